@@ -1,0 +1,52 @@
+// C++ objects in PostgreSQL's memory contexts. ereport skips destructors, so none is ever run: an object
+// may own nothing but memory of its own context, which goes when the context does.
+#pragma once
+
+#include "kernels/host.h"
+#include "pg/postgres.h"
+
+#include <new>
+#include <utility>
+
+namespace feature_ext {
+
+using kernels::Vector;
+
+inline kernels::Memory *as_memory(MemoryContext context) {
+    return reinterpret_cast<kernels::Memory *>(context);
+}
+
+template <typename T, typename... Arguments>
+T *make_in(MemoryContext context, Arguments &&...arguments) {
+    static_assert(alignof(T) <= MAXIMUM_ALIGNOF);
+    return new (MemoryContextAlloc(context, sizeof(T))) T(std::forward<Arguments>(arguments)...);
+}
+
+template <typename T, typename... Arguments>
+T *make(Arguments &&...arguments) {
+    return make_in<T>(CurrentMemoryContext, std::forward<Arguments>(arguments)...);
+}
+
+// The elements are not initialised.
+template <typename T>
+T *make_array(MemoryContext context, size_t count) {
+    return kernels::Allocator<T>(as_memory(context)).allocate(count);
+}
+
+// Makes a context current until the end of the scope. Skipping the destructor is harmless, because error
+// recovery sets the current context itself.
+class MemoryScope {
+public:
+    explicit MemoryScope(MemoryContext context) : previous_(MemoryContextSwitchTo(context)) {}
+    ~MemoryScope() { MemoryContextSwitchTo(previous_); }
+    MemoryScope(const MemoryScope &) = delete;
+    MemoryScope &operator=(const MemoryScope &) = delete;
+
+private:
+    MemoryContext previous_;
+};
+
+} // namespace feature_ext
+
+// A macro, because PostgreSQL insists that a context's name is a literal.
+#define NEW_MEMORY_CONTEXT(parent, name) AllocSetContextCreate(parent, name, ALLOCSET_DEFAULT_SIZES)
