@@ -1,4 +1,10 @@
+# make && make install    builds, and installs into the PostgreSQL that PG_CONFIG names
+#
+# These install the packages they lack, and run a private copy of that PostgreSQL:
+# make test               every test; SUITE=unit, sql or clients picks a suite, ONLY=word the tests so named
+
 PG_CONFIG ?= pg_config
+export PG_CONFIG
 
 EXTENSION = feature_ext
 EXTVERSION = 0.1.0
@@ -14,10 +20,19 @@ SCRIPTS_IN_ORDER = sql/schema.sql $(filter-out sql/schema.sql,$(sort $(wildcard 
 DATA_built = build/$(EXTENSION)--$(EXTVERSION).sql
 EXTRA_CLEAN = build
 
+REGRESS = $(sort $(basename $(notdir $(wildcard test/sql/*$(ONLY)*.sql))))
+REGRESS_OPTS = --inputdir=test --outputdir=build/regress --load-extension=$(EXTENSION)
+REGRESS_PREP = build/regress
+
 # PostgreSQL's JIT inlines C; bitcode for C++ would only add clang to the requirements.
 override with_llvm = no
-PGXS := $(shell $(PG_CONFIG) --pgxs 2>/dev/null)
+PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs 2>/dev/null))
+ifdef PGXS
 include $(PGXS)
+else
+all install installcheck clean:
+	$(error "$(PG_CONFIG)" names no PostgreSQL with server headers: set PG_CONFIG, or run scripts/install-packages)
+endif
 
 # pg_config names the packager's compilers and their flags, which this machine need not have.
 CC = cc
@@ -45,5 +60,24 @@ build/linked: FORCE
 	@echo '$(OBJS)' | cmp -s - $@ || echo '$(OBJS)' > $@
 $(shlib): build/linked
 
-.PHONY: FORCE
--include $(OBJS:.o=.d)
+build/regress:
+	@mkdir -p $@
+
+# The kernels are tested with no server, and with every check that the compiler can add.
+UNIT_SOURCES := $(wildcard src/kernels/*.cpp test/unit/*.cpp)
+UNIT_OBJS = $(UNIT_SOURCES:%.cpp=build/unit/%.o)
+UNIT_CXXFLAGS = -std=c++20 -O1 -ffp-contract=off -fsanitize=undefined -fno-sanitize-recover=all \
+	-D_GLIBCXX_ASSERTIONS -Isrc -Wall -Wextra $(WERROR)
+
+build/unit/%.o: %.cpp
+	@mkdir -p $(@D)
+	$(CXX) $(UNIT_CXXFLAGS) -MMD -MP -c -o $@ $<
+
+build/unit/run: $(UNIT_OBJS)
+	$(CXX) $(UNIT_CXXFLAGS) -o $@ $^ -lgtest_main -lgtest -pthread
+
+test:
+	@scripts/test
+
+.PHONY: FORCE test
+-include $(OBJS:.o=.d) $(UNIT_OBJS:.o=.d)
