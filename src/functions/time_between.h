@@ -1,0 +1,62 @@
+// time_between_previous_match and time_between_next_match (ts, condition, unit).
+#pragma once
+
+#include "functions/natural_frame.h"
+#include "functions/window_arguments.h"
+#include "kernels/frame_search.h"
+
+namespace feature_ext {
+
+template <kernels::Direction direction>
+class TimeBetween {
+public:
+    explicit TimeBetween(const WindowFunc *call) : function_(call->winfnoid), time_type_(call) {
+        const auto *unit = static_cast<const Const *>(list_nth(call->args, unit_argument));
+        unit_is_fixed_ = IsA(unit, Const) && !unit->constisnull;
+        if (unit_is_fixed_)
+            unit_ = parse_time_unit(unit->constvalue);
+    }
+
+    NaturalFrame natural_frame() const {
+        return direction == kernels::Direction::backward ? NaturalFrame::backward : NaturalFrame::forward;
+    }
+
+    void reset() { nearest_.reset(); }
+
+    template <typename Rows>
+    [[gnu::always_inline]] NullableDatum at(const kernels::Frame &frame, Rows &rows) {
+        const kernels::Verdict match = nearest_.in(frame, [&rows](int64 position) {
+            const NullableDatum time = rows.argument(time_argument, position);
+            return kernels::Verdict{is_match(time, rows.argument(condition_argument, position)),
+                                    static_cast<int64>(time.value)};
+        });
+        if (!unit_is_fixed_) [[unlikely]] {
+            const NullableDatum unit = rows.argument(unit_argument, frame.row);
+            if (unit.isnull)
+                return null_datum;
+            unit_ = parse_time_unit(unit.value);
+        }
+        const NullableDatum now = rows.argument(time_argument, frame.row);
+        if (now.isnull) [[unlikely]]
+            return null_datum;
+
+        // With no match the row is measured against itself, which saves a branch that is hard to predict.
+        const Datum then = kernels::select(match.matches, match.value, static_cast<int64>(now.value));
+        const int64 result = kernels::whole_units(
+            kernels::elapsed(time_type_.microseconds(then), time_type_.microseconds(now.value)), unit_);
+        if (result != static_cast<int32>(result)) [[unlikely]]
+            fail_integer_overflow(function_, result, "Use a larger unit.");
+        return {Int32GetDatum(static_cast<int32>(result)), !match.matches};
+    }
+
+private:
+    enum { time_argument, condition_argument, unit_argument };
+
+    Oid function_;
+    TimeType time_type_;
+    bool unit_is_fixed_;
+    kernels::TimeUnit unit_ = kernels::TimeUnit::seconds;
+    kernels::NearestMatch<direction> nearest_;
+};
+
+} // namespace feature_ext

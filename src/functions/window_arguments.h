@@ -1,0 +1,46 @@
+// Reads and checks the arguments that several window functions have in common.
+#pragma once
+
+#include "kernels/elapsed.h"
+#include "pg/postgres.h"
+
+extern "C" {
+#include <nodes/primnodes.h>
+#include <utils/date.h>
+#include <utils/timestamp.h>
+}
+
+namespace feature_ext {
+
+// The type of a call's first argument: timestamp, timestamptz or date.
+class TimeType {
+public:
+    explicit TimeType(const WindowFunc *call);
+
+    int64 microseconds(Datum time) const {
+        const Timestamp timestamp = is_date_ ? midnight_of(time) : DatumGetTimestamp(time);
+        if (TIMESTAMP_NOT_FINITE(timestamp)) [[unlikely]]
+            fail_infinite(function_);
+        return timestamp;
+    }
+
+private:
+    static Timestamp midnight_of(Datum date);
+    [[noreturn]] static void fail_infinite(Oid function);
+
+    Oid function_;
+    bool is_date_;
+};
+
+// A row with no time never matches.
+inline bool is_match(NullableDatum time, NullableDatum condition) {
+    // Not &&, which would branch on the condition.
+    return (static_cast<int>(!time.isnull) & static_cast<int>(!condition.isnull) &
+            static_cast<int>(DatumGetBool(condition.value))) != 0;
+}
+
+kernels::TimeUnit parse_time_unit(Datum name);
+
+[[noreturn]] void fail_integer_overflow(Oid function, int64 result, const char *hint);
+
+} // namespace feature_ext

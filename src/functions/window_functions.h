@@ -1,0 +1,45 @@
+// The extension's window functions, for any executor. Each is a class with these members:
+//
+//   explicit Function(const WindowFunc *call);
+//       Checks the planned call. Whatever the object allocates, now or later, is in the current context.
+//   NaturalFrame natural_frame() const;
+//   void reset();
+//       Comes before the first row of each partition.
+//   template <typename Rows> NullableDatum at(const kernels::Frame &frame, Rows &rows);
+//       Is called for increasing rows, of which any may be skipped. A by-reference result is allocated in the
+//       current context.
+//
+// `rows.argument(int number, int64 position)` gives an argument's value on any row of the partition. A
+// by-reference value need only last until the next read. Reads form a few ascending sequences.
+#pragma once
+
+#include "functions/natural_frame.h"
+#include "functions/time_between.h"
+
+// Each C entry point, and the class behind it.
+#define FOR_EACH_WINDOW_FUNCTION(X)                                                                          \
+    X(feature_ext_time_between_previous_match, TimeBetween<kernels::Direction::backward>)                    \
+    X(feature_ext_time_between_next_match, TimeBetween<kernels::Direction::forward>)
+
+#define DECLARE_ENTRY_POINT(entry_point, Function) extern "C" PGDLLEXPORT Datum entry_point(PG_FUNCTION_ARGS);
+FOR_EACH_WINDOW_FUNCTION(DECLARE_ENTRY_POINT)
+#undef DECLARE_ENTRY_POINT
+
+namespace feature_ext {
+
+// If the call is to one of ours, passes a new object of its class to `visit`, as an rvalue.
+template <typename Visitor>
+bool visit_window_function(const WindowFunc *call, Visitor &&visit) {
+    FmgrInfo called;
+    fmgr_info(call->winfnoid, &called);
+#define VISIT_IF_CALLED(entry_point, Function)                                                               \
+    if (called.fn_addr == (entry_point)) {                                                                   \
+        visit(Function(call));                                                                               \
+        return true;                                                                                         \
+    }
+    FOR_EACH_WINDOW_FUNCTION(VISIT_IF_CALLED)
+#undef VISIT_IF_CALLED
+    return false;
+}
+
+} // namespace feature_ext

@@ -1,0 +1,109 @@
+// Finds rows in spans and frames that only move forwards, in amortised constant time a row and constant
+// memory. Each search reads rows in a few ascending sequences, so the rows may be on disk.
+#pragma once
+
+#include "kernels/frame.h"
+#include "kernels/host.h"
+
+namespace feature_ext::kernels {
+
+enum class Direction { backward, forward };
+
+inline constexpr int64_t no_row = -1;
+
+inline void check_interrupts_at(int64_t position) {
+    constexpr int64_t interval = 4096;
+    if ((position & (interval - 1)) == interval - 1) [[unlikely]]
+        check_interrupts();
+}
+
+// `condition ? a : b`, in a form that compilers do not turn into a branch.
+inline int64_t select(bool condition, int64_t a, int64_t b) {
+    return b ^ ((a ^ b) & -static_cast<int64_t>(condition));
+}
+
+// What a test says of a row, with a number that the caller wants back if the row is chosen.
+struct Verdict {
+    bool matches;
+    int64_t value = 0;
+};
+
+// The first row of a span that passes a test. A row that has failed must never pass later.
+class FirstMatch {
+public:
+    void reset() { next_ = 0; }
+
+    // Unless a row matches, position() is afterwards at or past the end of the span.
+    template <typename Test>
+    Verdict in(Span rows, const Test &test) {
+        for (next_ = std::max(next_, rows.begin); next_ < rows.end; ++next_) {
+            if (const Verdict verdict{test(next_)}; verdict.matches)
+                return verdict;
+            check_interrupts_at(next_);
+        }
+        return {false};
+    }
+
+    int64_t position() const { return next_; }
+
+private:
+    int64_t next_ = 0;
+};
+
+// The last row of a span that passes a test. Each row is tested once, and no branch depends on the outcome.
+class LastMatch {
+public:
+    void reset() { *this = {}; }
+
+    template <typename Test>
+    Verdict in(Span rows, const Test &test) {
+        for (int64_t position = std::max(next_, rows.begin); position < rows.end; ++position) {
+            check_interrupts_at(position);
+            const Verdict verdict{test(position)};
+            last_ = select(verdict.matches, position, last_);
+            value_ = select(verdict.matches, verdict.value, value_);
+        }
+        next_ = rows.end;
+        return {last_ >= rows.begin, value_};
+    }
+
+    int64_t position() const { return last_; }
+
+private:
+    int64_t next_ = 0;
+    int64_t last_ = no_row;
+    int64_t value_ = 0;
+};
+
+// The rows of the frame on one side of the current row, leaving out the gap.
+template <Direction direction>
+Span side_of(const Frame &frame, bool with_current_row) {
+    const int64_t own = with_current_row ? 1 : 0;
+    if constexpr (direction == Direction::backward)
+        return frame.gap.empty() ? Span{frame.rows.begin, std::min(frame.rows.end, frame.row + own)}
+                                 : frame.before_gap();
+    else
+        return frame.gap.empty() ? Span{std::max(frame.rows.begin, frame.row + 1 - own), frame.rows.end}
+                                 : frame.after_gap();
+}
+
+// The matching row of the frame that is nearest to the current row on one side, or is the current row.
+template <Direction direction>
+class NearestMatch {
+public:
+    void reset() { search_.reset(); }
+
+    template <typename Test>
+    Verdict in(const Frame &frame, const Test &test) {
+        if (frame.row_in_gap()) [[unlikely]] {
+            if (const Verdict own{test(frame.row)}; own.matches)
+                return own;
+        }
+        return search_.in(side_of<direction>(frame, true), test);
+    }
+
+private:
+    std::conditional_t<direction == Direction::backward, LastMatch, FirstMatch> search_;
+};
+
+} // namespace feature_ext::kernels
