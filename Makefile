@@ -2,6 +2,7 @@
 #
 # These install the packages they lack, and run a private copy of that PostgreSQL:
 # make test               every test; SUITE=unit, sql or clients picks a suite, ONLY=word the tests so named
+# make lint               the format and static checks
 
 PG_CONFIG ?= pg_config
 export PG_CONFIG
@@ -76,8 +77,17 @@ build/unit/%.o: %.cpp
 build/unit/run: $(UNIT_OBJS)
 	$(CXX) $(UNIT_CXXFLAGS) -o $@ $^ -lgtest_main -lgtest -pthread
 
-test:
-	@scripts/test
+# A file is checked again when it or any header changes.
+HEADERS := $(wildcard src/*.h src/*/*.h src/*/*/*.h test/unit/*.h)
+build/tidy/%.checked: %.cpp $(HEADERS) .clang-tidy test/.clang-tidy
+	@mkdir -p $(@D)
+	clang-tidy --quiet $< -- $(FEATURE_EXT_CXXFLAGS) $(FEATURE_EXT_CPPFLAGS)
+	@touch $@
 
-.PHONY: FORCE test
+tidy: $(patsubst %.cpp,build/tidy/%.checked,$(sort $(SOURCES) $(UNIT_SOURCES)))
+
+test lint:
+	@scripts/$@
+
+.PHONY: FORCE tidy test lint
 -include $(OBJS:.o=.d) $(UNIT_OBJS:.o=.d)
