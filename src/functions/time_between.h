@@ -44,9 +44,7 @@ public:
         const Datum then = kernels::select(match.matches, match.value, static_cast<int64>(now.value));
         const int64 result = kernels::whole_units(
             kernels::elapsed(time_type_.microseconds(then), time_type_.microseconds(now.value)), unit_);
-        if (result != static_cast<int32>(result)) [[unlikely]]
-            fail_integer_overflow(function_, result, "Use a larger unit.");
-        return {Int32GetDatum(static_cast<int32>(result)), !match.matches};
+        return {integer_result(function_, result, "Use a larger unit."), !match.matches};
     }
 
 private:

@@ -5,6 +5,7 @@ extern "C" {
 #include <nodes/nodeFuncs.h>
 #include <parser/parse_coerce.h>
 #include <utils/builtins.h>
+#include <utils/float.h>
 #include <utils/lsyscache.h>
 }
 
@@ -49,6 +50,26 @@ kernels::TimeUnit parse_time_unit(Datum name) {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("time unit \"%s\" is not known", given),
             errhint("The units are \"seconds\", \"minutes\", \"hours\" and \"days\"."));
     pg_unreachable();
+}
+
+int64 parse_timeout(Oid function, Datum seconds) {
+    const double given = DatumGetFloat8(seconds);
+    if (std::isnan(given) || given < 0)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("timeout of %s must be zero or more seconds, not %s", get_func_name(function),
+                       float8out_internal(given)));
+    const double microseconds = std::rint(given * kernels::microseconds_per_second);
+    return FLOAT8_FITS_IN_INT64(microseconds) ? static_cast<int64>(microseconds) : kernels::forever;
+}
+
+int64 parse_shift(Oid function, Datum rows) {
+    const int64 shift = DatumGetInt64(rows);
+    if (shift < 0)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("shift of %s must be zero or more rows, not %lld", get_func_name(function),
+                       static_cast<long long>(shift)),
+                errhint("previous and at look back; next and lead look ahead."));
+    return shift;
 }
 
 void fail_integer_overflow(Oid function, int64 result, const char *hint) {

@@ -41,6 +41,18 @@ inline bool is_match(NullableDatum time, NullableDatum condition) {
 
 kernels::TimeUnit parse_time_unit(Datum name);
 
+// A double precision number of seconds, in microseconds.
+int64 parse_timeout(Oid function, Datum seconds);
+
+// A bigint number of rows.
+int64 parse_shift(Oid function, Datum rows);
+
 [[noreturn]] void fail_integer_overflow(Oid function, int64 result, const char *hint);
+
+inline Datum integer_result(Oid function, int64 result, const char *overflow_hint) {
+    if (result != static_cast<int32>(result)) [[unlikely]]
+        fail_integer_overflow(function, result, overflow_hint);
+    return Int32GetDatum(static_cast<int32>(result));
+}
 
 } // namespace feature_ext

@@ -10,16 +10,33 @@
 //       current context.
 //
 // `rows.argument(int number, int64 position)` gives an argument's value on any row of the partition. A
-// by-reference value need only last until the next read. Reads form a few ascending sequences.
+// by-reference value must last until the next read, not counting other arguments of the current row.
 #pragma once
 
+#include "functions/attribution.h"
+#include "functions/frame_values.h"
 #include "functions/natural_frame.h"
+#include "functions/sessions.h"
 #include "functions/time_between.h"
 
 // Each C entry point, and the class behind it.
 #define FOR_EACH_WINDOW_FUNCTION(X)                                                                          \
     X(feature_ext_time_between_previous_match, TimeBetween<kernels::Direction::backward>)                    \
-    X(feature_ext_time_between_next_match, TimeBetween<kernels::Direction::forward>)
+    X(feature_ext_time_between_next_match, TimeBetween<kernels::Direction::forward>)                         \
+    X(feature_ext_previous, ShiftedValue<kernels::Direction::backward>)                                      \
+    X(feature_ext_next, ShiftedValue<kernels::Direction::forward>)                                           \
+    X(feature_ext_at, EarlierValue)                                                                          \
+    X(feature_ext_first_value, OutermostValue<kernels::End::first>)                                          \
+    X(feature_ext_last_value, OutermostValue<kernels::End::last>)                                            \
+    X(feature_ext_sess_timeout, Sessions<SessionRule::timeout>)                                              \
+    X(feature_ext_sess_start_if, Sessions<SessionRule::start_if>)                                            \
+    X(feature_ext_sess_end_if, Sessions<SessionRule::end_if>)                                                \
+    X(feature_ext_attribution_first_touch, Attribution<NoExpiry<kernels::End::first>>)                       \
+    X(feature_ext_attribution_last_touch, Attribution<NoExpiry<kernels::End::last>>)                         \
+    X(feature_ext_attribution_first_touch_exp_if, Attribution<ExpiryOnCondition<kernels::End::first>>)       \
+    X(feature_ext_attribution_last_touch_exp_if, Attribution<ExpiryOnCondition<kernels::End::last>>)         \
+    X(feature_ext_attribution_first_touch_exp_timeout, Attribution<ExpiryOnTimeout<kernels::End::first>>)    \
+    X(feature_ext_attribution_last_touch_exp_timeout, Attribution<ExpiryOnTimeout<kernels::End::last>>)
 
 #define DECLARE_ENTRY_POINT(entry_point, Function) extern "C" PGDLLEXPORT Datum entry_point(PG_FUNCTION_ARGS);
 FOR_EACH_WINDOW_FUNCTION(DECLARE_ENTRY_POINT)

@@ -3,9 +3,12 @@
 
 #include "kernels/host.h"
 
+#include <limits>
+
 namespace feature_ext::kernels {
 
 inline constexpr int64_t microseconds_per_second = 1'000'000;
+inline constexpr int64_t forever = std::numeric_limits<int64_t>::max();
 
 enum class TimeUnit { seconds, minutes, hours, days };
 

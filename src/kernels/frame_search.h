@@ -5,9 +5,13 @@
 #include "kernels/frame.h"
 #include "kernels/host.h"
 
+#include <array>
+#include <type_traits>
+
 namespace feature_ext::kernels {
 
 enum class Direction { backward, forward };
+enum class End { first, last };
 
 inline constexpr int64_t no_row = -1;
 
@@ -104,6 +108,47 @@ public:
 
 private:
     std::conditional_t<direction == Direction::backward, LastMatch, FirstMatch> search_;
+};
+
+// Asks `search(part, rows)` about the frame's up to three parts, from one end, until it finds a row.
+template <End end, typename Search>
+int64_t search_parts(const Frame &frame, const Search &search) {
+    if (frame.gap.empty())
+        return search(0, frame.rows);
+    const Span own{frame.row, frame.row + (frame.row_in_gap() ? 1 : 0)};
+    const std::array parts{frame.before_gap(), own, frame.after_gap()};
+    for (size_t step = 0; step < parts.size(); ++step) {
+        const size_t part = end == End::first ? step : parts.size() - 1 - step;
+        if (const int64_t found = search(part, parts[part]); found != no_row)
+            return found;
+    }
+    return no_row;
+}
+
+template <End end>
+int64_t outermost_row(const Frame &frame) {
+    return search_parts<end>(frame, [](size_t, Span rows) {
+        if (rows.empty())
+            return no_row;
+        return end == End::first ? rows.begin : rows.end - 1;
+    });
+}
+
+// The first or last matching row of the whole frame.
+template <End end>
+class OutermostMatch {
+public:
+    void reset() { searches_ = {}; }
+
+    template <typename Test>
+    int64_t in(const Frame &frame, const Test &test) {
+        return search_parts<end>(frame, [&](size_t part, Span rows) {
+            return searches_[part].in(rows, test).matches ? searches_[part].position() : no_row;
+        });
+    }
+
+private:
+    std::array<std::conditional_t<end == End::first, FirstMatch, LastMatch>, 3> searches_;
 };
 
 } // namespace feature_ext::kernels

@@ -28,7 +28,7 @@ public:
     // `options` are the written ones, or those of a ROWS frame with no offset or exclusion.
     kernels::Frame frame(int options);
 
-    // A by-reference value lasts until the next call.
+    // A by-reference value lasts until the next read of a row other than the current one.
     NullableDatum argument(int number, int64 position);
 
 private:

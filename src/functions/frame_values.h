@@ -1,0 +1,112 @@
+// The window functions that give their first argument as it is on another row.
+#pragma once
+
+#include "functions/natural_frame.h"
+#include "functions/window_arguments.h"
+#include "functions/window_results.h"
+#include "kernels/nth_match.h"
+
+namespace feature_ext {
+
+template <typename Rows>
+NullableDatum value_on(int64 position, Rows &rows) {
+    return position == kernels::no_row ? null_datum : rows.argument(0, position);
+}
+
+template <typename Rows>
+auto has_value(Rows &rows) {
+    return [&rows](int64 position) { return !rows.argument(0, position).isnull; };
+}
+
+// previous and next (key, shift, ignore_nulls). Only rows of the frame are counted.
+template <kernels::Direction direction>
+class ShiftedValue {
+public:
+    explicit ShiftedValue(const WindowFunc *call) : function_(call->winfnoid), result_(call) {}
+
+    NaturalFrame natural_frame() const {
+        return direction == kernels::Direction::backward ? NaturalFrame::backward : NaturalFrame::forward;
+    }
+
+    void reset() { nth_value_.reset(); }
+
+    template <typename Rows>
+    NullableDatum at(const kernels::Frame &frame, Rows &rows) {
+        const NullableDatum key = value_on(choose_row(frame, rows), rows);
+        return key.isnull ? null_datum : result_.of({key});
+    }
+
+private:
+    enum { key_argument, shift_argument, ignore_nulls_argument };
+
+    template <typename Rows>
+    int64 choose_row(const kernels::Frame &frame, Rows &rows) {
+        const NullableDatum given_shift = rows.argument(shift_argument, frame.row);
+        if (given_shift.isnull)
+            return kernels::no_row;
+        const int64 shift = parse_shift(function_, given_shift.value);
+        if (shift == 0)
+            return frame.contains(frame.row) ? frame.row : kernels::no_row;
+        const kernels::Span side = kernels::side_of<direction>(frame, false);
+        if (is_true(rows.argument(ignore_nulls_argument, frame.row)))
+            return nth_value_.in(side, shift, has_value(rows));
+        return kernels::nth_row<direction>(side, shift);
+    }
+
+    Oid function_;
+    CompositeResult<1> result_;
+    kernels::NthMatch<direction> nth_value_;
+};
+
+// at(v, n).
+class EarlierValue {
+public:
+    explicit EarlierValue(const WindowFunc *call) : function_(call->winfnoid), result_(call) {}
+
+    static NaturalFrame natural_frame() { return NaturalFrame::none; }
+
+    void reset() {}
+
+    template <typename Rows>
+    NullableDatum at(const kernels::Frame &frame, Rows &rows) {
+        const NullableDatum shift = rows.argument(shift_argument, frame.row);
+        if (shift.isnull)
+            return null_datum;
+        const int64 position = frame.row - parse_shift(function_, shift.value);
+        return result_.of(frame.partition.contains(position) ? value_on(position, rows) : null_datum);
+    }
+
+private:
+    enum { value_argument, shift_argument };
+
+    Oid function_;
+    CopiedResult result_;
+};
+
+// first_value and last_value (v, skip_nulls).
+template <kernels::End end>
+class OutermostValue {
+public:
+    explicit OutermostValue(const WindowFunc *call) : result_(call) {}
+
+    // That of the built-in functions, which have the same names.
+    static NaturalFrame natural_frame() { return NaturalFrame::standard; }
+
+    void reset() { outermost_value_.reset(); }
+
+    template <typename Rows>
+    NullableDatum at(const kernels::Frame &frame, Rows &rows) {
+        const bool skip_nulls = is_true(rows.argument(skip_nulls_argument, frame.row));
+        const int64 position =
+            skip_nulls ? outermost_value_.in(frame, has_value(rows)) : kernels::outermost_row<end>(frame);
+        return result_.of(value_on(position, rows));
+    }
+
+private:
+    enum { value_argument, skip_nulls_argument };
+
+    CopiedResult result_;
+    kernels::OutermostMatch<end> outermost_value_;
+};
+
+} // namespace feature_ext
