@@ -1,0 +1,29 @@
+"""The demo builds a training set that plain SQL agrees with."""
+
+import subprocess
+from pathlib import Path
+
+DEMO = Path(__file__).parents[2] / "examples" / "demo.sql"
+
+
+def test_training_set(database, connection):
+    cursor = connection.cursor()
+    cursor.execute("DROP EXTENSION feature_ext")
+    subprocess.run(["psql", "--no-psqlrc", "--set", "users=300", "--file", DEMO, database], check=True)
+
+    cursor.execute("""SELECT (identity).user_id, bool_or(event_type = 'web.formFilledOut')::int
+                      FROM events GROUP BY 1 ORDER BY 1""")
+    labels = cursor.fetchall()
+    assert {label for _, label in labels} == {0, 1}
+    cursor.execute("SELECT user_id, subscribed FROM training_set ORDER BY 1")
+    assert cursor.fetchall() == labels
+
+    cursor.execute("""
+        SELECT ARRAY[opens, minutes_since_open],
+               (SELECT ARRAY[count(*), floor(extract(epoch FROM t.occurred_at - max(e.occurred_at)) / 60)]
+                FROM events AS e
+                WHERE (e.identity).user_id = t.user_id AND e.occurred_at <= t.occurred_at
+                  AND e.event_type = 'directMarketing.emailOpened')
+        FROM training_set AS t""")
+    features, expected = zip(*cursor.fetchall())
+    assert features == expected
