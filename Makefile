@@ -1,6 +1,9 @@
 # make && make install    builds, and installs into the PostgreSQL that PG_CONFIG names
 #
 # These install the packages they lack, and run a private copy of that PostgreSQL:
+# make demo               builds a training set from generated events
+# make psql               opens the demo's database
+# make bench              times feature_ext beside other engines; ARGS=--help lists the options
 # make test               every test; SUITE=unit, sql or clients picks a suite, ONLY=word the tests so named
 # make lint               the format and static checks
 
@@ -89,5 +92,15 @@ tidy: $(patsubst %.cpp,build/tidy/%.checked,$(sort $(SOURCES) $(UNIT_SOURCES)))
 test lint:
 	@scripts/$@
 
-.PHONY: FORCE tidy test lint
+demo:
+	@scripts/demo create
+
+psql:
+	@scripts/demo open
+
+bench:
+	@scripts/install-packages python3-psycopg2
+	@scripts/with-server --set shared_buffers=2GB /usr/bin/python3 bench/bench.py $(ARGS)
+
+.PHONY: FORCE tidy test lint demo psql bench
 -include $(OBJS:.o=.d) $(UNIT_OBJS:.o=.d)

@@ -1,0 +1,103 @@
+"""The engines that the benchmark times."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any, Protocol, TypedDict
+
+import psycopg2
+
+PEERS = Path(__file__).with_name("peers")
+ENVIRONMENTS = Path(__file__).parents[1] / "build" / "peers"
+
+Row = list[Any]
+
+
+class Table(TypedDict):
+    name: str
+    columns: dict[str, str]  # the SQL type of each
+    csv: str  # a file with no header line
+
+
+class Engine(Protocol):
+    name: str  # of its file in a workload
+    label: str
+
+    def run(self, query: str) -> Row:
+        """The query's only row."""
+
+
+class Postgres:
+    """A session of the private server. FeatureWindow is on if `name` is feature_ext."""
+
+    def __init__(self, name: str, work_mem: str) -> None:
+        self.name = name
+        self.label = f"{name} at {work_mem}"
+        connection = psycopg2.connect("")
+        connection.autocommit = True
+        self.cursor = connection.cursor()
+        self.cursor.execute("SET jit = off; SET work_mem = %s; SET feature_ext.enable_feature_window = %s",
+                            (work_mem, name == "feature_ext"))
+
+    def run(self, query: str) -> Row:
+        self.cursor.execute(query)
+        [row] = self.cursor.fetchall()
+        return list(row)
+
+    def describe(self) -> str:
+        [version] = self.run("SELECT extversion FROM pg_extension WHERE extname = 'feature_ext'")
+        [server] = self.run("SHOW server_version")
+        settings = (f"{name} = {self.run(f'SHOW {name}')[0]}"
+                    for name in ("shared_buffers", "max_parallel_workers_per_gather", "jit"))
+        return f"feature_ext {version} on PostgreSQL {server}, with {', '.join(settings)}"
+
+    def export(self, folder: Path) -> list[Table]:
+        self.cursor.execute("""
+            SELECT table_name, json_object_agg(column_name, data_type ORDER BY ordinal_position)
+            FROM information_schema.columns WHERE table_schema = 'public' GROUP BY table_name""")
+        tables = [Table(name=name, columns=columns, csv=str(folder / f"{name}.csv"))
+                  for name, columns in self.cursor.fetchall()]
+        for table in tables:
+            with open(table["csv"], "wb") as file:
+                self.cursor.copy_expert(f"COPY {table['name']} TO STDOUT (FORMAT csv)", file)
+        return tables
+
+
+class Peer:
+    """Another engine, in a process that answers each line of JSON with another until its input ends.
+
+    The first line is a list of Table. The peer loads them and answers with its name and version. Each later
+    line is a query, and the answer is its row.
+    """
+
+    def __init__(self, name: str, tables: list[Table]) -> None:
+        self.name = name
+        self.process = subprocess.Popen([python_for(name), PEERS / f"run_{name}.py"], text=True,
+                                        stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.label: str = self.ask(tables)
+
+    def run(self, query: str) -> Row:
+        return list(self.ask(query))
+
+    def ask(self, request: object) -> Any:
+        assert self.process.stdin and self.process.stdout
+        print(json.dumps(request), file=self.process.stdin, flush=True)
+        return json.loads(self.process.stdout.readline() or sys.exit(f"{self.name} has failed"))
+
+
+def python_for(peer: str) -> str:
+    variable = f"{peer.upper()}_PYTHON"
+    if variable in os.environ:
+        return os.environ[variable]
+    python = ENVIRONMENTS / peer / "bin" / "python"
+    if not python.exists():
+        if not shutil.which("micromamba"):
+            sys.exit(f"cannot install {peer} without micromamba: set {variable} to a Python that has it, "
+                     "or leave the peers out with ARGS=--peers")
+        subprocess.run(["micromamba", "create", "--yes", "--quiet", "--prefix", ENVIRONMENTS / peer,
+                        "--override-channels", "--channel", "conda-forge", "--file", PEERS / f"{peer}.txt"],
+                       check=True, stdout=sys.stderr)
+    return str(python)

@@ -1,0 +1,20 @@
+"""DuckDB as a peer, with its tables in memory."""
+
+import json
+import sys
+
+import duckdb
+
+
+def main() -> None:
+    database = duckdb.connect()
+    database.execute("SET enable_progress_bar = false")
+    for table in json.loads(sys.stdin.readline()):
+        database.read_csv(table["csv"], header=False, columns=table["columns"]).create(table["name"])
+    print(json.dumps(f"DuckDB {duckdb.__version__}"), flush=True)
+    for line in sys.stdin:
+        print(json.dumps(database.execute(json.loads(line)).fetchone()), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+../training/checksum.sql

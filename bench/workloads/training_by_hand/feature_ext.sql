@@ -1,0 +1,1 @@
+../training/feature_ext.sql

@@ -1,0 +1,16 @@
+"""The benchmark's queries give the same checksums with and without the extension's functions."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+BENCH = Path(__file__).parents[2] / "bench"
+
+
+def test_every_workload_agrees_with_plain_sql(database, connection):
+    connection.cursor().execute("DROP EXTENSION feature_ext")
+    command = [sys.executable, BENCH / "bench.py", "--rows=3000", "--runs=1", "--work-mem=4MB", "--peers"]
+    table = subprocess.check_output(command, env={**os.environ, "PGDATABASE": database}, encoding="utf-8")
+    for workload in (BENCH / "workloads").iterdir():
+        assert f"| {workload.name} | 4MB |" in table
