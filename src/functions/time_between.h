@@ -42,8 +42,7 @@ public:
 
         // With no match the row is measured against itself, which saves a branch that is hard to predict.
         const Datum then = kernels::select(match.matches, match.value, static_cast<int64>(now.value));
-        const int64 result = kernels::whole_units(
-            kernels::elapsed(time_type_.microseconds(then), time_type_.microseconds(now.value)), unit_);
+        const int64 result = kernels::whole_units(time_type_.elapsed(then, now.value), unit_);
         return {integer_result(function_, result, "Use a larger unit."), !match.matches};
     }
 

@@ -14,6 +14,7 @@ namespace feature_ext {
 TimeType::TimeType(const WindowFunc *call) : function_(call->winfnoid) {
     const Oid type = getBaseType(exprType(static_cast<const Node *>(linitial(call->args))));
     is_date_ = type == DATEOID;
+    quick_limit_ = is_date_ ? 0 : 2 * quick_range;
     if (!is_date_ && type != TIMESTAMPOID && type != TIMESTAMPTZOID)
         ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
                 errmsg("time argument of %s must be a timestamp or a date, not %s", get_func_name(function_),
@@ -22,6 +23,10 @@ TimeType::TimeType(const WindowFunc *call) : function_(call->winfnoid) {
                     ? errhint("Use to_timestamp(x) for seconds since 1970, or to_timestamp(x / 1000.0) for "
                               "milliseconds.")
                     : errhint("Cast it to timestamp, timestamptz or date."));
+}
+
+int64 TimeType::checked_elapsed(TimeType type, Datum from, Datum to) {
+    return kernels::elapsed(type.microseconds(from), type.microseconds(to));
 }
 
 Timestamp TimeType::midnight_of(Datum date) {

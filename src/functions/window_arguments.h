@@ -24,12 +24,24 @@ public:
         return timestamp;
     }
 
+    int64 elapsed(Datum from, Datum to) const {
+        if (((from + quick_range) | (to + quick_range)) < quick_limit_) [[likely]]
+            return DatumGetTimestamp(to) - DatumGetTimestamp(from);
+        return checked_elapsed(*this, from, to);
+    }
+
 private:
+    // Timestamps this near to zero are finite, and their difference cannot overflow.
+    static constexpr uint64 quick_range = uint64{1} << 62;
+
+    // By value, which leaves the caller free to keep its object in registers.
+    static int64 checked_elapsed(TimeType type, Datum from, Datum to);
     static Timestamp midnight_of(Datum date);
     [[noreturn]] static void fail_infinite(Oid function);
 
     Oid function_;
     bool is_date_;
+    uint64 quick_limit_; // zero for dates, which never take the quick way
 };
 
 // A row with no time never matches.

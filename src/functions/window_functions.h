@@ -44,6 +44,8 @@ FOR_EACH_WINDOW_FUNCTION(DECLARE_ENTRY_POINT)
 
 namespace feature_ext {
 
+bool is_our_window_function(Oid function);
+
 // If the call is to one of ours, passes a new object of its class to `visit`, as an rvalue.
 template <typename Visitor>
 bool visit_window_function(const WindowFunc *call, Visitor &&visit) {

@@ -61,11 +61,20 @@ public:
 
     template <typename Test>
     Verdict in(Span rows, const Test &test) {
-        for (int64_t position = std::max(next_, rows.begin); position < rows.end; ++position) {
-            check_interrupts_at(position);
+        const auto take = [&](int64_t position) {
             const Verdict verdict{test(position)};
             last_ = select(verdict.matches, position, last_);
             value_ = select(verdict.matches, verdict.value, value_);
+        };
+        const Span unread{std::max(next_, rows.begin), rows.end};
+        // A running frame gains one row a call, which is worth taking without a loop.
+        if (unread.begin + 1 == unread.end) [[likely]] {
+            take(unread.begin);
+        } else {
+            for (int64_t position = unread.begin; position < unread.end; ++position) {
+                check_interrupts_at(position);
+                take(position);
+            }
         }
         next_ = rows.end;
         return {last_ >= rows.begin, value_};
@@ -74,8 +83,8 @@ public:
     int64_t position() const { return last_; }
 
 private:
-    int64_t next_ = 0;
     int64_t last_ = no_row;
+    int64_t next_ = 0;
     int64_t value_ = 0;
 };
 
