@@ -1,5 +1,5 @@
 -- Under WindowAgg, time stays linear when a partition spills and is read in several places at once.
--- Each query takes under a second; walking the file between those places would take hours.
+-- Each query takes under a second; walking the file between those places would take many minutes.
 SET feature_ext.enable_feature_window = off;
 SET work_mem = '64kB';
 SET statement_timeout = '1min';
