@@ -14,7 +14,7 @@ COMMENT ON FUNCTION feature_ext.aggregate_deserialize IS 'aggregate deserial fun
 
 -- An aggregate's arguments are declared as "any" where it takes many types, and checked at its first row.
 -- Those that return the type of their value are declared for each type instead, so that a domain gives its
--- base type.
+-- base type. Partial states are not combined where the order of rows matters, or all arithmetic is in floats.
 DO $$
 DECLARE
     support record;
@@ -25,20 +25,27 @@ DECLARE
     library constant text := 'MODULE_PATHNAME';
     numbers constant text[] := '{int2, int4, int8, float4, float8, numeric}';
     declared text[] := '{}';
+    installation_schema constant name := pg_catalog.current_schema();
+    script_path constant text := pg_catalog.current_setting('search_path');
 BEGIN
+    -- Or else a closer overload of format or unnest in the installation schema would run as the installer.
+    PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
+
     -- Final functions. A list may hold times, which print in the session's time zone.
     FOR support IN
         SELECT * FROM (VALUES
             ('count', 'internal', 'int8', 'count', 'IMMUTABLE'),
             ('share', 'internal', 'float8', 'share', 'IMMUTABLE'),
             ('list', 'internal', 'text', 'list', 'STABLE'),
-            ('jsonb', 'internal', 'jsonb', 'jsonb', 'STABLE')
+            ('jsonb', 'internal', 'jsonb', 'jsonb', 'STABLE'),
+            ('value', 'internal, anycompatible, int8, bool', 'anycompatible', 'result', 'IMMUTABLE')
         ) AS finals (name, arguments, result, symbol, volatility)
         UNION ALL
         SELECT type, 'internal', type, 'result', 'IMMUTABLE' FROM unnest(numbers) AS type
     LOOP
-        EXECUTE format(declare_support, 'aggregate_' || support.name, support.arguments, support.result, library,
-                       'feature_ext_aggregate_' || support.symbol, support.volatility, 'aggregate final function');
+        EXECUTE format(declare_support, 'aggregate_' || support.name, support.arguments, support.result,
+                       library, 'feature_ext_aggregate_' || support.symbol, support.volatility,
+                       'aggregate final function');
     END LOOP;
 
     FOR aggregate IN
@@ -47,7 +54,8 @@ BEGIN
         ), category_forms (name, arguments, final, description) AS (VALUES
             ('%s_cate', '"any", "any"', 'list', '%s of the values of each key'),
             ('%s_cate_jsonb', '"any", "any"', 'jsonb', '%s of the values of each key, as a JSON object'),
-            ('%s_cate_where', '"any", bool, "any"', 'list', '%s of the values that meet a condition, for each key'),
+            ('%s_cate_where', '"any", bool, "any"', 'list',
+             '%s of the values that meet a condition, for each key'),
             ('top_n_key_%s_cate_where', '"any", bool, "any", int8', 'list',
              '%s of the values that meet a condition, for the n greatest keys'),
             ('top_n_value_%s_cate_where', '"any", bool, "any", int8', 'list',
@@ -55,9 +63,16 @@ BEGIN
         )
         SELECT *, arguments AS support_arguments FROM (VALUES
             ('count_where', '"any", bool', 'count', true, 'number of values that meet a condition'),
-            ('distinct_count', '"any"', 'count', true, 'number of distinct values, with NULL as the type''s zero'),
+            ('distinct_count', '"any"', 'count', true,
+             'number of distinct values, with NULL as the type''s zero'),
             ('entropy', '"any"', 'float8', true, 'Shannon entropy of the values, in bits'),
             ('top1_ratio', '"any"', 'share', true, 'share of the commonest value'),
+            ('median', '"any"', 'float8', true, 'middle value, or the mean of the middle two'),
+            ('std', '"any"', 'float8', false, 'sample standard deviation'),
+            ('drawdown', '"any"', 'float8', false, 'greatest fall from a value to a later one, as a share'),
+            ('ew_avg', '"any", float8', 'float8', false, 'exponentially weighted mean'),
+            ('nth_value_where', 'anycompatible, int8, bool', 'value', false,
+             'value in the n-th row that meets a condition'),
             ('top', '"any", int8', 'list', true, 'the n greatest values'),
             ('topn_frequency', '"any", int8', 'list', true, 'the n commonest values'),
             ('top_n_key_ratio_cate', '"any", bool, "any", int8', 'list', true,
@@ -90,19 +105,22 @@ BEGIN
         END LOOP;
 
         EXECUTE format(
-            'CREATE AGGREGATE %1$I(%2$s) (
+            'CREATE AGGREGATE %9$I.%1$I(%2$s) (
                  STYPE = internal, SFUNC = feature_ext.%3$I, FINALFUNC = feature_ext.%5$I,
                  MSTYPE = internal, MSFUNC = feature_ext.%4$I, MFINALFUNC = feature_ext.%5$I,
-                 MINVFUNC = feature_ext.aggregate_remove, %6$s PARALLEL = SAFE);
-             COMMENT ON AGGREGATE %8$I.%1$I(%2$s) IS %7$L',
+                 MINVFUNC = feature_ext.aggregate_remove, %6$s %7$s PARALLEL = SAFE);
+             COMMENT ON AGGREGATE %9$I.%1$I(%2$s) IS %8$L',
             aggregate.name, aggregate.arguments, aggregate.name || '_add', aggregate.name || '_add_moving',
             'aggregate_' || aggregate.final,
             CASE WHEN aggregate.combines THEN
                 'COMBINEFUNC = feature_ext.aggregate_combine, SERIALFUNC = feature_ext.aggregate_serialize,
                  DESERIALFUNC = feature_ext.aggregate_deserialize,'
             END,
-            aggregate.description, current_schema());
+            CASE aggregate.final WHEN 'value' THEN 'FINALFUNC_EXTRA, MFINALFUNC_EXTRA,' END,
+            aggregate.description, installation_schema);
     END LOOP;
+
+    PERFORM set_config('search_path', script_path, true);
 END
 $$;
 

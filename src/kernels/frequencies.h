@@ -15,7 +15,8 @@ public:
     void recount(int64_t before, int64_t after) { sum_ += term(after) - term(before); }
 
     double bits(int64_t rows) const {
-        return std::ldexp(static_cast<double>((term(rows) - sum_) / rows), -fraction_bits);
+        const auto fixed_bits = static_cast<int64_t>((term(rows) - sum_) / rows);
+        return std::ldexp(static_cast<double>(fixed_bits), -fraction_bits);
     }
 
 private:

@@ -20,22 +20,25 @@ public:
 
     void push(T value) {
         if (size() == std::ssize(ring_)) [[unlikely]]
-            grow();
+            resize(std::max<size_t>(ring_.size() * 2, 8));
         ring_[positions_.end++ & (ring_.size() - 1)] = value;
     }
 
     T pop() {
         if (positions_.empty()) [[unlikely]]
             fail_unknown_row();
+        // Each category has a queue, and they must not all stay as long as their longest burst.
+        if (ring_.size() > 64 && size() * 4 < std::ssize(ring_)) [[unlikely]]
+            resize(ring_.size() / 2);
         return at(positions_.begin++);
     }
 
 private:
-    void grow() {
-        Vector<T> larger(std::max<size_t>(ring_.size() * 2, 8), ring_.get_allocator());
+    void resize(size_t capacity) {
+        Vector<T> resized(capacity, ring_.get_allocator());
         for (int64_t position = positions_.begin; position < positions_.end; ++position)
-            larger[position & (larger.size() - 1)] = at(position);
-        ring_.swap(larger);
+            resized[position & (capacity - 1)] = at(position);
+        ring_.swap(resized);
     }
 
     Vector<T> ring_; // its size is a power of two

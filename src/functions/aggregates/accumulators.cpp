@@ -107,9 +107,12 @@ public:
     explicit DecimalAccumulator(bool mean) : mean_(mean) {}
 
     Number result(int64 rows) final {
-        return Number::of_decimal(
-            mean_ ? DirectFunctionCall2(numeric_div, folded(), NumericGetDatum(int64_to_numeric(rows)))
-                  : folded());
+        if (!mean_)
+            return Number::of_decimal(folded());
+        // A quotient has at least the divisor's scale, however large it is.
+        const Datum divisor = DirectFunctionCall2(numeric_round, NumericGetDatum(int64_to_numeric(rows)),
+                                                  Int32GetDatum(printed_decimals));
+        return Number::of_decimal(DirectFunctionCall2(numeric_div, folded(), divisor));
     }
 
     void write(StringInfo out) final {
