@@ -16,6 +16,15 @@ inline kernels::Memory *as_memory(MemoryContext context) {
     return reinterpret_cast<kernels::Memory *>(context);
 }
 
+// The name is not copied, so it must be a literal.
+inline MemoryContext new_context(MemoryContext parent, const char *name) {
+    return AllocSetContextCreateInternal(parent, name, ALLOCSET_DEFAULT_SIZES);
+}
+
+inline MemoryContext new_small_context(MemoryContext parent, const char *name) {
+    return AllocSetContextCreateInternal(parent, name, ALLOCSET_SMALL_SIZES);
+}
+
 template <typename T, typename... Arguments>
 T *make_in(MemoryContext context, Arguments &&...arguments) {
     static_assert(alignof(T) <= MAXIMUM_ALIGNOF);
@@ -47,6 +56,3 @@ private:
 };
 
 } // namespace feature_ext
-
-// A macro, because PostgreSQL insists that a context's name is a literal.
-#define NEW_MEMORY_CONTEXT(parent, name) AllocSetContextCreate(parent, name, ALLOCSET_DEFAULT_SIZES)

@@ -22,7 +22,7 @@ struct WindowObjectHead {
 WindowAggRows::WindowAggRows(FunctionCallInfo fcinfo)
     : window_(PG_WINDOW_OBJECT()), node_(reinterpret_cast<WindowObjectHead *>(window_)->node),
       query_memory_(CurrentMemoryContext),
-      row_memory_(NEW_MEMORY_CONTEXT(CurrentMemoryContext, "feature_ext window arguments")) {
+      row_memory_(new_context(CurrentMemoryContext, "feature_ext window arguments")) {
     ListCell *cell = nullptr;
     foreach (cell, node_->funcs) {
         const auto *function = static_cast<WindowFuncExprState *>(lfirst(cell));

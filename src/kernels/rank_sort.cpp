@@ -1,0 +1,105 @@
+// A most-significant-digit distribution sort. Comparison sorts mispredict a branch at every other step; times
+// and random numbers spread evenly enough that one distribution leaves an insertion sort almost nothing to
+// do.
+#include "kernels/rank_sort.h"
+
+#include "kernels/host.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <numeric>
+
+namespace feature_ext::kernels {
+namespace {
+
+constexpr size_t insertion_rows = 12;
+constexpr int most_digit_bits = 10;
+constexpr size_t rows_between_interrupts = 1 << 16;
+
+class RankSort {
+public:
+    explicit RankSort(const int64_t *ranks) : ranks_(ranks) {}
+
+    // Each level of recursion uses up at least five bits of the ranks.
+    void distribute(std::span<uint32_t> rows, uint32_t *scratch) const {
+        if (rows.size() <= insertion_rows)
+            return;
+        int64_t least = ranks_[rows[0]];
+        int64_t greatest = least;
+        each_of(rows, [&](uint32_t row) {
+            least = std::min(least, ranks_[row]);
+            greatest = std::max(greatest, ranks_[row]);
+        });
+        if (least == greatest)
+            return;
+
+        const uint64_t width = static_cast<uint64_t>(greatest) - static_cast<uint64_t>(least);
+        const int digit_bits = std::min(static_cast<int>(std::bit_width(rows.size())) + 1, most_digit_bits);
+        const int shift = std::max(static_cast<int>(std::bit_width(width)) - digit_bits, 0);
+        const auto digit_of = [&](uint32_t row) {
+            return (static_cast<uint64_t>(ranks_[row]) - static_cast<uint64_t>(least)) >> shift;
+        };
+
+        std::array<uint32_t, size_t{1} << most_digit_bits> storage;
+        const std::span<uint32_t> next(storage.data(), (width >> shift) + 1);
+        std::ranges::fill(next, 0);
+        uint32_t fullest = 0;
+        each_of(rows, [&](uint32_t row) { fullest = std::max(fullest, ++next[digit_of(row)]); });
+        std::exclusive_scan(next.begin(), next.end(), next.begin(), uint32_t{0});
+        each_of(rows, [&](uint32_t row) { scratch[next[digit_of(row)]++] = row; });
+        std::copy_n(scratch, rows.size(), rows.begin());
+
+        if (fullest <= insertion_rows)
+            return;
+        for (uint32_t begin = 0; const uint32_t end : next) {
+            if (end - begin > insertion_rows)
+                distribute(rows.subspan(begin, end - begin), scratch);
+            begin = end;
+        }
+    }
+
+    // After distribute(), no row is more than insertion_rows from its place.
+    void finish(std::span<uint32_t> rows) const {
+        size_t at = 0;
+        each_of(rows, [&](uint32_t row) {
+            size_t place = at++;
+            for (; place > 0 && ranks_[rows[place - 1]] > ranks_[row]; --place)
+                rows[place] = rows[place - 1];
+            rows[place] = row;
+        });
+    }
+
+private:
+    template <typename Step>
+    static void each_of(std::span<const uint32_t> rows, const Step &step) {
+        for (size_t begin = 0; begin < rows.size(); begin += rows_between_interrupts) {
+            if (begin > 0)
+                check_interrupts();
+            const size_t end = std::min(rows.size(), begin + rows_between_interrupts);
+            for (size_t at = begin; at < end; ++at)
+                step(rows[at]);
+        }
+        if (rows.size() > size_t{1} << most_digit_bits)
+            check_interrupts();
+    }
+
+    const int64_t *ranks_;
+};
+
+} // namespace
+
+void sort_by_rank(std::span<const int64_t> ranks, uint32_t first, uint32_t *order) {
+    const std::span<uint32_t> rows(order, ranks.size());
+    std::iota(rows.begin(), rows.end(), 0);
+
+    std::array<uint32_t, 1024> small_scratch;
+    Vector<uint32_t> large_scratch(rows.size() > small_scratch.size() ? rows.size() : 0);
+    const RankSort sort(ranks.data());
+    sort.distribute(rows, large_scratch.empty() ? small_scratch.data() : large_scratch.data());
+    sort.finish(rows);
+    for (uint32_t &row : rows)
+        row += first;
+}
+
+} // namespace feature_ext::kernels

@@ -1,0 +1,50 @@
+#include "pg/planner.h"
+
+extern "C" {
+#include <nodes/makefuncs.h>
+}
+
+namespace feature_ext {
+
+#if PG_VERSION_NUM >= 170000
+
+List *run_conditions(const WindowClause * /*window*/, const List *calls) {
+    List *conditions = NIL;
+    for (WindowFunc *call : each<WindowFunc>(calls)) {
+        for (const WindowFuncRunCondition *condition : each<WindowFuncRunCondition>(call->runCondition)) {
+            Expr *left = condition->wfunc_left ? as_expression(call) : condition->arg;
+            Expr *right = condition->wfunc_left ? condition->arg : as_expression(call);
+            conditions = lappend(conditions, make_opclause(condition->opno, BOOLOID, false, left, right,
+                                                           InvalidOid, condition->inputcollid));
+        }
+    }
+    return conditions;
+}
+
+void clear_run_conditions(WindowClause * /*window*/) {}
+
+void clear_run_conditions(WindowFunc *call) {
+    call->runCondition = NIL;
+}
+
+#else
+
+List *run_conditions(const WindowClause *window, const List * /*calls*/) {
+    return window->runCondition;
+}
+
+void clear_run_conditions(WindowClause *window) {
+    window->runCondition = NIL;
+}
+
+void clear_run_conditions(WindowFunc * /*call*/) {}
+
+#endif
+
+void inherit_disabled_nodes([[maybe_unused]] Path *path, [[maybe_unused]] const Path *input) {
+#if PG_VERSION_NUM >= 180000
+    path->disabled_nodes = input->disabled_nodes;
+#endif
+}
+
+} // namespace feature_ext

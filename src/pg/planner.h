@@ -1,0 +1,23 @@
+// Where the planner differs between versions.
+#pragma once
+
+#include "pg/nodes.h"
+
+extern "C" {
+#include <nodes/pathnodes.h>
+}
+
+namespace feature_ext {
+
+// The planner turns an outer filter such as `row_number <= 3` into a run condition of the window, and may
+// drop the filter itself. This gives them back as ordinary conditions on the window's `calls`.
+List *run_conditions(const WindowClause *window, const List *calls);
+
+// Makes copies of a window and of a call forget theirs.
+void clear_run_conditions(WindowClause *window);
+void clear_run_conditions(WindowFunc *call);
+
+// From version 18, settings such as enable_seqscan count apart from the cost.
+void inherit_disabled_nodes(Path *path, const Path *input);
+
+} // namespace feature_ext
