@@ -1,0 +1,164 @@
+#include "window/emit/emitter.h"
+
+#include "pg/expressions.h"
+
+namespace feature_ext::window {
+
+Emitter::Emitter(Ordering &ordering, ScanState *node)
+    : ordering_(ordering), node_(node), context_(node->ps.ps_ExprContext),
+      supplies_(ordering.types().size()) {
+    filter_.slot = output_.slot = context_->ecxt_scantuple = ExecStoreAllNullTuple(node->ss_ScanTupleSlot);
+    for (const int column : columns_read_by(node->ps.plan->qual))
+        feed_column(filter_, column, column);
+    // A by-reference result would be gone by the time its row is output.
+    filters_rows_ = !filter_.row_calls.empty();
+
+    projects_ = !feed_output_directly();
+    if (projects_) {
+        for (const int column : columns_read_by(node->ps.plan->targetlist))
+            feed_column(output_, column, column);
+    }
+}
+
+void Emitter::feed_column(Stage &stage, int column, int target) {
+    Supply *&supply = supplies_[column];
+    if (supply == nullptr) {
+        supply = make<Supply>();
+        supply->column = column;
+        supply->by_value = ordering_.types()[column].by_value;
+        supply->values = supply->buffer.values;
+        supply->nulls = supply->buffer.nulls;
+        const auto call = std::ranges::find(ordering_.calls(), column, &Ordering::Call::column);
+        if (call != ordering_.calls().end()) {
+            supply->call = &*call;
+            (supply->by_value ? stage.chunk_calls : stage.row_calls).push_back(supply);
+        }
+    }
+    if (supply->call == nullptr) {
+        ordering_.carry(column);
+        stage.stored.push_back(supply);
+    }
+    stage.feeds.push_back({supply, target});
+}
+
+// Most target lists only name columns, and need no projection.
+bool Emitter::feed_output_directly() {
+    const auto entries = each<TargetEntry>(node_->ps.plan->targetlist);
+    if (!std::ranges::all_of(entries,
+                             [](TargetEntry *e) { return IsA(e->expr, Var) || IsA(e->expr, Const); }))
+        return false;
+    output_.slot = node_->ps.ps_ResultTupleSlot;
+    for (int target = 0; TargetEntry * entry : entries) {
+        if (IsA(entry->expr, Var)) {
+            feed_column(output_, castNode(Var, entry->expr)->varattno - 1, target++);
+            continue;
+        }
+        auto *constant = make<Supply>();
+        std::fill_n(constant->buffer.values, chunk_rows, castNode(Const, entry->expr)->constvalue);
+        std::fill_n(constant->buffer.nulls, chunk_rows, castNode(Const, entry->expr)->constisnull);
+        constant->values = constant->buffer.values;
+        constant->nulls = constant->buffer.nulls;
+        output_.feeds.push_back({constant, target++});
+    }
+    return true;
+}
+
+void Emitter::begin(Batch &batch) {
+    batch_ = ordering_.begin(batch).batch;
+}
+
+void Emitter::stop() {
+    batch_ = nullptr;
+    pending_ = {};
+}
+
+void Emitter::prepare_chunk(Stage &stage, Evaluator::Wanted wanted) {
+    const RowWalker &chunk = ordering_.chunk();
+    for (Supply *supply : stage.chunk_calls) {
+        Evaluator *evaluator = supply->call->evaluator;
+        evaluator->evaluate(supply->call->frames->frames(),
+                            evaluator->needs_every_row() ? first_places(chunk.rows()) : wanted,
+                            supply->buffer.values, supply->buffer.nulls);
+    }
+    for (Supply *supply : stage.stored) {
+        const Column &column = batch_->columns[supply->column];
+        supply->values = batch_->resident() ? column.values + chunk.first_row() : supply->buffer.values;
+        supply->nulls = batch_->resident() ? column.nulls + chunk.first_row() : supply->buffer.nulls;
+    }
+}
+
+inline void Emitter::fill(Stage &stage, uint16 at) {
+    for (Supply *supply : stage.row_calls) {
+        const MemoryScope scope(context_->ecxt_per_tuple_memory);
+        supply->call->evaluator->evaluate(supply->call->frames->frames(), {&at, 1}, supply->buffer.values,
+                                          supply->buffer.nulls);
+    }
+    // After the calls, which may push these values' pages out of the cache.
+    if (!batch_->resident()) {
+        for (Supply *supply : stage.stored)
+            supply->buffer.set(at, batch_->columns[supply->column][ordering_.chunk().first_row() + at]);
+    }
+    Datum *values = stage.slot->tts_values;
+    bool *nulls = stage.slot->tts_isnull;
+    for (const Feed feed : std::span(stage.feeds)) {
+        values[feed.target] = feed.supply->values[at];
+        nulls[feed.target] = feed.supply->nulls[at];
+    }
+}
+
+bool Emitter::passes_filter(uint16 at) {
+    reset_memory(context_->ecxt_per_tuple_memory);
+    fill(filter_, at);
+    if (ExecQual(node_->ps.qual, context_))
+        return true;
+    InstrCountFiltered1(node_, 1);
+    return false;
+}
+
+bool Emitter::next_chunk() {
+    if (batch_ == nullptr || !ordering_.next_chunk()) {
+        stop();
+        return false;
+    }
+    const MemoryScope scope(context_->ecxt_per_tuple_memory);
+    reset_memory(context_->ecxt_per_tuple_memory);
+    pending_ = first_places(ordering_.chunk().rows());
+    prepare_chunk(filter_, pending_);
+    if (node_->ps.qual != nullptr && !filters_rows_) {
+        size_t count = 0;
+        for (const uint16 at : pending_) {
+            CHECK_FOR_INTERRUPTS();
+            passed_[count] = at;
+            count += static_cast<size_t>(passes_filter(at));
+        }
+        pending_ = std::span(passed_).first(count);
+    }
+    prepare_chunk(output_, pending_);
+    return true;
+}
+
+TupleTableSlot *Emitter::next() {
+    while (!pending_.empty() || next_chunk()) {
+        if (pending_.empty())
+            continue;
+        const uint16 at = pending_.front();
+        pending_ = pending_.subspan(1);
+        if (filters_rows_) {
+            CHECK_FOR_INTERRUPTS();
+            if (!passes_filter(at))
+                continue;
+        } else {
+            reset_memory(context_->ecxt_per_tuple_memory);
+        }
+        if (projects_) {
+            fill(output_, at);
+            return ExecProject(node_->ps.ps_ProjInfo);
+        }
+        ExecClearTuple(output_.slot);
+        fill(output_, at);
+        return ExecStoreVirtualTuple(output_.slot);
+    }
+    return nullptr;
+}
+
+} // namespace feature_ext::window

@@ -1,0 +1,66 @@
+// Turns batches into output rows, in the order of one Ordering, whose calls it evaluates as it goes.
+//
+// The filter runs first, with only the calls that it reads; the other calls skip the rows that it rejects.
+// By-value results are computed a chunk at a time. By-reference ones, which may be large, a row at a time.
+#pragma once
+
+#include "window/evaluate/ordering.h"
+
+namespace feature_ext::window {
+
+class Emitter {
+public:
+    Emitter(Ordering &ordering, ScanState *node);
+
+    void begin(Batch &batch);
+    void stop();
+    // Null at the end of the batch.
+    TupleTableSlot *next();
+
+private:
+    // The values of one column for the current chunk, by place.
+    struct Supply {
+        const Datum *values = nullptr;
+        const bool *nulls = nullptr;
+        int column = -1;                      // of the scan tuple, or -1 for a constant
+        const Ordering::Call *call = nullptr; // if it is computed here
+        bool by_value = true;
+        ColumnArrays buffer{CurrentMemoryContext, chunk_rows};
+    };
+
+    struct Feed {
+        const Supply *supply;
+        int target;
+    };
+
+    // What it takes to fill one slot.
+    struct Stage {
+        TupleTableSlot *slot = nullptr;
+        Vector<Feed> feeds;
+        Vector<Supply *> chunk_calls;
+        Vector<Supply *> row_calls;
+        Vector<Supply *> stored;
+    };
+
+    void feed_column(Stage &stage, int column, int target);
+    bool feed_output_directly();
+    bool next_chunk();
+    void prepare_chunk(Stage &stage, Evaluator::Wanted wanted);
+    void fill(Stage &stage, uint16 at);
+    bool passes_filter(uint16 at);
+
+    Ordering &ordering_;
+    ScanState *node_;
+    ExprContext *context_;
+    Vector<Supply *> supplies_; // by column
+    Stage filter_;
+    Stage output_;
+    bool projects_ = false;
+    bool filters_rows_ = false; // rather than chunks
+
+    const Batch *batch_ = nullptr;
+    std::array<uint16, chunk_rows> passed_{};
+    Evaluator::Wanted pending_;
+};
+
+} // namespace feature_ext::window

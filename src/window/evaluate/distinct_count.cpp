@@ -1,0 +1,66 @@
+// distinct_count, with no hash table for each frame, and in bounded memory however many values there are.
+#include "functions/aggregates/recognized.h"
+#include "kernels/sliding_distinct.h"
+#include "pg/nodes.h"
+#include "window/evaluate/evaluator.h"
+#include "window/evaluate/occurrences.h"
+
+extern "C" {
+#include <utils/typcache.h>
+}
+
+namespace feature_ext::window {
+namespace {
+
+class DistinctCount final : public Evaluator {
+public:
+    DistinctCount(int frame_options, Occurrences *occurrences)
+        : Evaluator(frame_options), occurrences_(occurrences) {}
+
+    void begin(const Batch &batch) override {
+        occurrences_->find_in(batch);
+        distinct_.reset();
+    }
+
+    void evaluate(const kernels::Frame *frames, Wanted wanted, Datum *values, bool *nulls) override {
+        const auto reader = [](Column column) {
+            return [column](int64 row) { return DatumGetInt64(column[row].value); };
+        };
+        const auto previous = reader(occurrences_->previous());
+        const auto next = reader(occurrences_->next());
+        kernels::SlidingDistinct distinct = distinct_;
+        for (const uint16 at : wanted) {
+            values[at] = Int64GetDatum(distinct.over(frames[at].rows, previous, next));
+            nulls[at] = false;
+        }
+        distinct_ = distinct;
+    }
+
+private:
+    Occurrences *occurrences_;
+    kernels::SlidingDistinct distinct_;
+};
+
+} // namespace
+
+Evaluator *make_distinct_evaluator(const CallSite &site) {
+    if (transition_function_of(site.call) != feature_ext_distinct_count_add ||
+        site.call->aggfilter != nullptr || (site.frame_options & FRAMEOPTION_EXCLUSION) != 0)
+        return nullptr;
+    Argument *argument = site.arguments.find(site.argument(0));
+    const ValueType type = ValueType::of(argument->type().oid, site.call->inputcollid);
+    const TypeCacheEntry *operators =
+        lookup_type_cache(type.oid, TYPECACHE_EQ_OPR | TYPECACHE_LT_OPR | TYPECACHE_HASH_PROC);
+    if (!OidIsValid(operators->lt_opr) || !OidIsValid(operators->hash_proc))
+        return nullptr;
+
+    auto shared = std::ranges::find(site.occurrences, argument, &Occurrences::argument);
+    if (shared == site.occurrences.end()) {
+        shared = site.occurrences.insert(
+            shared, make<Occurrences>(argument, Equality::of_operator(type, operators->eq_opr),
+                                      operators->lt_opr, distinct_null_equivalent(type.oid)));
+    }
+    return make<DistinctCount>(site.frame_options, *shared);
+}
+
+} // namespace feature_ext::window

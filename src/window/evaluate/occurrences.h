@@ -1,0 +1,39 @@
+// For each row of a sorted batch, the nearest earlier and later rows that have the same value of an argument.
+// They may belong to other partitions, which no frame can tell from having none.
+#pragma once
+
+#include "window/evaluate/argument.h"
+
+namespace feature_ext::window {
+
+class Occurrences {
+public:
+    // NULL counts as `null_equivalent`, and as a value of its own if that is NULL too.
+    Occurrences(Argument *argument, const Equality &equality, Oid sort_operator,
+                NullableDatum null_equivalent);
+
+    const Argument *argument() const { return argument_; }
+    void find_in(const Batch &batch);
+    Column previous() const { return previous_; }
+    Column next() const { return next_; }
+
+private:
+    NullableDatum value_at(const Column &values, int64 row) const;
+    void find_in_memory(const Batch &batch, const Column &values);
+    void link(const Batch &batch, const Code *codes, int32 *last_seen);
+    void find_on_disk(const Batch &batch, const Column &values);
+
+    Argument *argument_;
+    Equality equality_;
+    Oid sort_operator_;
+    NullableDatum null_equivalent_;
+
+    uint64 batch_number_ = 0;
+    Column previous_;
+    Column next_;
+    // By the code of the input's own dictionary. Between batches it holds nothing.
+    int32 *last_seen_ = nullptr;
+    uint64 dictionary_number_ = 0;
+};
+
+} // namespace feature_ext::window

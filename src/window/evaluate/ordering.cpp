@@ -1,0 +1,109 @@
+#include "window/evaluate/ordering.h"
+
+#include "pg/expressions.h"
+#include "window/plan/node_spec.h"
+
+#include <numeric>
+
+extern "C" {
+#include <catalog/pg_operator.h>
+}
+
+namespace feature_ext::window {
+namespace {
+
+Vector<SortKey> sort_keys_of(const WindowClause *window, Types types, int position_column) {
+    Vector<SortKey> keys;
+    for (const List *clauses : {window->partitionClause, window->orderClause}) {
+        for (const SortGroupClause *clause : each<SortGroupClause>(clauses))
+            keys.emplace_back(column_of(clause), types[column_of(clause)], clause->sortop,
+                              clause->nulls_first);
+    }
+    if (position_column >= 0)
+        keys.emplace_back(position_column, types[position_column], Int8LessOperator, false);
+    return keys;
+}
+
+} // namespace
+
+Evaluator::Wanted first_places(int rows) {
+    static constexpr auto places = [] {
+        std::array<uint16, chunk_rows> all{};
+        std::iota(all.begin(), all.end(), 0);
+        return all;
+    }();
+    return std::span(places).first(rows);
+}
+
+Ordering::Ordering(const WindowClause *window, Types types, int position_column, ScanState *node)
+    : window_(window), types_(types), node_(node), keys_(sort_keys_of(window, types, position_column)),
+      walker_(
+          std::span(keys_).first(list_length(window->partitionClause)),
+          std::span(keys_).subspan(list_length(window->partitionClause), list_length(window->orderClause))),
+      arguments_(node) {
+    for (const SortKey &key : keys_)
+        carry(key.column());
+}
+
+bool Ordering::serves(const WindowClause *window) const {
+    return equal(window->partitionClause, window_->partitionClause) &&
+           equal(window->orderClause, window_->orderClause);
+}
+
+void Ordering::add_call(const WindowFunc *call, const WindowClause *window, int column) {
+    Evaluator *evaluator = make_evaluator({call, window->frameOptions, arguments_, occurrences_});
+    const auto frames_for = [&](int options) {
+        const auto found =
+            std::ranges::find_if(frames_, [&](Frames *f) { return f->serves(window, options); });
+        return found != frames_.end()
+                   ? *found
+                   : frames_.emplace_back(make<Frames>(window, options, walker_, &node_->ps));
+    };
+    Frames *frames = frames_for(evaluator->frame_options());
+    frames->mark_read();
+    calls_.push_back({column, evaluator, frames});
+    // A bad offset is an error even if the function ignores its frame.
+    if ((window->frameOptions & (FRAMEOPTION_START_OFFSET | FRAMEOPTION_END_OFFSET)) != 0)
+        frames_for(window->frameOptions);
+    for (const int input : columns_read_by(call))
+        carry(input);
+}
+
+void Ordering::carry(int column) {
+    if (std::ranges::count(carried_, column) == 0)
+        carried_.push_back(column);
+}
+
+size_t Ordering::bytes_per_row() const {
+    constexpr size_t column = sizeof(Datum) + sizeof(bool);
+    // Ranks, the order, the sort's scratch space and the origin.
+    constexpr size_t sorting = sizeof(int64) + 2 * sizeof(uint32) + column;
+    const auto computed =
+        std::ranges::count_if(arguments_.all(), [](Argument *a) { return a->plain_column() < 0; });
+    return (keys_.empty() ? 0 : sorting + carried_.size() * (column + sizeof(Code))) +
+           (computed + 6 * occurrences_.size()) * column;
+}
+
+void Ordering::evaluate_offsets(ExprContext *context) {
+    for (Frames *frames : frames_)
+        frames->evaluate_offsets(context);
+}
+
+SortedBatch Ordering::begin(Batch &batch) {
+    const MemoryScope scope(batch.memory);
+    const SortedBatch sorted = sort_batch(batch, types_, keys_, carried_);
+    walker_.begin(*sorted.batch);
+    for (const Call &call : calls_)
+        call.evaluator->begin(*sorted.batch);
+    return sorted;
+}
+
+bool Ordering::next_chunk() {
+    if (!walker_.next_chunk())
+        return false;
+    for (Frames *frames : frames_)
+        frames->compute();
+    return true;
+}
+
+} // namespace feature_ext::window

@@ -1,0 +1,55 @@
+// The window function calls that read rows in one order. They share a sort, their frames and their arguments.
+#pragma once
+
+#include "window/evaluate/evaluator.h"
+#include "window/evaluate/frames.h"
+#include "window/evaluate/sorted_batch.h"
+
+namespace feature_ext::window {
+
+class Ordering {
+public:
+    struct Call {
+        int column; // of its result, in the scan tuple
+        Evaluator *evaluator;
+        Frames *frames;
+    };
+
+    // `types` are the scan tuple's. Ties are broken by `position_column`, unless it is negative.
+    Ordering(const WindowClause *window, Types types, int position_column, ScanState *node);
+
+    bool serves(const WindowClause *window) const;
+    void add_call(const WindowFunc *call, const WindowClause *window, int column);
+
+    std::span<const Call> calls() const { return calls_; }
+    const Arguments &arguments() const { return arguments_; }
+    Types types() const { return types_; }
+    size_t bytes_per_row() const;
+
+    // Makes the sort carry a column that no call reads.
+    void carry(int column);
+    void evaluate_offsets(ExprContext *context);
+
+    // Sorts the batch, in its own memory, and readies the calls for its first chunk.
+    SortedBatch begin(Batch &batch);
+    // Moves to the next chunk and computes its frames. False at the end of the batch.
+    bool next_chunk();
+    const RowWalker &chunk() const { return walker_; }
+
+private:
+    const WindowClause *window_;
+    Types types_;
+    ScanState *node_;
+    Vector<SortKey> keys_;
+    RowWalker walker_;
+    Arguments arguments_;
+    Vector<Occurrences *> occurrences_;
+    Vector<Frames *> frames_;
+    Vector<Call> calls_;
+    Vector<int> carried_;
+};
+
+// Every place of a chunk with this many rows.
+Evaluator::Wanted first_places(int rows);
+
+} // namespace feature_ext::window

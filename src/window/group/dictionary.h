@@ -1,0 +1,48 @@
+// Gives each distinct value a small number, its code, and keeps one copy of it.
+#pragma once
+
+#include "window/group/equality.h"
+
+namespace feature_ext::window {
+
+using Code = uint32;
+
+class Dictionary {
+public:
+    static constexpr Code null_code = 0;
+
+    // One that `may_repeat` gives a value a second code rather than detoast it, and stops looking values
+    // up once most turn out to be new. It lives in the current memory context.
+    Dictionary(const Equality &equality, bool may_repeat);
+
+    // `hashes` are Equality's, and are not read unless looks_up().
+    void encode(const Datum *values, const bool *nulls, const uint64 *hashes, int count, Code *codes);
+
+    const Equality &equality() const { return equality_; }
+    bool looks_up() const { return !slots_.empty(); }
+    bool codes_are_unique() const { return unique_; }
+    size_t size() const { return values_.size(); }
+    const Datum *values() const { return values_.data(); }
+
+private:
+    struct Slot {
+        Datum value;
+        uint32 hash;
+        Code code; // null_code if the slot is free
+    };
+
+    template <Equality::Kind kind>
+    void look_up(const Datum *values, const bool *nulls, const uint64 *hashes, int count, Code *codes);
+    Code append(Datum value);
+    void make_room(int count);
+
+    Equality equality_;
+    ValueArena arena_{CurrentMemoryContext};
+    Vector<Datum> values_;
+    Vector<Slot> slots_;
+    size_t rows_seen_ = 0;
+    bool may_repeat_;
+    bool unique_ = true;
+};
+
+} // namespace feature_ext::window

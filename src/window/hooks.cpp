@@ -1,0 +1,51 @@
+#include "window/hooks.h"
+
+#include "window/node.h"
+#include "window/plan/explain_declined.h"
+#include "window/plan/paths.h"
+
+extern "C" {
+#include <commands/extension.h>
+#include <optimizer/paths.h>
+#include <optimizer/planner.h>
+#include <utils/guc.h>
+}
+
+namespace feature_ext::window {
+namespace {
+
+bool enabled = true;
+create_upper_paths_hook_type next_upper_paths_hook = nullptr;
+set_rel_pathlist_hook_type next_relation_paths_hook = nullptr;
+
+void on_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output,
+                    void *extra) {
+    if (next_upper_paths_hook != nullptr)
+        next_upper_paths_hook(root, stage, input, output, extra);
+    // A preloaded library is in every database, but should change only those that asked for it.
+    if (stage != UPPERREL_WINDOW || !enabled || !OidIsValid(get_extension_oid("feature_ext", true)))
+        return;
+    const char *reason = add_feature_window_paths(root, input, output);
+    note_declined(root, reason != nullptr ? reason : "another plan is estimated to be cheaper");
+}
+
+void on_relation_paths(PlannerInfo *root, RelOptInfo *relation, Index index, RangeTblEntry *entry) {
+    if (next_relation_paths_hook != nullptr)
+        next_relation_paths_hook(root, relation, index, entry);
+    if (entry->rtekind == RTE_SUBQUERY && relation->subroot != nullptr)
+        share_outer_filter(root, relation);
+}
+
+} // namespace
+
+void install_hooks() {
+    DefineCustomBoolVariable("feature_ext.enable_feature_window",
+                             "Enables the planner's use of FeatureWindow plans.", nullptr, &enabled, true,
+                             PGC_USERSET, GUC_EXPLAIN, nullptr, nullptr, nullptr);
+    RegisterCustomScanMethods(&scan_methods);
+    next_upper_paths_hook = std::exchange(create_upper_paths_hook, on_upper_paths);
+    next_relation_paths_hook = std::exchange(set_rel_pathlist_hook, on_relation_paths);
+    install_explain_hook();
+}
+
+} // namespace feature_ext::window

@@ -1,0 +1,182 @@
+#include "window/load/heap_reader.h"
+
+#include "pg/expressions.h"
+
+extern "C" {
+#include <access/tableam.h>
+#include <executor/executor.h>
+#include <nodes/nodeFuncs.h>
+#include <optimizer/clauses.h>
+#include <pgstat.h>
+#include <storage/bufmgr.h>
+#include <utils/rel.h>
+#include <utils/snapmgr.h>
+}
+
+namespace feature_ext::window {
+
+HeapReader *HeapReader::replacing(PlanState *child) {
+    if (!IsA(child, SeqScanState) || child->plan->parallel_aware || child->state->es_epq_active != nullptr)
+        return nullptr;
+    auto *scan = reinterpret_cast<SeqScanState *>(child);
+    Relation table = scan->ss.ss_currentRelation;
+    if (table->rd_tableam != GetHeapamTableAmRoutine() || table->rd_rel->relrowsecurity ||
+        child->state->es_snapshot == nullptr || !IsMVCCSnapshot(child->state->es_snapshot))
+        return nullptr;
+
+    List *expressions = list_concat_copy(child->plan->targetlist, child->plan->qual);
+    Bitmapset *attributes = nullptr;
+    for (const int attribute : columns_read_by(expressions)) {
+        if (attribute < 0) // a system column or the whole row
+            return nullptr;
+        attributes = bms_add_member(attributes, attribute);
+    }
+    return contain_subplans(as_node(expressions)) ? nullptr : make<HeapReader>(scan, attributes);
+}
+
+HeapReader::HeapReader(SeqScanState *child, const Bitmapset *attributes)
+    : child_(child), table_(child->ss.ss_currentRelation),
+      filter_(ExecInitQual(child->ss.ps.plan->qual, nullptr)),
+      context_(CreateExprContext(child->ss.ps.state)) {
+    TupleDesc stored = RelationGetDescr(table_);
+    for (int number = 0; number <= bms_prev_member(attributes, -1); ++number) {
+        const FormData_pg_attribute *attribute = TupleDescAttr(stored, number);
+        attributes_.push_back(
+            {attribute->attlen, static_cast<uint8>(att_align_nominal(1, attribute->attalign)),
+             attribute->attbyval, bms_is_member(number, attributes) ? make<RowBlock::Values>() : nullptr});
+    }
+
+    List *computed = list_copy(child->ss.ps.plan->qual);
+    for (const TargetEntry *entry : each<TargetEntry>(child->ss.ps.plan->targetlist)) {
+        Output output{ValueType::of(exprType(as_node(entry->expr))), 0, nullptr};
+        if (IsA(entry->expr, Var)) {
+            output.attribute = castNode(Var, entry->expr)->varattno - 1;
+        } else {
+            output.expression = ExecInitExpr(entry->expr, nullptr);
+            computed = lappend(computed, entry->expr);
+        }
+        outputs_.push_back(output);
+    }
+    computes_ = computed != NIL;
+    expression_attributes_ = columns_read_by(computed);
+    context_->ecxt_scantuple = ExecInitExtraTupleSlot(child->ss.ps.state, stored, &TTSOpsVirtual);
+    ExecStoreAllNullTuple(context_->ecxt_scantuple);
+}
+
+void HeapReader::close() {
+    if (scan_ != nullptr)
+        table_endscan(&std::exchange(scan_, nullptr)->rs_base);
+    page_rows_ = next_row_ = 0;
+}
+
+bool HeapReader::read(RowBlock &block, ValueArena &arena) {
+    Instrumentation *instrument = child_->ss.ps.instrument;
+    if (instrument != nullptr)
+        InstrStartNode(instrument);
+    while (block.rows == 0 && (next_row_ < page_rows_ || load_page())) {
+        if (computes_)
+            compute_rows(block, arena);
+        else
+            copy_page(block);
+    }
+    if (instrument != nullptr)
+        InstrStopNode(instrument, block.rows);
+    return block.rows > 0;
+}
+
+bool HeapReader::load_page() {
+    EState *executor = child_->ss.ps.state;
+    const MemoryScope scope(executor->es_query_cxt);
+    if (scan_ == nullptr) {
+        scan_ = reinterpret_cast<HeapScanDesc>(
+            table_beginscan_strat(table_, executor->es_snapshot, 0, nullptr, true, /* allow_sync */ false));
+    }
+    if (heap_getnext(&scan_->rs_base, ForwardScanDirection) == nullptr)
+        return false;
+
+    // The scan now stands on the first visible row of a pinned page, and has listed the others. Take them
+    // all, and leave it on the last.
+    Page page = BufferGetPage(scan_->rs_cbuf);
+    page_rows_ = static_cast<int>(scan_->rs_ntuples);
+    next_row_ = 0;
+    scan_->rs_cindex = scan_->rs_ntuples - 1;
+    for (int line = 0; line < BLCKSZ; line += 64)
+        __builtin_prefetch(page + line);
+    for (int row = 0; row < page_rows_; ++row) {
+        Item item = PageGetItem(page, PageGetItemId(page, scan_->rs_vistuples[row]));
+        deform(reinterpret_cast<HeapTupleHeader>(item), row);
+    }
+    for (int row = 1; row < page_rows_; ++row)
+        pgstat_count_heap_getnext(table_);
+    return true;
+}
+
+inline void HeapReader::deform(HeapTupleHeader tuple, int row) {
+    const Attribute *attributes = attributes_.data();
+    const int wanted = static_cast<int>(attributes_.size());
+    const int stored = std::min<int>(wanted, HeapTupleHeaderGetNatts(tuple));
+    const bits8 *present = (tuple->t_infomask & HEAP_HASNULL) != 0 ? tuple->t_bits : nullptr;
+    const char *data = reinterpret_cast<const char *>(tuple) + tuple->t_hoff;
+    size_t offset = 0;
+
+    for (int number = 0; number < stored; ++number) {
+        const Attribute attribute = attributes[number];
+        if (present != nullptr && att_isnull(number, present)) {
+            if (attribute.target != nullptr)
+                attribute.target->set(row, null_datum);
+            continue;
+        }
+        // A value with a short header is not aligned; padding is always zero.
+        if (attribute.length != -1 || !VARATT_NOT_PAD_BYTE(data + offset))
+            offset = TYPEALIGN(attribute.alignment, offset);
+        const char *value = data + offset;
+        offset = att_addlength_pointer(offset, attribute.length, value);
+        if (attribute.target != nullptr)
+            attribute.target->set(row, not_null(fetch_att(value, attribute.by_value, attribute.length)));
+    }
+
+    // Columns added since the row was written.
+    for (int number = stored; number < wanted; ++number) {
+        if (RowBlock::Values *target = attributes[number].target)
+            target->values[row] = getmissingattr(RelationGetDescr(table_), number + 1, &target->nulls[row]);
+    }
+}
+
+void HeapReader::copy_page(RowBlock &block) {
+    for (size_t column = 0; column < outputs_.size(); ++column) {
+        const RowBlock::Values *source = attributes_[outputs_[column].attribute].target;
+        std::copy_n(source->values, page_rows_, block.columns[column].values);
+        std::copy_n(source->nulls, page_rows_, block.columns[column].nulls);
+    }
+    block.rows = next_row_ = page_rows_;
+}
+
+void HeapReader::compute_rows(RowBlock &block, ValueArena &arena) {
+    TupleTableSlot *slot = context_->ecxt_scantuple;
+    const MemoryScope scope(context_->ecxt_per_tuple_memory);
+    while (next_row_ < page_rows_ && arena.used() < RowBlock::copied_bytes) {
+        const int row = next_row_++;
+        CHECK_FOR_INTERRUPTS();
+        reset_memory(context_->ecxt_per_tuple_memory);
+        for (const int attribute : expression_attributes_)
+            set_column(slot, attribute, (*attributes_[attribute].target)[row]);
+        if (!ExecQual(filter_, context_)) {
+            InstrCountFiltered1(child_, 1);
+            continue;
+        }
+        RowBlock::Values *column = block.columns.data();
+        for (const Output &output : outputs_) {
+            NullableDatum value;
+            if (output.expression == nullptr) {
+                value = (*attributes_[output.attribute].target)[row];
+            } else {
+                value = evaluate(output.expression, context_);
+                value.value = value.isnull ? 0 : arena.copy(value.value, output.type);
+            }
+            (column++)->set(block.rows, value);
+        }
+        ++block.rows;
+    }
+}
+
+} // namespace feature_ext::window

@@ -1,0 +1,73 @@
+#include "window/load/input.h"
+
+#include "window/load/heap_reader.h"
+
+extern "C" {
+#include <access/tableam.h>
+#include <executor/executor.h>
+}
+
+namespace feature_ext::window {
+
+Input::Input(PlanState *child, bool numbered)
+    : child_(child), heap_(HeapReader::replacing(child)), numbered_(numbered) {
+    TupleDesc row = ExecGetResultType(child);
+    for (int column = 0; column < row->natts; ++column)
+        types_.push_back(ValueType::of(TupleDescAttr(row, column)));
+}
+
+void Input::start() {
+    close();
+    if (started_)
+        ExecReScan(child_);
+    started_ = true;
+    exhausted_ = false;
+    position_ = 0;
+}
+
+void Input::close() {
+    if (heap_ != nullptr)
+        heap_->close();
+}
+
+bool Input::read(RowBlock &block) {
+    if (exhausted_)
+        return false;
+    block.rows = 0;
+    arena_.reset();
+    if (heap_ != nullptr) {
+        exhausted_ = !heap_->read(block, arena_);
+    } else {
+        // A synchronised scan starts in the middle of the table, and ties would lose their stored order.
+        const bool synchronized = std::exchange(synchronize_seqscans, false);
+        PG_TRY();
+        { read_child(block); }
+        PG_FINALLY();
+        { synchronize_seqscans = synchronized; }
+        PG_END_TRY();
+    }
+    for (int row = 0; numbered_ && row < block.rows; ++row)
+        block.columns[types_.size()].set(row, not_null(Int64GetDatum(++position_)));
+    return block.rows > 0;
+}
+
+void Input::read_child(RowBlock &block) {
+    // Plan nodes expect to be called in memory that lasts as long as the query.
+    const MemoryScope scope(child_->state->es_query_cxt);
+    while (block.rows < RowBlock::capacity && arena_.used() < RowBlock::copied_bytes) {
+        TupleTableSlot *slot = ExecProcNode(child_);
+        if (TupIsNull(slot)) {
+            exhausted_ = true;
+            return;
+        }
+        slot_getallattrs(slot);
+        for (size_t column = 0; column < types_.size(); ++column) {
+            const bool null = slot->tts_isnull[column];
+            const Datum value = null ? 0 : arena_.copy(slot->tts_values[column], types_[column]);
+            block.columns[column].set(block.rows, {value, null});
+        }
+        ++block.rows;
+    }
+}
+
+} // namespace feature_ext::window

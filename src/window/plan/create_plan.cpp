@@ -1,0 +1,101 @@
+// Turns a chosen path into a CustomScan.
+#include "pg/planner.h"
+#include "window/node.h"
+#include "window/plan/explain_declined.h"
+#include "window/plan/node_spec.h"
+#include "window/plan/paths.h"
+
+extern "C" {
+#include <nodes/makefuncs.h>
+#include <optimizer/optimizer.h>
+#include <optimizer/tlist.h>
+}
+
+namespace feature_ext::window {
+namespace {
+
+class ScanTuple {
+public:
+    ScanTuple(PlannerInfo *root, const Plan *child) : root_(root) {
+        for (const TargetEntry *entry : each<TargetEntry>(child->targetlist))
+            add(entry->expr);
+    }
+
+    void add(const void *expression) {
+        const auto number = static_cast<AttrNumber>(list_length(entries_) + 1);
+        entries_ =
+            lappend(entries_, makeTargetEntry(copy_node(as_expression(expression)), number, nullptr, false));
+    }
+
+    int column_of(const void *expression) const {
+        const TargetEntry *entry = tlist_member(as_expression(expression), entries_);
+        if (entry == nullptr)
+            elog(ERROR, "window key is missing from the input of %s", node_name);
+        return entry->resno - 1;
+    }
+
+    // Copies the clauses that are not in `except`, and makes them refer to columns.
+    List *resolve(const List *clauses, const List *except = NIL) const {
+        List *resolved = NIL;
+        for (SortGroupClause *clause : each<SortGroupClause>(clauses)) {
+            if (has_same_key(except, clause))
+                continue;
+            SortGroupClause *copy = copy_node(clause);
+            copy->tleSortGroupRef = column_of(get_sortgroupclause_expr(clause, root_->processed_tlist)) + 1;
+            resolved = lappend(resolved, copy);
+        }
+        return resolved;
+    }
+
+    List *entries() const { return entries_; }
+
+private:
+    PlannerInfo *root_;
+    List *entries_ = NIL;
+};
+
+} // namespace
+
+Plan *plan_feature_window(PlannerInfo *root, RelOptInfo * /*relation*/, CustomPath *path, List *target_list,
+                          List * /*clauses*/, List *children) {
+    const FeatureWindowPath *chosen = as_feature_window(&path->path);
+    const Level &level = *chosen->level;
+    note_chosen(root);
+
+    ScanTuple tuple(root, nth<Plan>(children, 0));
+    NodeSpec spec{tuple.resolve(level.entity_key), NIL, NIL, level.numbers_rows, -1, chosen->shares};
+    if (level.numbers_rows)
+        tuple.add(input_position());
+    if (level.reads_positions)
+        spec.position_column = tuple.column_of(input_position());
+
+    // The planner replaces whatever equals a column of the scan tuple by a reference to it. Our copies of the
+    // calls get window numbers that the query does not use, so that only their arguments are replaced.
+    const Index renumbering = list_length(root->parse->windowClause);
+    for (const WindowClause *window : each<WindowClause>(level.windows)) {
+        WindowClause *copy = copy_node(window);
+        copy->winref += renumbering;
+        copy->partitionClause = tuple.resolve(window->partitionClause, level.entity_key);
+        copy->orderClause = tuple.resolve(window->orderClause);
+        clear_run_conditions(copy);
+        spec.windows = lappend(spec.windows, copy);
+    }
+    for (const WindowFunc *call : each<WindowFunc>(level.calls)) {
+        tuple.add(call);
+        WindowFunc *copy = copy_node(call);
+        copy->winref += renumbering;
+        clear_run_conditions(copy);
+        spec.calls = lappend(spec.calls, copy);
+    }
+
+    auto *scan = makeNode(CustomScan);
+    scan->methods = &scan_methods;
+    scan->scan.plan.targetlist = target_list;
+    scan->scan.plan.qual = level.filter;
+    scan->custom_plans = children;
+    scan->custom_scan_tlist = tuple.entries();
+    spec.store_in(scan);
+    return &scan->scan.plan;
+}
+
+} // namespace feature_ext::window

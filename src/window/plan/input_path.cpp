@@ -1,0 +1,100 @@
+#include "window/plan/input_path.h"
+
+extern "C" {
+#include <catalog/pg_class.h>
+#include <optimizer/cost.h>
+#include <optimizer/optimizer.h>
+#include <optimizer/pathnode.h>
+#include <optimizer/tlist.h>
+#include <utils/fmgroids.h>
+}
+
+namespace feature_ext::window {
+namespace {
+
+// Gather mixes rows differently on each run, and rows that tie would follow it. A parallel-safe path has
+// none.
+Path *cheapest_in_stable_order(RelOptInfo *input) {
+    if (IS_UPPER_REL(input))
+        return input->cheapest_total_path;
+    // The list is sorted by cost.
+    for (Path *path : each<Path>(input->pathlist)) {
+        const Path *scan = IsA(path, ProjectionPath) ? castNode(ProjectionPath, path)->subpath : path;
+        if (scan->parallel_safe && path->param_info == nullptr)
+            return path;
+    }
+    return input->cheapest_total_path;
+}
+
+// A column, or a field of a composite or jsonb one. None of these can fail, so it may be evaluated early.
+bool is_field(Node *node) {
+    if (IsA(node, FieldSelect))
+        return is_field(as_node(castNode(FieldSelect, node)->arg));
+    if (!IsA(node, OpExpr))
+        return IsA(node, Var);
+    const OpExpr *step = castNode(OpExpr, node);
+    return (step->opfuncid == F_JSONB_OBJECT_FIELD || step->opfuncid == F_JSONB_OBJECT_FIELD_TEXT) &&
+           IsA(lsecond(step->args), Const) && is_field(nth<Node>(step->args, 0));
+}
+
+// Adds to `target` whatever else `expression` needs.
+void add_fields(PathTarget *target, const void *expression) {
+    replace_nodes(expression, [target](Node *node) -> Node * {
+        if (list_member(target->exprs, node))
+            return node;
+        if (!is_field(node) && !IsA(node, PlaceHolderVar))
+            return nullptr;
+        add_column_to_pathtarget(target, as_expression(node), 0);
+        return node;
+    });
+}
+
+// The planner passes up whole columns. A field is smaller to keep, and repeats often enough for a dictionary.
+Path *with_fields_extracted(PlannerInfo *root, RelOptInfo *input, Path *path, const PathTarget *output) {
+    const PathTarget *whole = path->pathtarget;
+    PathTarget *target = create_empty_pathtarget();
+    for (int column = 0; column < list_length(whole->exprs); ++column) {
+        if (const Index key = get_pathtarget_sortgroupref(whole, column); key != 0)
+            add_column_to_pathtarget(target, nth<Expr>(whole->exprs, column), key);
+    }
+    add_fields(target, output->exprs);
+    if (list_difference(target->exprs, whole->exprs) == NIL)
+        return path;
+    return &create_projection_path(root, input, path, set_pathtarget_cost_width(root, target))->path;
+}
+
+// Each process must see the same rows.
+bool gives_same_rows_each_time(PlannerInfo *root, const Path *path) {
+    for (int index = 1; index < root->simple_rel_array_size; ++index) {
+        const RangeTblEntry *entry = root->simple_rte_array[index];
+        const RelOptInfo *relation = root->simple_rel_array[index];
+        if (relation == nullptr)
+            continue;
+        const bool is_table = entry->rtekind == RTE_RELATION && entry->tablesample == nullptr &&
+                              entry->relkind != RELKIND_FOREIGN_TABLE;
+        if ((!is_table && !entry->inh) || contain_volatile_functions(as_node(relation->baserestrictinfo)) ||
+            contain_volatile_functions(as_node(relation->reltarget->exprs)))
+            return false;
+    }
+    return !root->parse->hasSubLinks && !contain_volatile_functions(as_node(root->parse->jointree)) &&
+           !contain_volatile_functions(as_node(path->pathtarget->exprs));
+}
+
+} // namespace
+
+Path *choose_input(PlannerInfo *root, RelOptInfo *input, const PathTarget *output) {
+    Path *path = cheapest_in_stable_order(input);
+    if (IS_UPPER_REL(input) || root->parse->hasTargetSRFs)
+        return path;
+    return with_fields_extracted(root, input, path, output);
+}
+
+int workers_for(PlannerInfo *root, const RelOptInfo *input, const Path *path) {
+    if (input->partial_pathlist == NIL || !path->parallel_safe || IS_UPPER_REL(input) ||
+        !gives_same_rows_each_time(root, path))
+        return 0;
+    // The planner has sized its own parallel scan by the table and the settings.
+    return nth<Path>(input->partial_pathlist, 0)->parallel_workers;
+}
+
+} // namespace feature_ext::window

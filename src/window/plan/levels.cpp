@@ -1,0 +1,115 @@
+#include "window/plan/levels.h"
+
+#include "pg/expressions.h"
+#include "pg/planner.h"
+#include "window/evaluate/evaluator.h"
+
+extern "C" {
+#include <nodes/makefuncs.h>
+#include <optimizer/clauses.h>
+#include <optimizer/optimizer.h>
+#include <utils/fmgroids.h>
+#include <utils/regproc.h>
+}
+
+namespace feature_ext::window {
+namespace {
+
+// The hashable clauses of `key` that the window partitions by too.
+List *shared_key(const List *key, const WindowClause *window) {
+    List *shared = NIL;
+    for (SortGroupClause *clause : each<SortGroupClause>(key)) {
+        if (clause->hashable && has_same_key(window->partitionClause, clause))
+            shared = lappend(shared, clause);
+    }
+    return shared;
+}
+
+Level &level_for(Vector<Level> &levels, const WindowClause *window) {
+    List *own_key = shared_key(window->partitionClause, window);
+    for (Level &level : levels) {
+        List *shared = shared_key(level.entity_key, window);
+        if (shared != NIL || (own_key == NIL && level.entity_key == NIL)) {
+            level.entity_key = shared;
+            return level;
+        }
+    }
+    return levels.emplace_back(Level{own_key});
+}
+
+// The planner would take such an offset for a reference to the key's column.
+bool offset_repeats_key(PlannerInfo *root, const WindowClause *window) {
+    return any_node(list_of(window->startOffset, window->endOffset), [root](Node *part) {
+        return !IsA(part, Const) && std::ranges::any_of(each<TargetEntry>(root->processed_tlist),
+                                                        [part](const TargetEntry *entry) {
+                                                            return entry->ressortgroupref != 0 &&
+                                                                   equal(entry->expr, part);
+                                                        });
+    });
+}
+
+} // namespace
+
+bool has_same_key(const List *clauses, const SortGroupClause *clause) {
+    return std::ranges::any_of(each<SortGroupClause>(clauses), [clause](const SortGroupClause *other) {
+        return other->tleSortGroupRef == clause->tleSortGroupRef && other->eqop == clause->eqop;
+    });
+}
+
+Vector<Level> divide_windows(PlannerInfo *root) {
+    const List *windows = root->parse->windowClause;
+    const WindowFuncLists *used = find_window_functions(as_node(root->processed_tlist), list_length(windows));
+    Vector<Level> levels;
+    List *filter = NIL;
+    for (WindowClause *window : each<WindowClause>(windows)) {
+        List *calls = list_concat_unique(NIL, used->windowFuncs[window->winref]);
+        if (calls == NIL)
+            continue;
+        Level &level = level_for(levels, window);
+        level.windows = lappend(level.windows, window);
+        level.calls = list_concat(level.calls, calls);
+        filter = list_concat(filter, run_conditions(window, calls));
+    }
+    for (Level &level : levels) {
+        level.reads_positions = &level != &levels.front();
+        level.numbers_rows = !level.reads_positions && levels.size() > 1;
+    }
+    levels.back().filter = filter;
+    return levels;
+}
+
+const char *obstacle(PlannerInfo *root, std::span<const Level> levels) {
+    for (const Level &level : levels) {
+        for (const WindowFunc *call : each<WindowFunc>(level.calls)) {
+            if (!can_evaluate(call))
+                return psprintf("function %s can run only in WindowAgg", format_procedure(call->winfnoid));
+        }
+        for (const WindowClause *window : each<WindowClause>(level.windows)) {
+            if (offset_repeats_key(root, window))
+                return "a frame offset is also a sort or partition key";
+        }
+    }
+    return nullptr;
+}
+
+WindowFunc *input_position() {
+    // No window has the reference 0, so no call in a query equals this one.
+    auto *position = makeNode(WindowFunc);
+    position->winfnoid = F_ROW_NUMBER;
+    position->wintype = INT8OID;
+    position->location = -1;
+    return position;
+}
+
+Node *with_plain_calls(const void *expression) {
+    return replace_nodes(expression, [](Node *node) -> Node * {
+        if (!IsA(node, WindowFunc))
+            return nullptr;
+        const WindowFunc *call = castNode(WindowFunc, node);
+        FuncExpr *plain = makeFuncExpr(call->winfnoid, call->wintype, call->args, call->wincollid,
+                                       call->inputcollid, COERCE_EXPLICIT_CALL);
+        return as_node(only_when(call->aggfilter, as_expression(plain)));
+    });
+}
+
+} // namespace feature_ext::window

@@ -1,0 +1,39 @@
+// Divides a query's windows among FeatureWindow nodes. Windows that share a partition key share a node, and
+// the keys that they all have are its entity. Most queries need one node; others stack several.
+#pragma once
+
+#include "pg/memory.h"
+#include "pg/nodes.h"
+
+extern "C" {
+#include <nodes/pathnodes.h>
+}
+
+namespace feature_ext::window {
+
+// All in the planner's own terms.
+struct Level {
+    List *entity_key = NIL; // SortGroupClauses
+    List *windows = NIL;    // WindowClauses
+    List *calls = NIL;      // WindowFuncs
+    List *filter = NIL;     // only the top level has one
+    bool numbers_rows = false;
+    bool reads_positions = false;
+};
+
+// Whether one of the clauses groups rows as `clause` does, however it orders them.
+bool has_same_key(const List *clauses, const SortGroupClause *clause);
+
+// From the bottom up.
+Vector<Level> divide_windows(PlannerInfo *root);
+
+// Why FeatureWindow cannot evaluate these windows, or null.
+const char *obstacle(PlannerInfo *root, std::span<const Level> levels);
+
+// The expression that stands for a row's position in the input.
+WindowFunc *input_position();
+
+// A copy in which each window function call is an ordinary call. Its FILTER becomes a CASE around it.
+Node *with_plain_calls(const void *expression);
+
+} // namespace feature_ext::window

@@ -1,0 +1,25 @@
+#include "window/plan/node_spec.h"
+
+namespace feature_ext::window {
+
+void NodeSpec::store_in(CustomScan *scan) const {
+    // The planner resolves the column references in custom_exprs, and tracks the parameters.
+    scan->custom_exprs = list_of(windows, calls);
+    scan->custom_private =
+        list_of(entity_key, makeBoolean(numbers_rows), makeInteger(position_column), makeInteger(shares));
+}
+
+NodeSpec NodeSpec::of(const CustomScan *scan) {
+    return {nth<List>(scan->custom_private, 0),
+            nth<List>(scan->custom_exprs, 0),
+            nth<List>(scan->custom_exprs, 1),
+            nth<Boolean>(scan->custom_private, 1)->boolval,
+            nth<Integer>(scan->custom_private, 2)->ival,
+            nth<Integer>(scan->custom_private, 3)->ival};
+}
+
+const WindowClause *NodeSpec::window_of(const WindowFunc *call) const {
+    return *std::ranges::find(each<WindowClause>(windows), call->winref, &WindowClause::winref);
+}
+
+} // namespace feature_ext::window

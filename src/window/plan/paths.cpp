@@ -1,0 +1,126 @@
+#include "window/plan/paths.h"
+
+#include "pg/planner.h"
+#include "window/node.h"
+#include "window/plan/input_path.h"
+
+extern "C" {
+#include <optimizer/clauses.h>
+#include <optimizer/cost.h>
+#include <optimizer/optimizer.h>
+#include <optimizer/pathnode.h>
+#include <optimizer/tlist.h>
+#include <utils/selfuncs.h>
+}
+
+namespace feature_ext::window {
+namespace {
+
+const CustomPathMethods path_methods{node_name, plan_feature_window, nullptr};
+
+// How many processes' worth of work is done, as the planner reckons it for its own nodes.
+double parallel_speedup(int workers) {
+    return workers + (parallel_leader_participation ? std::max(1 - 0.3 * workers, 0.0) : 0);
+}
+
+void estimate_cost(PlannerInfo *root, const Level &level, const Path *input, Path *path) {
+    const double speedup = path->parallel_workers > 0 ? parallel_speedup(path->parallel_workers) : 1;
+    const double rows = clamp_row_est(input->rows / speedup);
+
+    // Every process hashes every row, but keeps only its own.
+    Cost loading = cpu_operator_cost * (input->rows * list_length(level.entity_key) / 4 + rows);
+    const double bytes = rows * (input->pathtarget->width + 16);
+    if (bytes > static_cast<double>(get_hash_memory_limit()))
+        loading += 2 * seq_page_cost * bytes / BLCKSZ;
+
+    // Working by column takes a fraction of what WindowAgg does for the same calls.
+    QualCost calls;
+    cost_qual_eval(&calls, list_of(with_plain_calls(level.calls)), root);
+    const Cost per_row = calls.per_tuple / 4 + cpu_operator_cost * list_length(level.windows) +
+                         cpu_tuple_cost / 2 + path->pathtarget->cost.per_tuple;
+
+    path->rows = rows;
+    path->startup_cost = input->total_cost + loading + calls.startup + path->pathtarget->cost.startup;
+    path->total_cost = path->startup_cost + per_row * rows;
+    inherit_disabled_nodes(path, input);
+}
+
+Path *make_path(PlannerInfo *root, RelOptInfo *windows, Level &level, Path *input, PathTarget *target,
+                int workers) {
+    auto *result = make<FeatureWindowPath>();
+    result->level = &level;
+    result->shares = std::max(workers + static_cast<int>(parallel_leader_participation), 1);
+    result->custom.custom_paths = list_of(input);
+    result->custom.methods = &path_methods;
+
+    Path *path = &result->custom.path;
+    path->type = T_CustomPath;
+    path->pathtype = T_CustomScan;
+    path->parent = windows;
+    path->pathtarget = target;
+    // The serial node is no safer than WindowAgg: copies of it could order ties differently.
+    path->parallel_aware = path->parallel_safe = workers > 0;
+    path->parallel_workers = workers;
+    estimate_cost(root, level, input, path);
+    return path;
+}
+
+// What a level hands to the one above it.
+PathTarget *target_below_top(PlannerInfo *root, const Level &level, const Path *input) {
+    PathTarget *target = copy_pathtarget(input->pathtarget);
+    if (level.numbers_rows)
+        add_column_to_pathtarget(target, as_expression(input_position()), 0);
+    add_new_columns_to_pathtarget(target, level.calls);
+    set_pathtarget_cost_width(root, target);
+    target->cost = {};
+    return target;
+}
+
+// Entities are independent, so windows are safe in a worker if their parts are.
+bool can_run_in_workers(PlannerInfo *root, const Level &level, const Path *input, const PathTarget *output) {
+    if (level.entity_key == NIL || root->parse->hasTargetSRFs ||
+        !is_parallel_safe(root, with_plain_calls(list_of(output->exprs, level.windows, level.filter))))
+        return false;
+    List *key = get_sortgrouplist_exprs(level.entity_key, root->processed_tlist);
+    return estimate_num_groups(root, key, input->rows, nullptr, nullptr) > 1;
+}
+
+void add_parallel_paths(PlannerInfo *root, RelOptInfo *windows, Level &level, Path *input, PathTarget *output,
+                        int workers) {
+    // An outer query puts its own work, such as a filter or an aggregate, below the Gather.
+    windows->consider_parallel = true;
+    add_partial_path(windows, make_path(root, windows, level, input, output, workers));
+
+    double rows = input->rows;
+    Path *gathered = make_path(root, windows, level, input, output, workers);
+    add_path(windows, &create_gather_path(root, windows, gathered, output, nullptr, &rows)->path);
+}
+
+} // namespace
+
+FeatureWindowPath *as_feature_window(Path *path) {
+    const bool is_ours = IsA(path, CustomPath) && castNode(CustomPath, path)->methods == &path_methods;
+    return is_ours ? reinterpret_cast<FeatureWindowPath *>(path) : nullptr;
+}
+
+const char *add_feature_window_paths(PlannerInfo *root, RelOptInfo *input_relation, RelOptInfo *windows) {
+    auto &levels = *make<Vector<Level>>(divide_windows(root));
+    if (const char *reason = obstacle(root, levels))
+        return reason;
+
+    PathTarget *output = root->upper_targets[UPPERREL_WINDOW];
+    Path *input = choose_input(root, input_relation, output);
+    Path *path = input;
+    for (Level &level : levels) {
+        PathTarget *target = &level == &levels.back() ? output : target_below_top(root, level, path);
+        path = make_path(root, windows, level, path, target, 0);
+    }
+    add_path(windows, path);
+
+    const int workers = levels.size() == 1 ? workers_for(root, input_relation, input) : 0;
+    if (workers > 0 && can_run_in_workers(root, levels.front(), input, output))
+        add_parallel_paths(root, windows, levels.front(), input, output, workers);
+    return nullptr;
+}
+
+} // namespace feature_ext::window

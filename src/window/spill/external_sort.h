@@ -1,0 +1,46 @@
+// PostgreSQL's sort, for rows given as loose values.
+#pragma once
+
+#include "window/batch.h"
+#include "window/load/row_source.h"
+
+extern "C" {
+#include <executor/tuptable.h>
+#include <utils/tuplesort.h>
+}
+
+namespace feature_ext::window {
+
+class ExternalSort {
+public:
+    struct Key {
+        int column;
+        Oid less;
+        bool nulls_first;
+    };
+
+    // For a bigint column of row numbers.
+    static Key by_number(int column);
+
+    // Use it in the batch's memory context, and read it to the end.
+    ExternalSort(Types types, std::span<const Key> keys, size_t bytes);
+
+    void set(int column, NullableDatum value);
+    void add_row();
+
+    // Moves to the next row in sorted order. At the end it frees the sort and returns false.
+    bool next();
+    NullableDatum get(int column) const { return {output_->tts_values[column], output_->tts_isnull[column]}; }
+
+    // Reads all rows into paged columns: those from `first` up to `end`.
+    Vector<Column> drain(PageFile *file, int first, int end);
+
+private:
+    Types types_;
+    TupleTableSlot *input_;
+    TupleTableSlot *output_;
+    Tuplesortstate *sort_;
+    bool sorted_ = false;
+};
+
+} // namespace feature_ext::window
