@@ -1,0 +1,62 @@
+// The dialects. There is one grammar; a named dialect is a row of switches that give text which is valid in
+// two systems the other system's meaning. Free of postgres.h.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string_view>
+
+namespace feature_ext::dialect {
+
+enum class Dialect { off, on, adobe, bigquery, openmldb };
+
+struct Switches {
+    const char *name;
+    bool fractional_division = false;   // 7 / 2 is 3.5
+    bool null_on_zero_divisor = false;  // 7 / 0 is NULL
+    bool nulls_are_smallest = false;    // ORDER BY x puts NULLs first
+    bool subscripts_from_zero = false;  // a[0] is the first element
+    bool double_quoted_strings = false; // "x" is a string
+    bool strict_concat = false;         // concat('a', NULL) is NULL
+    bool timestamp_has_zone = false;    // the type TIMESTAMP is timestamptz
+    bool float_is_real = false;         // the type FLOAT has four bytes
+    bool log_is_natural = false;        // log(x) is ln(x)
+};
+
+// In the order of Dialect.
+inline constexpr std::array dialects{
+    Switches{.name = "off"},
+    Switches{.name = "on"},
+    Switches{.name = "adobe",
+             .fractional_division = true,
+             .null_on_zero_divisor = true,
+             .nulls_are_smallest = true,
+             .subscripts_from_zero = true,
+             .strict_concat = true},
+    Switches{.name = "bigquery",
+             .fractional_division = true,
+             .nulls_are_smallest = true,
+             .subscripts_from_zero = true,
+             .double_quoted_strings = true,
+             .strict_concat = true,
+             .timestamp_has_zone = true},
+    Switches{.name = "openmldb",
+             .fractional_division = true,
+             .double_quoted_strings = true,
+             .float_is_real = true,
+             .log_is_natural = true},
+};
+
+inline const Switches &switches_of(Dialect dialect) {
+    return dialects[static_cast<size_t>(dialect)];
+}
+
+inline std::optional<Dialect> dialect_named(std::string_view name) {
+    for (size_t index = 0; index < dialects.size(); index++)
+        if (name == dialects[index].name)
+            return static_cast<Dialect>(index);
+    return std::nullopt;
+}
+
+} // namespace feature_ext::dialect

@@ -1,0 +1,55 @@
+#include "dialect/setting.h"
+
+#include "pg/postgres.h"
+
+extern "C" {
+#include <utils/guc.h>
+}
+
+namespace feature_ext::dialect {
+namespace {
+
+int setting = static_cast<int>(Dialect::off);
+SettingObserver observer;
+
+// Ends with an empty entry.
+constexpr auto options = [] {
+    std::array<config_enum_entry, dialects.size() + 1> entries{};
+    for (size_t index = 0; index < dialects.size(); index++)
+        entries[index] = {dialects[index].name, static_cast<int>(index), false};
+    return entries;
+}();
+
+// NOLINTNEXTLINE(readability-non-const-parameter): PostgreSQL chose the signature.
+bool check(int *proposed, void ** /*extra*/, GucSource /*source*/) {
+    return observer.check == nullptr || observer.check(static_cast<Dialect>(*proposed));
+}
+
+void assign(int next, void * /*extra*/) {
+    if (observer.assign != nullptr)
+        observer.assign(static_cast<Dialect>(next));
+}
+
+} // namespace
+
+void observe_setting(SettingObserver new_observer) {
+    observer = new_observer;
+}
+
+void define_setting() {
+    DefineCustomEnumVariable("feature_ext.dialect", "Sets the SQL dialect in which statements are read.",
+                             "\"on\" adds other systems' syntax. A system's name also gives text that "
+                             "PostgreSQL accepts that system's meaning.",
+                             &setting, static_cast<int>(Dialect::off), options.data(), PGC_USERSET, 0, check,
+                             assign, nullptr);
+}
+
+Dialect current_dialect() {
+    return static_cast<Dialect>(setting);
+}
+
+Dialect dialect_for_stored_text() {
+    return current_dialect() == Dialect::off ? Dialect::on : current_dialect();
+}
+
+} // namespace feature_ext::dialect

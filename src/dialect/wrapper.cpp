@@ -1,0 +1,90 @@
+#include "dialect/wrapper.h"
+
+#include "dialect/lexer.h"
+
+#include <algorithm>
+#include <charconv>
+#include <initializer_list>
+
+namespace feature_ext::dialect {
+namespace {
+
+constexpr std::string_view label_prefix = "feature_ext.query ";
+
+// A construct that is a new kind of statement adds its keyword to one of these.
+constexpr std::array leading_keywords{"select", "with",  "values",  "table",   "(",    "insert", "update",
+                                      "delete", "merge", "explain", "declare", "copy", "prepare"};
+constexpr std::array created_objects{"table", "view"};
+
+constexpr std::array create_modifiers{"or",        "replace",  "global",    "local",       "temp",
+                                      "temporary", "unlogged", "recursive", "materialized"};
+
+template <typename Spellings>
+bool is_any(const Token &token, const Spellings &spellings) {
+    return std::ranges::any_of(spellings, [&](const char *spelling) { return token.is(spelling); });
+}
+
+// The fewest q's that follow no $ of the text.
+size_t tag_length(std::string_view text) {
+    size_t longest = 0;
+    for (size_t dollar = text.find('$'); dollar != std::string_view::npos;
+         dollar = text.find('$', dollar + 1))
+        longest =
+            std::max(longest, std::min(text.find_first_not_of('q', dollar + 1), text.size()) - dollar - 1);
+    return longest + 1;
+}
+
+void append(kernels::Vector<char> &output, std::initializer_list<std::string_view> pieces) {
+    for (const std::string_view piece : pieces)
+        output.insert(output.end(), piece.begin(), piece.end());
+}
+
+} // namespace
+
+bool may_need_dialect(std::string_view statement) {
+    Lexer lexer(statement);
+    const Token first = lexer.next();
+    Token second = lexer.next();
+    if (first.is("create")) {
+        while (is_any(second, create_modifiers))
+            second = lexer.next();
+        return is_any(second, created_objects);
+    }
+    if (first.is("prepare") && second.is("transaction")) {
+        const Token third = lexer.next();
+        return third.is("as") || third.is("(");
+    }
+    return is_any(first, leading_keywords);
+}
+
+void append_wrapper(kernels::Vector<char> &output, std::string_view statement, const Reading &reading) {
+    const size_t length = tag_length(statement);
+    std::array<char, 16> digits{};
+    std::to_chars(digits.begin(), digits.end() - 1, reading.characters_before);
+
+    append(output, {"SELECT $"});
+    output.insert(output.end(), length, 'q');
+    append(output, {"$", statement, "$"});
+    output.insert(output.end(), length, 'q');
+    append(output, {"$ AS \"", label_prefix, switches_of(reading.dialect).name,
+                    reading.standard_conforming_strings ? " s " : " e ", digits.data(), "\""});
+}
+
+std::optional<Reading> read_wrapper_label(std::string_view label) {
+    if (!label.starts_with(label_prefix))
+        return std::nullopt;
+    label.remove_prefix(label_prefix.size());
+    const std::string_view name = label.substr(0, label.find(' '));
+    const std::optional<Dialect> dialect = dialect_named(name);
+    label.remove_prefix(name.size());
+    if (!dialect || !(label.starts_with(" s ") || label.starts_with(" e ")))
+        return std::nullopt;
+
+    Reading reading{*dialect, label[1] == 's'};
+    const auto [end, error] = std::from_chars(label.begin() + 3, label.end(), reading.characters_before);
+    if (error != std::errc() || end != label.end() || reading.characters_before < 0)
+        return std::nullopt;
+    return reading;
+}
+
+} // namespace feature_ext::dialect

@@ -1,0 +1,36 @@
+// The statement that carries dialect text past PostgreSQL's parser to the analysis hook:
+//
+//     SELECT $q$text$q$ AS "feature_ext.query adobe s 120"
+//
+// It needs no catalog object. Its label holds all that the text's meaning depends on, so a prepared
+// statement is read the same way whenever it is planned again. Free of postgres.h.
+#pragma once
+
+#include "dialect/dialects.h"
+#include "kernels/host.h"
+
+#include <optional>
+#include <string_view>
+
+namespace feature_ext::dialect {
+
+// How to read a piece of text.
+struct Reading {
+    Dialect dialect = Dialect::on;
+    bool standard_conforming_strings = true;
+    int characters_before = 0; // in the client's message; error positions count from there
+
+    bool operator==(const Reading &) const = default;
+};
+
+// Whether a statement's leading keywords are those of one that the dialect may change. Others must not be
+// wrapped: a wrapper takes a snapshot, and cannot run in a failed transaction.
+bool may_need_dialect(std::string_view statement);
+
+// Appends the wrapper of one statement, with no semicolon. Safe for any bytes in any client encoding.
+void append_wrapper(kernels::Vector<char> &output, std::string_view statement, const Reading &reading);
+
+// What a wrapper's label says, or nothing if the label is some other column's.
+std::optional<Reading> read_wrapper_label(std::string_view label);
+
+} // namespace feature_ext::dialect
