@@ -7,10 +7,14 @@
 
 namespace feature_ext::kernels {
 
-// Spreads every bit of the word over the whole result.
-inline uint64_t mix(uint64_t word) {
-    const __uint128_t product = static_cast<__uint128_t>(word ^ 0x6A09E667F3BCC908) * 0x9E3779B97F4A7C15;
+inline uint64_t multiply_and_fold(uint64_t a, uint64_t b = 0) {
+    const __uint128_t product = static_cast<__uint128_t>(a ^ 0x6A09E667F3BCC908) * (b ^ 0x9E3779B97F4A7C15);
     return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+}
+
+// Spreads every bit over the whole result. One round would leave serial numbers in clusters.
+inline uint64_t mix(uint64_t word) {
+    return multiply_and_fold(multiply_and_fold(word));
 }
 
 template <typename Word>
@@ -30,17 +34,40 @@ inline uint64_t short_word(const char *bytes, size_t size) {
            load_unaligned<uint8_t>(bytes + size - 1);
 }
 
+// Covers more than eight bytes with pairs of words, which may overlap, and calls `visit` with their offsets.
+// The steps are long so that keys of similar lengths take the same branches.
+template <typename Visit>
+[[gnu::always_inline]] inline void for_each_word_pair(size_t size, const Visit &visit) {
+    if (size <= 16)
+        return visit(0, size - 8);
+    size_t at = 0;
+    do {
+        visit(at, at + 8);
+        at += 16;
+    } while (at + 16 < size);
+    visit(size - 16, size - 8);
+}
+
 inline uint64_t hash_bytes(const char *bytes, size_t size) {
-    uint64_t hash = mix(size);
     if (size <= 8)
-        return mix(hash ^ short_word(bytes, size));
-    for (size_t at = 0; at + 8 < size; at += 8)
-        hash = mix(hash ^ load_unaligned<uint64_t>(bytes + at));
-    return mix(hash ^ load_unaligned<uint64_t>(bytes + size - 8));
+        return multiply_and_fold(multiply_and_fold(short_word(bytes, size), size));
+    uint64_t hash = size;
+    for_each_word_pair(size, [&](size_t first, size_t second) {
+        hash += multiply_and_fold(load_unaligned<uint64_t>(bytes + first),
+                                  load_unaligned<uint64_t>(bytes + second) ^ hash);
+    });
+    return multiply_and_fold(hash);
 }
 
 inline bool same_bytes(const char *a, const char *b, size_t size) {
-    return size <= 8 ? short_word(a, size) == short_word(b, size) : std::memcmp(a, b, size) == 0;
+    if (size <= 8)
+        return short_word(a, size) == short_word(b, size);
+    uint64_t difference = 0;
+    for_each_word_pair(size, [&](size_t first, size_t second) {
+        difference |= (load_unaligned<uint64_t>(a + first) ^ load_unaligned<uint64_t>(b + first)) |
+                      (load_unaligned<uint64_t>(a + second) ^ load_unaligned<uint64_t>(b + second));
+    });
+    return difference == 0;
 }
 
 } // namespace feature_ext::kernels

@@ -2,6 +2,7 @@
 // follows the most keys it held at once, not the keys it has seen.
 #pragma once
 
+#include "kernels/hash.h"
 #include "kernels/host.h"
 
 #include <algorithm>
@@ -74,11 +75,7 @@ public:
     }
 
 private:
-    uint64_t hash_of(Key key) const {
-        constexpr uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-        const uint64_t spread = keys_->hash(key) * golden_ratio;
-        return ((spread ^ (spread >> 32)) * golden_ratio) | 1;
-    }
+    uint64_t hash_of(Key key) const { return mix(keys_->hash(key)) | 1; }
 
     size_t home_of(uint64_t hash) const { return hash >> shift_; }
     size_t wrap(size_t at) const { return at & (slots_.size() - 1); }

@@ -1,6 +1,8 @@
 // How each type is read, compared, printed and sent as a Key.
 #include "functions/aggregates/keys.h"
 
+#include "kernels/hash.h"
+
 #include "functions/aggregates/numbers.h"
 #include "kernels/ordered_bits.h"
 
@@ -174,7 +176,8 @@ Key KeyType::copy_rest(Key key, MemoryContext context) const {
 uint64 KeyType::hash_rest(Key key) const {
     if (form_ == Form::datum)
         return DatumGetUInt32(FunctionCall1Coll(&hash_, collation_, key.rest));
-    return std::hash<std::string_view>{}(view_of(key.rest));
+    const std::string_view bytes = view_of(key.rest);
+    return kernels::hash_bytes(bytes.data(), bytes.size());
 }
 
 bool KeyType::equal_rest(Key a, Key b) const {
