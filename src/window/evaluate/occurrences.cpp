@@ -60,7 +60,7 @@ void Occurrences::find_in_memory(const Batch &batch, const Column &values) {
     MemoryContext coding = new_context(batch.memory, "FeatureWindow distinct values");
     MemoryContext scratch = new_context(coding, "FeatureWindow distinct block");
     MemoryContextSwitchTo(coding);
-    Dictionary dictionary(equality_, false);
+    Dictionary &dictionary = *make<Dictionary>(equality_, false);
     MemoryContextSwitchTo(scratch);
     // A computed value does not last, so those are coded one at a time.
     const int step = values.source != nullptr ? 1 : RowBlock::capacity;
