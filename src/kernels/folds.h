@@ -13,6 +13,12 @@ namespace feature_ext::kernels {
     fail(Fault::out_of_range, "value out of range: overflow");
 }
 
+// For a sum that is infinite.
+[[gnu::cold]] inline void check_overflow(double a, double b) {
+    if (!std::isinf(a) && !std::isinf(b))
+        fail_float_overflow();
+}
+
 // An integer Number must be wide enough for any total.
 template <typename Number>
 struct Sum {
@@ -26,8 +32,8 @@ struct Sum {
     static State combine(State earlier, State later) {
         const Number total = earlier.total + later.total;
         if constexpr (std::is_floating_point_v<Number>) {
-            if (std::isinf(total) && !std::isinf(earlier.total) && !std::isinf(later.total)) [[unlikely]]
-                fail_float_overflow();
+            if (std::isinf(total)) [[unlikely]]
+                check_overflow(earlier.total, later.total);
         }
         return {total, earlier.count + later.count};
     }

@@ -1,10 +1,33 @@
-// Folds a window frame, which EXCLUDE may have cut in parts.
+// Folds the frames of a partition's rows, one after another.
 #pragma once
 
 #include "kernels/sliding_fold.h"
 
 namespace feature_ext::kernels {
 
+// For frames that start with their partition and have no gap.
+template <typename Fold>
+class GrowingFold {
+public:
+    using State = typename Fold::State;
+
+    void reset() { *this = {}; }
+
+    template <typename Lift>
+    [[gnu::always_inline]] State over(const Frame &frame, const Lift &lift) {
+        for (end_ = std::max(end_, frame.rows.begin); end_ < frame.rows.end; ++end_) {
+            check_interrupts_at(end_);
+            state_ = Fold::combine(state_, lift(end_));
+        }
+        return state_;
+    }
+
+private:
+    int64_t end_ = 0;
+    State state_{};
+};
+
+// For any frames.
 template <typename Fold>
 class FrameFold {
 public:

@@ -15,12 +15,6 @@ enum class End { first, last };
 
 inline constexpr int64_t no_row = -1;
 
-inline void check_interrupts_at(int64_t position) {
-    constexpr int64_t interval = 4096;
-    if ((position & (interval - 1)) == interval - 1) [[unlikely]]
-        check_interrupts();
-}
-
 // `condition ? a : b`, in a form that compilers do not turn into a branch.
 inline int64_t select(bool condition, int64_t a, int64_t b) {
     return b ^ ((a ^ b) & -static_cast<int64_t>(condition));

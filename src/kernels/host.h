@@ -21,6 +21,13 @@ void release(void *pointer);
 void check_interrupts();
 [[noreturn]] void fail(Fault fault, const char *message);
 
+// For loops over ascending positions.
+inline void check_interrupts_at(int64_t position) {
+    constexpr int64_t interval = 4096;
+    if ((position & (interval - 1)) == interval - 1) [[unlikely]]
+        check_interrupts();
+}
+
 // Keeps a standard container in the region that was current when the container was made.
 template <typename T>
 struct Allocator {

@@ -16,7 +16,6 @@ public:
 
     template <typename Previous, typename Next>
     int64_t over(Span rows, const Previous &previous_of, const Next &next_of) {
-        constexpr int64_t rows_between_interrupts = 4096;
         if (rows.begin >= rows_.end) {
             rows_ = {rows.begin, rows.begin};
             count_ = 0;
@@ -24,8 +23,7 @@ public:
         for (; rows_.begin < rows.begin; ++rows_.begin)
             count_ -= static_cast<int64_t>(next_of(rows_.begin) >= rows_.end);
         for (; rows_.end < rows.end; ++rows_.end) {
-            if (rows_.end % rows_between_interrupts == rows_between_interrupts - 1)
-                check_interrupts();
+            check_interrupts_at(rows_.end);
             count_ += static_cast<int64_t>(previous_of(rows_.end) < rows.begin);
         }
         return count_;

@@ -27,7 +27,7 @@ public:
 
     // `lift(position)` gives the State of one row. It is asked only about rows of `rows`.
     template <typename Lift>
-    State over(Span rows, const Lift &lift) {
+    [[gnu::always_inline]] State over(Span rows, const Lift &lift) {
         if (rows.begin >= end_) {
             pivot_ = end_ = rows.begin;
             after_pivot_ = State{};
@@ -37,8 +37,7 @@ public:
         State after = after_pivot_;
         int64_t end = end_;
         for (; end < rows.end; ++end) {
-            if (end % block_rows == block_rows - 1)
-                check_interrupts();
+            check_interrupts_at(end);
             after = fold_.combine(after, lift(end));
         }
         after_pivot_ = after;
@@ -79,7 +78,7 @@ private:
     }
 
     template <typename Lift>
-    State suffix_from(int64_t position, const Lift &lift) {
+    [[gnu::always_inline]] State suffix_from(int64_t position, const Lift &lift) {
         const uint64_t distance = distance_of(position);
         if (distance / block_rows != loaded_block_) [[unlikely]]
             load_block(distance / block_rows, position, lift);

@@ -42,6 +42,9 @@ T *make_array(MemoryContext context, size_t count) {
     return kernels::Allocator<T>(as_memory(context)).allocate(count);
 }
 
+// Asks for huge pages behind a large array that is about to be filled and then read at random.
+void prefer_huge_pages(void *array, size_t bytes);
+
 // Makes a context current until the end of the scope. Skipping the destructor is harmless, because error
 // recovery sets the current context itself.
 class MemoryScope {

@@ -85,6 +85,10 @@ void Emitter::prepare_chunk(Stage &stage, Evaluator::Wanted wanted) {
         supply->values = batch_->resident() ? column.values + chunk.first_row() : supply->buffer.values;
         supply->nulls = batch_->resident() ? column.nulls + chunk.first_row() : supply->buffer.nulls;
     }
+    for (Feed &feed : stage.feeds) {
+        feed.values = feed.supply->values;
+        feed.nulls = feed.supply->nulls;
+    }
 }
 
 inline void Emitter::fill(Stage &stage, uint16 at) {
@@ -100,9 +104,11 @@ inline void Emitter::fill(Stage &stage, uint16 at) {
     }
     Datum *values = stage.slot->tts_values;
     bool *nulls = stage.slot->tts_isnull;
-    for (const Feed feed : std::span(stage.feeds)) {
-        values[feed.target] = feed.supply->values[at];
-        nulls[feed.target] = feed.supply->nulls[at];
+    for (const Feed &feed : std::span(stage.feeds)) {
+        const int target = feed.target;
+        const bool null = feed.nulls[at];
+        values[target] = feed.values[at];
+        nulls[target] = null;
     }
 }
 

@@ -31,6 +31,9 @@ private:
     struct Feed {
         const Supply *supply;
         int target;
+        // The supply's, at hand for the loop that runs for every value.
+        const Datum *values = nullptr;
+        const bool *nulls = nullptr;
     };
 
     // What it takes to fill one slot.

@@ -44,6 +44,18 @@ private:
     bool needs_every_row_;
 };
 
+// Whether the frame never loses a row.
+inline bool only_grows(int frame_options) {
+    return (frame_options & (FRAMEOPTION_START_UNBOUNDED_PRECEDING | FRAMEOPTION_EXCLUSION)) ==
+           FRAMEOPTION_START_UNBOUNDED_PRECEDING;
+}
+
+// ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW.
+inline bool is_running(int frame_options) {
+    constexpr int ends_at_row = FRAMEOPTION_ROWS | FRAMEOPTION_END_CURRENT_ROW;
+    return only_grows(frame_options) && (frame_options & ends_at_row) == ends_at_row;
+}
+
 // An aggregate reads every row's arguments if every row is in its own frame.
 inline Reading reading_for(int frame_options) {
     constexpr int leaves_out_own_row = FRAMEOPTION_START_OFFSET_FOLLOWING | FRAMEOPTION_END_OFFSET_PRECEDING |
@@ -63,6 +75,7 @@ bool is_builtin_window_function(Oid function);
 Evaluator *make_builtin_evaluator(const CallSite &site);
 Evaluator *make_extension_evaluator(const CallSite &site);
 Evaluator *make_fold_evaluator(const CallSite &site);
+Evaluator *make_conditional_evaluator(const CallSite &site);
 Evaluator *make_distinct_evaluator(const CallSite &site);
 Evaluator *make_transition_evaluator(const CallSite &site);
 

@@ -87,7 +87,7 @@ struct Variance {
     bool as_deviation;
 };
 
-template <typename Aggregate>
+template <typename Aggregate, template <typename> typename Folder>
 class FoldFunction {
 public:
     explicit FoldFunction(Aggregate aggregate) : aggregate_(aggregate) {}
@@ -104,7 +104,7 @@ public:
 
 private:
     [[no_unique_address]] Aggregate aggregate_;
-    kernels::FrameFold<typename Aggregate::Fold> fold_;
+    Folder<typename Aggregate::Fold> fold_;
 };
 
 // min and max of any sortable type. The state is the winning row, so that no value is copied.
@@ -198,7 +198,7 @@ public:
 
 private:
     template <typename Function>
-    Evaluator *running(Function function) const {
+    Evaluator *evaluating(Function function) const {
         // count(*) counts a constant.
         Expr *value = site_.call->args == NIL ? as_expression(makeBoolConst(true, false)) : site_.argument(0);
         const std::array<Argument *, 1> arguments{
@@ -210,7 +210,9 @@ private:
 
     template <typename Aggregate>
     Evaluator *folding(Aggregate aggregate) const {
-        return running(FoldFunction<Aggregate>(aggregate));
+        if (only_grows(site_.frame_options))
+            return evaluating(FoldFunction<Aggregate, kernels::GrowingFold>(aggregate));
+        return evaluating(FoldFunction<Aggregate, kernels::FrameFold>(aggregate));
     }
 
     Evaluator *variance(bool of_sample, bool as_deviation) const {
@@ -236,7 +238,7 @@ private:
         const ValueType type = ValueType::of(site_.call->wintype, site_.call->inputcollid);
         const SortKey key(0, type, sort_operator, false);
         if (!key.has_ranks())
-            return running(SortedExtreme(key, function == F_MIN_BPCHAR || function == F_MAX_BPCHAR));
+            return evaluating(SortedExtreme(key, function == F_MIN_BPCHAR || function == F_MAX_BPCHAR));
         if (type.oid == FLOAT4OID)
             return extreme_of<float>(key);
         if (type.oid == FLOAT8OID)

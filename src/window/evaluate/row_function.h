@@ -42,9 +42,18 @@ public:
     }
 
     void evaluate(const kernels::Frame *frames, Wanted wanted, Datum *values, bool *nulls) override {
+        const auto stored = [frames](uint16 at) -> const kernels::Frame & { return frames[at]; };
+        // The commonest frame. Spelling it out lets the compiler drop what only other frames need.
+        const auto running = [frames](uint16 at) {
+            const kernels::Frame &frame = frames[at];
+            return kernels::Frame{
+                frame.row, frame.partition, {frame.partition.begin, frame.row + 1}, {0, 0}, false};
+        };
+        if (all_arrays_ && is_running(frame_options()))
+            return evaluate_with(arrays_, running, wanted, values, nulls);
         if (all_arrays_)
-            return evaluate_with(arrays_, frames, wanted, values, nulls);
-        evaluate_with(rows_, frames, wanted, values, nulls);
+            return evaluate_with(arrays_, stored, wanted, values, nulls);
+        evaluate_with(rows_, stored, wanted, values, nulls);
         // The result may point into a cached page, which other calls are about to replace.
         if (!result_type_.by_value && !nulls[wanted[0]])
             values[wanted[0]] = datumCopy(values[wanted[0]], false, result_type_.length);
@@ -65,20 +74,26 @@ private:
         }
     };
 
-    // `restrict` lets the function's state stay in registers while results are stored.
-    template <typename Rows>
-    void evaluate_with(Rows &rows, const kernels::Frame *frames, Wanted wanted, Datum *__restrict values,
-                       bool *__restrict nulls) {
+    // Calls `frame_of` for the frames. A function that is small enough is copied, so that it stays in
+    // registers.
+    template <typename Rows, typename FrameOf>
+    void evaluate_with(Rows rows, const FrameOf &frame_of, Wanted wanted, Datum *values, bool *nulls) {
+        constexpr bool is_copied = std::is_trivially_copyable_v<Function> && sizeof(Function) <= 64;
+        std::conditional_t<is_copied, Function, Function &> function = function_;
+        int64 partition = partition_;
         for (const uint16 at : wanted) {
-            const kernels::Frame &frame = frames[at];
-            if (frame.partition.begin != partition_) {
-                partition_ = frame.partition.begin;
-                function_.reset();
+            const kernels::Frame &frame = frame_of(at);
+            if (frame.partition.begin != partition) {
+                partition = frame.partition.begin;
+                function.reset();
             }
-            const NullableDatum result = function_.at(frame, rows);
+            const NullableDatum result = function.at(frame, rows);
             values[at] = result.value;
             nulls[at] = result.isnull;
         }
+        partition_ = partition;
+        if constexpr (is_copied)
+            function_ = function;
     }
 
     Function function_;

@@ -48,7 +48,8 @@ void Grouper::load_store(const Origin &origin) {
     {
         // The last quarter is for evaluating batches.
         const MemoryScope scope(store_memory_);
-        store_ = make<RowStore>(layout_.types, *layout_.key, layout_.coded, limit_ / 4 * 3);
+        store_ =
+            make<RowStore>(layout_.types, *layout_.key, layout_.coded, limit_ / 4 * 3, origin.expected_rows);
     }
     ++stores_;
     next_entity_ = 0;
@@ -172,6 +173,7 @@ Batch *Grouper::batch_from_store() {
     Batch *batch = new_batch(std::max(spare - std::min(spare, rows * layout_.bytes_per_row), limit_ / 8));
     batch->rows = rows;
     batch->entity_ends = ends;
+    store_->prefetch(begin, rows);
     for (int column = 0; column < std::ssize(layout_.types); ++column)
         batch->columns[column] = store_->gather(column, begin, rows, batch_memory_);
     return batch;

@@ -15,14 +15,18 @@ constexpr int64 most_rows = PG_INT32_MAX - RowBlock::capacity;
 
 template <typename T>
 T *resized(MemoryContext memory, T *array, size_t count) {
-    return array == nullptr ? make_array<T>(memory, count)
-                            : static_cast<T *>(repalloc_huge(array, count * sizeof(T)));
+    array = array == nullptr ? make_array<T>(memory, count)
+                             : static_cast<T *>(repalloc_huge(array, count * sizeof(T)));
+    prefer_huge_pages(array, count * sizeof(T));
+    return array;
 }
 
 } // namespace
 
-RowStore::RowStore(Types types, const EntityKey &key, const Bitmapset *coded, size_t limit)
-    : key_(key), limit_(limit), fields_(types.size()) {
+RowStore::RowStore(Types types, const EntityKey &key, const Bitmapset *coded, size_t limit,
+                   double expected_rows)
+    : key_(key), limit_(limit),
+      expected_rows_(static_cast<int64>(std::min<double>(expected_rows, most_rows))), fields_(types.size()) {
     for (const EntityKey::Part &part : key.parts()) {
         auto *dictionary = make<Dictionary>(part.equality, false);
         if (!key_dictionaries_.empty())
@@ -65,7 +69,8 @@ void RowStore::reserve(int64 rows) {
     if (rows <= capacity_)
         return;
     const auto within_limit = static_cast<int64>(limit_ / (stride_ + bytes_for_grouping));
-    capacity_ = std::max(rows, std::min(4 * capacity_, within_limit + RowBlock::capacity));
+    capacity_ = std::max(rows, std::min(std::max(2 * capacity_, expected_rows_ + expected_rows_ / 8),
+                                        within_limit + RowBlock::capacity));
     data_ = resized(memory_, data_, capacity_ * stride_);
     entity_of_ = resized(memory_, entity_of_, capacity_);
 }
@@ -135,7 +140,7 @@ void RowStore::group() {
     if (!key_dictionaries_.empty())
         entities = (pair_dictionaries_.empty() ? key_dictionaries_ : pair_dictionaries_).back()->size();
     RowId *next = make_array<RowId>(memory_, entities);
-    RowId *grouped = make_array<RowId>(memory_, rows_);
+    RowId *grouped = resized<RowId>(memory_, nullptr, rows_);
     const Code *entity_of = entity_of_;
 
     std::fill_n(next, entities, 0);
@@ -168,6 +173,11 @@ void RowStore::decode(int column, int64 begin, int64 count, Datum *values, bool 
         values[row] = entries[code];
         nulls[row] = code == Dictionary::null_code;
     });
+}
+
+void RowStore::prefetch(int64 begin, int64 count) const {
+    for (const RowId row : std::span(grouped_ + begin, std::min<int64>(count, 4096)))
+        __builtin_prefetch(row_at(row) + stride_ / 2, 0, 2);
 }
 
 Column RowStore::gather(int column, int64 begin, int64 count, MemoryContext memory) const {

@@ -15,7 +15,7 @@ class RowStore {
 public:
     // Lives in the current memory context, which should hold nothing else. `coded` lists the by-value
     // columns that are worth a dictionary too.
-    RowStore(Types types, const EntityKey &key, const Bitmapset *coded, size_t limit);
+    RowStore(Types types, const EntityKey &key, const Bitmapset *coded, size_t limit, double expected_rows);
 
     // The key must have hashed this block. Garbage is left in the current memory context.
     void add(const RowBlock &block);
@@ -29,6 +29,7 @@ public:
     int64 entity_begin(size_t entity) const { return entity == 0 ? 0 : entity_ends_[entity - 1]; }
 
     // Rows are named by their place in the grouped order.
+    void prefetch(int64 begin, int64 count) const;
     Column gather(int column, int64 begin, int64 count, MemoryContext memory) const;
     void read(int64 begin, int count, RowBlock &block) const;
 
@@ -48,6 +49,7 @@ private:
     MemoryContext memory_ = CurrentMemoryContext;
     const EntityKey &key_;
     size_t limit_;
+    int64 expected_rows_;
     Vector<Field> fields_;
     Vector<Dictionary *> key_dictionaries_;  // one a part of the key
     Vector<Dictionary *> pair_dictionaries_; // fold a key's codes into one, two at a time

@@ -100,9 +100,15 @@ bool HeapReader::load_page() {
     page_rows_ = static_cast<int>(scan_->rs_ntuples);
     next_row_ = 0;
     scan_->rs_cindex = scan_->rs_ntuples - 1;
-    for (int line = 0; line < BLCKSZ; line += 64)
-        __builtin_prefetch(page + line);
+
+    // A table that was read in order lies in consecutive buffers, so the next page probably follows this one.
+    // Prefetching is harmless if it does not.
+    constexpr int cache_line = 64;
+    const int lines_per_row = BLCKSZ / cache_line / page_rows_ + 1;
+    const char *ahead = page + BLCKSZ;
     for (int row = 0; row < page_rows_; ++row) {
+        for (int line = 0; line < lines_per_row; ++line, ahead += cache_line)
+            __builtin_prefetch(ahead, 0, 2);
         Item item = PageGetItem(page, PageGetItemId(page, scan_->rs_vistuples[row]));
         deform(reinterpret_cast<HeapTupleHeader>(item), row);
     }

@@ -1,5 +1,7 @@
 #include "window/plan/input_path.h"
 
+#include <unistd.h>
+
 extern "C" {
 #include <catalog/pg_class.h>
 #include <optimizer/cost.h>
@@ -93,8 +95,10 @@ int workers_for(PlannerInfo *root, const RelOptInfo *input, const Path *path) {
     if (input->partial_pathlist == NIL || !path->parallel_safe || IS_UPPER_REL(input) ||
         !gives_same_rows_each_time(root, path))
         return 0;
-    // The planner has sized its own parallel scan by the table and the settings.
-    return nth<Path>(input->partial_pathlist, 0)->parallel_workers;
+    // The planner has sized its own parallel scan by the table and the settings. Here each process reads the
+    // whole input, so one that must wait for a processor only adds work.
+    const int processors = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
+    return std::min(nth<Path>(input->partial_pathlist, 0)->parallel_workers, std::max(processors - 1, 1));
 }
 
 } // namespace feature_ext::window
