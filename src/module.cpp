@@ -1,6 +1,8 @@
 // What happens when the server loads the library.
 #include "dialect/hooks.h"
 #include "pg/postgres.h"
+#include "relay/relay.h"
+#include "relay/user_text.h"
 #include "window/hooks.h"
 
 extern "C" {
@@ -11,7 +13,10 @@ PG_MODULE_MAGIC;
 // NOLINTNEXTLINE(bugprone-reserved-identifier): PostgreSQL chose the name.
 PGDLLEXPORT void _PG_init() {
     feature_ext::window::install_hooks();
+    // The relay must see the setting's first value, and show the user's text before the dialect analyses it.
+    feature_ext::relay::install_hooks();
     feature_ext::dialect::install_hooks();
+    feature_ext::relay::install_user_text_hooks();
     MarkGUCPrefixReserved("feature_ext");
 }
 }

@@ -1,0 +1,21 @@
+// Finds the statements in a client's text. Free of postgres.h.
+#pragma once
+
+#include "kernels/host.h"
+
+#include <optional>
+#include <string_view>
+
+namespace feature_ext::relay {
+
+struct Statement {
+    std::string_view text; // from just after one semicolon to just before the next
+    bool may_need_dialect;
+};
+
+// Leaves out what is only white space and comments. Gives nothing if a boundary is in doubt, since a wrong
+// one could turn data into a statement.
+std::optional<kernels::Vector<Statement>> split_statements(std::string_view text,
+                                                           bool standard_conforming_strings);
+
+} // namespace feature_ext::relay
