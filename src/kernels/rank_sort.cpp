@@ -1,6 +1,5 @@
-// A most-significant-digit distribution sort. Comparison sorts mispredict a branch at every other step; times
-// and random numbers spread evenly enough that one distribution leaves an insertion sort almost nothing to
-// do.
+// Comparison sorts mispredict a branch at every other step. This one distributes rows by their leading digits
+// until few are left together, places those by counting, and lets an insertion sort settle the near ties.
 #include "kernels/rank_sort.h"
 
 #include "kernels/host.h"
@@ -13,7 +12,9 @@
 namespace feature_ext::kernels {
 namespace {
 
-constexpr size_t insertion_rows = 12;
+constexpr size_t insertion_rows = 4;
+constexpr int counted_index_bits = 7;
+constexpr size_t counted_rows = size_t{1} << counted_index_bits;
 constexpr int most_digit_bits = 10;
 constexpr size_t rows_between_interrupts = 1 << 16;
 
@@ -21,7 +22,7 @@ class RankSort {
 public:
     explicit RankSort(const int64_t *ranks) : ranks_(ranks) {}
 
-    // Each level of recursion uses up at least five bits of the ranks.
+    // Each level of recursion uses up ten bits of the ranks.
     void distribute(std::span<uint32_t> rows, uint32_t *scratch) const {
         if (rows.size() <= insertion_rows)
             return;
@@ -35,11 +36,14 @@ public:
             return;
 
         const uint64_t width = static_cast<uint64_t>(greatest) - static_cast<uint64_t>(least);
-        const int digit_bits = std::min(static_cast<int>(std::bit_width(rows.size())) + 1, most_digit_bits);
+        const int digit_bits = rows.size() <= counted_rows ? 31 - counted_index_bits : most_digit_bits;
         const int shift = std::max(static_cast<int>(std::bit_width(width)) - digit_bits, 0);
         const auto digit_of = [&](uint32_t row) {
             return (static_cast<uint64_t>(ranks_[row]) - static_cast<uint64_t>(least)) >> shift;
         };
+
+        if (rows.size() <= counted_rows)
+            return place_by_counting(rows, scratch, digit_of);
 
         std::array<uint32_t, size_t{1} << most_digit_bits> storage;
         const std::span<uint32_t> next(storage.data(), (width >> shift) + 1);
@@ -59,7 +63,7 @@ public:
         }
     }
 
-    // After distribute(), no row is more than insertion_rows from its place.
+    // After distribute(), no row is more than counted_rows from its place.
     void finish(std::span<uint32_t> rows) const {
         size_t at = 0;
         each_of(rows, [&](uint32_t row) {
@@ -71,6 +75,31 @@ public:
     }
 
 private:
+    // A row's place is the number of smaller keys. That is quadratic, but has no branches and takes four keys
+    // at a step.
+    template <typename DigitOf>
+    static void place_by_counting(std::span<uint32_t> rows, uint32_t *scratch, const DigitOf &digit_of) {
+        using Lanes = int32_t __attribute__((vector_size(16)));
+        constexpr size_t lanes = 4;
+        std::array<Lanes, counted_rows / lanes> keys;
+        const size_t vectors = (rows.size() + lanes - 1) / lanes;
+        keys[vectors - 1] = Lanes{};
+        for (size_t at = 0; at < rows.size(); ++at)
+            keys[at / lanes][at % lanes] =
+                static_cast<int32_t>(digit_of(rows[at]) << counted_index_bits | at);
+
+        std::array<Lanes, counted_rows / lanes> places;
+        std::fill_n(places.begin(), vectors, Lanes{});
+        for (size_t other = 0; other < rows.size(); ++other) {
+            const int32_t key = keys[other / lanes][other % lanes];
+            for (size_t vector = 0; vector < vectors; ++vector)
+                places[vector] -= keys[vector] > key; // true is -1
+        }
+        for (size_t at = 0; at < rows.size(); ++at)
+            scratch[places[at / lanes][at % lanes]] = rows[at];
+        std::copy_n(scratch, rows.size(), rows.begin());
+    }
+
     template <typename Step>
     static void each_of(std::span<const uint32_t> rows, const Step &step) {
         for (size_t begin = 0; begin < rows.size(); begin += rows_between_interrupts) {

@@ -12,6 +12,8 @@ Emitter::Emitter(Ordering &ordering, ScanState *node)
         feed_column(filter_, column, column);
     // A by-reference result would be gone by the time its row is output.
     filters_rows_ = !filter_.row_calls.empty();
+    if (node->ps.qual != nullptr && !filters_rows_)
+        chunk_filter_ = make<ChunkFilter>(make_ands_explicit(node->ps.plan->qual), &node->ps);
 
     projects_ = !feed_output_directly();
     if (projects_) {
@@ -84,6 +86,10 @@ void Emitter::prepare_chunk(Stage &stage, Evaluator::Wanted wanted) {
         const Column &column = batch_->columns[supply->column];
         supply->values = batch_->resident() ? column.values + chunk.first_row() : supply->buffer.values;
         supply->nulls = batch_->resident() ? column.nulls + chunk.first_row() : supply->buffer.nulls;
+        if (!batch_->resident() && supply->by_value) {
+            for (const uint16 at : wanted)
+                supply->buffer.set(at, column[chunk.first_row() + at]);
+        }
     }
     for (Feed &feed : stage.feeds) {
         feed.values = feed.supply->values;
@@ -99,8 +105,10 @@ inline void Emitter::fill(Stage &stage, uint16 at) {
     }
     // After the calls, which may push these values' pages out of the cache.
     if (!batch_->resident()) {
-        for (Supply *supply : stage.stored)
-            supply->buffer.set(at, batch_->columns[supply->column][ordering_.chunk().first_row() + at]);
+        for (Supply *supply : stage.stored) {
+            if (!supply->by_value)
+                supply->buffer.set(at, batch_->columns[supply->column][ordering_.chunk().first_row() + at]);
+        }
     }
     Datum *values = stage.slot->tts_values;
     bool *nulls = stage.slot->tts_isnull;
@@ -112,13 +120,15 @@ inline void Emitter::fill(Stage &stage, uint16 at) {
     }
 }
 
-bool Emitter::passes_filter(uint16 at) {
+bool Emitter::passes(ExprState *condition, uint16 at) {
+    CHECK_FOR_INTERRUPTS();
     reset_memory(context_->ecxt_per_tuple_memory);
     fill(filter_, at);
-    if (ExecQual(node_->ps.qual, context_))
-        return true;
-    InstrCountFiltered1(node_, 1);
-    return false;
+    return ExecQual(condition, context_);
+}
+
+Column Emitter::by_place(int column) const {
+    return {supplies_[column]->values, supplies_[column]->nulls};
 }
 
 bool Emitter::next_chunk() {
@@ -130,14 +140,9 @@ bool Emitter::next_chunk() {
     reset_memory(context_->ecxt_per_tuple_memory);
     pending_ = first_places(ordering_.chunk().rows());
     prepare_chunk(filter_, pending_);
-    if (node_->ps.qual != nullptr && !filters_rows_) {
-        size_t count = 0;
-        for (const uint16 at : pending_) {
-            CHECK_FOR_INTERRUPTS();
-            passed_[count] = at;
-            count += static_cast<size_t>(passes_filter(at));
-        }
-        pending_ = std::span(passed_).first(count);
+    if (chunk_filter_ != nullptr) {
+        pending_ = chunk_filter_->select(pending_, *this);
+        InstrCountFiltered1(node_, ordering_.chunk().rows() - static_cast<int>(pending_.size()));
     }
     prepare_chunk(output_, pending_);
     return true;
@@ -150,9 +155,10 @@ TupleTableSlot *Emitter::next() {
         const uint16 at = pending_.front();
         pending_ = pending_.subspan(1);
         if (filters_rows_) {
-            CHECK_FOR_INTERRUPTS();
-            if (!passes_filter(at))
+            if (!passes(node_->ps.qual, at)) {
+                InstrCountFiltered1(node_, 1);
                 continue;
+            }
         } else {
             reset_memory(context_->ecxt_per_tuple_memory);
         }

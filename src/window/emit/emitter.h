@@ -4,11 +4,12 @@
 // By-value results are computed a chunk at a time. By-reference ones, which may be large, a row at a time.
 #pragma once
 
+#include "window/emit/chunk_filter.h"
 #include "window/evaluate/ordering.h"
 
 namespace feature_ext::window {
 
-class Emitter {
+class Emitter final : private ChunkFilter::Rows {
 public:
     Emitter(Ordering &ordering, ScanState *node);
 
@@ -50,7 +51,8 @@ private:
     bool next_chunk();
     void prepare_chunk(Stage &stage, Evaluator::Wanted wanted);
     void fill(Stage &stage, uint16 at);
-    bool passes_filter(uint16 at);
+    bool passes(ExprState *condition, uint16 at) override;
+    Column by_place(int column) const override;
 
     Ordering &ordering_;
     ScanState *node_;
@@ -59,10 +61,10 @@ private:
     Stage filter_;
     Stage output_;
     bool projects_ = false;
+    ChunkFilter *chunk_filter_ = nullptr;
     bool filters_rows_ = false; // rather than chunks
 
     const Batch *batch_ = nullptr;
-    std::array<uint16, chunk_rows> passed_{};
     Evaluator::Wanted pending_;
 };
 

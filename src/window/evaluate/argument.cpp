@@ -73,6 +73,7 @@ void Argument::bind(const Batch &batch) {
     const size_t codes = input.dictionary->size();
     if (std::exchange(memo_number_, batch.dictionary_number) != batch.dictionary_number) {
         memo_values_ = nullptr;
+        memo_is_complete_ = false;
         const size_t all_memos = codes * (sizeof(Datum) + sizeof(MemoState)) * all_.all().size();
         if (input.dictionary->looks_up() && all_memos <= get_hash_memory_limit() / 8) {
             memo_values_ = make_array<Datum>(batch.dictionary_memory, codes);
@@ -114,13 +115,31 @@ Column Argument::for_all_rows(const Batch &batch) {
 }
 
 void Argument::fill_from_memo(const ColumnArrays &arrays) {
+    const Code *codes = codes_;
+    if (!memo_is_complete_)
+        complete_memo();
     for_each_row(batch_->rows,
-                 [this, arrays, codes = codes_, values = memo_values_, states = memo_states_](int64 row) {
-                     const Code code = codes[row];
-                     if (states[code] == unknown) [[unlikely]]
-                         remember(row, code);
-                     arrays.set(row, {values[code], states[code] == is_null});
-                 });
+                 [=, memo = memo_values_](int64 row) { arrays.values[row] = memo[codes[row]]; });
+    if (!memo_has_nulls_) {
+        std::fill_n(arrays.nulls, batch_->rows, false);
+        return;
+    }
+    for_each_row(batch_->rows, [=, states = memo_states_](int64 row) {
+        arrays.nulls[row] = states[codes[row]] == is_null;
+    });
+}
+
+// Every value of the dictionary is that of some row, so a caller that reads all rows needs them all.
+void Argument::complete_memo() {
+    const Dictionary &dictionary = *batch_->columns[memo_column_].dictionary;
+    memo_has_nulls_ = false;
+    for (Code code = dictionary.has_null() ? Dictionary::null_code : Dictionary::null_code + 1;
+         code < dictionary.size(); ++code) {
+        if (memo_states_[code] == unknown)
+            remember(code);
+        memo_has_nulls_ = memo_has_nulls_ || memo_states_[code] == is_null;
+    }
+    memo_is_complete_ = true;
 }
 
 void Argument::fill_from_choice(const ColumnArrays &arrays) {
@@ -143,22 +162,27 @@ NullableDatum Argument::read(int64 row) {
         return compute(row);
     const Code code = codes_[row];
     if (memo_states_[code] == unknown)
-        remember(row, code);
+        remember(code);
     return {memo_values_[code], memo_states_[code] == is_null};
 }
 
-void Argument::remember(int64 row, Code code) {
-    const NullableDatum result = compute(row);
+void Argument::remember(Code code) {
+    const Datum value = batch_->columns[memo_column_].dictionary->values()[code];
+    set_column(all_.context_->ecxt_scantuple, memo_column_, {value, code == Dictionary::null_code});
+    const NullableDatum result = evaluate_on_slot();
     memo_values_[code] = result.value;
     memo_states_[code] = result.isnull ? is_null : has_value;
 }
 
 NullableDatum Argument::compute(int64 row) {
+    for (const int column : inputs_)
+        set_column(all_.context_->ecxt_scantuple, column, batch_->columns[column][row]);
+    return evaluate_on_slot();
+}
+
+NullableDatum Argument::evaluate_on_slot() {
     CHECK_FOR_INTERRUPTS();
     ExprContext *context = all_.context_;
-    for (const int column : inputs_)
-        set_column(context->ecxt_scantuple, column, batch_->columns[column][row]);
-
     MemoryContext scratch = scratch_[reads_++ & (scratch_.size() - 1)];
     reset_memory(scratch);
     reset_memory(context->ecxt_per_tuple_memory);

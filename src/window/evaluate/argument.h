@@ -48,7 +48,9 @@ private:
 
     void bind(const Batch &batch);
     NullableDatum compute(int64 row);
-    void remember(int64 row, Code code);
+    NullableDatum evaluate_on_slot();
+    void remember(Code code);
+    void complete_memo();
     void fill_from_memo(const ColumnArrays &arrays);
     void fill_from_choice(const ColumnArrays &arrays);
 
@@ -73,6 +75,8 @@ private:
     uint64 memo_number_ = 0;
     Datum *memo_values_ = nullptr;
     MemoState *memo_states_ = nullptr;
+    bool memo_is_complete_ = false;
+    bool memo_has_nulls_ = false;
 };
 
 // The arguments of all calls that share an order. Equal expressions are evaluated once.

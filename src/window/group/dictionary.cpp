@@ -13,6 +13,7 @@ Dictionary::Dictionary(const Equality &equality, bool may_repeat)
 
 void Dictionary::encode(const Datum *values, const bool *nulls, const uint64 *hashes, int count,
                         Code *codes) {
+    has_null_ = has_null_ || memchr(nulls, true, count) != nullptr;
     if (!looks_up()) {
         for (int row = 0; row < count; ++row)
             codes[row] = nulls[row] ? null_code : append(values[row]);

@@ -21,6 +21,7 @@ public:
     const Equality &equality() const { return equality_; }
     bool looks_up() const { return !slots_.empty(); }
     bool codes_are_unique() const { return unique_; }
+    bool has_null() const { return has_null_; }
     size_t size() const { return values_.size(); }
     const Datum *values() const { return values_.data(); }
 
@@ -43,6 +44,7 @@ private:
     size_t rows_seen_ = 0;
     bool may_repeat_;
     bool unique_ = true;
+    bool has_null_ = false;
 };
 
 } // namespace feature_ext::window

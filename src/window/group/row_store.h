@@ -1,7 +1,11 @@
 // The rows that fit in memory, grouped by entity.
 //
-// A row is a few words: by-value columns as they are, all others as dictionary codes. Rows are kept as they
-// arrive, and a stable counting sort lists them by entity, so each entity's rows stay in input order.
+// A row is a few words: by-value columns as they are, all others as dictionary codes. A stable counting sort
+// lists the rows by entity, so each entity's rows stay in input order.
+//
+// Fetching an entity's rows from all over memory would miss the processor's cache for each one. So entities
+// are dealt into bins that fit the cache, a bin's rows are stored in runs, and entities are listed bin by
+// bin.
 #pragma once
 
 #include "window/batch.h"
@@ -29,7 +33,8 @@ public:
     int64 entity_begin(size_t entity) const { return entity == 0 ? 0 : entity_ends_[entity - 1]; }
 
     // Rows are named by their place in the grouped order.
-    void prefetch(int64 begin, int64 count) const;
+    // Call it for entities in ascending order, before their rows are read.
+    void prefetch(size_t entity);
     Column gather(int column, int64 begin, int64 count, MemoryContext memory) const;
     void read(int64 begin, int count, RowBlock &block) const;
 
@@ -40,8 +45,11 @@ private:
         size_t null_offset; // if there is no dictionary
     };
 
-    void reserve(int64 rows);
-    void add_entities(const RowBlock &block);
+    static constexpr RowId run_rows = 64;
+
+    void find_entities(const RowBlock &block, Code *entities);
+    void place_rows(const Code *entities, int count);
+    RowId new_run(size_t bin);
     void store_codes(const Field &field, const Code *codes, int count);
     void decode(int column, int64 begin, int64 count, Datum *values, bool *nulls, Code *codes) const;
     char *row_at(size_t row) const { return data_ + row * stride_; }
@@ -60,6 +68,16 @@ private:
     Code *entity_of_ = nullptr;
     int64 rows_ = 0;
     int64 capacity_ = 0;
+
+    int bin_bits_ = 0;
+    Vector<RowId> next_in_bin_; // a multiple of run_rows if the bin needs a new run
+    Vector<Vector<RowId>> runs_of_bin_;
+    int64 allotted_ = 0; // rows in runs, used or not
+    size_t entities_per_bin_ = 0;
+    size_t prefetched_bins_ = 0;
+    // For the block being added.
+    std::array<RowId, RowBlock::capacity> places_{};
+    Vector<std::array<Code, RowBlock::capacity>> key_codes_;
 
     RowId *grouped_ = nullptr;
     std::span<RowId> entity_ends_;
