@@ -46,7 +46,7 @@ SHLIB_LINK += -lstdc++ -lm $(filter -lssl -lcrypto,$(LIBS))
 
 # No contraction into fused multiply-add: features must be the same on every processor.
 FEATURE_EXT_CXXFLAGS = -std=c++20 -O2 -g -fPIC -fno-exceptions -fno-rtti -fno-strict-aliasing -fwrapv \
-	-ffp-contract=off -fvisibility-inlines-hidden -Wall -Wextra $(WERROR)
+	-ffp-contract=off -fvisibility=hidden -fno-plt -Wall -Wextra $(WERROR)
 FEATURE_EXT_CPPFLAGS = -D_GNU_SOURCE -Isrc -isystem $(includedir_server) -idirafter $(includedir) \
 	-idirafter src/pg/shim
 

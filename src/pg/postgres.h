@@ -11,6 +11,9 @@
 #include <string>
 #include <string_view>
 
+// Only what the server calls is exported. From version 16 its headers say this themselves.
+#define PGDLLEXPORT __attribute__((visibility("default")))
+
 extern "C" {
 #include <postgres.h>
 
@@ -34,6 +37,7 @@ static_assert(sizeof(Datum) == 8, "feature_ext needs a 64-bit server");
 // Declares and begins a function that SQL can call. Use it outside any namespace.
 #define SQL_FUNCTION(name)                                                                                   \
     extern "C" {                                                                                             \
+    PGDLLEXPORT Datum name(PG_FUNCTION_ARGS);                                                                \
     PG_FUNCTION_INFO_V1(name);                                                                               \
     }                                                                                                        \
     extern "C" Datum name([[maybe_unused]] PG_FUNCTION_ARGS)

@@ -119,7 +119,9 @@ public:
     template <typename Rows>
     NullableDatum at(const Frame &frame, Rows &rows) {
         contest_->rows = &rows;
-        contest_->read = [](void *from, int64 row) { return static_cast<Rows *>(from)->argument(0, row); };
+        contest_->read = [](const void *from, int64 row) {
+            return static_cast<const Rows *>(from)->argument(0, row);
+        };
         const Fold::State winner = fold_.over(frame, [&rows](int64 row) {
             return rows.argument(0, row).isnull ? Fold::State{} : Fold::State{row};
         });
@@ -130,8 +132,8 @@ private:
     struct Contest {
         SortKey key;
         bool first_wins_tie;
-        void *rows = nullptr;
-        NullableDatum (*read)(void *rows, int64 row) = nullptr;
+        const void *rows = nullptr;
+        NullableDatum (*read)(const void *rows, int64 row) = nullptr;
     };
 
     struct Fold {

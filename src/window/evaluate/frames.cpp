@@ -47,7 +47,7 @@ Frames::Bound Frames::make_bound(const WindowClause *window, bool is_end, PlanSt
     Bound bound;
     bound.is_end = is_end;
     if (has(is_end ? FRAMEOPTION_END_CURRENT_ROW : FRAMEOPTION_START_CURRENT_ROW)) {
-        bound.kind = has(FRAMEOPTION_ROWS) ? Bound::Kind::current_row : Bound::Kind::peers;
+        bound.kind = has(FRAMEOPTION_ROWS) ? Bound::Kind::rows : Bound::Kind::peers;
     } else if (has(is_end ? FRAMEOPTION_END_OFFSET : FRAMEOPTION_START_OFFSET)) {
         bound.kind = has(FRAMEOPTION_ROWS)    ? Bound::Kind::rows
                      : has(FRAMEOPTION_RANGE) ? Bound::Kind::range
@@ -101,9 +101,15 @@ void Frames::compute() {
     const int rows = walker_.rows();
     const int64 first_row = walker_.first_row();
     const Span *partitions = walker_.partitions();
+    // Each bound starts as a distance from the row, and most need nothing more.
+    const int64 start_offset = start_.kind == Bound::Kind::rows ? start_.offset : -endless_offset;
+    const int64 end_offset = end_.kind == Bound::Kind::rows ? end_.offset + 1 : endless_offset;
     for (int at = 0; at < rows; ++at) {
-        frames_[at].row = first_row + at;
-        frames_[at].partition = partitions[at];
+        Frame &frame = frames_[at];
+        const int64 row = frame.row = first_row + at;
+        const Span partition = frame.partition = partitions[at];
+        const int64 begin = std::min(std::max(row + start_offset, partition.begin), partition.end);
+        frame.rows = {begin, std::min(std::max(row + end_offset, begin), partition.end)};
     }
     compute_bound<false>(start_);
     compute_bound<true>(end_);
@@ -119,17 +125,9 @@ void Frames::compute() {
 template <bool is_end>
 void Frames::compute_bound(Bound &bound) {
     const std::span<Frame> frames(frames_.data(), walker_.rows());
-    const int64 offset = bound.offset + (is_end ? 1 : 0);
     switch (bound.kind) {
     case Bound::Kind::unbounded:
-        for (Frame &frame : frames)
-            set_bound<is_end>(frame, side<is_end>(frame.partition));
-        return;
-    case Bound::Kind::current_row:
     case Bound::Kind::rows:
-        for (Frame &frame : frames)
-            set_bound<is_end>(frame,
-                              std::clamp(frame.row + offset, frame.partition.begin, frame.partition.end));
         return;
     case Bound::Kind::peers:
         for (const Span *peers = walker_.peers(); Frame & frame : frames)

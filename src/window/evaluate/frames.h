@@ -25,7 +25,7 @@ public:
 
 private:
     struct Bound {
-        enum class Kind { unbounded, current_row, peers, rows, range, groups };
+        enum class Kind { unbounded, peers, rows, range, groups };
 
         Kind kind = Kind::unbounded;
         bool is_end = false;

@@ -42,18 +42,11 @@ public:
     }
 
     void evaluate(const kernels::Frame *frames, Wanted wanted, Datum *values, bool *nulls) override {
-        const auto stored = [frames](uint16 at) -> const kernels::Frame & { return frames[at]; };
-        // The commonest frame. Spelling it out lets the compiler drop what only other frames need.
-        const auto running = [frames](uint16 at) {
-            const kernels::Frame &frame = frames[at];
-            return kernels::Frame{
-                frame.row, frame.partition, {frame.partition.begin, frame.row + 1}, {0, 0}, false};
-        };
-        if (all_arrays_ && is_running(frame_options()))
-            return evaluate_with(arrays_, running, wanted, values, nulls);
+        if (all_arrays_ && is_running(frame_options()) && is_unbroken(wanted))
+            return evaluate_running(frames, wanted, values, nulls);
         if (all_arrays_)
-            return evaluate_with(arrays_, stored, wanted, values, nulls);
-        evaluate_with(rows_, stored, wanted, values, nulls);
+            return evaluate_each(arrays_, frames, wanted, values, nulls);
+        evaluate_each(rows_, frames, wanted, values, nulls);
         // The result may point into a cached page, which other calls are about to replace.
         if (!result_type_.by_value && !nulls[wanted[0]])
             values[wanted[0]] = datumCopy(values[wanted[0]], false, result_type_.length);
@@ -74,26 +67,57 @@ private:
         }
     };
 
-    // Calls `frame_of` for the frames. A function that is small enough is copied, so that it stays in
-    // registers.
-    template <typename Rows, typename FrameOf>
-    void evaluate_with(Rows rows, const FrameOf &frame_of, Wanted wanted, Datum *values, bool *nulls) {
-        constexpr bool is_copied = std::is_trivially_copyable_v<Function> && sizeof(Function) <= 64;
-        std::conditional_t<is_copied, Function, Function &> function = function_;
-        int64 partition = partition_;
-        for (const uint16 at : wanted) {
-            const kernels::Frame &frame = frame_of(at);
-            if (frame.partition.begin != partition) {
-                partition = frame.partition.begin;
-                function.reset();
-            }
-            const NullableDatum result = function.at(frame, rows);
-            values[at] = result.value;
-            nulls[at] = result.isnull;
-        }
-        partition_ = partition;
-        if constexpr (is_copied)
+    static bool is_unbroken(Wanted wanted) {
+        return wanted.size() > 1 && size_t{wanted.back()} - wanted.front() + 1 == wanted.size();
+    }
+
+    // A function that is small enough is copied for the loop, so that it stays in registers.
+    template <typename Loop>
+    [[gnu::always_inline]] void with_function(const Loop &loop) {
+        if constexpr (std::is_trivially_copyable_v<Function> && sizeof(Function) <= 64) {
+            Function function = function_;
+            loop(function);
             function_ = function;
+        } else {
+            loop(function_);
+        }
+    }
+
+    void enter(const kernels::Span &partition, Function &function) {
+        if (partition.begin != partition_) {
+            partition_ = partition.begin;
+            function.reset();
+        }
+    }
+
+    template <typename Rows>
+    void evaluate_each(Rows rows, const kernels::Frame *frames, Wanted wanted, Datum *values, bool *nulls) {
+        with_function([&](Function & function) __attribute__((always_inline)) {
+            for (const uint16 at : wanted) {
+                enter(frames[at].partition, function);
+                const NullableDatum result = function.at(frames[at], rows);
+                values[at] = result.value;
+                nulls[at] = result.isnull;
+            }
+        });
+    }
+
+    // The commonest case. Spelling its frame out lets the compiler drop what only other frames need.
+    void evaluate_running(const kernels::Frame *frames, Wanted wanted, Datum *values, bool *nulls) {
+        with_function([&, rows = arrays_ ](Function & function) __attribute__((always_inline)) {
+            const int64 first_row = frames[0].row;
+            const int64 end = first_row + wanted.back() + 1;
+            for (int64 row = first_row + wanted.front(); row < end;) {
+                const kernels::Span partition = frames[row - first_row].partition;
+                enter(partition, function);
+                for (const int64 stop = std::min(end, partition.end); row < stop; ++row) {
+                    const NullableDatum result =
+                        function.at({row, partition, {partition.begin, row + 1}, {0, 0}, false}, rows);
+                    values[row - first_row] = result.value;
+                    nulls[row - first_row] = result.isnull;
+                }
+            }
+        });
     }
 
     Function function_;

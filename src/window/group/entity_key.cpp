@@ -4,14 +4,10 @@ namespace feature_ext::window {
 
 void EntityKey::hash(RowBlock &block) {
     const int rows = block.rows;
-    std::fill_n(hashes_, rows, 0);
     for (Part &part : parts_) {
         RowBlock::Values &column = block.columns[part.column];
         part.equality.detoast(column.values, column.nulls, rows);
         part.equality.hash(column.values, column.nulls, rows, part.hashes);
-        // Mixed again, so that the entities of one share or file do not crowd one end of a dictionary.
-        for (int row = 0; row < rows; ++row)
-            hashes_[row] = kernels::mix(hashes_[row] ^ part.hashes[row]);
     }
 }
 
@@ -19,7 +15,7 @@ void EntityKey::keep_shares(RowBlock &block, uint32 first, uint32 end, uint32 co
     uint16 kept[RowBlock::capacity];
     int rows = 0;
     for (int row = 0; row < block.rows; ++row) {
-        const auto share = static_cast<uint32>((hashes_[row] >> 32) * count >> 32);
+        const auto share = static_cast<uint32>((hash_of(row) >> 32) * count >> 32);
         kept[rows] = static_cast<uint16>(row);
         rows += static_cast<int>(share - first < end - first);
     }
@@ -34,7 +30,6 @@ void EntityKey::keep_shares(RowBlock &block, uint32 first, uint32 end, uint32 co
     }
     for (Part &part : parts_)
         compact(part.hashes);
-    compact(hashes_);
     block.rows = rows;
 }
 

@@ -20,14 +20,19 @@ public:
     // Detoasts the block's keys into the current memory context, and hashes them.
     void hash(RowBlock &block);
     // Of the whole key, for the block that was hashed last.
-    uint64 hash_of(int row) const { return hashes_[row]; }
+    uint64 hash_of(int row) const {
+        // Mixed again, so that the entities of one share or file do not crowd one end of a dictionary.
+        uint64 hash = 0;
+        for (const Part &part : parts_)
+            hash = kernels::multiply_and_fold(hash ^ part.hashes[row]);
+        return hash;
+    }
 
     // Keeps the rows whose entities fall in shares `first` up to `end` of `count`, and their hashes.
     void keep_shares(RowBlock &block, uint32 first, uint32 end, uint32 count);
 
 private:
     Vector<Part> parts_;
-    uint64 hashes_[RowBlock::capacity];
 };
 
 } // namespace feature_ext::window

@@ -48,14 +48,13 @@ HeapReader::HeapReader(SeqScanState *child, const Bitmapset *attributes)
 
     List *computed = list_copy(child->ss.ps.plan->qual);
     for (const TargetEntry *entry : each<TargetEntry>(child->ss.ps.plan->targetlist)) {
-        Output output{ValueType::of(exprType(as_node(entry->expr))), 0, nullptr};
         if (IsA(entry->expr, Var)) {
-            output.attribute = castNode(Var, entry->expr)->varattno - 1;
-        } else {
-            output.expression = ExecInitExpr(entry->expr, nullptr);
-            computed = lappend(computed, entry->expr);
+            plain_.push_back({entry->resno - 1, castNode(Var, entry->expr)->varattno - 1});
+            continue;
         }
-        outputs_.push_back(output);
+        computed_.push_back({entry->resno - 1, ExecInitExpr(entry->expr, nullptr),
+                             ValueType::of(exprType(as_node(entry->expr)))});
+        computed = lappend(computed, entry->expr);
     }
     computes_ = computed != NIL;
     expression_attributes_ = columns_read_by(computed);
@@ -73,12 +72,8 @@ bool HeapReader::read(RowBlock &block, ValueArena &arena) {
     Instrumentation *instrument = child_->ss.ps.instrument;
     if (instrument != nullptr)
         InstrStartNode(instrument);
-    while (block.rows == 0 && (next_row_ < page_rows_ || load_page())) {
-        if (computes_)
-            compute_rows(block, arena);
-        else
-            copy_page(block);
-    }
+    while (block.rows == 0 && (next_row_ < page_rows_ || load_page()))
+        take_rows(block, arena);
     if (instrument != nullptr)
         InstrStopNode(instrument, block.rows);
     return block.rows > 0;
@@ -148,16 +143,32 @@ inline void HeapReader::deform(HeapTupleHeader tuple, int row) {
     }
 }
 
-void HeapReader::copy_page(RowBlock &block) {
-    for (size_t column = 0; column < outputs_.size(); ++column) {
-        const RowBlock::Values *source = attributes_[outputs_[column].attribute].target;
-        std::copy_n(source->values, page_rows_, block.columns[column].values);
-        std::copy_n(source->nulls, page_rows_, block.columns[column].nulls);
+void HeapReader::take_rows(RowBlock &block, ValueArena &arena) {
+    uint16 taken[RowBlock::capacity];
+    const int first_row = next_row_;
+    if (computes_) {
+        compute_rows(block, arena, taken);
+    } else {
+        block.rows = page_rows_;
+        next_row_ = page_rows_;
     }
-    block.rows = next_row_ = page_rows_;
+
+    const int rows = block.rows;
+    for (const Plain &plain : plain_) {
+        const RowBlock::Values *source = attributes_[plain.attribute].target;
+        RowBlock::Values &target = block.columns[plain.column];
+        if (rows == next_row_ - first_row) {
+            std::copy_n(source->values + first_row, rows, target.values);
+            std::copy_n(source->nulls + first_row, rows, target.nulls);
+            continue;
+        }
+        for (int row = 0; row < rows; ++row)
+            target.set(row, (*source)[taken[row]]);
+    }
 }
 
-void HeapReader::compute_rows(RowBlock &block, ValueArena &arena) {
+// Applies the filter, and fills the computed columns.
+void HeapReader::compute_rows(RowBlock &block, ValueArena &arena, uint16 *taken) {
     TupleTableSlot *slot = context_->ecxt_scantuple;
     const MemoryScope scope(context_->ecxt_per_tuple_memory);
     while (next_row_ < page_rows_ && arena.used() < RowBlock::copied_bytes) {
@@ -170,18 +181,12 @@ void HeapReader::compute_rows(RowBlock &block, ValueArena &arena) {
             InstrCountFiltered1(child_, 1);
             continue;
         }
-        RowBlock::Values *column = block.columns.data();
-        for (const Output &output : outputs_) {
-            NullableDatum value;
-            if (output.expression == nullptr) {
-                value = (*attributes_[output.attribute].target)[row];
-            } else {
-                value = evaluate(output.expression, context_);
-                value.value = value.isnull ? 0 : arena.copy(value.value, output.type);
-            }
-            (column++)->set(block.rows, value);
+        for (const Computed &computed : computed_) {
+            NullableDatum value = evaluate(computed.expression, context_);
+            value.value = value.isnull ? 0 : arena.copy(value.value, computed.type);
+            block.columns[computed.column].set(block.rows, value);
         }
-        ++block.rows;
+        taken[block.rows++] = static_cast<uint16>(row);
     }
 }
 

@@ -31,22 +31,29 @@ private:
         RowBlock::Values *target; // null if the attribute is not needed
     };
 
-    struct Output {
+    // The columns of a block. They and attributes are counted from 0.
+    struct Plain {
+        int column;
+        int attribute;
+    };
+
+    struct Computed {
+        int column;
+        ExprState *expression;
         ValueType type;
-        int attribute;         // from 0
-        ExprState *expression; // or null, for a plain attribute
     };
 
     bool load_page();
     void deform(HeapTupleHeader tuple, int row);
-    void copy_page(RowBlock &block);
-    void compute_rows(RowBlock &block, ValueArena &arena);
+    void take_rows(RowBlock &block, ValueArena &arena);
+    void compute_rows(RowBlock &block, ValueArena &arena, uint16 *taken);
 
     SeqScanState *child_;
     Relation table_;
     HeapScanDesc scan_ = nullptr;
     Vector<Attribute> attributes_;
-    Vector<Output> outputs_;
+    Vector<Plain> plain_;
+    Vector<Computed> computed_;
     Vector<int> expression_attributes_;
     ExprState *filter_;
     ExprContext *context_;
