@@ -65,6 +65,7 @@ BEGIN
             ('count_where', '"any", bool', 'count', true, 'number of values that meet a condition'),
             ('distinct_count', '"any"', 'count', true,
              'number of distinct values, with NULL as the type''s zero'),
+            ('count_distinct', '"any"', 'count', true, 'count(DISTINCT) for windows'),
             ('entropy', '"any"', 'float8', true, 'Shannon entropy of the values, in bits'),
             ('top1_ratio', '"any"', 'share', true, 'share of the commonest value'),
             ('median', '"any"', 'float8', true, 'middle value, or the mean of the middle two'),
@@ -117,7 +118,8 @@ BEGIN
                  DESERIALFUNC = feature_ext.aggregate_deserialize,'
             END,
             CASE aggregate.final WHEN 'value' THEN 'FINALFUNC_EXTRA, MFINALFUNC_EXTRA,' END,
-            aggregate.description, installation_schema);
+            aggregate.description,
+            CASE aggregate.name WHEN 'count_distinct' THEN 'feature_ext' ELSE installation_schema END);
     END LOOP;
 
     PERFORM set_config('search_path', script_path, true);

@@ -51,6 +51,38 @@ CREATE FUNCTION last_value(v anyelement, skip_nulls boolean)
     LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT feature_ext.window_support;
 COMMENT ON FUNCTION last_value(anyelement, boolean) IS 'last value of the frame, or the last that is not NULL';
 
+-- What the dialect's IGNORE NULLS becomes.
+
+CREATE FUNCTION feature_ext.lag_ignore_nulls(v anyelement, n integer DEFAULT 1)
+    RETURNS anyelement AS 'MODULE_PATHNAME', 'feature_ext_lag_ignore_nulls'
+    LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT feature_ext.window_support;
+COMMENT ON FUNCTION feature_ext.lag_ignore_nulls(anyelement, integer)
+    IS 'lag with IGNORE NULLS';
+
+CREATE FUNCTION feature_ext.lag_ignore_nulls(v anycompatible, n integer, otherwise anycompatible)
+    RETURNS anycompatible AS 'MODULE_PATHNAME', 'feature_ext_lag_ignore_nulls'
+    LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT feature_ext.window_support;
+COMMENT ON FUNCTION feature_ext.lag_ignore_nulls(anycompatible, integer, anycompatible)
+    IS 'lag with IGNORE NULLS and a default';
+
+CREATE FUNCTION feature_ext.lead_ignore_nulls(v anyelement, n integer DEFAULT 1)
+    RETURNS anyelement AS 'MODULE_PATHNAME', 'feature_ext_lead_ignore_nulls'
+    LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT feature_ext.window_support;
+COMMENT ON FUNCTION feature_ext.lead_ignore_nulls(anyelement, integer)
+    IS 'lead with IGNORE NULLS';
+
+CREATE FUNCTION feature_ext.lead_ignore_nulls(v anycompatible, n integer, otherwise anycompatible)
+    RETURNS anycompatible AS 'MODULE_PATHNAME', 'feature_ext_lead_ignore_nulls'
+    LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT feature_ext.window_support;
+COMMENT ON FUNCTION feature_ext.lead_ignore_nulls(anycompatible, integer, anycompatible)
+    IS 'lead with IGNORE NULLS and a default';
+
+CREATE FUNCTION feature_ext.nth_value_ignore_nulls(v anyelement, n integer)
+    RETURNS anyelement AS 'MODULE_PATHNAME', 'feature_ext_nth_value_ignore_nulls'
+    LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT feature_ext.window_support;
+COMMENT ON FUNCTION feature_ext.nth_value_ignore_nulls(anyelement, integer)
+    IS 'nth_value with IGNORE NULLS';
+
 -- The rest return composite values. A composite type cannot be polymorphic, so there is one type, and one
 -- overload, for each type of value and of time. Every kind of number is listed: one that was not would be
 -- cast to double precision.

@@ -109,4 +109,71 @@ private:
     kernels::OutermostMatch<end> outermost_value_;
 };
 
+// lag and lead (v, n, default) with IGNORE NULLS. As in PostgreSQL's, a negative n goes the other way.
+template <kernels::Direction direction>
+class OffsetNonNullValue {
+public:
+    explicit OffsetNonNullValue(const WindowFunc *call)
+        : has_default_(list_length(call->args) > default_argument), result_(call) {}
+
+    static NaturalFrame natural_frame() { return NaturalFrame::none; }
+
+    void reset() {
+        earlier_.reset();
+        later_.reset();
+    }
+
+    template <typename Rows>
+    NullableDatum at(const kernels::Frame &frame, Rows &rows) {
+        const NullableDatum offset = rows.argument(offset_argument, frame.row);
+        if (offset.isnull)
+            return null_datum;
+        const int64 ahead =
+            DatumGetInt32(offset.value) * int64{direction == kernels::Direction::forward ? 1 : -1};
+        int64 position = frame.row;
+        if (ahead < 0)
+            position = earlier_.in({frame.partition.begin, frame.row}, -ahead, has_value(rows));
+        else if (ahead > 0)
+            position = later_.in({frame.row + 1, frame.partition.end}, ahead, has_value(rows));
+        if (position == kernels::no_row && has_default_)
+            return result_.of(rows.argument(default_argument, frame.row));
+        return result_.of(value_on(position, rows));
+    }
+
+private:
+    enum { value_argument, offset_argument, default_argument };
+
+    bool has_default_;
+    CopiedResult result_;
+    kernels::NthMatch<kernels::Direction::backward> earlier_;
+    kernels::NthMatch<kernels::Direction::forward> later_;
+};
+
+// nth_value(v, n) with IGNORE NULLS.
+class NthNonNullValue {
+public:
+    explicit NthNonNullValue(const WindowFunc *call) : result_(call) {}
+
+    static NaturalFrame natural_frame() { return NaturalFrame::standard; }
+
+    void reset() { nth_value_.reset(); }
+
+    template <typename Rows>
+    NullableDatum at(const kernels::Frame &frame, Rows &rows) {
+        const NullableDatum n = rows.argument(n_argument, frame.row);
+        if (n.isnull)
+            return null_datum;
+        if (DatumGetInt32(n.value) <= 0)
+            ereport(ERROR, errcode(ERRCODE_INVALID_ARGUMENT_FOR_NTH_VALUE),
+                    errmsg("argument of nth_value must be greater than zero"));
+        return result_.of(value_on(nth_value_.in(frame, DatumGetInt32(n.value), has_value(rows)), rows));
+    }
+
+private:
+    enum { value_argument, n_argument };
+
+    CopiedResult result_;
+    kernels::NthMatchInFrame nth_value_;
+};
+
 } // namespace feature_ext

@@ -28,6 +28,9 @@
     X(feature_ext_at, EarlierValue)                                                                          \
     X(feature_ext_first_value, OutermostValue<kernels::End::first>)                                          \
     X(feature_ext_last_value, OutermostValue<kernels::End::last>)                                            \
+    X(feature_ext_lag_ignore_nulls, OffsetNonNullValue<kernels::Direction::backward>)                        \
+    X(feature_ext_lead_ignore_nulls, OffsetNonNullValue<kernels::Direction::forward>)                        \
+    X(feature_ext_nth_value_ignore_nulls, NthNonNullValue)                                                   \
     X(feature_ext_sess_timeout, Sessions<SessionRule::timeout>)                                              \
     X(feature_ext_sess_start_if, Sessions<SessionRule::start_if>)                                            \
     X(feature_ext_sess_end_if, Sessions<SessionRule::end_if>)                                                \

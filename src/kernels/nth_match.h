@@ -37,6 +37,9 @@ public:
         return direction == Direction::backward ? from_end(rows, n, count) : from_start(rows, n, count);
     }
 
+    // After a search of some rows has failed: how many of them match.
+    int64_t matches() const { return matches_; }
+
 private:
     // Each widens the counted rows until they hold n matches, then trims them until the n-th is at the edge.
     template <typename Count>
@@ -69,6 +72,30 @@ private:
 
     Span counted_{0, 0};
     int64_t matches_ = 0; // among the counted rows
+};
+
+// The n-th matching row of a whole frame, from its start.
+class NthMatchInFrame {
+public:
+    void reset() { *this = {}; }
+
+    template <typename Test>
+    int64_t in(const Frame &frame, int64_t n, const Test &test) {
+        if (frame.gap.empty())
+            return before_gap_.in(frame.rows, n, test);
+        if (const Span rows = frame.before_gap(); !rows.empty()) {
+            if (const int64_t found = before_gap_.in(rows, n, test); found != no_row)
+                return found;
+            n -= before_gap_.matches();
+        }
+        if (frame.row_in_gap() && test(frame.row) && --n == 0)
+            return frame.row;
+        return after_gap_.in(frame.after_gap(), n, test);
+    }
+
+private:
+    NthMatch<Direction::forward> before_gap_;
+    NthMatch<Direction::forward> after_gap_;
 };
 
 } // namespace feature_ext::kernels

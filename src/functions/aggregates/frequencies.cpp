@@ -1,4 +1,4 @@
-// distinct_count, entropy and top1_ratio: statistics of how often each value occurs.
+// distinct_count, count_distinct, entropy and top1_ratio: statistics of how often each value occurs.
 #include "kernels/frequencies.h"
 #include "functions/aggregates/keys.h"
 #include "functions/aggregates/recognized.h"
@@ -53,6 +53,13 @@ struct DistinctCount {
     static NullableDatum result(Totals totals) {
         return not_null(Int64GetDatum(totals.values + (totals.nulls > 0 ? 1 : 0)));
     }
+};
+
+// SQL's count(DISTINCT v), which PostgreSQL cannot compute over a window.
+struct CountDistinct : DistinctCount {
+    static constexpr bool null_is_zero = false;
+    using DistinctCount::DistinctCount;
+    static NullableDatum result(Totals totals) { return not_null(Int64GetDatum(totals.values)); }
 };
 
 struct Entropy : kernels::Entropy {
@@ -163,5 +170,6 @@ private:
 using namespace feature_ext::aggregates;
 
 DEFINE_AGGREGATE(distinct_count, site_of<Frequencies<DistinctCount>>(call))
+DEFINE_AGGREGATE(count_distinct, site_of<Frequencies<CountDistinct>>(call))
 DEFINE_AGGREGATE(entropy, site_of<Frequencies<Entropy>>(call))
 DEFINE_AGGREGATE(top1_ratio, site_of<Frequencies<TopRatio>>(call))

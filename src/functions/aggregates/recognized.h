@@ -7,6 +7,7 @@
 // other.
 extern "C" {
 PGDLLEXPORT Datum feature_ext_distinct_count_add(PG_FUNCTION_ARGS);
+PGDLLEXPORT Datum feature_ext_count_distinct_add(PG_FUNCTION_ARGS);
 PGDLLEXPORT Datum feature_ext_count_where_add(PG_FUNCTION_ARGS);
 PGDLLEXPORT Datum feature_ext_sum_where_add(PG_FUNCTION_ARGS);
 PGDLLEXPORT Datum feature_ext_avg_where_add(PG_FUNCTION_ARGS);
