@@ -13,6 +13,8 @@ enum class Dialect { off, on, adobe, bigquery, openmldb };
 
 struct Switches {
     const char *name;
+    bool names_ignore_case = false;     // even where PostgreSQL finds a name; output keeps the case typed
+    bool more_interval_units = false;   // INTERVAL '1' week is a week
     bool fractional_division = false;   // 7 / 2 is 3.5
     bool null_on_zero_divisor = false;  // 7 / 0 is NULL
     bool nulls_are_smallest = false;    // ORDER BY x puts NULLs first
@@ -29,12 +31,16 @@ inline constexpr std::array dialects{
     Switches{.name = "off"},
     Switches{.name = "on"},
     Switches{.name = "adobe",
+             .names_ignore_case = true,
+             .more_interval_units = true,
              .fractional_division = true,
              .null_on_zero_divisor = true,
              .nulls_are_smallest = true,
              .subscripts_from_zero = true,
              .strict_concat = true},
     Switches{.name = "bigquery",
+             .names_ignore_case = true,
+             .more_interval_units = true,
              .fractional_division = true,
              .nulls_are_smallest = true,
              .subscripts_from_zero = true,
@@ -42,6 +48,7 @@ inline constexpr std::array dialects{
              .strict_concat = true,
              .timestamp_has_zone = true},
     Switches{.name = "openmldb",
+             .names_ignore_case = true,
              .fractional_division = true,
              .double_quoted_strings = true,
              .float_is_real = true,

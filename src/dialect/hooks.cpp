@@ -1,17 +1,156 @@
 #include "dialect/hooks.h"
 
+#include "dialect/carrier.h"
 #include "dialect/setting.h"
 
+extern "C" {
+#include <parser/parser.h>
+#include <tcop/utility.h>
+}
+
 namespace feature_ext::dialect {
+namespace {
+
+post_parse_analyze_hook_type next_analysis_hook = nullptr;
+ProcessUtility_hook_type next_utility_hook = nullptr;
+bool message_is_unchecked = false;
+
+void check_wrapper_syntax(const Node *statement) {
+    if (!IsA(statement, SelectStmt))
+        return;
+    const List *targets = reinterpret_cast<const SelectStmt *>(statement)->targetList;
+    const ResTarget *target = list_length(targets) == 1 ? nth<ResTarget>(targets, 0) : nullptr;
+    if (target == nullptr || target->name == nullptr || !IsA(target->val, A_Const))
+        return;
+    const auto *constant = castNode(A_Const, target->val);
+    const std::optional<Reading> reading = read_wrapper_label(target->name);
+    if (!reading || constant->isnull || !IsA(&constant->val, String))
+        return;
+    Source source(constant->val.sval.sval, *reading);
+    const ErrorPositions positions(&source);
+    parse(source, Notices::suppress);
+}
+
+void check_message_syntax(const char *message) {
+    MemoryContext scratch = new_context(CurrentMemoryContext, "dialect syntax check");
+    MemoryContext per_statement = new_context(scratch, "dialect syntax check of a statement");
+    {
+        const MemoryScope scope(scratch);
+        const List *statements = parse_plain(message, standard_conforming_strings, Notices::suppress);
+        MemoryContextSwitchTo(per_statement);
+        for (const RawStmt *statement : each<RawStmt>(statements)) {
+            check_wrapper_syntax(statement->stmt);
+            MemoryContextReset(per_statement);
+        }
+    }
+    MemoryContextDelete(scratch);
+}
+
+struct Analysed {
+    Query *query;
+    Source source;
+};
+
+Analysed analyse_carried(const Carried &carried, const ParseState *caller) {
+    Source source(carried.text, carried.reading);
+    const ErrorPositions positions(&source);
+    Query *query = analyse(source, caller, carried.part);
+    return {query, source};
+}
+
+// pg_stat_statements finds the constants to hide by their place in the caller's text, with PostgreSQL's
+// scanner.
+void jumble_again(const ParseState *state, Query *query, const Carried &carried, const Source &source,
+                  JumbleState *jumble) {
+    const JumbleState *fresh = jumble_query(query, state->p_sourcetext);
+    if (jumble == nullptr)
+        return;
+    *jumble = fresh != nullptr ? *fresh : JumbleState{};
+    if (carried.is_verbatim && source.edits().empty()) {
+        for (LocationLen &constant : std::span(jumble->clocations, jumble->clocations_count))
+            constant.location += carried.location;
+    } else if (strcmp(state->p_sourcetext, source.parsed()) != 0) {
+        jumble->clocations_count = 0;
+    }
+}
+
+void replace_carrier(ParseState *state, Query *query, JumbleState *jumble) {
+    const char *text = state->p_sourcetext;
+    std::optional<Carried> carried = carried_by_wrapper(query, text);
+    const bool is_wrapper = carried.has_value();
+    if (!is_wrapper)
+        carried = carried_by_call(query, text, {Dialect::off, standard_conforming_strings});
+    if (!carried)
+        return;
+    Analysed result = analyse_carried(*carried, state);
+
+    // The relay wraps a call of feature_ext.query like any other SELECT.
+    if (is_wrapper && carried->is_verbatim && result.source.edits().empty()) {
+        if (std::optional<Carried> call = carried_by_call(result.query, carried->text, carried->reading)) {
+            call->location += carried->location;
+            carried = call;
+            result = analyse_carried(*call, state);
+        }
+    }
+
+    const bool has_place = carried->location >= 0;
+    result.query->stmt_location = has_place ? carried->location : query->stmt_location;
+    result.query->stmt_len = has_place ? carried->length : query->stmt_len;
+    *query = *result.query;
+    jumble_again(state, query, *carried, result.source, jumble);
+}
+
+void on_analysis(ParseState *state, Query *query, JumbleState *jumble) {
+    if (std::exchange(message_is_unchecked, false))
+        check_message_syntax(state->p_sourcetext);
+    // EXPLAIN and others call the hook again as they run, with a fresh state, on a query that must keep its
+    // kind.
+    if (state->p_next_resno == 2)
+        replace_carrier(state, query, jumble);
+    if (next_analysis_hook != nullptr)
+        next_analysis_hook(state, query, jumble);
+}
+
+void on_utility(PlannedStmt *plan, const char *text, bool read_only_tree, ProcessUtilityContext context,
+                ParamListInfo parameters, QueryEnvironment *environment, DestReceiver *destination,
+                QueryCompletion *completion) {
+    const ProcessUtility_hook_type run =
+        next_utility_hook != nullptr ? next_utility_hook : standard_ProcessUtility;
+    const std::optional<Carried> carried = carried_at(text, plan->stmt_location, plan->stmt_len);
+    if (!carried) {
+        run(plan, text, read_only_tree, context, parameters, environment, destination, completion);
+        return;
+    }
+
+    // The tree's locations count the parsed text, which only parsing again can give back.
+    Source source(carried->text, carried->reading);
+    const ErrorPositions positions(&source);
+    parse(source, Notices::suppress);
+    PlannedStmt whole_text = *plan;
+    whole_text.stmt_location = 0;
+    whole_text.stmt_len = 0;
+    const CommandTag tag = CreateCommandTag(plan->utilityStmt);
+    run(&whole_text, source.parsed(), read_only_tree, context, parameters, environment, destination,
+        completion);
+    // Or else the client would get the wrapper's.
+    if (completion != nullptr && completion->commandTag == CMDTAG_UNKNOWN)
+        SetQueryCompletion(completion, tag, 0);
+}
+
+} // namespace
 
 void install_hooks() {
     define_setting();
+    next_analysis_hook = std::exchange(post_parse_analyze_hook, on_analysis);
+    next_utility_hook = std::exchange(ProcessUtility_hook, on_utility);
 }
 
-void check_before_next_statement(const char * /*message*/, const Reading & /*reading*/) {}
+void check_before_next_statement(bool wanted) {
+    message_is_unchecked = wanted;
+}
 
 bool error_position_is_clients() {
-    return false;
+    return ErrorPositions::innermost() != nullptr;
 }
 
 } // namespace feature_ext::dialect

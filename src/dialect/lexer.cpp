@@ -59,6 +59,10 @@ bool Token::is(std::string_view spelling) const {
     return (kind == TokenKind::op || kind == TokenKind::punctuation) && text == spelling;
 }
 
+bool Token::is_any(std::initializer_list<std::string_view> spellings) const {
+    return std::ranges::any_of(spellings, [this](std::string_view spelling) { return is(spelling); });
+}
+
 Lexer::Lexer(std::string_view text, LexerOptions options) : text_(text), options_(options) {
     if (options.foreign_tokens && looking_at(byte_order_mark))
         position_ = byte_order_mark.size();

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <string_view>
 
 namespace feature_ext::dialect {
@@ -35,6 +36,7 @@ struct Token {
 
     // Whether this is the given punctuation, operator or word. Words ignore case; give them in lower case.
     bool is(std::string_view spelling) const;
+    bool is_any(std::initializer_list<std::string_view> spellings) const;
 };
 
 struct LexerOptions {

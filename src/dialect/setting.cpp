@@ -21,8 +21,10 @@ constexpr auto options = [] {
 }();
 
 // NOLINTNEXTLINE(readability-non-const-parameter): PostgreSQL chose the signature.
-bool check(int *proposed, void ** /*extra*/, GucSource /*source*/) {
-    return observer.check == nullptr || observer.check(static_cast<Dialect>(*proposed));
+bool check(int *proposed, void ** /*extra*/, GucSource source) {
+    // ALTER ROLE and ALTER DATABASE only try the value, for other connections.
+    return source == PGC_S_TEST || observer.check == nullptr ||
+           observer.check(static_cast<Dialect>(*proposed));
 }
 
 void assign(int next, void * /*extra*/) {

@@ -11,19 +11,6 @@ namespace {
 
 constexpr std::string_view label_prefix = "feature_ext.query ";
 
-// A construct that is a new kind of statement adds its keyword to one of these.
-constexpr std::array leading_keywords{"select", "with",  "values",  "table",   "(",    "insert", "update",
-                                      "delete", "merge", "explain", "declare", "copy", "prepare"};
-constexpr std::array created_objects{"table", "view"};
-
-constexpr std::array create_modifiers{"or",        "replace",  "global",    "local",       "temp",
-                                      "temporary", "unlogged", "recursive", "materialized"};
-
-template <typename Spellings>
-bool is_any(const Token &token, const Spellings &spellings) {
-    return std::ranges::any_of(spellings, [&](const char *spelling) { return token.is(spelling); });
-}
-
 // The fewest q's that follow no $ of the text.
 size_t tag_length(std::string_view text) {
     size_t longest = 0;
@@ -41,33 +28,43 @@ void append(kernels::Vector<char> &output, std::initializer_list<std::string_vie
 
 } // namespace
 
+// A construct that is a new kind of statement adds its keyword here.
 bool may_need_dialect(std::string_view statement) {
     Lexer lexer(statement);
     const Token first = lexer.next();
     Token second = lexer.next();
-    if (first.is("create")) {
-        while (is_any(second, create_modifiers))
+    if (first.is_any({"create", "alter", "drop"})) {
+        while (second.is_any({"or", "replace", "global", "local", "temp", "temporary", "unlogged",
+                              "recursive", "materialized"}))
             second = lexer.next();
-        return is_any(second, created_objects);
+        return second.is_any({"table", "view"});
     }
     if (first.is("prepare") && second.is("transaction")) {
         const Token third = lexer.next();
         return third.is("as") || third.is("(");
     }
-    return is_any(first, leading_keywords);
+    return first.is_any({"select", "with", "values", "table", "(", "insert", "update", "delete", "merge",
+                         "explain", "declare", "copy", "prepare", "truncate"});
 }
 
 void append_wrapper(kernels::Vector<char> &output, std::string_view statement, const Reading &reading) {
     const size_t length = tag_length(statement);
-    std::array<char, 16> digits{};
-    std::to_chars(digits.begin(), digits.end() - 1, reading.characters_before);
-
     append(output, {"SELECT $"});
     output.insert(output.end(), length, 'q');
     append(output, {"$", statement, "$"});
     output.insert(output.end(), length, 'q');
-    append(output, {"$ AS \"", label_prefix, switches_of(reading.dialect).name,
-                    reading.standard_conforming_strings ? " s " : " e ", digits.data(), "\""});
+    append(output, {"$ AS \"", wrapper_label(reading).data(), "\""});
+}
+
+WrapperLabel wrapper_label(const Reading &reading) {
+    WrapperLabel label{};
+    char *end = label.data();
+    for (const std::string_view piece :
+         std::initializer_list<std::string_view>{label_prefix, switches_of(reading.dialect).name,
+                                                 reading.standard_conforming_strings ? " s " : " e "})
+        end = std::ranges::copy(piece, end).out;
+    std::to_chars(end, &label.back(), reading.characters_before);
+    return label;
 }
 
 std::optional<Reading> read_wrapper_label(std::string_view label) {
@@ -82,7 +79,7 @@ std::optional<Reading> read_wrapper_label(std::string_view label) {
 
     Reading reading{*dialect, label[1] == 's'};
     const auto [end, error] = std::from_chars(label.begin() + 3, label.end(), reading.characters_before);
-    if (error != std::errc() || end != label.end() || reading.characters_before < 0)
+    if (error != std::errc() || end != label.end())
         return std::nullopt;
     return reading;
 }

@@ -18,7 +18,9 @@ namespace feature_ext::dialect {
 struct Reading {
     Dialect dialect = Dialect::on;
     bool standard_conforming_strings = true;
-    int characters_before = 0; // in the client's message; error positions count from there
+    // In the client's message; error positions count from there. If it is negative the text is no part of the
+    // message, and errors show it as an internal query.
+    int characters_before = 0;
 
     bool operator==(const Reading &) const = default;
 };
@@ -29,6 +31,10 @@ bool may_need_dialect(std::string_view statement);
 
 // Appends the wrapper of one statement, with no semicolon. Safe for any bytes in any client encoding.
 void append_wrapper(kernels::Vector<char> &output, std::string_view statement, const Reading &reading);
+
+// Ends with a zero byte, and is short enough for a name.
+using WrapperLabel = std::array<char, 48>;
+WrapperLabel wrapper_label(const Reading &reading);
 
 // What a wrapper's label says, or nothing if the label is some other column's.
 std::optional<Reading> read_wrapper_label(std::string_view label);

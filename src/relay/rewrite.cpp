@@ -48,7 +48,7 @@ void forget(void * /*argument*/) {
     if (error_context_stack == &rewritten->on_error)
         error_context_stack = rewritten->on_error.previous;
     rewritten = nullptr;
-    dialect::check_before_next_statement(nullptr, {});
+    dialect::check_before_next_statement(false);
 }
 
 void remember(Vector<Shift> &&shifts) {
@@ -73,11 +73,10 @@ void rewrite_message(Inbox &inbox) {
     if (!wrapped)
         return;
     const bool needs_check = inbox.type() == 'Q' && wrapped->statement_count > 1;
-    const char *original = needs_check ? pnstrdup(sql->data(), sql->size()) : nullptr;
     if (!inbox.replace_sql({wrapped->text.data(), wrapped->text.size()}))
         return;
     remember(std::move(wrapped->shifts));
-    dialect::check_before_next_statement(original, reading);
+    dialect::check_before_next_statement(needs_check);
 }
 
 } // namespace feature_ext::relay

@@ -1,0 +1,144 @@
+#include "dialect/analyse.h"
+
+#include "dialect/markers.h"
+#include "dialect/names/columns.h"
+#include "dialect/names/typed_case.h"
+#include "dialect/rules.h"
+#include "dialect/tools.h"
+
+extern "C" {
+#include <parser/parse_param.h>
+}
+
+namespace feature_ext::dialect {
+namespace {
+
+bool analyses_query_later(Node *statement) {
+    return (IsA(statement, ViewStmt) || IsA(statement, CopyStmt) || IsA(statement, PrepareStmt)) &&
+           *held_statement(statement) != nullptr;
+}
+
+Node *held_query_wrapper(const Source &source) {
+    auto *target = makeNode(ResTarget);
+    target->name = psprintf("%s%s", held_query_prefix.data(), wrapper_label(source.reading()).data());
+    target->val = string_constant(source.typed().data(), -1);
+    target->location = -1;
+    auto *select = makeNode(SelectStmt);
+    select->targetList = list_of(target);
+    return as_node(select);
+}
+
+void apply_tree_rules(Statement &statement, Node *tree) {
+    walk(tree, [&](Node *node, const Scope &scope) {
+        statement.scope = &scope;
+        const NodeTag type = nodeTag(node);
+        Registered<TreeRule>::for_each([&](const TreeRule &rule) {
+            // An earlier rule may have deferred the node.
+            if (rule.node == type && nodeTag(node) == type &&
+                (rule.only_with == nullptr || statement.switches->*rule.only_with))
+                rule.apply(statement, node);
+        });
+    });
+    statement.scope = nullptr;
+}
+
+void refuse_stray_markers(Statement &statement, Node *tree) {
+    walk(tree, [&](Node *node, const Scope &) {
+        if (const char *construct = marked_construct(unqualified_function(node)))
+            ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("%s is not allowed here", construct),
+                    statement.position(castNode(FuncCall, node)->location));
+    });
+}
+
+void apply_query_rules(Node *node) {
+    check_stack_depth();
+    for_each_child(node, [](Node *child) { apply_query_rules(child); });
+    if (IsA(node, Query))
+        Registered<QueryRule>::for_each([&](const QueryRule &rule) { rule.apply(castNode(Query, node)); });
+}
+
+// Goes down through EXPLAIN, DECLARE and CREATE TABLE AS to the query that they analysed.
+void finish(Statement &statement, Query *query, const TypedCase &typed_case) {
+    if (query->commandType != CMD_UTILITY) {
+        if (!statement.source.edits().empty())
+            apply_query_rules(as_node(query));
+        if (statement.uses_dialect || statement.switches->names_ignore_case)
+            typed_case.rename_columns(query);
+        return;
+    }
+    Node **held = held_statement(query->utilityStmt);
+    if (held == nullptr || *held == nullptr || !IsA(*held, Query))
+        return;
+    finish(statement, castNode(Query, *held), typed_case);
+    if (IsA(query->utilityStmt, CreateTableAsStmt)) {
+        auto &view_query = castNode(CreateTableAsStmt, query->utilityStmt)->into->viewQuery;
+        if (view_query != nullptr)
+            view_query = reinterpret_cast<std::remove_reference_t<decltype(view_query)>>(copy_node(*held));
+    }
+}
+
+bool infers_parameter_types(const ParseState *caller) {
+    ParseState inferring{};
+    setup_parse_variable_parameters(&inferring, nullptr, nullptr);
+    return caller->p_coerce_param_hook == inferring.p_coerce_param_hook;
+}
+
+} // namespace
+
+Statement::Statement(const Source &source, const ParseState *caller)
+    : source(source), switches(&switches_of(source.reading().dialect)),
+      caller(caller), root{*make_parsestate(nullptr), this} {
+    root.state.p_sourcetext = source.parsed();
+    if (caller == nullptr)
+        return;
+    root.state.p_queryEnv = caller->p_queryEnv;
+    root.state.p_pre_columnref_hook = caller->p_pre_columnref_hook;
+    root.state.p_post_columnref_hook = caller->p_post_columnref_hook;
+    root.state.p_paramref_hook = caller->p_paramref_hook;
+    root.state.p_coerce_param_hook = caller->p_coerce_param_hook;
+    root.state.p_ref_hook_state = caller->p_ref_hook_state;
+}
+
+Statement &Statement::of(ParseState *state) {
+    while (state->parentParseState != nullptr)
+        state = state->parentParseState;
+    return *reinterpret_cast<Root *>(state)->statement;
+}
+
+Query *analyse(Source &source, const ParseState *caller, Part part) {
+    const List *statements = parse(source, part == Part::held_query ? Notices::suppress : Notices::send);
+    if (list_length(statements) != 1)
+        ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+                errmsg("expected one statement, but the text holds %d", list_length(statements)));
+    auto *raw = nth<RawStmt>(statements, 0);
+    if (part == Part::held_query)
+        raw->stmt = *held_statement(raw->stmt);
+
+    Statement statement(source, caller);
+    TypedCase typed_case;
+    if (source.reading().dialect != Dialect::off && is_walkable(raw->stmt)) {
+        if (source.reading().dialect != Dialect::on && reads_only_catalogs(raw->stmt))
+            statement.switches = &switches_of(Dialect::on);
+        if (analyses_query_later(raw->stmt))
+            *held_statement(raw->stmt) = held_query_wrapper(source);
+        else
+            typed_case.read(source, raw->stmt);
+        statement.uses_dialect = std::ranges::any_of(source.edits(), &Edit::is_foreign);
+        apply_tree_rules(statement, raw->stmt);
+        if (!source.edits().empty())
+            refuse_stray_markers(statement, raw->stmt);
+        install_column_hooks(&statement.root.state);
+    }
+
+    ParseState *state = &statement.root.state;
+    Query *query = transformTopLevelStmt(state, raw);
+    if (caller != nullptr && infers_parameter_types(caller))
+        check_variable_parameters(state, query);
+    // This checks the number of columns and closes the target table. It frees what it is given, hence the
+    // copy.
+    free_parsestate(make<ParseState>(*state));
+    finish(statement, query, typed_case);
+    return query;
+}
+
+} // namespace feature_ext::dialect

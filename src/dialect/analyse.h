@@ -1,0 +1,19 @@
+// From dialect text to an analysed query of plain PostgreSQL.
+#pragma once
+
+#include "dialect/parse.h"
+#include "pg/parser.h"
+
+namespace feature_ext::dialect {
+
+// CREATE VIEW, COPY and PREPARE analyse their query only when they run. Until then a wrapper with this in
+// front of its label stands in for the query, and carries the whole statement.
+inline constexpr std::string_view held_query_prefix = "held ";
+
+enum class Part { whole_statement, held_query };
+
+// Analyses the one statement of the source, with the parameters and variables of `caller`, if there is one.
+// Call it under ErrorPositions for the source.
+Query *analyse(Source &source, const ParseState *caller, Part part = Part::whole_statement);
+
+} // namespace feature_ext::dialect

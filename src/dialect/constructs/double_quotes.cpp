@@ -1,0 +1,43 @@
+// "x" is a string wherever an expression stands. Where only a name can, it is still a name, so the cursors
+// and COPY statements that drivers write keep working.
+#include "dialect/deferred.h"
+#include "dialect/tokens.h"
+
+extern "C" {
+#include <utils/builtins.h>
+}
+
+namespace feature_ext::dialect {
+namespace {
+
+// What PostgreSQL's parser cannot carry as a name has to become a string beforehand.
+void replace_token(Tokens &tokens, int at) {
+    if (tokens[at].text.front() != '"')
+        return;
+    const char *text = unquote(tokens[at].text);
+    const bool follows_keyword =
+        tokens[at - 1].is_any({"date", "time", "timestamp", "datetime", "interval"}) &&
+        !tokens[at - 2].is(".");
+    if (*text == '\0' || strlen(text) >= NAMEDATALEN || follows_keyword)
+        tokens.replace(at, quote_literal_cstr(text));
+}
+
+void replace_reference(Statement &statement, Node *node) {
+    const char *name = bare_name(node);
+    const int location = castNode(ColumnRef, node)->location;
+    if (name != nullptr && location >= 0 && statement.source.parsed()[location] == '"' &&
+        statement.source.edit_at(location) == nullptr)
+        replace_expression(statement, node, string_constant(name, location));
+}
+
+const Registered<TokenRule> token_rule({.construct = "string in double quotes",
+                                        .trigger_kind = TokenKind::quoted_name,
+                                        .when = TokenRule::When::always,
+                                        .only_with = &Switches::double_quoted_strings,
+                                        .apply = replace_token});
+const Registered<TreeRule> tree_rule({.node = T_ColumnRef,
+                                      .only_with = &Switches::double_quoted_strings,
+                                      .apply = replace_reference});
+
+} // namespace
+} // namespace feature_ext::dialect

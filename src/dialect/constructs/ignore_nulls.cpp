@@ -1,0 +1,60 @@
+// IGNORE NULLS and RESPECT NULLS, after a window function's arguments or after its parentheses.
+#include "dialect/deferred.h"
+#include "dialect/markers.h"
+#include "dialect/names/extension_schema.h"
+#include "dialect/tokens.h"
+
+namespace feature_ext::dialect {
+namespace {
+
+constexpr const char *construct = "IGNORE NULLS";
+
+// The marker becomes the call's first argument.
+void mark(Tokens &tokens, int at) {
+    if (!tokens[at - 1].is_any({"ignore", "respect"}) || !tokens.ends_operand(at - 2) ||
+        tokens[at + 1].is_any({"first", "last"}))
+        return;
+    const bool is_outside = tokens[at - 2].is(")") && tokens[at + 1].is_any({"over", "filter"});
+    const int open = is_outside ? tokens.partner(at - 2) : tokens.enclosing(at);
+    if (open == Tokens::none)
+        return;
+    if (tokens[at - 1].is("ignore"))
+        tokens.insert_after(tokens[open + 1].is("distinct") ? open + 1 : open,
+                            psprintf("%s(),", quoted_marker(construct)));
+    tokens.replace(at - 1, at, "");
+}
+
+Node *true_constant() {
+    auto *constant = makeNode(A_Const);
+    constant->val.boolval = {T_Boolean, true};
+    constant->location = -1;
+    return as_node(constant);
+}
+
+void lower(Statement &statement, Node *node) {
+    auto *call = castNode(FuncCall, node);
+    if (call->args == NIL || as_marker_call(nth<Node>(call->args, 0), construct) == nullptr)
+        return;
+    call->args = list_delete_first(call->args);
+    const std::string_view name = strVal(llast(call->funcname));
+    if (name == "first_value" || name == "last_value") {
+        call->funcname = qualified_name(installation_schema(construct), name.data());
+        call->args = lappend(call->args, true_constant());
+    } else if (name == "lag" || name == "lead" || name == "nth_value") {
+        auto *lowered = make<FuncCall>(*call);
+        lowered->funcname = extension_object(psprintf("%s_ignore_nulls", name.data()), construct);
+        replace_expression(statement, node, as_node(lowered), name.data());
+    } else {
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("%s does not take IGNORE NULLS", name.data()),
+                errhint("first_value, last_value, nth_value, lag and lead do. Give an aggregate FILTER "
+                        "(WHERE x IS NOT NULL)."),
+                statement.position(call->location));
+    }
+}
+
+const Registered<TokenRule> spelling({.construct = construct, .trigger = "nulls", .apply = mark});
+const Registered<TreeRule> meaning({.node = T_FuncCall, .apply = lower});
+
+} // namespace
+} // namespace feature_ext::dialect

@@ -1,0 +1,195 @@
+// QUALIFY: a filter after window functions, and before DISTINCT, ORDER BY and LIMIT.
+//
+// The condition is analysed as the ORDER BY of a marker window, which makes it a hidden column that is
+// checked like any other. The query is then split in two, and the outer one filters.
+#include "dialect/deferred.h"
+#include "dialect/markers.h"
+#include "dialect/tokens.h"
+
+extern "C" {
+#include <optimizer/optimizer.h>
+#include <parser/parse_coerce.h>
+#include <parser/parse_relation.h>
+#include <rewrite/rewriteManip.h>
+}
+
+namespace feature_ext::dialect {
+namespace {
+
+constexpr const char *construct = "QUALIFY";
+
+Node *analyse_condition(Statement &statement, ParseState *state, Node *condition) {
+    const Node *last_set_function = state->p_last_srf;
+    Node *result =
+        coerce_to_boolean(state, transformExpr(state, condition, EXPR_KIND_SELECT_TARGET), construct);
+    if (state->p_last_srf != last_set_function)
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("set-returning functions are not allowed in QUALIFY"),
+                statement.position(exprLocation(state->p_last_srf)));
+    return result;
+}
+
+void defer_condition(Statement &statement, Node *node) {
+    auto *window = castNode(WindowDef, node);
+    if (!is_marker_name(window->name, construct))
+        return;
+    SortBy *item = list_length(window->orderClause) == 1 ? nth<SortBy>(window->orderClause, 0) : nullptr;
+    if (item == nullptr || item->sortby_dir != SORTBY_DEFAULT || window->frameOptions != FRAMEOPTION_DEFAULTS)
+        ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("QUALIFY takes one condition"),
+                statement.position(window->location));
+    item->node = deferred(statement, analyse_condition, item->node);
+}
+
+// Accounts for the WITH clause having moved one level further out.
+void reach_further_for_with(Node *node, Index depth) {
+    check_stack_depth();
+    if (IsA(node, RangeTblEntry) && castNode(RangeTblEntry, node)->rtekind == RTE_CTE &&
+        castNode(RangeTblEntry, node)->ctelevelsup == depth)
+        castNode(RangeTblEntry, node)->ctelevelsup++;
+    for_each_child(node,
+                   [&](Node *child) { reach_further_for_with(child, depth + (IsA(child, Query) ? 1 : 0)); });
+}
+
+// The inner query's columns, as the outer one reads them.
+class InnerColumns {
+public:
+    explicit InnerColumns(Query *inner) : inner_(inner) {}
+
+    Node *reference(TargetEntry *column) const {
+        // A constant may still be of unknown type, for INSERT or UNION to decide.
+        if (IsA(column->expr, Const))
+            return as_node(copy_node(column->expr));
+        return as_node(makeVarFromTargetEntry(1, column));
+    }
+
+    // Comparisons stay outside, where the planner can tell that rank <= 3 ends a partition early. What is in
+    // the select list is not computed again, since it may be volatile.
+    Node *lift(Node *condition) {
+        return replace_nodes(condition, [this](Node *part) -> Node * {
+            if (IsA(part, Const) || IsA(part, List) || IsA(part, NamedArgExpr))
+                return nullptr;
+            const auto columns = each<TargetEntry>(inner_->targetList);
+            const auto same = std::ranges::find_if(
+                columns, [&](const TargetEntry *column) { return equal(column->expr, part); });
+            if (same != columns.end())
+                return reference(*same);
+            const bool is_call = IsA(part, BoolExpr) || IsA(part, OpExpr) || IsA(part, FuncExpr) ||
+                                 IsA(part, NullTest) || IsA(part, RelabelType) ||
+                                 IsA(part, ScalarArrayOpExpr);
+            if (is_call && (contain_windowfuncs(part) || contain_volatile_functions(part)))
+                return nullptr;
+            return reference(add(part));
+        });
+    }
+
+    // Makes every column visible, under a name of its own.
+    List *expose() const {
+        List *names = NIL;
+        for (TargetEntry *column : each<TargetEntry>(inner_->targetList)) {
+            String *name =
+                column->resjunk || column->resname == nullptr ? nullptr : makeString(column->resname);
+            for (int number = column->resno; name == nullptr || list_member(names, name); number++)
+                name = makeString(psprintf("column%d", number));
+            column->resname = name->sval;
+            column->resjunk = false;
+            names = lappend(names, name);
+        }
+        return names;
+    }
+
+private:
+    TargetEntry *add(Node *expression) {
+        TargetEntry *column =
+            makeTargetEntry(as_expression(expression), list_length(inner_->targetList) + 1, nullptr, true);
+        inner_->targetList = lappend(inner_->targetList, column);
+        return column;
+    }
+
+    Query *inner_;
+};
+
+// Leaves the marker an unnamed window that nothing uses, so that the others keep their numbers.
+Node *take_condition(Query *query, WindowClause *marker) {
+    TargetEntry *column =
+        get_sortgroupclause_tle(nth<SortGroupClause>(marker->orderClause, 0), query->targetList);
+    marker->name = nullptr;
+    marker->orderClause = NIL;
+    const auto is_sorted_by = [&](List *clause) {
+        return get_sortgroupref_clause_noerr(column->ressortgroupref, clause) != nullptr;
+    };
+    const bool is_shared =
+        !column->resjunk || is_sorted_by(query->sortClause) || is_sorted_by(query->distinctClause) ||
+        is_sorted_by(query->groupClause) ||
+        std::ranges::any_of(each<WindowClause>(query->windowClause), [&](const WindowClause *window) {
+            return is_sorted_by(window->partitionClause) || is_sorted_by(window->orderClause);
+        });
+    if (!is_shared) {
+        query->targetList = list_delete_ptr(query->targetList, column);
+        for (AttrNumber number = 0; TargetEntry * other : each<TargetEntry>(query->targetList))
+            other->resno = ++number;
+    }
+    return as_node(column->expr);
+}
+
+void split(Query *outer, WindowClause *marker) {
+    Node *condition = take_condition(outer, marker);
+    auto *inner = make<Query>(*outer);
+    *outer = *makeNode(Query);
+    outer->commandType = CMD_SELECT;
+    outer->querySource = inner->querySource;
+    outer->canSetTag = inner->canSetTag;
+    outer->hasSubLinks = inner->hasSubLinks;
+    std::swap(outer->cteList, inner->cteList);
+    std::swap(outer->hasRecursive, inner->hasRecursive);
+    std::swap(outer->hasModifyingCTE, inner->hasModifyingCTE);
+    std::swap(outer->distinctClause, inner->distinctClause);
+    std::swap(outer->hasDistinctOn, inner->hasDistinctOn);
+    std::swap(outer->sortClause, inner->sortClause);
+    std::swap(outer->limitOffset, inner->limitOffset);
+    std::swap(outer->limitCount, inner->limitCount);
+    outer->limitOption = std::exchange(inner->limitOption, LIMIT_OPTION_COUNT);
+
+    InnerColumns columns(inner);
+    for (TargetEntry *column : each<TargetEntry>(inner->targetList)) {
+        const Index key = column->ressortgroupref;
+        if (column->resjunk && get_sortgroupref_clause_noerr(key, outer->sortClause) == nullptr &&
+            get_sortgroupref_clause_noerr(key, outer->distinctClause) == nullptr)
+            continue;
+        TargetEntry *output = flatCopyTargetEntry(column);
+        output->expr = as_expression(columns.reference(column));
+        output->resno = list_length(outer->targetList) + 1;
+        outer->targetList = lappend(outer->targetList, output);
+    }
+    auto *from = makeNode(RangeTblRef);
+    from->rtindex = 1;
+    outer->jointree = makeFromExpr(list_of(from), columns.lift(condition));
+
+    IncrementVarSublevelsUp(as_node(inner), 1, 1);
+    reach_further_for_with(as_node(inner), 0);
+    auto *table = makeNode(RangeTblEntry);
+    table->rtekind = RTE_SUBQUERY;
+    table->subquery = inner;
+    table->alias = makeAlias("qualified", NIL);
+    table->eref = makeAlias("qualified", columns.expose());
+    table->inFromCl = true;
+    outer->rtable = list_of(table);
+}
+
+void filter(Query *query) {
+    const auto windows = each<WindowClause>(query->windowClause);
+    const auto marker = std::ranges::find_if(windows, [](const WindowClause *window) {
+        return is_marker_name(window->name, construct) && list_length(window->orderClause) == 1;
+    });
+    if (marker != windows.end())
+        split(query, *marker);
+}
+
+const Registered<TokenRule> spelling({.construct = construct,
+                                      .trigger = "qualify",
+                                      .starts_clause = true,
+                                      .apply = [](Tokens &tokens, int at) { tokens.mark_clause(at); }});
+const Registered<TreeRule> condition({.node = T_WindowDef, .apply = defer_condition});
+const Registered<QueryRule> meaning({.apply = filter});
+
+} // namespace
+} // namespace feature_ext::dialect

@@ -1,0 +1,89 @@
+// `name`, and the table names `project.dataset.table`, `project:dataset.table` and [project:dataset.table].
+// All fold to lower case. The project is dropped, and the dataset is the schema.
+#include "dialect/constructs/operators.h"
+#include "dialect/tokens.h"
+
+extern "C" {
+#include <parser/scansup.h>
+#include <utils/builtins.h>
+}
+
+namespace feature_ext::dialect {
+namespace {
+
+const char *folded_name(const Tokens &tokens, int at, std::string_view name) {
+    if (name.empty())
+        tokens.fail(at, "quoted name has an empty part",
+                    "Write `name`, `dataset.table` or `project.dataset.table`.");
+    // Always in quotes, or else a keyword that is not reserved could act as one.
+    const char *quoted =
+        quote_identifier(downcase_identifier(name.data(), static_cast<int>(name.size()), false, false));
+    return *quoted == '"' ? quoted : psprintf("\"%s\"", quoted);
+}
+
+const char *table_name(const Tokens &tokens, int at, std::string_view path) {
+    path.remove_prefix(path.rfind(':') + 1);
+    const size_t dot = path.rfind('.');
+    const char *table = folded_name(tokens, at, path.substr(dot + 1));
+    if (dot == std::string_view::npos)
+        return table;
+    path = path.substr(0, dot);
+    return psprintf("%s.%s", folded_name(tokens, at, path.substr(path.rfind('.') + 1)), table);
+}
+
+std::string_view text_between(const Token &first, const Token &last) {
+    return {first.text.begin(), last.text.end()};
+}
+
+// PostgreSQL allows backticks in the names of operators.
+bool starts_operator(const Tokens &tokens, int at) {
+    const Token previous = tokens[at - 1];
+    const bool is_joined = previous.kind == TokenKind::op && previous.text.end() == tokens[at].text.begin();
+    return has_operator(
+        Lexer(text_between(is_joined ? previous : tokens[at], tokens[at]), {true, false}).next().text);
+}
+
+bool is_part(const Tokens &tokens, int at) {
+    return tokens[at].kind == TokenKind::backtick_name || tokens[at].kind == TokenKind::word;
+}
+
+void replace_backticks(Tokens &tokens, int at) {
+    if (starts_operator(tokens, at))
+        return;
+    if (!tokens.starts_table_name(at))
+        return tokens.replace(at, folded_name(tokens, at, unquote(tokens[at].text)));
+
+    // The name may be quoted part by part.
+    StringInfoData path;
+    initStringInfo(&path);
+    appendStringInfoString(&path, unquote(tokens[at].text));
+    int last = at;
+    for (; tokens[last + 1].is(".") && is_part(tokens, last + 2); last += 2) {
+        const Token part = tokens[last + 2];
+        appendStringInfo(&path, ".%s",
+                         part.kind == TokenKind::word ? pnstrdup(part.text.data(), part.text.size())
+                                                      : unquote(part.text));
+    }
+    tokens.replace(at, last, table_name(tokens, at, path.data));
+}
+
+void replace_brackets(Tokens &tokens, int at) {
+    const int close = tokens.partner(at);
+    if (close == Tokens::none || !tokens.starts_table_name(at))
+        return;
+    const std::string_view text = text_between(tokens[at], tokens[close]);
+    const std::string_view path = text.substr(1, text.size() - 2);
+    if (std::ranges::none_of(path, [](char byte) { return byte == '[' || byte == ' ' || byte == '\n'; }))
+        tokens.replace(at, close, table_name(tokens, at, path));
+}
+
+// `a` + 1 is valid PostgreSQL, but for the lack of such operators.
+const Registered<TokenRule> backticks({.construct = "name in backticks",
+                                       .trigger_kind = TokenKind::backtick_name,
+                                       .when = TokenRule::When::always,
+                                       .apply = replace_backticks});
+const Registered<TokenRule>
+    brackets({.construct = "table name in brackets", .trigger = "[", .apply = replace_brackets});
+
+} // namespace
+} // namespace feature_ext::dialect

@@ -1,0 +1,74 @@
+// Other systems' names for types. A type of the same name on the search path wins.
+#include "dialect/rules.h"
+#include "dialect/statement.h"
+
+extern "C" {
+#include <catalog/namespace.h>
+}
+
+namespace feature_ext::dialect {
+namespace {
+
+constexpr std::array<std::pair<std::string_view, const char *>, 17> synonyms{
+    {{"string", "text"},
+     {"double", "float8"},
+     {"float64", "float8"},
+     {"float32", "float4"},
+     {"int64", "int8"},
+     {"long", "int8"},
+     {"int32", "int4"},
+     {"int16", "int2"},
+     {"short", "int2"},
+     {"tinyint", "int2"},
+     {"byte", "int2"},
+     {"bignumeric", "numeric"},
+     {"bytes", "bytea"},
+     {"binary", "bytea"},
+     {"datetime", "timestamp"},
+     {"timestamp_ntz", "timestamp"},
+     {"timestamp_ltz", "timestamptz"}}};
+
+void replace_synonym(Statement &statement, Node *node) {
+    auto *type = castNode(TypeName, node);
+    if (list_length(type->names) != 1)
+        return;
+    const char *name = strVal(linitial(type->names));
+    const auto *synonym = std::ranges::find(synonyms, name, &decltype(synonyms)::value_type::first);
+    if (synonym == synonyms.end() || OidIsValid(TypenameGetTypid(name)))
+        return;
+    type->names = qualified_name("pg_catalog", synonym->second);
+    statement.uses_dialect = true;
+}
+
+// The grammar has already turned TIMESTAMP and FLOAT into names, so only the text shows how they were
+// written.
+void add_zone(Statement &statement, Node *node) {
+    auto *type = castNode(TypeName, node);
+    if (type->location < 0)
+        return;
+    Lexer lexer = statement.source.tokens_from(type->location);
+    if (!lexer.next().is("timestamp") || list_length(type->names) != 2)
+        return;
+    for (int skipped = 0; type->typmods != NIL && skipped < 3; skipped++)
+        lexer.next();
+    if (!lexer.next().is_any({"without", "."}))
+        type->names = qualified_name("pg_catalog", "timestamptz");
+}
+
+void narrow_float(Statement &statement, Node *node) {
+    auto *type = castNode(TypeName, node);
+    if (type->location < 0)
+        return;
+    Lexer lexer = statement.source.tokens_from(type->location);
+    if (lexer.next().is("float") && !lexer.next().is_any({"(", "."}))
+        type->names = qualified_name("pg_catalog", "float4");
+}
+
+const Registered<TreeRule> synonym_rule({.node = T_TypeName, .apply = replace_synonym});
+const Registered<TreeRule>
+    timestamp_rule({.node = T_TypeName, .only_with = &Switches::timestamp_has_zone, .apply = add_zone});
+const Registered<TreeRule>
+    float_rule({.node = T_TypeName, .only_with = &Switches::float_is_real, .apply = narrow_float});
+
+} // namespace
+} // namespace feature_ext::dialect

@@ -1,0 +1,39 @@
+// Work that must wait until PostgreSQL's analyser gets to an expression, because it depends on types or on
+// the columns in sight. The expression is swapped for a ColumnRef that holds it, since those alone have
+// hooks.
+#pragma once
+
+#include "dialect/statement.h"
+
+extern "C" {
+#include <parser/parse_expr.h>
+}
+
+namespace feature_ext::dialect {
+
+// A raw expression that is analysed by calling `resolver` on `node`. As a target it is called `name`, or else
+// what PostgreSQL calls an operator's result.
+Node *deferred(Statement &statement, Resolver resolver, Node *node, const char *name = nullptr);
+
+// Makes a ColumnRef, A_Expr, FuncCall or A_Indirection deferred, in place.
+void defer(Statement &statement, Resolver resolver, Node *node, const char *name = nullptr);
+
+// Puts any raw expression in the place of one of those.
+void replace_expression(Statement &statement, Node *node, Node *replacement, const char *name = nullptr);
+
+// A target that makes no column, but has `resolver` called when its turn comes. The result is ignored.
+ResTarget *deferred_step(Statement &statement, Resolver resolver, Node *node);
+
+// An expression that is already analysed, as a part of a raw one that is about to be.
+Node *analysed(Statement &statement, Node *expression);
+
+inline Node *analyse_expression(ParseState *state, Node *raw) {
+    return transformExpr(state, raw, state->p_expr_kind);
+}
+
+// What a deferred expression holds, or nullptr if the node is something else.
+Node *deferred_content(const Node *node);
+
+Node *resolve_deferred(Statement &statement, ParseState *state, const ColumnRef *reference);
+
+} // namespace feature_ext::dialect

@@ -1,0 +1,168 @@
+#include "dialect/names/columns.h"
+
+#include "dialect/deferred.h"
+#include "dialect/names/paths.h"
+
+extern "C" {
+#include <catalog/namespace.h>
+#include <parser/parse_relation.h>
+}
+
+namespace feature_ext::dialect {
+namespace {
+
+// The columns of this name, in any case, at the nearest query level that has one.
+SpellingChoice find_column(const ParseState *state, const char *name) {
+    SpellingChoice choice(name);
+    for (; state != nullptr && choice.is_empty(); state = state->parentParseState) {
+        for (const ParseNamespaceItem *item : each<ParseNamespaceItem>(state->p_namespace)) {
+            if (item->p_cols_visible && is_in_sight(state, item))
+                choice.offer_all(item->p_names->colnames);
+        }
+    }
+    return choice;
+}
+
+Node *unqualified_column(Statement &statement, ParseState *state, const char *name, int location) {
+    const char *spelling = find_column(state, name).choose(statement, location);
+    return spelling == nullptr ? nullptr : colNameToVar(state, spelling, false, location);
+}
+
+SpellingChoice column_choice(const FoundTable &table, const char *name) {
+    SpellingChoice choice(name);
+    if (table.item != nullptr)
+        choice.offer_all(table.item->p_names->colnames);
+    return choice;
+}
+
+Node *column_of(Statement &statement, ParseState *state, const FoundTable &table, const char *name,
+                int location) {
+    const char *spelling = column_choice(table, name).choose(statement, location);
+    return spelling == nullptr ? nullptr
+                               : scanNSItemForColumn(state, table.item, table.levels_up, spelling, location);
+}
+
+Node *whole_row(Statement &statement, ParseState *state, const FoundTable &table, int location) {
+    auto *reference = makeNode(ColumnRef);
+    reference->fields = list_of(makeString(table.item->p_names->aliasname), makeNode(A_Star));
+    reference->location = location;
+    statement.uses_dialect = true;
+    return analyse_expression(state, as_node(reference));
+}
+
+// Finds the column that the first names of a path mean, and tells how many those are. A table wins over a
+// column.
+std::pair<Node *, size_t> find_start(Statement &statement, ParseState *state, std::span<Node *const> names,
+                                     int location) {
+    for (const size_t qualifiers : {2, 1}) {
+        if (names.size() <= qualifiers)
+            continue;
+        const FoundTable table = find_table(statement, state, names.first(qualifiers), location);
+        if (Node *column = column_of(statement, state, table, strVal(names[qualifiers]), location))
+            return {column, qualifiers + 1};
+    }
+    if (Node *column = unqualified_column(statement, state, strVal(names[0]), location))
+        return {column, 1};
+    if (const auto alias = statement.aliases.find(location); alias != statement.aliases.end())
+        return {analyse_expression(state, copy_node(alias->second)), 1};
+    return {nullptr, 0};
+}
+
+Node *resolve(Statement &statement, ParseState *state, const ColumnRef *reference) {
+    const int location = reference->location;
+    const bool has_star = is_star(as_node(reference));
+    const auto names =
+        each<Node>(reference->fields).first(list_length(reference->fields) - (has_star ? 1 : 0));
+    if (has_star && names.size() == 1) {
+        if (const FoundTable table = find_table(statement, state, names, location); table.item != nullptr)
+            return whole_row(statement, state, table, location);
+    }
+
+    const auto [start, taken] = find_start(statement, state, names, location);
+    // Then PostgreSQL's own complaint is the apt one.
+    if (start == nullptr || ((taken < names.size() || has_star) && !Path::has_fields(start)))
+        return nullptr;
+    statement.uses_dialect = true;
+    Path path(statement, state, location);
+    for (Node *name : names.first(taken))
+        path.skip(strVal(name));
+    return path.follow(start, names.subspan(taken));
+}
+
+// Whether to step in before PostgreSQL looks for the column.
+bool comes_first(Statement &statement, ParseState *state, const ColumnRef *reference) {
+    const auto names = each<Node>(reference->fields);
+    if (is_star(as_node(reference)))
+        return false;
+    // PostgreSQL would pass over this level's column, for one of an outer query that has the exact name.
+    if (names.size() == 1) {
+        if (!statement.switches->names_ignore_case || state->parentParseState == nullptr)
+            return false;
+        const SpellingChoice choice = find_column(state, strVal(names[0]));
+        return !choice.is_empty() && !choice.is_exact();
+    }
+    // On its way to failing, PostgreSQL would try t.c as c(t), and demand the right to read all of t.
+    if (names.size() > 3)
+        return false;
+    const FoundTable table = find_table(statement, state, names.first(names.size() - 1), reference->location);
+    const SpellingChoice choice = column_choice(table, strVal(names.back()));
+    if (choice.is_empty() || choice.is_exact())
+        return false;
+    return statement.switches->names_ignore_case ||
+           FuncnameGetCandidates(list_of(names.back()), 1, NIL, true, true, false, true) == nullptr;
+}
+
+Node *before_postgresql(ParseState *state, ColumnRef *reference) {
+    Statement &statement = Statement::of(state);
+    if (deferred_content(as_node(reference)) != nullptr)
+        return resolve_deferred(statement, state, reference);
+    if (statement.caller != nullptr && statement.caller->p_pre_columnref_hook != nullptr) {
+        if (Node *variable = statement.caller->p_pre_columnref_hook(state, reference))
+            return variable;
+    }
+    return comes_first(statement, state, reference) ? resolve(statement, state, reference) : nullptr;
+}
+
+Node *after_postgresql(ParseState *state, ColumnRef *reference, Node *found) {
+    Statement &statement = Statement::of(state);
+    if (statement.caller != nullptr && statement.caller->p_post_columnref_hook != nullptr) {
+        if (Node *variable = statement.caller->p_post_columnref_hook(state, reference, found))
+            return variable;
+    }
+    return found == nullptr ? resolve(statement, state, reference) : nullptr;
+}
+
+} // namespace
+
+void install_column_hooks(ParseState *state) {
+    state->p_pre_columnref_hook = before_postgresql;
+    state->p_post_columnref_hook = after_postgresql;
+}
+
+bool is_in_sight(const ParseState *state, const ParseNamespaceItem *item) {
+    return !item->p_lateral_only || state->p_lateral_active;
+}
+
+FoundTable find_table(Statement &statement, ParseState *state, std::span<Node *const> qualifier,
+                      int location) {
+    const char *schema = qualifier.size() > 1 ? strVal(qualifier[qualifier.size() - 2]) : nullptr;
+    const char *name = strVal(qualifier.back());
+    FoundTable table;
+    table.item = refnameNamespaceItem(state, schema, name, location, &table.levels_up);
+    if (table.item != nullptr || schema != nullptr)
+        return table;
+
+    SpellingChoice choice(name);
+    for (const ParseState *level = state; level != nullptr && choice.is_empty();
+         level = level->parentParseState) {
+        for (const ParseNamespaceItem *item : each<ParseNamespaceItem>(level->p_namespace)) {
+            if (item->p_rel_visible && is_in_sight(level, item))
+                choice.offer(item->p_names->aliasname);
+        }
+    }
+    if (const char *spelling = choice.choose(statement, location))
+        table.item = refnameNamespaceItem(state, nullptr, spelling, location, &table.levels_up);
+    return table;
+}
+
+} // namespace feature_ext::dialect

@@ -1,0 +1,21 @@
+// Resolves the column references that PostgreSQL cannot: names in another case, dotted paths, and aliases of
+// the select list.
+#pragma once
+
+#include "dialect/statement.h"
+
+namespace feature_ext::dialect {
+
+void install_column_hooks(ParseState *state);
+
+// The table that a qualifier names, in any case, and how many query levels up it is. It may be none.
+struct FoundTable {
+    ParseNamespaceItem *item = nullptr;
+    int levels_up = 0;
+};
+FoundTable find_table(Statement &statement, ParseState *state, std::span<Node *const> qualifier,
+                      int location);
+
+bool is_in_sight(const ParseState *state, const ParseNamespaceItem *item);
+
+} // namespace feature_ext::dialect

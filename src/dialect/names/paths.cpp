@@ -1,0 +1,144 @@
+#include "dialect/names/paths.h"
+
+#include "dialect/deferred.h"
+
+extern "C" {
+#include <funcapi.h>
+#include <parser/parse_target.h>
+#include <utils/fmgroids.h>
+#include <utils/lsyscache.h>
+}
+
+namespace feature_ext::dialect {
+namespace {
+
+bool is_json(const Node *value) {
+    const Oid type = getBaseType(exprType(value));
+    return type == JSONBOID || type == JSONOID;
+}
+
+// The ->> that an earlier step made, which has no location, unlike one that was typed.
+OpExpr *as_json_step(Node *value) {
+    if (!IsA(value, OpExpr))
+        return nullptr;
+    auto *step = castNode(OpExpr, value);
+    const Oid function = step->opfuncid;
+    const bool extracts_text =
+        function == F_JSONB_OBJECT_FIELD_TEXT || function == F_JSON_OBJECT_FIELD_TEXT ||
+        function == F_JSONB_ARRAY_ELEMENT_TEXT || function == F_JSON_ARRAY_ELEMENT_TEXT;
+    return extracts_text && step->location < 0 ? step : nullptr;
+}
+
+// Only a path's last step gives text, so this turns the one before into ->.
+Node *json_step(Statement &statement, ParseState *state, Node *value, Node *key) {
+    Node *container = analysed(statement, value);
+    if (const OpExpr *previous = as_json_step(value))
+        container = builtin_operator("->", analysed(statement, nth<Node>(previous->args, 0)),
+                                     analysed(statement, nth<Node>(previous->args, 1)), -1);
+    statement.uses_dialect = true;
+    return analyse_expression(state, builtin_operator("->>", container, key, -1));
+}
+
+TupleDesc fields_of(ParseState *state, Node *value) {
+    if (IsA(value, Var) && castNode(Var, value)->vartype == RECORDOID)
+        return expandRecordVariable(state, castNode(Var, value), 0);
+    return get_expr_result_tupdesc(value, true);
+}
+
+bool is_slice(const List *indices) {
+    return std::ranges::any_of(each<A_Indices>(indices), &A_Indices::is_slice);
+}
+
+// Whether a subscript after an array's names a field of the element, rather than a further dimension.
+bool takes_field(const Node *array, const Node *subscript) {
+    const Oid element = get_base_element_type(exprType(array));
+    return OidIsValid(element) && type_is_rowtype(element) &&
+           string_subscript(reinterpret_cast<const A_Indices *>(subscript)) != nullptr;
+}
+
+} // namespace
+
+Path::Path(Statement &statement, ParseState *state, int location)
+    : statement_(statement), state_(state), location_(location), typed_names_(statement.source, location) {}
+
+bool Path::has_fields(Node *value) {
+    return is_json(value) || type_is_rowtype(exprType(value));
+}
+
+Node *Path::follow(Node *value, std::span<Node *const> steps) {
+    while (!steps.empty()) {
+        CHECK_FOR_INTERRUPTS();
+        Node *step = steps.front();
+        size_t taken = 1;
+        if (IsA(step, String)) {
+            value = field(value, strVal(step), nullptr);
+        } else if (auto *index = castNode(A_Indices, step);
+                   as_json_step(value) != nullptr && !index->is_slice) {
+            value = json_step(statement_, state_, value, index->uidx);
+        } else if (const char *name = string_subscript(index);
+                   name != nullptr && type_is_rowtype(exprType(value))) {
+            statement_.uses_dialect = true;
+            value = field(value, name, name);
+        } else {
+            List *indices = list_of(step);
+            for (; taken < steps.size() && IsA(steps[taken], A_Indices) && !takes_field(value, steps[taken]);
+                 taken++)
+                indices = lappend(indices, steps[taken]);
+            value = subscripts(value, indices);
+        }
+        steps = steps.subspan(taken);
+    }
+    return value;
+}
+
+Node *Path::field(Node *value, const char *name, const char *key) {
+    if (key == nullptr)
+        key = typed_names_.next(name);
+    if (as_json_step(value) != nullptr || is_json(value))
+        return json_step(statement_, state_, value, string_constant(key, -1));
+
+    SpellingChoice choice(name);
+    if (TupleDesc fields = fields_of(state_, value)) {
+        for (int number = 0; number < fields->natts; number++)
+            choice.offer(NameStr(TupleDescAttr(fields, number)->attname));
+    }
+    const char *spelling = choice.choose(statement_, location_);
+    return as_postgresql_does(value, list_of(makeString(pstrdup(spelling != nullptr ? spelling : name))));
+}
+
+Node *Path::subscripts(Node *value, List *indices) {
+    if (statement_.switches->subscripts_from_zero && type_is_array_domain(exprType(value))) {
+        // The tree may be analysed again.
+        indices = copy_node(indices);
+        count_from_one(indices);
+    }
+    return as_postgresql_does(value, indices);
+}
+
+Node *Path::as_postgresql_does(Node *value, List *steps) {
+    auto *indirection = makeNode(A_Indirection);
+    indirection->arg = analysed(statement_, value);
+    indirection->indirection = steps;
+    return analyse_expression(state_, as_node(indirection));
+}
+
+const char *string_subscript(const A_Indices *index) {
+    if (index->is_slice || !IsA(index->uidx, A_Const))
+        return nullptr;
+    const auto *constant = castNode(A_Const, index->uidx);
+    return !constant->isnull && IsA(&constant->val, String) ? constant->val.sval.sval : nullptr;
+}
+
+void count_from_one(List *indices) {
+    if (is_slice(indices))
+        return;
+    for (A_Indices *index : each<A_Indices>(indices)) {
+        auto *constant = IsA(index->uidx, A_Const) ? castNode(A_Const, index->uidx) : nullptr;
+        if (constant != nullptr && !constant->isnull && IsA(&constant->val, Integer))
+            constant->val.ival.ival += constant->val.ival.ival < PG_INT32_MAX ? 1 : 0;
+        else
+            index->uidx = builtin_operator("+", index->uidx, integer_constant(1), -1);
+    }
+}
+
+} // namespace feature_ext::dialect

@@ -1,0 +1,45 @@
+// Matching a name to the spelling that something has.
+#pragma once
+
+#include "dialect/statement.h"
+#include "pg/names.h"
+
+namespace feature_ext::dialect {
+
+// Picks among names that are offered one by one. The name as PostgreSQL reads it is best, then the name as
+// typed, then any other case.
+class SpellingChoice {
+public:
+    explicit SpellingChoice(const char *name) : name_(name) {}
+
+    // Tells whether the candidate matches at all.
+    bool offer(const char *candidate);
+    void offer_all(const List *strings);
+
+    bool is_exact() const { return exact_; }
+    bool is_empty() const { return !exact_ && others_ == NIL; }
+
+    // nullptr if nothing matched. Two that match equally well are an error, at `location`, from where the
+    // typed spelling is sought too.
+    const char *choose(Statement &statement, int location) const;
+
+private:
+    const char *name_;
+    bool exact_ = false;
+    List *others_ = NIL;
+};
+
+// Reads the names of a path as they were typed, in order.
+class TypedNames {
+public:
+    TypedNames(const Source &source, int location);
+
+    // The next name that differs from `name` at most in case, passing over brackets. Failing that, `name`.
+    const char *next(const char *name);
+
+private:
+    const Source &source_;
+    Lexer lexer_;
+};
+
+} // namespace feature_ext::dialect

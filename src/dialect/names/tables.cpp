@@ -1,0 +1,116 @@
+// Names in any case where PostgreSQL has no hook: tables, and the columns that a statement assigns.
+#include "dialect/names/paths.h"
+#include "dialect/rules.h"
+
+extern "C" {
+#include <utils/inval.h>
+#include <utils/lsyscache.h>
+}
+
+namespace feature_ext::dialect {
+namespace {
+
+void respell_table(Statement &statement, Node *node) {
+    auto *table = castNode(RangeVar, node);
+    if (statement.scope->find(table).query != nullptr)
+        return;
+    const CommonTableExpr *query = statement.scope->find(table, Scope::Case::any).query;
+    if (query == nullptr || !statement.switches->names_ignore_case) {
+        if (OidIsValid(look_up_table(table)))
+            return;
+        AcceptInvalidationMessages();
+        if (OidIsValid(look_up_table(table)))
+            return;
+    }
+    if (query != nullptr) {
+        table->relname = query->ctename;
+        statement.uses_dialect = true;
+        return;
+    }
+
+    const List *candidates = tables_named(table->schemaname, table->relname);
+    SpellingChoice choice(table->relname);
+    ListCell *cell = nullptr;
+    foreach (cell, candidates)
+        choice.offer(get_rel_name(lfirst_oid(cell)));
+    const char *spelling = choice.choose(statement, table->location);
+    List *schemas = NIL;
+    foreach (cell, candidates) {
+        if (get_relname_relid(spelling, get_rel_namespace(lfirst_oid(cell))) == lfirst_oid(cell))
+            schemas = lappend(schemas, get_namespace_name(get_rel_namespace(lfirst_oid(cell))));
+    }
+    if (schemas == NIL)
+        return;
+    table->relname = pstrdup(spelling);
+    if (table->schemaname == nullptr)
+        return;
+    SpellingChoice schema(table->schemaname);
+    for (const char *name : each<char>(schemas))
+        schema.offer(name);
+    if (const char *name = schema.choose(statement, table->location))
+        table->schemaname = pstrdup(name);
+}
+
+void respell_column(Statement &statement, Oid table, char *&name, int location) {
+    if (name == nullptr || !OidIsValid(table) || get_attnum(table, name) != InvalidAttrNumber)
+        return;
+    SpellingChoice choice(name);
+    choice.offer_all(column_names_of(table));
+    if (const char *spelling = choice.choose(statement, location))
+        name = pstrdup(spelling);
+}
+
+void respell_targets(Statement &statement, Oid table, const List *targets) {
+    for (ResTarget *target : each<ResTarget>(targets)) {
+        respell_column(statement, table, target->name, target->location);
+        if (target->indirection == NIL || !statement.switches->subscripts_from_zero ||
+            !type_is_array_domain(get_atttype(table, get_attnum(table, target->name))))
+            continue;
+        const auto steps = each<Node>(target->indirection);
+        const auto field =
+            std::ranges::find_if(steps, [](const Node *step) { return !IsA(step, A_Indices); });
+        count_from_one(
+            list_truncate(list_copy(target->indirection), static_cast<int>(field - steps.begin())));
+    }
+}
+
+void respell_insert(Statement &statement, Node *node) {
+    const auto *insert = castNode(InsertStmt, node);
+    const Oid table = look_up_table(insert->relation);
+    respell_targets(statement, table, insert->cols);
+    const OnConflictClause *conflict = insert->onConflictClause;
+    if (conflict == nullptr)
+        return;
+    respell_targets(statement, table, conflict->targetList);
+    for (IndexElem *key : each<IndexElem>(conflict->infer != nullptr ? conflict->infer->indexElems : NIL))
+        respell_column(statement, table, key->name, conflict->location);
+}
+
+void respell_update(Statement &statement, Node *node) {
+    const auto *update = castNode(UpdateStmt, node);
+    respell_targets(statement, look_up_table(update->relation), update->targetList);
+}
+
+void respell_merge(Statement &statement, Node *node) {
+    const auto *merge = castNode(MergeStmt, node);
+    for (const MergeWhenClause *action : each<MergeWhenClause>(merge->mergeWhenClauses))
+        respell_targets(statement, look_up_table(merge->relation), action->targetList);
+}
+
+void respell_copy(Statement &statement, Node *node) {
+    const auto *copy = castNode(CopyStmt, node);
+    if (copy->relation == nullptr)
+        return;
+    respell_table(statement, as_node(copy->relation));
+    for (String *column : each<String>(copy->attlist))
+        respell_column(statement, look_up_table(copy->relation), column->sval, -1);
+}
+
+const Registered<TreeRule> table_rule({.node = T_RangeVar, .apply = respell_table});
+const Registered<TreeRule> insert_rule({.node = T_InsertStmt, .apply = respell_insert});
+const Registered<TreeRule> update_rule({.node = T_UpdateStmt, .apply = respell_update});
+const Registered<TreeRule> merge_rule({.node = T_MergeStmt, .apply = respell_merge});
+const Registered<TreeRule> copy_rule({.node = T_CopyStmt, .apply = respell_copy});
+
+} // namespace
+} // namespace feature_ext::dialect

@@ -1,0 +1,179 @@
+#include "dialect/raw_tree.h"
+
+#include "pg/names.h"
+
+#include <utility>
+
+extern "C" {
+#include <catalog/namespace.h>
+#include <parser/parse_target.h>
+#include <utils/lsyscache.h>
+}
+
+namespace feature_ext::dialect {
+namespace {
+
+WithClause **with_clause_of(Node *node) {
+    switch (nodeTag(node)) {
+    case T_SelectStmt:
+        return &castNode(SelectStmt, node)->withClause;
+    case T_InsertStmt:
+        return &castNode(InsertStmt, node)->withClause;
+    case T_UpdateStmt:
+        return &castNode(UpdateStmt, node)->withClause;
+    case T_DeleteStmt:
+        return &castNode(DeleteStmt, node)->withClause;
+    case T_MergeStmt:
+        return &castNode(MergeStmt, node)->withClause;
+    default:
+        return nullptr;
+    }
+}
+
+// PostgreSQL's walker knows only the nodes of queries.
+template <typename Descend>
+void for_each_part(Node *node, const Descend &descend) {
+    if (Node **held = held_statement(node)) {
+        if (*held != nullptr && is_walkable(*held))
+            descend(*held);
+        if (IsA(node, CopyStmt) && !castNode(CopyStmt, node)->is_from)
+            descend(as_node(castNode(CopyStmt, node)->relation));
+        if (IsA(node, PrepareStmt))
+            descend(as_node(castNode(PrepareStmt, node)->argtypes));
+        return;
+    }
+    switch (nodeTag(node)) {
+    case T_CreateStmt:
+        for (Node *element : each<Node>(castNode(CreateStmt, node)->tableElts)) {
+            if (IsA(element, ColumnDef))
+                descend(element);
+        }
+        return;
+    case T_AlterTableStmt:
+        for (const AlterTableCmd *command : each<AlterTableCmd>(castNode(AlterTableStmt, node)->cmds)) {
+            if (command->def != nullptr && IsA(command->def, ColumnDef))
+                descend(command->def);
+        }
+        return;
+    case T_ColumnDef:
+        return descend(as_node(castNode(ColumnDef, node)->typeName));
+    case T_MultiAssignRef:
+        // All the columns share one source.
+        if (castNode(MultiAssignRef, node)->colno == 1)
+            descend(castNode(MultiAssignRef, node)->source);
+        return;
+    case T_InferClause:
+    case T_IntoClause:
+    case T_LockingClause:
+    case T_TypeName:
+        return;
+    default:
+        for_each_raw_child(node, descend);
+    }
+}
+
+} // namespace
+
+Scope::Found Scope::find(const RangeVar *table, Case match) const {
+    if (table->schemaname != nullptr)
+        return {};
+    for (const Scope *scope = this; scope != nullptr && scope->with != nullptr; scope = scope->outer) {
+        const int visible = scope->with->recursive ? list_length(scope->with->ctes) : scope->finished;
+        for (int number = 0; number < visible; number++) {
+            auto *query = nth<CommonTableExpr>(scope->with->ctes, number);
+            if (match == Case::exact ? strcmp(query->ctename, table->relname) == 0
+                                     : same_name(query->ctename, table->relname))
+                return {query, number < scope->finished, scope, number};
+        }
+    }
+    return {};
+}
+
+void walk_with_visitor(Node *node, const Scope &scope, const RawVisitor &visitor) {
+    if (node == nullptr)
+        return;
+    check_stack_depth();
+    CHECK_FOR_INTERRUPTS();
+    WithClause **slot = with_clause_of(node);
+    if (slot == nullptr || *slot == nullptr) {
+        for_each_part(node, [&](Node *part) { walk_with_visitor(part, scope, visitor); });
+        visitor.visit(node, scope);
+        return;
+    }
+
+    Scope inner{*slot, 0, &scope};
+    for (; inner.finished < list_length(inner.with->ctes); inner.finished++)
+        walk_with_visitor(nth<Node>(inner.with->ctes, inner.finished), inner, visitor);
+    WithClause *with = std::exchange(*slot, nullptr);
+    for_each_part(node, [&](Node *part) { walk_with_visitor(part, inner, visitor); });
+    *slot = with;
+    visitor.visit(node, inner);
+}
+
+bool is_walkable(Node *statement) {
+    return with_clause_of(statement) != nullptr || held_statement(statement) != nullptr ||
+           IsA(statement, CreateStmt) || IsA(statement, AlterTableStmt);
+}
+
+Node **held_statement(Node *statement) {
+    switch (nodeTag(statement)) {
+    case T_ExplainStmt:
+        return &castNode(ExplainStmt, statement)->query;
+    case T_CreateTableAsStmt:
+        return &castNode(CreateTableAsStmt, statement)->query;
+    case T_DeclareCursorStmt:
+        return &castNode(DeclareCursorStmt, statement)->query;
+    case T_ViewStmt:
+        return &castNode(ViewStmt, statement)->query;
+    case T_CopyStmt:
+        return &castNode(CopyStmt, statement)->query;
+    case T_PrepareStmt:
+        return &castNode(PrepareStmt, statement)->query;
+    default:
+        return nullptr;
+    }
+}
+
+Oid look_up_table(const RangeVar *table) {
+    if (table->schemaname == nullptr)
+        return RelnameGetRelid(table->relname);
+    return get_relname_relid(table->relname, LookupNamespaceNoError(table->schemaname));
+}
+
+const char *bare_name(const Node *expression) {
+    if (expression == nullptr || !IsA(expression, ColumnRef))
+        return nullptr;
+    const List *fields = reinterpret_cast<const ColumnRef *>(expression)->fields;
+    return list_length(fields) == 1 && IsA(linitial(fields), String) ? strVal(linitial(fields)) : nullptr;
+}
+
+bool is_plain_call(const Node *node, std::string_view name) {
+    const char *called = unqualified_function(node);
+    if (called == nullptr || called != name)
+        return false;
+    const auto *call = reinterpret_cast<const FuncCall *>(node);
+    return call->over == nullptr && call->agg_filter == nullptr && call->agg_order == NIL &&
+           !call->agg_distinct && !call->func_variadic &&
+           std::ranges::none_of(each<Node>(call->args),
+                                [](const Node *argument) { return IsA(argument, NamedArgExpr); });
+}
+
+const char *output_name(const ResTarget *target) {
+    return target->name != nullptr ? target->name : FigureColname(target->val);
+}
+
+Node *integer_constant(int value) {
+    auto *constant = makeNode(A_Const);
+    constant->val.ival = {T_Integer, value};
+    constant->location = -1;
+    return as_node(constant);
+}
+
+Node *string_constant(const char *value, int location) {
+    auto *constant = makeNode(A_Const);
+    constant->val.sval = {T_String, pstrdup(value)};
+    constant->location = location;
+    return as_node(constant);
+}
+
+} // namespace feature_ext::dialect

@@ -1,0 +1,101 @@
+// Walking and building raw parse trees.
+#pragma once
+
+#include "pg/parser.h"
+
+extern "C" {
+#include <nodes/makefuncs.h>
+}
+
+namespace feature_ext::dialect {
+
+// The WITH queries that a node can name.
+struct Scope {
+    const WithClause *with = nullptr;
+    int finished = 0; // the node lies in the query of this number, or after them all
+    const Scope *outer = nullptr;
+
+    struct Found {
+        CommonTableExpr *query = nullptr;
+        bool is_finished = false;     // false only in WITH RECURSIVE
+        const Scope *scope = nullptr; // whose WITH has it
+        int number = 0;               // in that WITH
+
+        // What the query itself can name.
+        Scope inside() const { return {scope->with, number, scope->outer}; }
+    };
+    // What the body of a statement with this WITH clause, which may be nullptr, can name.
+    Scope within(const WithClause *clause) const {
+        return clause == nullptr ? *this : Scope{clause, list_length(clause->ctes), this};
+    }
+
+    enum class Case { exact, any };
+    Found find(const RangeVar *table, Case match = Case::exact) const;
+};
+
+class RawVisitor {
+public:
+    virtual void visit(Node *node, const Scope &scope) const = 0;
+
+protected:
+    ~RawVisitor() = default;
+};
+
+void walk_with_visitor(Node *node, const Scope &scope, const RawVisitor &visitor);
+
+// Calls `visit(node, scope)` on a statement or expression and all its parts, children first. It leaves out
+// what is deferred, and the expressions of table definitions and indexes, which keep PostgreSQL's meaning.
+template <typename Visit>
+void walk(Node *node, const Visit &visit, const Scope &scope = {}) {
+    struct Visitor final : RawVisitor {
+        explicit Visitor(const Visit &visit) : visit_node(visit) {}
+        void visit(Node *part, const Scope &inner) const override { visit_node(part, inner); }
+        const Visit &visit_node;
+    };
+    walk_with_visitor(node, scope, Visitor(visit));
+}
+
+// Whether walk() knows this kind of statement.
+bool is_walkable(Node *statement);
+
+// Where EXPLAIN, CREATE VIEW and the like keep the statement that they hold. nullptr for other statements.
+Node **held_statement(Node *statement);
+
+inline bool is_star(const Node *expression) {
+    return IsA(expression, ColumnRef) &&
+           IsA(llast(reinterpret_cast<const ColumnRef *>(expression)->fields), A_Star);
+}
+
+// The relation of exactly this name, or InvalidOid. It takes no lock, and leaves all errors to the analyser.
+Oid look_up_table(const RangeVar *table);
+
+// The name of a ColumnRef that is one name and no more, or else nullptr.
+const char *bare_name(const Node *expression);
+
+// The name of a raw call with no schema, or else nullptr.
+inline const char *unqualified_function(const Node *node) {
+    if (node == nullptr || !IsA(node, FuncCall))
+        return nullptr;
+    const List *name = reinterpret_cast<const FuncCall *>(node)->funcname;
+    return list_length(name) == 1 ? strVal(linitial(name)) : nullptr;
+}
+
+// Whether a node calls the function of this name, with no schema and nothing but positional arguments.
+bool is_plain_call(const Node *node, std::string_view name);
+
+// What PostgreSQL calls the column that a target makes.
+const char *output_name(const ResTarget *target);
+
+inline List *qualified_name(const char *schema, const char *name) {
+    return list_of(makeString(pstrdup(schema)), makeString(pstrdup(name)));
+}
+
+Node *integer_constant(int value);
+Node *string_constant(const char *value, int location);
+
+// A call of one of pg_catalog's operators.
+inline Node *builtin_operator(const char *name, Node *left, Node *right, int location) {
+    return as_node(makeA_Expr(AEXPR_OP, qualified_name("pg_catalog", name), left, right, location));
+}
+
+} // namespace feature_ext::dialect

@@ -1,0 +1,114 @@
+#include "dialect/source.h"
+
+extern "C" {
+#include <lib/stringinfo.h>
+#include <mb/pg_wchar.h>
+}
+
+namespace feature_ext::dialect {
+
+Source::Source(const char *typed, const Reading &reading)
+    : typed_(typed), parsed_(typed_), reading_(reading) {}
+
+void Source::apply(Vector<Edit> edits) {
+    edits_ = std::move(edits);
+    parsed_ = typed_;
+    if (edits_.empty())
+        return;
+    StringInfoData text;
+    initStringInfo(&text);
+    int copied = 0;
+    for (Edit &edit : edits_) {
+        appendBinaryStringInfo(&text, typed_.data() + copied, edit.begin - copied);
+        edit.parsed_begin = text.len;
+        // The spaces keep it from joining its neighbours.
+        appendStringInfo(&text, " %s ", edit.text);
+        edit.parsed_end = text.len;
+        copied = edit.end;
+    }
+    appendStringInfoString(&text, typed_.data() + copied);
+    parsed_ = {text.data, static_cast<size_t>(text.len)};
+}
+
+const Edit *Source::last_edit_up_to(int location) const {
+    const auto later = std::ranges::upper_bound(edits_, location, {}, &Edit::parsed_begin);
+    return later == edits_.begin() ? nullptr : &*std::prev(later);
+}
+
+const Edit *Source::edit_at(int location) const {
+    const Edit *edit = last_edit_up_to(location);
+    return edit != nullptr && location < edit->parsed_end ? edit : nullptr;
+}
+
+int Source::typed_offset(int location) const {
+    const Edit *edit = last_edit_up_to(location);
+    if (edit == nullptr)
+        return location;
+    return location < edit->parsed_end ? edit->begin : edit->end + (location - edit->parsed_end);
+}
+
+int Source::location_of_position(int position) const {
+    return pg_mbcharcliplen(parsed(), static_cast<int>(parsed_.size()), position - 1);
+}
+
+Lexer Source::typed_tokens() const {
+    return Lexer(typed_, {reading_.standard_conforming_strings});
+}
+
+Lexer Source::tokens_from(int location) const {
+    return Lexer(parsed_.substr(location), {reading_.standard_conforming_strings, false});
+}
+
+char *Source::typed_name(const Token &token) const {
+    if (token.kind == TokenKind::word)
+        return pnstrdup(token.text.data(), token.text.size());
+    if (token.kind != TokenKind::quoted_name || token.text.front() != '"')
+        return nullptr;
+    const Edit *edit = edit_at(static_cast<int>(token.text.data() - parsed()));
+    if (edit != nullptr && edit->end > edit->begin && typed_[edit->begin] == '`')
+        return unquote(typed_.substr(edit->begin, edit->end - edit->begin));
+    return unquote(token.text);
+}
+
+char *unquote(std::string_view quoted) {
+    char *text = static_cast<char *>(palloc(quoted.size()));
+    char *end = text;
+    for (size_t at = 1; at + 1 < quoted.size(); at += quoted[at] == quoted.front() ? 2 : 1)
+        *end++ = quoted[at];
+    *end = '\0';
+    return text;
+}
+
+ErrorPositions::ErrorPositions(const Source *source)
+    : source_(source), callback_{error_context_stack, move_position, this} {
+    error_context_stack = &callback_;
+}
+
+const ErrorPositions *ErrorPositions::innermost() {
+    for (const ErrorContextCallback *entry = error_context_stack; entry != nullptr; entry = entry->previous) {
+        if (entry->callback == move_position)
+            return static_cast<const ErrorPositions *>(entry->arg);
+    }
+    return nullptr;
+}
+
+void ErrorPositions::move_position(void *self) {
+    const int position = geterrposition();
+    if (position <= 0 || self != innermost())
+        return;
+    errposition(0);
+    const Source *source = innermost()->source_;
+    if (source == nullptr)
+        return;
+    const char *typed = source->typed().data();
+    const int typed_position =
+        pg_mbstrlen_with_len(typed, source->typed_offset(source->location_of_position(position))) + 1;
+    if (const int before = source->reading().characters_before; before >= 0) {
+        errposition(before + typed_position);
+    } else {
+        internalerrposition(typed_position);
+        internalerrquery(typed);
+    }
+}
+
+} // namespace feature_ext::dialect

@@ -1,0 +1,45 @@
+// What the rules share while one statement is analysed.
+#pragma once
+
+#include "dialect/raw_tree.h"
+#include "dialect/source.h"
+
+#include <map>
+
+namespace feature_ext::dialect {
+
+struct Statement;
+
+// Analyses `node` in the place where it stood. See deferred.h.
+using Resolver = Node *(*)(Statement &statement, ParseState *state, Node *node);
+
+struct Statement {
+    Statement(const Source &source, const ParseState *caller);
+
+    // The statement that a parse state, of any query level, belongs to.
+    static Statement &of(ParseState *state);
+
+    // Reports an error at a location of the parsed text, inside ereport.
+    int position(int location) { return parser_errposition(&root.state, location); }
+
+    const Source &source;
+    const Switches *switches;
+    const ParseState *caller;     // whose parameters and variables the statement sees
+    const Scope *scope = nullptr; // of the node that a TreeRule was given
+
+    // Whether PostgreSQL would have refused the statement. Only then may `on` change its columns' names.
+    bool uses_dialect = false;
+
+    Vector<Resolver> resolvers;
+
+    // By the location of a ColumnRef: the select list's expression that it means if it names no column.
+    std::map<int, Node *, std::less<>, kernels::Allocator<std::pair<const int, Node *>>> aliases;
+
+    // The state's own pointer for hooks is taken by the caller's parameters.
+    struct Root {
+        ParseState state;
+        Statement *statement;
+    } root;
+};
+
+} // namespace feature_ext::dialect

@@ -1,0 +1,52 @@
+#include "dialect/stored_text.h"
+
+#include "dialect/analyse.h"
+
+extern "C" {
+#include <parser/parser.h>
+}
+
+namespace feature_ext::dialect {
+namespace {
+
+Reading reading_in(Dialect dialect) {
+    return {dialect, standard_conforming_strings, -1};
+}
+
+} // namespace
+
+void check_syntax(const char *text, Dialect dialect) {
+    Source source(text, reading_in(dialect));
+    const ErrorPositions positions(&source);
+    parse(source, Notices::suppress);
+}
+
+List *statements_for_spi(const char *text, Dialect dialect) {
+    Source source(text, reading_in(dialect));
+    const ErrorPositions positions(&source);
+    List *statements = NIL;
+    for (const RawStmt *raw : each<RawStmt>(parse(source, Notices::suppress))) {
+        const int begin = source.typed_offset(raw->stmt_location);
+        const size_t length = raw->stmt_len == 0
+                                  ? std::string_view::npos
+                                  : source.typed_offset(raw->stmt_location + raw->stmt_len) - begin;
+        const std::string_view statement = source.typed().substr(begin, length);
+        Vector<char> sql;
+        if (may_need_dialect(statement))
+            append_wrapper(sql, statement, source.reading());
+        else
+            sql.assign(statement.begin() +
+                           (statement.starts_with(byte_order_mark) ? byte_order_mark.size() : 0),
+                       statement.end());
+        statements = lappend(statements, pnstrdup(sql.data(), sql.size()));
+    }
+    return statements;
+}
+
+Query *analyse_text(const char *text, Dialect dialect, const ParseState *caller) {
+    Source source(text, reading_in(dialect));
+    const ErrorPositions positions(&source);
+    return analyse(source, caller);
+}
+
+} // namespace feature_ext::dialect

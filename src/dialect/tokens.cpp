@@ -1,0 +1,273 @@
+#include "dialect/tokens.h"
+
+#include "dialect/markers.h"
+
+#include <tuple>
+
+extern "C" {
+#include <common/keywords.h>
+#include <mb/pg_wchar.h>
+}
+
+namespace feature_ext::dialect {
+namespace {
+
+int keyword_category(const Token &token) {
+    std::array<char, NAMEDATALEN> word{};
+    if (token.kind != TokenKind::word || token.text.size() >= word.size())
+        return UNRESERVED_KEYWORD;
+    std::ranges::copy(token.text, word.begin());
+    const int keyword = ScanKeywordLookup(word.data(), &ScanKeywords);
+    return keyword < 0 ? UNRESERVED_KEYWORD : ScanKeywordCategories[keyword];
+}
+
+bool is_reserved_value(const Token &token) {
+    return token.is_any({"null", "true", "false", "current_date", "current_time", "current_timestamp",
+                         "localtime", "localtimestamp", "current_user", "session_user", "user",
+                         "current_schema"});
+}
+
+} // namespace
+
+Tokens::Tokens(const Source &source, const Switches &switches) : source_(source), switches_(switches) {
+    Lexer lexer = source.typed_tokens();
+    for (Token token = lexer.next(); token.kind != TokenKind::end; token = lexer.next()) {
+        CHECK_FOR_INTERRUPTS();
+        entries_.push_back({.begin = static_cast<int>(lexer.offset_of(token)),
+                            .length = static_cast<int>(token.text.size()),
+                            .kind = token.kind});
+    }
+    end_.begin = static_cast<int>(source.typed().size());
+    pair_brackets();
+    find_clauses();
+}
+
+Token Tokens::operator[](int at) const {
+    const Entry &token = entry(at);
+    return {token.kind, source_.typed().substr(token.begin, token.length)};
+}
+
+int Tokens::after(int at) const {
+    return std::max(at, partner(at)) + 1;
+}
+
+void Tokens::pair_brackets() {
+    int open = none;
+    int depth = 0;
+    for (int at = 0; at < count(); at++) {
+        const Token token = (*this)[at];
+        if (open != none && token.is((*this)[open].is("(") ? ")" : "]")) {
+            entries_[at].partner = open;
+            entries_[open].partner = at;
+            entries_[open].opens_query = holds_query(open);
+            open = enclosing(open);
+            depth--;
+        }
+        entries_[at].enclosing = open;
+        if (token.is_any({"(", "["})) {
+            open = at;
+            if (++depth > deepest_nesting)
+                ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+                        errmsg("brackets are nested more than %d deep", deepest_nesting),
+                        errhint("Name some of the subqueries in a WITH clause."),
+                        errposition(pg_mbstrlen_with_len(source_.typed().data(), entry(at).begin) + 1));
+        }
+    }
+}
+
+bool Tokens::holds_query(int open) const {
+    if (!(*this)[open].is("("))
+        return false;
+    if (opens_query(open + 1))
+        return (*this)[after(open + 1)].is_any(
+            {")", "union", "intersect", "except", "order", "limit", "offset", "fetch", "for"});
+    return (*this)[open + 1].is_any({"select", "with", "values", "table"});
+}
+
+void Tokens::find_clauses() {
+    struct Level {
+        Clause clause = Clause::none;
+        bool in_statement = false; // unlike the brackets of extract(... FROM ...)
+    };
+    Vector<Level> levels(1);
+    for (int at = 0; at < count(); at++) {
+        CHECK_FOR_INTERRUPTS();
+        const Token token = (*this)[at];
+        Entry &current = entries_[at];
+        if (current.partner != none && current.partner < at)
+            levels.pop_back();
+        Level &level = levels.back();
+        if (const std::optional<Clause> started = clause_started_by(at, level.clause, level.in_statement)) {
+            current.starts_clause = true;
+            level = {*started, !token.is(";")};
+        }
+        current.clause = level.clause;
+        current.starts_from_item =
+            level.clause == Clause::from && !current.starts_clause && follows_from_keyword(at);
+        if (token.is_any({"(", "["})) {
+            const bool holds_join = current.starts_from_item && !current.opens_query && token.is("(");
+            levels.push_back({holds_join ? Clause::from : Clause::none});
+        }
+    }
+}
+
+std::optional<Clause> Tokens::clause_started_by(int at, Clause current, bool in_statement) const {
+    const Token token = (*this)[at];
+    const Token previous = (*this)[at - 1];
+    const Token next = (*this)[at + 1];
+    if (token.is(";"))
+        return Clause::none;
+    if (token.kind != TokenKind::word || previous.is("."))
+        return std::nullopt;
+    if (token.is("select"))
+        return Clause::select;
+    if (token.is_any({"update", "delete", "merge"}) && !in_statement)
+        return Clause::other;
+    if (previous.is("as") || !in_statement)
+        return std::nullopt;
+
+    if ((token.is("from") && !previous.is("distinct")) || (token.is("using") && current == Clause::other))
+        return Clause::from;
+    if (token.is("where"))
+        return Clause::where;
+    if (token.is("group") && next.is("by"))
+        return Clause::group;
+    if (token.is("having"))
+        return Clause::having;
+    if (token.is_any(
+            {"order", "limit", "offset", "fetch", "for", "union", "intersect", "except", "returning"}) ||
+        (token.is("on") && next.is("conflict")) ||
+        (token.is("with") && next.is_any({"no", "data", "check", "local", "cascaded"})))
+        return Clause::other;
+
+    // The dialect's own clauses become windows.
+    bool is_window = token.is("window");
+    Registered<TokenRule>::for_each([&](const TokenRule &rule) {
+        is_window = is_window || (rule.starts_clause && rule.is_triggered_by(token, switches_) &&
+                                  current != Clause::other && ends_operand(at - 1) && starts_operand(at + 1));
+    });
+    return is_window ? std::optional(Clause::window) : std::nullopt;
+}
+
+bool Tokens::follows_from_keyword(int at) const {
+    return entry(at - 1).starts_clause || (*this)[at - 1].is_any({",", "join", "lateral", "using", "("});
+}
+
+bool Tokens::starts_table_name(int at) const {
+    return starts_from_item(at) || (*this)[at - 1].is_any({"into", "update", "table", "view", "exists",
+                                                           "truncate", "copy", "only", "references"});
+}
+
+bool Tokens::is_reserved(int at) const {
+    const int category = keyword_category((*this)[at]);
+    return (category == RESERVED_KEYWORD || category == TYPE_FUNC_NAME_KEYWORD) && !(*this)[at - 1].is(".");
+}
+
+bool Tokens::is_name(int at) const {
+    const TokenKind kind = entry(at).kind;
+    if (kind == TokenKind::word)
+        return !is_reserved(at) && !entry(at).replaced;
+    return kind == TokenKind::quoted_name || kind == TokenKind::backtick_name;
+}
+
+bool Tokens::ends_operand(int at) const {
+    const Token token = (*this)[at];
+    switch (token.kind) {
+    case TokenKind::end:
+    case TokenKind::op:
+        return false;
+    case TokenKind::punctuation:
+        return token.is_any({")", "]"});
+    case TokenKind::word:
+        if (is_reserved(at))
+            return is_reserved_value(token) || token.is_any({"end", "isnull", "notnull"});
+        return !token.is_any({"by", "between", "over"});
+    default:
+        return true;
+    }
+}
+
+bool Tokens::starts_operand(int at) const {
+    const Token token = (*this)[at];
+    switch (token.kind) {
+    case TokenKind::end:
+        return false;
+    case TokenKind::op:
+    case TokenKind::punctuation:
+        return token.is_any({"(", "+", "-", "~"});
+    case TokenKind::word:
+        return !is_reserved(at) || is_reserved_value(token) ||
+               token.is_any({"not", "case", "cast", "array"}) ||
+               (token.is_any({"left", "right"}) && (*this)[at + 1].is("("));
+    default:
+        return true;
+    }
+}
+
+void Tokens::apply(const TokenRule &rule) {
+    rule_ = &rule;
+    for (int at = 0; at < count(); at++) {
+        CHECK_FOR_INTERRUPTS();
+        if (!entries_[at].replaced && rule.is_triggered_by((*this)[at], switches_))
+            rule.apply(*this, at);
+    }
+}
+
+void Tokens::add_edit(int begin, int end, Place place, const char *text) {
+    // What was opened last is closed first.
+    const int order = static_cast<int>(edits_.size()) * (place == Place::after_token ? -1 : 1);
+    edits_.push_back({{begin, end, text, rule_->construct, rule_->is_foreign}, place, order});
+}
+
+void Tokens::replace(int at, const char *text) {
+    if (entry(at).kind == TokenKind::end || entry(at).replaced)
+        return;
+    entries_[at].replaced = true;
+    add_edit(entry(at).begin, entry(at).begin + entry(at).length, Place::instead_of_token, text);
+}
+
+void Tokens::replace(int first, int last, const char *text) {
+    for (int at = first; at <= last; at++)
+        replace(at, at == first ? text : "");
+}
+
+void Tokens::insert_before(int at, const char *text) {
+    add_edit(entry(at).begin, entry(at).begin, Place::before_token, text);
+}
+
+void Tokens::insert_after(int at, const char *text) {
+    const int end = entry(at).begin + entry(at).length;
+    add_edit(end, end, Place::after_token, text);
+}
+
+void Tokens::mark_clause(int at) {
+    if (!entry(at).starts_clause)
+        return;
+    int end = at + 1;
+    while (end < count() && !entry(end).starts_clause && enclosing(end) == enclosing(at))
+        end = after(end);
+    replace(at, psprintf("%s %s AS (ORDER BY", clause(at - 1) == Clause::window ? "," : "WINDOW",
+                         quoted_marker(rule_->construct)));
+    // Right after the last token it could precede what other rules put there. The line break ends a comment.
+    insert_before(end, "\n)");
+    if ((*this)[end].is("window"))
+        replace(end, ",");
+}
+
+void Tokens::fail(int at, const char *message, const char *hint) const {
+    ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("%s", message), errhint("%s", hint),
+            errposition(pg_mbstrlen_with_len(source_.typed().data(), entry(at).begin) + 1));
+    pg_unreachable();
+}
+
+Vector<Edit> Tokens::edits() const {
+    Vector<PlacedEdit> placed = edits_;
+    std::ranges::sort(placed, {},
+                      [](const PlacedEdit &one) { return std::tuple(one.edit.begin, one.place, one.order); });
+    Vector<Edit> edits;
+    for (const PlacedEdit &one : placed)
+        edits.push_back(one.edit);
+    return edits;
+}
+
+} // namespace feature_ext::dialect
