@@ -21,6 +21,7 @@ import time
 from pathlib import Path
 
 from engines import PEERS, Engine, Peer, Postgres, Row
+from relay import describe_overhead
 
 BENCH = Path(__file__).parent
 WORKLOADS = BENCH / "workloads"
@@ -126,6 +127,7 @@ def main() -> None:
           f"- {server.describe()}. The PostgreSQL column is the same server with FeatureWindow off.\n"
           "- Other engines hold the data in memory, use every core, and have no limit such as work_mem.\n"
           f"- {hardware()}.")
+    print(f"\n{describe_overhead(20 * arguments.runs)}")
 
 
 if __name__ == "__main__":

@@ -14,3 +14,4 @@ def test_every_workload_agrees_with_plain_sql(database, connection):
     table = subprocess.check_output(command, env={**os.environ, "PGDATABASE": database}, encoding="utf-8")
     for workload in (BENCH / "workloads").iterdir():
         assert f"| {workload.name} | 4MB |" in table
+    assert "µs to SELECT 1" in table
