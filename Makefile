@@ -5,6 +5,7 @@
 # make psql               opens the demo's database
 # make bench              times feature_ext beside other engines; ARGS=--help lists the options
 # make test               every test; SUITE=unit, sql or clients picks a suite, ONLY=word the tests so named
+# make fuzz               fuzzes what reads a client's bytes; FUZZ_OPTIONS=-max_total_time=600 goes on longer
 # make lint               the format and static checks
 
 PG_CONFIG ?= pg_config
@@ -67,6 +68,11 @@ $(shlib): build/linked
 build/regress:
 	@mkdir -p $@
 
+# The tests of plain SQL once more, with the dialect on.
+PLAIN_REGRESS = $(filter-out dialect%,$(REGRESS))
+installcheck-dialect:
+	$(if $(PLAIN_REGRESS),PGOPTIONS=-cfeature_ext.dialect=on $(MAKE) installcheck REGRESS='$(PLAIN_REGRESS)')
+
 # The kernels are tested with no server, and with every check that the compiler can add.
 UNIT_SOURCES := $(wildcard src/kernels/*.cpp test/unit/*.cpp)
 UNIT_OBJS = $(UNIT_SOURCES:%.cpp=build/unit/%.o)
@@ -80,14 +86,42 @@ build/unit/%.o: %.cpp
 build/unit/run: $(UNIT_OBJS)
 	$(CXX) $(UNIT_CXXFLAGS) -o $@ $^ -lgtest_main -lgtest -pthread
 
+HEADERS := $(wildcard src/*.h src/*/*.h src/*/*/*.h test/unit/*.h test/fuzz/*.h)
+
+# Each test/fuzz/NAME_fuzz.cpp is a libFuzzer target. By default a run is short, and starts from the same seed.
+FUZZERS := $(patsubst test/fuzz/%.cpp,build/fuzz/%,$(wildcard test/fuzz/*$(ONLY)*_fuzz.cpp))
+FUZZ_SOURCES = $(addprefix src/dialect/,lexer.cpp wrapper.cpp) \
+	$(addprefix src/relay/,inbox.cpp splitter.cpp wrapping.cpp) test/unit/host.cpp
+FUZZ_CXX = clang++
+FUZZ_CXXFLAGS = -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+	-D_GLIBCXX_ASSERTIONS -Isrc -Wall -Wextra $(WERROR)
+FUZZ_OPTIONS = -seed=1 -runs=20000 -max_len=512
+
+build/fuzz/%.o: %.cpp $(HEADERS)
+	@mkdir -p $(@D)
+	$(FUZZ_CXX) $(FUZZ_CXXFLAGS) -c -o $@ $<
+
+$(FUZZERS): build/fuzz/%: build/fuzz/test/fuzz/%.o $(FUZZ_SOURCES:%.cpp=build/fuzz/%.o)
+	$(FUZZ_CXX) $(FUZZ_CXXFLAGS) -o $@ $^
+
+$(FUZZERS:=.run): %.run: %
+	@rm -rf $<.corpus && mkdir $<.corpus
+	$< -verbosity=0 -print_funcs=0 -print_final_stats=1 -timeout=10 -dict=test/fuzz/sql.dict -artifact_prefix=$<. \
+		$(FUZZ_OPTIONS) $<.corpus test/fuzz/seeds
+
+run-fuzzers: $(FUZZERS:=.run)
+
+fuzz:
+	@scripts/install-packages clang libclang-rt-dev
+	@$(MAKE) --no-print-directory run-fuzzers
+
 # A file is checked again when it or any header changes.
-HEADERS := $(wildcard src/*.h src/*/*.h src/*/*/*.h test/unit/*.h)
 build/tidy/%.checked: %.cpp $(HEADERS) .clang-tidy test/.clang-tidy
 	@mkdir -p $(@D)
 	clang-tidy --quiet $< -- $(FEATURE_EXT_CXXFLAGS) $(FEATURE_EXT_CPPFLAGS)
 	@touch $@
 
-tidy: $(patsubst %.cpp,build/tidy/%.checked,$(sort $(SOURCES) $(UNIT_SOURCES)))
+tidy: $(patsubst %.cpp,build/tidy/%.checked,$(sort $(SOURCES) $(UNIT_SOURCES) $(wildcard test/fuzz/*.cpp)))
 
 test lint:
 	@scripts/$@
@@ -102,5 +136,5 @@ bench:
 	@scripts/install-packages python3-psycopg2
 	@scripts/with-server --set shared_buffers=2GB /usr/bin/python3 bench/bench.py $(ARGS)
 
-.PHONY: FORCE tidy test lint demo psql bench
+.PHONY: FORCE installcheck-dialect run-fuzzers fuzz tidy test lint demo psql bench
 -include $(OBJS:.o=.d) $(UNIT_OBJS:.o=.d)

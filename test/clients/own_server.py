@@ -1,0 +1,81 @@
+"""A second server, for tests that need TCP, TLS, the log, other settings or a shutdown."""
+
+import os
+import pwd
+import socket
+import subprocess
+import tempfile
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import psycopg2
+
+from wire import Wire
+
+PASSWORD = os.urandom(16).hex()
+
+
+class Server:
+    """Trusts a socket in a private folder. On loopback it asks for a password or a certificate."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        # PostgreSQL refuses to run as root.
+        self.account = {}
+        if os.geteuid() == 0:
+            nobody = pwd.getpwnam("nobody")
+            self.account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+            os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+        self.run("initdb", "--pgdata=.", "--username=postgres", "--auth=trust", "--no-sync",
+                 "--encoding=UTF8", "--locale=C")
+        self.run("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=certified",
+                 "-keyout", "server.key", "-out", "server.crt")
+        (folder / "pg_hba.conf").write_text("local all all trust\n"
+                                            "hostssl all certified 127.0.0.1/32 cert\n"
+                                            "host all all 127.0.0.1/32 scram-sha-256\n")
+
+    def run(self, *command):
+        subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL, **self.account)
+
+    def start(self, *settings):
+        (self.folder / "postgresql.conf").write_text("\n".join([
+            "listen_addresses = '127.0.0.1'", f"port = {self.port}", "ssl = on", "ssl_ca_file = 'server.crt'",
+            f"unix_socket_directories = '{self.folder}'", "fsync = off", "autovacuum = off",
+            "jit = off", "log_line_prefix = ''", *settings, ""]))
+        self.run("pg_ctl", "start", "--pgdata=.", "--log=log")
+
+    def stop(self, mode="fast"):
+        if (self.folder / "postmaster.pid").exists():
+            self.run("pg_ctl", "stop", "--pgdata=.", f"--mode={mode}")
+
+    def wire(self, dialect=None, database="postgres", **settings):
+        return Wire(database, dialect, f"{self.folder}/.s.PGSQL.{self.port}", **settings)
+
+    def connect(self, dialect, user="postgres", **options):
+        connection = psycopg2.connect(host="127.0.0.1", port=self.port, dbname="postgres", user=user,
+                                      password=PASSWORD, gssencmode="disable",
+                                      options=f"-cfeature_ext.dialect={dialect}", **options)
+        connection.autocommit = True
+        return closing(connection)
+
+    def log(self):
+        return (self.folder / "log").read_text()
+
+
+@contextmanager
+def own_server():
+    """Stopped. Its database postgres has feature_ext and sslinfo."""
+    # Not pytest's folder, which the server's user may be unable to enter.
+    with tempfile.TemporaryDirectory() as folder:
+        server = Server(Path(folder))
+        try:
+            server.start()
+            with server.wire() as wire:
+                wire.rows(f"ALTER ROLE postgres PASSWORD '{PASSWORD}'; CREATE ROLE certified LOGIN; "
+                          "CREATE EXTENSION feature_ext; CREATE EXTENSION sslinfo")
+            server.stop()
+            yield server
+        finally:
+            server.stop("immediate")
