@@ -5,21 +5,14 @@ extern "C" {
 }
 
 namespace feature_ext {
-namespace {
-
-// At least this many bytes are buffered, and none only if this is 0.
-size_t known_buffered() {
-#if PG_VERSION_NUM >= 170000
-    return pq_buffer_remaining_data();
-#else
-    return pq_buffer_has_data() ? 1 : 0;
-#endif
-}
-
-} // namespace
 
 std::optional<char> peek_buffered_input() {
-    if (known_buffered() == 0)
+#if PG_VERSION_NUM >= 170000
+    const bool has_data = pq_buffer_remaining_data() > 0;
+#else
+    const bool has_data = pq_buffer_has_data();
+#endif
+    if (!has_data)
         return std::nullopt;
     pq_startmsgread();
     const int byte = pq_peekbyte();
@@ -28,12 +21,15 @@ std::optional<char> peek_buffered_input() {
 }
 
 size_t take_buffered_input(std::span<char> output) {
-    size_t taken = 0;
     pq_startmsgread();
-    while (const size_t count = std::min(known_buffered(), output.size() - taken)) {
-        pq_getbytes(output.data() + taken, count);
-        taken += count;
-    }
+#if PG_VERSION_NUM >= 170000
+    const size_t taken = std::min<size_t>(pq_buffer_remaining_data(), output.size());
+    pq_getbytes(output.data(), taken);
+#else
+    size_t taken = 0;
+    while (taken < output.size() && pq_buffer_has_data())
+        output[taken++] = static_cast<char>(pq_getbyte());
+#endif
     pq_endmsgread();
     return taken;
 }
