@@ -57,6 +57,9 @@ void share_outer_filter(PlannerInfo *root, const RelOptInfo *subquery) {
     if (!query->hasWindowFuncs || query->limitCount != nullptr || query->limitOffset != nullptr ||
         query->distinctClause != NIL || query->hasTargetSRFs)
         return;
+    // The planner would take a filter's `a + 1` for the grouping column `a + 1`, which is NULL in other sets.
+    if (query->groupingSets != NIL)
+        return;
     Level *level = top_level_of(subquery->subroot);
     if (level == nullptr)
         return;
