@@ -3,6 +3,7 @@
 #include "pg/expressions.h"
 
 extern "C" {
+#include <optimizer/clauses.h>
 #include <optimizer/optimizer.h>
 #include <utils/datum.h>
 }
@@ -41,11 +42,13 @@ Argument::Argument(Expr *expression, Arguments &all)
     if (IsA(expression, Const))
         return;
 
-    if (inputs_.size() == 1 && type_.by_value && !volatile_)
+    // A subquery may hide a volatile function.
+    const bool is_pure = !volatile_ && !contain_subplans(as_node(expression));
+    if (inputs_.size() == 1 && type_.by_value && is_pure)
         memo_column_ = inputs_.front();
     if (const CaseWhen *branch = only_branch(expression); branch != nullptr && inputs_.size() > 1) {
         Expr *otherwise = castNode(CaseExpr, expression)->defresult;
-        if (is_column_or_constant(branch->result) && is_column_or_constant(otherwise) && !volatile_)
+        if (is_column_or_constant(branch->result) && is_column_or_constant(otherwise) && is_pure)
             choice_ = {all.find(branch->expr), all.find(branch->result), all.find(otherwise)};
     }
 

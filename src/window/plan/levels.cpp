@@ -48,6 +48,13 @@ bool offset_repeats_key(PlannerInfo *root, const WindowClause *window) {
     });
 }
 
+// The planner would take both for one column, but each must draw its own values.
+bool is_volatile_and_repeated(PlannerInfo *root, const WindowFunc *call) {
+    int uses = 0;
+    return contain_volatile_functions(as_node(call)) &&
+           any_node(root->processed_tlist, [&](Node *part) { return equal(part, call) && ++uses > 1; });
+}
+
 } // namespace
 
 bool has_same_key(const List *clauses, const SortGroupClause *clause) {
@@ -83,6 +90,8 @@ const char *obstacle(PlannerInfo *root, std::span<const Level> levels) {
         for (const WindowFunc *call : each<WindowFunc>(level.calls)) {
             if (!can_evaluate(call))
                 return psprintf("function %s can run only in WindowAgg", format_procedure(call->winfnoid));
+            if (is_volatile_and_repeated(root, call))
+                return "a call with a volatile argument is repeated";
         }
         for (const WindowClause *window : each<WindowClause>(level.windows)) {
             if (offset_repeats_key(root, window))
