@@ -29,8 +29,12 @@ public:
           result_type_(ValueType::of(site.call->wintype)) {
         if (site.call->aggfilter != nullptr)
             filter_ = site.arguments.find(site.call->aggfilter);
-        for (Expr *expression : each<Expr>(site.call->args))
-            arguments_.push_back(site.arguments.find(expression));
+        // All values of a row are in use at once, so a repeated expression must not recycle its memory.
+        for (Expr *expression : each<Expr>(site.call->args)) {
+            Argument *shared = site.arguments.find(expression);
+            const bool is_repeated = std::ranges::count(arguments_, shared) > 0;
+            arguments_.push_back(is_repeated ? make<Argument>(expression, site.arguments) : shared);
+        }
         columns_.resize(arguments_.size());
     }
 
