@@ -18,7 +18,7 @@ FROM (
     SELECT count(*) FILTER (WHERE kind = 'kind 1') OVER by_time AS running,
            min(id) OVER (by_time ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING) AS ahead,
            distinct_count(kind) OVER (by_time RANGE '1 day' PRECEDING) AS kinds,
-           distinct_count(id) OVER by_time AS ids,
+           distinct_count(id) FILTER (WHERE id > 1) OVER by_time AS ids,
            time_between_previous_match(at, kind = 'kind 1') OVER by_time AS since,
            row_number() OVER (PARTITION BY who ORDER BY id DESC) AS place,
            count(*) OVER (PARTITION BY who) AS total
@@ -71,7 +71,7 @@ def run_watching_memory(connection, query):
 
 def test_one_giant_entity_stays_within_memory(giant):
     row, peak = run_watching_memory(giant, GIANT_QUERY)
-    assert row == (GIANT_ROWS, GIANT_ROWS // 5, GIANT_ROWS, 5, GIANT_ROWS, 4, GIANT_ROWS, GIANT_ROWS)
+    assert row == (GIANT_ROWS, GIANT_ROWS // 5, GIANT_ROWS, 5, GIANT_ROWS - 1, 4, GIANT_ROWS, GIANT_ROWS)
     assert peak < LIMIT_KB
 
 

@@ -2,11 +2,12 @@
 // values there are.
 #include "functions/aggregates/recognized.h"
 #include "kernels/sliding_distinct.h"
-#include "pg/nodes.h"
+#include "pg/expressions.h"
 #include "window/evaluate/evaluator.h"
 #include "window/evaluate/occurrences.h"
 
 extern "C" {
+#include <optimizer/clauses.h>
 #include <utils/typcache.h>
 }
 
@@ -15,36 +16,18 @@ namespace {
 
 class DistinctCount final : public Evaluator {
 public:
-    // Rows on which `skipped_if_null` is NULL do not count. Without it, all do.
-    DistinctCount(int frame_options, Occurrences *occurrences, Argument *skipped_if_null)
-        : Evaluator(frame_options), occurrences_(occurrences), skipped_if_null_(skipped_if_null) {}
+    DistinctCount(int frame_options, Occurrences *occurrences)
+        : Evaluator(frame_options), occurrences_(occurrences) {}
 
     void begin(const Batch &batch) override {
         occurrences_->find_in(batch);
-        if (skipped_if_null_ != nullptr)
-            values_ = skipped_if_null_->for_all_rows(batch);
         distinct_.reset();
     }
 
     void evaluate(const kernels::Frame *frames, Wanted wanted, Datum *values, bool *nulls) override {
-        if (skipped_if_null_ == nullptr) {
-            count(frames, wanted, values, nulls, [](Column links) {
-                return [links](int64 row) { return DatumGetInt64(links[row].value); };
-            });
-            return;
-        }
-        // A row that is linked to itself is never the first of its value in a frame, nor the last.
-        count(frames, wanted, values, nulls, [this](Column links) {
-            return [this, links](int64 row) {
-                return values_[row].isnull ? row : DatumGetInt64(links[row].value);
-            };
-        });
-    }
-
-private:
-    template <typename Reader>
-    void count(const kernels::Frame *frames, Wanted wanted, Datum *values, bool *nulls,
-               const Reader &reader) {
+        const auto reader = [](Column column) {
+            return [column](int64 row) { return DatumGetInt64(column[row].value); };
+        };
         const auto previous = reader(occurrences_->previous());
         const auto next = reader(occurrences_->next());
         kernels::SlidingDistinct distinct = distinct_;
@@ -55,9 +38,8 @@ private:
         distinct_ = distinct;
     }
 
+private:
     Occurrences *occurrences_;
-    Argument *skipped_if_null_;
-    Column values_;
     kernels::SlidingDistinct distinct_;
 };
 
@@ -66,28 +48,31 @@ private:
 Evaluator *make_distinct_evaluator(const CallSite &site) {
     const PGFunction transition = transition_function_of(site.call);
     const bool skips_nulls = transition == feature_ext_count_distinct_add;
-    if ((transition != feature_ext_distinct_count_add && !skips_nulls) || site.call->aggfilter != nullptr ||
+    if ((transition != feature_ext_distinct_count_add && !skips_nulls) ||
         (site.frame_options & FRAMEOPTION_EXCLUSION) != 0)
         return nullptr;
-    Argument *argument = site.arguments.find(site.argument(0));
-    const ValueType type = ValueType::of(argument->type().oid, site.call->inputcollid);
+    // The FILTER would be evaluated twice below, and a subquery may hide a volatile function.
+    if (contain_subplans(as_node(site.call->aggfilter)) && !IsA(site.argument(0), Var))
+        return nullptr;
+    Expr *value = site.argument(0);
+    const ValueType type = ValueType::of(exprType(as_node(value)), site.call->inputcollid);
     const TypeCacheEntry *operators =
         lookup_type_cache(type.oid, TYPECACHE_EQ_OPR | TYPECACHE_LT_OPR | TYPECACHE_HASH_PROC);
     if (!OidIsValid(operators->lt_opr) || !OidIsValid(operators->hash_proc))
         return nullptr;
 
-    if (skips_nulls) {
-        auto *occurrences = make<Occurrences>(argument, Equality::of_operator(type, operators->eq_opr),
-                                              operators->lt_opr, null_datum);
-        return make<DistinctCount>(site.frame_options, occurrences, argument);
-    }
-    auto shared = std::ranges::find(site.occurrences, argument, &Occurrences::argument);
+    // An expression may fail on the rows that the FILTER rejects. A column cannot, and keeps its codes.
+    Expr *condition = site.call->aggfilter;
+    const Occurrences::Source source{
+        site.arguments.find(IsA(value, Var) ? value : only_when(condition, value)),
+        condition != nullptr ? site.arguments.find(condition) : nullptr, skips_nulls};
+    auto shared = std::ranges::find(site.occurrences, source, &Occurrences::source);
     if (shared == site.occurrences.end()) {
         shared = site.occurrences.insert(
-            shared, make<Occurrences>(argument, Equality::of_operator(type, operators->eq_opr),
+            shared, make<Occurrences>(source, Equality::of_operator(type, operators->eq_opr),
                                       operators->lt_opr, distinct_null_equivalent(type.oid)));
     }
-    return make<DistinctCount>(site.frame_options, *shared, nullptr);
+    return make<DistinctCount>(site.frame_options, *shared);
 }
 
 } // namespace feature_ext::window

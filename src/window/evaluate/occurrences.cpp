@@ -23,21 +23,28 @@ int32 *none_seen(MemoryContext memory, size_t codes) {
 
 } // namespace
 
-Occurrences::Occurrences(Argument *argument, const Equality &equality, Oid sort_operator,
+Occurrences::Occurrences(const Source &source, const Equality &equality, Oid sort_operator,
                          NullableDatum null_equivalent)
-    : argument_(argument), equality_(equality), sort_operator_(sort_operator),
-      null_equivalent_(null_equivalent) {}
+    : source_(source), equality_(equality), sort_operator_(sort_operator), null_equivalent_(null_equivalent) {
+}
 
 NullableDatum Occurrences::value_at(const Column &values, int64 row) const {
     const NullableDatum value = values[row];
     return value.isnull ? null_equivalent_ : value;
 }
 
+bool Occurrences::counts(const Column &values, int64 row) const {
+    return (source_.filter == nullptr || is_true(passes_[row])) &&
+           !(source_.skips_nulls && values[row].isnull);
+}
+
 void Occurrences::find_in(const Batch &batch) {
     if (std::exchange(batch_number_, batch.number) == batch.number)
         return;
     const MemoryScope scope(batch.memory);
-    const Column values = argument_->for_all_rows(batch);
+    const Column values = source_.argument->for_all_rows(batch);
+    if (source_.filter != nullptr)
+        passes_ = source_.filter->for_all_rows(batch);
     if (batch.resident())
         find_in_memory(batch, values);
     else
@@ -49,7 +56,7 @@ void Occurrences::find_in_memory(const Batch &batch, const Column &values) {
         memchr(values.nulls, true, batch.rows) == nullptr) {
         if (std::exchange(dictionary_number_, batch.dictionary_number) != batch.dictionary_number)
             last_seen_ = none_seen(batch.dictionary_memory, values.dictionary->size());
-        link(batch, values.codes, last_seen_);
+        link(batch, values, values.codes, last_seen_);
         for_each_row(batch.rows, [seen = last_seen_, codes = values.codes](int64 row) {
             seen[codes[row]] = never_before;
         });
@@ -77,20 +84,30 @@ void Occurrences::find_in_memory(const Batch &batch, const Column &values) {
         dictionary.encode(block.values, block.nulls, hashes, count, codes + begin);
     }
     MemoryContextSwitchTo(batch.memory);
-    link(batch, codes, none_seen(coding, dictionary.size()));
+    link(batch, values, codes, none_seen(coding, dictionary.size()));
     MemoryContextDelete(coding);
 }
 
-void Occurrences::link(const Batch &batch, const Code *codes, int32 *last_seen) {
+void Occurrences::link(const Batch &batch, const Column &values, const Code *codes, int32 *last_seen) {
     Datum *previous = make_array<Datum>(batch.memory, batch.rows);
     // One spare element in front takes the links from never_before, which saves a branch.
     Datum *next = make_array<Datum>(batch.memory, batch.rows + 1) + 1;
-    for_each_row(batch.rows, [=](int64 row) {
+    const auto link_row = [=](int64 row) {
         const int64 earlier = std::exchange(last_seen[codes[row]], static_cast<int32>(row));
         previous[row] = earlier;
         next[row] = never_again;
         next[earlier] = row;
-    });
+    };
+    if (source_.filter == nullptr && !source_.skips_nulls) {
+        for_each_row(batch.rows, link_row);
+    } else {
+        for_each_row(batch.rows, [&](int64 row) {
+            if (counts(values, row))
+                return link_row(row);
+            previous[row] = never_again;
+            next[row] = never_before;
+        });
+    }
     bool *nulls = make_array<bool>(batch.memory, batch.rows);
     std::fill_n(nulls, batch.rows, false);
     previous_ = {previous, nulls};
@@ -104,16 +121,24 @@ void Occurrences::find_on_disk(const Batch &batch, const Column &values) {
     ExternalSort by_value(value_types,
                           std::array{ExternalSort::Key{0, sort_operator_, false}, ExternalSort::by_number(1)},
                           batch.spare_bytes / 2);
+    enum { row_column, previous_column, next_column };
+    const std::array link_types{number, number, number};
+    ExternalSort by_row(link_types, std::array{ExternalSort::by_number(row_column)}, batch.spare_bytes / 2);
+
     for (int64 row = 0; row < batch.rows; ++row) {
+        if (!counts(values, row)) {
+            by_row.set(row_column, not_null(Int64GetDatum(row)));
+            by_row.set(previous_column, not_null(Int64GetDatum(never_again)));
+            by_row.set(next_column, not_null(Int64GetDatum(never_before)));
+            by_row.add_row();
+            continue;
+        }
         by_value.set(0, value_at(values, row));
         by_value.set(1, not_null(Int64GetDatum(row)));
         by_value.add_row();
     }
 
     // Equal values now follow each other in row order. A row is passed on once its successor is known.
-    enum { row_column, previous_column, next_column };
-    const std::array link_types{number, number, number};
-    ExternalSort by_row(link_types, std::array{ExternalSort::by_number(row_column)}, batch.spare_bytes / 2);
     const SortKey order(0, type, sort_operator_, false);
     NullableDatum held_value = null_datum;
     int64 held_row = never_before;
