@@ -66,6 +66,32 @@ SELECT amount, sum(32 / (amount - 1)) FILTER (WHERE amount > 1) OVER w,
        first_value(32 / (32 - amount)) OVER w
 FROM events WINDOW w AS (ORDER BY amount);
 
+-- Nor is one of distinct_count, for which a row that the FILTER rejects is not a NULL.
+SELECT amount, distinct_count(4 / (amount - 1)) FILTER (WHERE amount NOT IN (1, 4)) OVER w AS computed,
+       distinct_count(at) FILTER (WHERE amount <> 4) OVER w AS plain
+FROM events WINDOW w AS (ORDER BY amount ROWS 2 PRECEDING) ORDER BY amount;
+
+-- Each row, and each of two equal calls, draws its own volatile value. So does a subquery.
+CREATE TEMPORARY SEQUENCE draws;
+SELECT count(*) FILTER (WHERE a = b) AS shared FROM (
+    SELECT sum(nextval('draws')) OVER w AS a, sum(nextval('draws')) OVER w AS b
+    FROM events WINDOW w AS (PARTITION BY amount)) AS t;
+SELECT count(DISTINCT drawn) FROM (
+    SELECT max((SELECT nextval('draws') + length(channel))) OVER (PARTITION BY amount) AS drawn FROM events) AS t;
+
+-- An outer filter is not mistaken for a grouping column that is spelled the same.
+SELECT * FROM (
+    SELECT at, at + 1 AS later, count(*) OVER (PARTITION BY at) FROM events GROUP BY GROUPING SETS (at, at + 1)
+) AS t WHERE at + 1 > count ORDER BY at;
+
+-- An aggregate may be given one large computed value many times.
+CREATE FUNCTION pg_temp.all_equal(bool, text, text, text, text, text, text) RETURNS bool
+    RETURN $1 AND $2 = $3 AND $3 = $4 AND $4 = $5 AND $5 = $6 AND $6 = $7;
+CREATE AGGREGATE pg_temp.all_equal(text, text, text, text, text, text)
+    (sfunc = pg_temp.all_equal, stype = bool, initcond = true);
+SELECT DISTINCT pg_temp.all_equal(v, v, v, v, v, v) OVER (PARTITION BY who)
+FROM events, LATERAL (SELECT repeat(channel, 100000)) AS t (v);
+
 -- A float sum keeps no trace of a row that has left the frame.
 SELECT sum(x) OVER (ORDER BY n ROWS 1 PRECEDING)
 FROM unnest('{1e20, 1, 2, NaN, 3, 4, Infinity, 5, 6}'::float8[]) WITH ORDINALITY AS t (x, n);
