@@ -79,6 +79,13 @@ SELECT count(*) FILTER (WHERE a = b) AS shared FROM (
 SELECT count(DISTINCT drawn) FROM (
     SELECT max((SELECT nextval('draws') + length(channel))) OVER (PARTITION BY amount) AS drawn FROM events) AS t;
 
+-- A hashed subquery does not keep rows from leaving a frame one by one. Otherwise this would take minutes.
+SET statement_timeout = '20s';
+SELECT max(total) FROM (
+    SELECT sum(n::numeric) FILTER (WHERE n IN (SELECT amount FROM events)) OVER (ORDER BY n ROWS 50000 PRECEDING)
+    FROM generate_series(1, 100000) AS n) AS t (total);
+RESET statement_timeout;
+
 -- An outer filter is not mistaken for a grouping column that is spelled the same.
 SELECT * FROM (
     SELECT at, at + 1 AS later, count(*) OVER (PARTITION BY at) FROM events GROUP BY GROUPING SETS (at, at + 1)

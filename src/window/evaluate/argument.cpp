@@ -31,6 +31,12 @@ const CaseWhen *only_branch(const Expr *expression) {
 
 } // namespace
 
+bool may_vary(const void *expression) {
+    return contain_volatile_functions(as_node(expression)) || any_node(expression, [](Node *part) {
+               return IsA(part, SubPlan) && !castNode(SubPlan, part)->useHashTable;
+           });
+}
+
 Argument::Argument(Expr *expression, Arguments &all)
     : expression_(expression), all_(all),
       type_(ValueType::of(exprType(as_node(expression)), exprCollation(as_node(expression)))),
@@ -42,13 +48,13 @@ Argument::Argument(Expr *expression, Arguments &all)
     if (IsA(expression, Const))
         return;
 
-    // A subquery may hide a volatile function.
-    const bool is_pure = !volatile_ && !contain_subplans(as_node(expression));
-    if (inputs_.size() == 1 && type_.by_value && is_pure)
+    if (inputs_.size() == 1 && type_.by_value && !may_vary(expression))
         memo_column_ = inputs_.front();
     if (const CaseWhen *branch = only_branch(expression); branch != nullptr && inputs_.size() > 1) {
         Expr *otherwise = castNode(CaseExpr, expression)->defresult;
-        if (is_column_or_constant(branch->result) && is_column_or_constant(otherwise) && is_pure)
+        // The condition gets a second state, and a subquery must have only one.
+        if (is_column_or_constant(branch->result) && is_column_or_constant(otherwise) && !volatile_ &&
+            !contain_subplans(as_node(expression)))
             choice_ = {all.find(branch->expr), all.find(branch->result), all.find(otherwise)};
     }
 

@@ -15,6 +15,10 @@ class Arguments;
 
 enum class Reading { on_demand, all_rows };
 
+// Whether the same inputs may give another value. A subquery may hide a volatile function, but one that is
+// hashed runs only once.
+bool may_vary(const void *expression);
+
 class Argument final : public ValueSource {
 public:
     Argument(Expr *expression, Arguments &all);

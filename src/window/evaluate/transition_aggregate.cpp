@@ -5,8 +5,6 @@
 #include "window/evaluate/transition.h"
 
 extern "C" {
-#include <optimizer/clauses.h>
-#include <optimizer/optimizer.h>
 #include <utils/expandeddatum.h>
 }
 
@@ -18,8 +16,7 @@ using kernels::Span;
 
 bool may_remove_rows(const CallSite &site) {
     // A volatile argument would have another value on its way out.
-    return (site.frame_options & FRAMEOPTION_START_UNBOUNDED_PRECEDING) == 0 &&
-           !contain_volatile_functions(as_node(site.call)) && !contain_subplans(as_node(site.call));
+    return (site.frame_options & FRAMEOPTION_START_UNBOUNDED_PRECEDING) == 0 && !may_vary(site.call);
 }
 
 class TransitionAggregate final : public Evaluator {
