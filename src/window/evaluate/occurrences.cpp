@@ -16,7 +16,7 @@ constexpr int32 never_before = kernels::SlidingDistinct::never_before;
 constexpr int64 never_again = kernels::SlidingDistinct::never_again;
 
 int32 *none_seen(MemoryContext memory, size_t codes) {
-    int32 *last_seen = make_array<int32>(memory, codes);
+    auto *last_seen = make_array<int32>(memory, codes);
     std::fill_n(last_seen, codes, never_before);
     return last_seen;
 }
@@ -63,7 +63,7 @@ void Occurrences::find_in_memory(const Batch &batch, const Column &values) {
         return;
     }
 
-    Code *codes = make_array<Code>(batch.memory, batch.rows);
+    auto *codes = make_array<Code>(batch.memory, batch.rows);
     MemoryContext coding = new_context(batch.memory, "FeatureWindow distinct values");
     MemoryContext scratch = new_context(coding, "FeatureWindow distinct block");
     MemoryContextSwitchTo(coding);
@@ -89,7 +89,7 @@ void Occurrences::find_in_memory(const Batch &batch, const Column &values) {
 }
 
 void Occurrences::link(const Batch &batch, const Column &values, const Code *codes, int32 *last_seen) {
-    Datum *previous = make_array<Datum>(batch.memory, batch.rows);
+    auto *previous = make_array<Datum>(batch.memory, batch.rows);
     // One spare element in front takes the links from never_before, which saves a branch.
     Datum *next = make_array<Datum>(batch.memory, batch.rows + 1) + 1;
     const auto link_row = [=](int64 row) {
@@ -108,7 +108,7 @@ void Occurrences::link(const Batch &batch, const Column &values, const Code *cod
             next[row] = never_before;
         });
     }
-    bool *nulls = make_array<bool>(batch.memory, batch.rows);
+    auto *nulls = make_array<bool>(batch.memory, batch.rows);
     std::fill_n(nulls, batch.rows, false);
     previous_ = {previous, nulls};
     next_ = {next, nulls};

@@ -85,7 +85,7 @@ private:
 
 template <typename Target, typename Source>
 const Target *permuted(const Source *items, const uint32 *order, int64 rows) {
-    Target *result = make_array<Target>(CurrentMemoryContext, rows);
+    auto *result = make_array<Target>(CurrentMemoryContext, rows);
     for_each_row(rows, [=](int64 row) { result[row] = items[order[row]]; });
     return result;
 }

@@ -25,7 +25,7 @@ ExternalSort::ExternalSort(Types types, std::span<const Key> keys, size_t bytes)
     Vector<AttrNumber> numbers;
     Vector<Oid> operators;
     Vector<Oid> collations;
-    bool *nulls_first = make_array<bool>(CurrentMemoryContext, keys.size());
+    auto *nulls_first = make_array<bool>(CurrentMemoryContext, keys.size());
     for (const Key &key : keys) {
         nulls_first[numbers.size()] = key.nulls_first;
         numbers.push_back(static_cast<AttrNumber>(key.column + 1));

@@ -97,7 +97,7 @@ void PagedColumn::load(int64 row, CachedPage &cached) {
     const size_t bytes = page.rows * (sizeof(Datum) + sizeof(bool)) + page.payload;
     if (cached.values != nullptr)
         pfree(cached.values);
-    char *data = make_array<char>(memory_, bytes);
+    auto *data = make_array<char>(memory_, bytes);
     file_->read(page.place, data, bytes);
 
     char *payload = data + page.rows * sizeof(Datum);
