@@ -4,6 +4,8 @@
 \pset footer off
 
 CREATE EXTENSION feature_ext;
+SET feature_ext.dialect = on;
+ALTER DATABASE :"DBNAME" SET feature_ext.dialect = on;
 
 \echo Generating the events of :users users (examples/marketing_events.sql)
 \ir marketing_events.sql
