@@ -1,6 +1,20 @@
 -- The dialect's entry points, and the functions that its constructs become. Views keep calls of the latter.
 
-CREATE FUNCTION feature_ext.query(sql text) RETURNS SETOF text
+-- Text by another name. Reading a constant of it loads the library, in time for its analysis hook.
+CREATE TYPE feature_ext.statement;
+CREATE FUNCTION feature_ext.statement_in(cstring) RETURNS feature_ext.statement
+    AS 'MODULE_PATHNAME', 'feature_ext_statement_in' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION feature_ext.statement_in IS 'I/O';
+CREATE FUNCTION feature_ext.statement_out(feature_ext.statement) RETURNS cstring
+    AS 'textout' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION feature_ext.statement_out IS 'I/O';
+CREATE TYPE feature_ext.statement (
+    INPUT = feature_ext.statement_in, OUTPUT = feature_ext.statement_out, LIKE = pg_catalog.text);
+COMMENT ON TYPE feature_ext.statement IS 'argument of feature_ext.query';
+CREATE CAST (text AS feature_ext.statement) WITHOUT FUNCTION AS IMPLICIT;
+COMMENT ON CAST (text AS feature_ext.statement) IS 'lets feature_ext.query take text';
+
+CREATE FUNCTION feature_ext.query(sql feature_ext.statement) RETURNS SETOF text
     AS 'MODULE_PATHNAME', 'feature_ext_query' LANGUAGE c;
 COMMENT ON FUNCTION feature_ext.query IS 'runs one statement of the dialect, whatever the setting';
 

@@ -10,14 +10,20 @@ extern "C" {
 #include <utils/lsyscache.h>
 }
 
+extern "C" PGDLLEXPORT Datum feature_ext_query(PG_FUNCTION_ARGS);
+
 namespace feature_ext::dialect {
 namespace {
 
-const Const *as_text_constant(const void *expression) {
+const Const *as_constant(const void *expression) {
     if (!IsA(expression, Const))
         return nullptr;
     const auto *constant = static_cast<const Const *>(expression);
-    return constant->consttype == TEXTOID && !constant->constisnull ? constant : nullptr;
+    return constant->constisnull ? nullptr : constant;
+}
+
+Node *without_relabel(Node *expression) {
+    return IsA(expression, RelabelType) ? as_node(castNode(RelabelType, expression)->arg) : expression;
 }
 
 // The target of a SELECT that has one, and no clause but FROM.
@@ -53,8 +59,11 @@ const Node *only_expression(const Query *query) {
 }
 
 bool is_query_function(Oid function) {
-    return strcmp(get_func_name(function), "query") == 0 &&
-           strcmp(get_namespace_name(get_func_namespace(function)), "feature_ext") == 0;
+    if (strcmp(get_func_name(function), "query") != 0)
+        return false;
+    FmgrInfo called;
+    fmgr_info(function, &called);
+    return called.fn_addr == feature_ext_query;
 }
 
 bool is_string(const Token &token) {
@@ -76,8 +85,8 @@ Reading reading_of_call() {
 
 std::optional<Carried> carried_by_wrapper(const Query *query, const char *sql) {
     const TargetEntry *target = query->rtable == NIL ? only_target(query) : nullptr;
-    const Const *constant = target != nullptr ? as_text_constant(target->expr) : nullptr;
-    if (constant == nullptr || target->resname == nullptr)
+    const Const *constant = target != nullptr ? as_constant(target->expr) : nullptr;
+    if (constant == nullptr || constant->consttype != TEXTOID || target->resname == nullptr)
         return std::nullopt;
     std::string_view label = target->resname;
     const bool is_held = constant->location < 0 && label.starts_with(held_query_prefix);
@@ -104,8 +113,9 @@ std::optional<Carried> carried_by_call(const Query *query, const char *sql, cons
     if (expression == nullptr || !IsA(expression, FuncExpr))
         return std::nullopt;
     const auto *call = reinterpret_cast<const FuncExpr *>(expression);
-    const Const *constant =
-        call->funcretset && list_length(call->args) == 1 ? as_text_constant(linitial(call->args)) : nullptr;
+    const Const *constant = call->funcretset && list_length(call->args) == 1
+                                ? as_constant(without_relabel(nth<Node>(call->args, 0)))
+                                : nullptr;
     if (constant == nullptr || constant->location < 0 || !is_query_function(call->funcid))
         return std::nullopt;
     const Token literal = Lexer(sql + constant->location, {outer.standard_conforming_strings, false}).next();

@@ -11,6 +11,10 @@ extern "C" {
 
 using namespace feature_ext;
 
+SQL_FUNCTION(feature_ext_statement_in) {
+    PG_RETURN_TEXT_P(cstring_to_text(PG_GETARG_CSTRING(0)));
+}
+
 // The analysis hook replaces a call that is a whole statement, so this is reached only by a misplaced one.
 SQL_FUNCTION(feature_ext_query) {
     ereport(

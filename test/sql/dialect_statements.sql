@@ -14,6 +14,7 @@ SELECT * FROM feature_ext.query($q$ SELECT 'é' == 'é', nothing FROM (SELECT) $
 SELECT * FROM feature_ext.query('SELECT ''a'', nothing');
 SELECT * FROM feature_ext.query($q$ CREATE TABLE made (a string DEFAULT 'x') $q$);
 SELECT * FROM feature_ext.query('CREATE TABLE `bad` (a string DEFAULT ''x'', b nothing)');
+SELECT * FROM feature_ext.query('SELECT 1 == 1'::text);
 SELECT * FROM feature_ext.query('SELECT 1; SELECT 2');
 \set VERBOSITY terse
 SELECT * FROM feature_ext.query('SELECT 1') WHERE true;
