@@ -1,0 +1,92 @@
+"""What the dialect's regression tests cannot show from psql: positions, sizes, mangled text, other extensions."""
+
+import random
+import re
+import time
+
+import psycopg2
+import pytest
+
+VALID_OR_NOT = [
+    "SELECT 1 AS userId, 7 / 2, (ARRAY[1, 2])[1], concat('a', NULL), interval '1' week",
+    "SELECT qualify FROM (VALUES (1)) qualify (qualify) ORDER BY qualify - 1",
+    "SELECT interval - 1 week FROM (SELECT 3 AS interval) AS t",
+    "SELECT * FROM (VALUES (1)) AS t EXCEPT (SELECT 2)",
+    "SELECT @x, x<-1, '`a`' /* `b` /* == */ */, $$`c` == d$$ FROM (SELECT -2 AS x) AS t",
+    "SELECT (t).x, (t.*).x, t.to_json::text FROM (SELECT 1 AS x) AS t",
+    "SELECT 'é€', nothing",
+    "SELECT 'é€' FROM (SELECT 1 AS x) AS t WHERE t.y",
+    "SELECT (t).y FROM (SELECT 1 AS x) AS t",
+    "SELECT x, u.x FROM (SELECT 1 AS x) AS t FULL JOIN (SELECT 2 AS x) AS u USING (x) ORDER BY x",
+    "SELECT 'é'; SELECT 1 +",
+    "SELECT 'unterminated",
+    "CREATE TEMP VIEW v AS SELECT 'é', nothing",
+    "CREATE TEMP TABLE t (é int, b nothing)",
+    f"CREATE OR REPLACE TEMP VIEW v AS SELECT 1 AS {'long' * 20}",
+]
+
+FOREIGN = [
+    "SELECT * EXCEPT ( a ) , r . x [ 0 ] , j . k . l AS Key FROM ( SELECT * FROM `public.t` ) ORDER BY key , x",
+    "WITH c AS ( SELECT a / 2 AS h , r FROM [p:public.t] ) SELECT DISTINCT h , r . * FROM c JOIN c d USING ( H ) "
+    "QUALIFY rank ( ) OVER w == 1 WINDOW w AS ( ORDER BY h ) LIMIT 1",
+    "SELECT lag ( r , 1 ) IGNORE NULLS OVER ( ORDER BY a ) . x , count ( DISTINCT a ) OVER ( ) FROM t GROUP BY a , r",
+    "INSERT INTO T ( A ) SELECT concat ( \"1\" , a ) :: int64 FROM t QUALIFY a > 0 RETURNING * EXCEPT ( r )",
+    "CREATE VIEW v AS SELECT timestamp_sub ( current_timestamp ( ) , INTERVAL a + 1 day ) FROM t UNION SELECT NULL",
+]
+
+
+def outcome(connection, sql):
+    del connection.notices[:]
+    cursor = connection.cursor()
+    try:
+        cursor.execute(sql)
+    except psycopg2.Error as error:
+        return error.pgcode, error.diag.message_primary, error.diag.statement_position
+    return cursor.description, cursor.description and cursor.fetchall(), cursor.statusmessage, connection.notices[:]
+
+
+@pytest.mark.parametrize("sql", VALID_OR_NOT)
+def test_on_keeps_postgresqls_meaning(connection, sql):
+    plain = outcome(connection, sql)
+    connection.cursor().execute("SET feature_ext.dialect = on")
+    assert outcome(connection, sql) == plain
+
+
+@pytest.mark.parametrize("dialect", ["on", "adobe", "bigquery"])
+def test_mangled_text_gets_a_proper_error(connection, dialect):
+    cursor = connection.cursor()
+    cursor.execute("CREATE TYPE rec AS (x int[]); CREATE TABLE t (a int, r rec, j jsonb); INSERT INTO t VALUES (1)")
+    cursor.execute(f"SET feature_ext.dialect = {dialect}")
+    connection.autocommit = False
+    generator = random.Random(dialect)
+    words = " ".join(FOREIGN).split()
+    accepted = 0
+    for _ in range(1500):
+        mangled = generator.choice(FOREIGN).split()
+        for _ in range(generator.randrange(3)):
+            at = generator.randrange(1, len(mangled))
+            mangled[at:at + generator.randrange(3)] = generator.sample(words, generator.randrange(3))
+        sql = " ".join(mangled)
+        try:
+            cursor.execute(sql)
+            accepted += 1
+        except psycopg2.Error as error:
+            assert error.pgcode is not None and not error.pgcode.startswith("XX"), f"{sql}\n{error}"
+            assert int(error.diag.statement_position or 0) <= len(sql) + 1, sql
+            assert not re.search(r'"feature_ext\.[*A-Z]', error.diag.message_primary), f"{sql}\n{error}"
+        connection.rollback()
+    assert accepted > 300
+
+
+@pytest.mark.parametrize("piece", ["(SELECT * FROM (SELECT 1 AS `a`))", "(SELECT 1 QUALIFY true)", "1 / 2",
+                                   "extract(day FROM INTERVAL 1 day)"])
+def test_time_grows_linearly(connection, piece):
+    cursor = connection.cursor()
+    cursor.execute("SET feature_ext.dialect = adobe")
+
+    def seconds(count):
+        start = time.perf_counter()
+        cursor.execute(f"PREPARE p AS SELECT ARRAY[{', '.join([piece] * count)}]; DEALLOCATE p")
+        return time.perf_counter() - start
+
+    assert min(seconds(16000) for _ in range(2)) < 60 * min(seconds(1000) for _ in range(3))
