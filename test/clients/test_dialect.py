@@ -7,6 +7,8 @@ import time
 import psycopg2
 import pytest
 
+from own_server import own_server
+
 VALID_OR_NOT = [
     "SELECT 1 AS userId, 7 / 2, (ARRAY[1, 2])[1], concat('a', NULL), interval '1' week",
     "SELECT qualify FROM (VALUES (1)) qualify (qualify) ORDER BY qualify - 1",
@@ -90,3 +92,36 @@ def test_time_grows_linearly(connection, piece):
         return time.perf_counter() - start
 
     assert min(seconds(16000) for _ in range(2)) < 60 * min(seconds(1000) for _ in range(3))
+
+
+@pytest.fixture(scope="module")
+def stopped_server():
+    with own_server() as server:
+        yield server
+
+
+def test_query_needs_no_preloading(stopped_server):
+    stopped_server.start()
+    with stopped_server.connect("off") as connection:
+        cursor = connection.cursor()
+        cursor.execute("SELECT * FROM feature_ext.query('SELECT 1 == 1')")
+        assert cursor.fetchall() == [(True,)]
+    stopped_server.stop()
+
+
+@pytest.mark.parametrize("libraries", ["pg_stat_statements, feature_ext", "feature_ext, pg_stat_statements"])
+def test_pg_stat_statements(stopped_server, libraries):
+    stopped_server.start(f"shared_preload_libraries = '{libraries}'", "pg_stat_statements.track = all")
+    with stopped_server.connect("adobe") as connection:
+        cursor = connection.cursor()
+        cursor.execute("CREATE EXTENSION IF NOT EXISTS pg_stat_statements; SELECT pg_stat_statements_reset()")
+        for number in (1, 2):
+            cursor.execute(f"SELECT 'é'; SELECT abs({number}) / 8 AS counted")
+            cursor.execute(f"SELECT {number} AS `counted` QUALIFY true")
+            cursor.execute(f"EXPLAIN SELECT `n` FROM generate_series(1, {number}) AS n")
+        cursor.execute("CREATE TEMP VIEW counted AS SELECT 1 AS `x`")
+        cursor.execute("SELECT query, calls FROM pg_stat_statements WHERE query LIKE '%counted%' AND toplevel")
+        rows = {(" ".join(query.split()), calls) for query, calls in cursor.fetchall()}
+    stopped_server.stop()
+    assert {("SELECT abs($1) / $2 AS counted", 2), ("SELECT 1 AS `counted` QUALIFY true", 2)} < rows
+    assert any(query.startswith("CREATE TEMP VIEW counted AS SELECT") for query, _ in rows)

@@ -184,7 +184,6 @@ def test_odbc(sample, dialect):
         assert [tuple(row) for row in found] == [("eu",)]
 
 
-@pytest.mark.xfail(strict=True, reason="the quoted name is read as a string")
 def test_a_driver_can_ask_for_a_generated_key(sample):
     """pgJDBC adds this RETURNING clause by itself."""
     with closing(psycopg2.connect(dbname=sample, options=option("bigquery"))) as connection:

@@ -30,6 +30,26 @@ void replace_reference(Statement &statement, Node *node) {
         replace_expression(statement, node, string_constant(name, location));
 }
 
+// Drivers add RETURNING "id" to learn a generated key, and neither system has RETURNING.
+void restore_returned_names(Statement & /*statement*/, Node *node) {
+    for (ResTarget *target : each<ResTarget>(returning_targets(node))) {
+        Node *content = deferred_content(target->val);
+        if (content == nullptr || !IsA(content, A_Const) || !IsA(&castNode(A_Const, content)->val, String))
+            continue;
+        castNode(ColumnRef, target->val)->fields =
+            list_of(makeString(castNode(A_Const, content)->val.sval.sval));
+    }
+}
+
+constexpr TreeRule returning_rule(NodeTag statement) {
+    return {
+        .node = statement, .only_with = &Switches::double_quoted_strings, .apply = restore_returned_names};
+}
+
+const Registered<TreeRule> insert_rule(returning_rule(T_InsertStmt));
+const Registered<TreeRule> update_rule(returning_rule(T_UpdateStmt));
+const Registered<TreeRule> delete_rule(returning_rule(T_DeleteStmt));
+const Registered<TreeRule> merge_rule(returning_rule(T_MergeStmt));
 const Registered<TokenRule> token_rule({.construct = "string in double quotes",
                                         .trigger_kind = TokenKind::quoted_name,
                                         .when = TokenRule::When::always,
