@@ -44,6 +44,14 @@ int delimiter_length(const char *text) {
     return tag > 0 && text[tag + 1] == '$' ? static_cast<int>(tag) + 2 : 0;
 }
 
+// A wrapper's text, from its place in the wrapper. The semicolon is left outside, but errors and pg_cursors
+// show it.
+const char *wrapped_text(const char *begin, int length) {
+    const char *label = strchr(begin + length, '"');
+    const char *end = label == nullptr ? nullptr : strchr(label + 1, '"');
+    return psprintf("%.*s%s", length, begin, end != nullptr && end[1] == ';' ? ";" : "");
+}
+
 // The call of `SELECT * FROM f(x)` or `SELECT f(x)`.
 const Node *only_expression(const Query *query) {
     const TargetEntry *target = only_target(query);
@@ -94,17 +102,18 @@ std::optional<Carried> carried_by_wrapper(const Query *query, const char *sql) {
     const std::optional<Reading> reading = read_wrapper_label(label);
     if (!reading)
         return std::nullopt;
-    const char *carried = TextDatumGetCString(constant->constvalue);
     if (is_held)
-        return Carried{carried, *reading, Part::held_query};
+        return Carried{TextDatumGetCString(constant->constvalue), *reading, Part::held_query};
 
     const int delimiter = constant->location < 0 ? 0 : delimiter_length(sql + constant->location);
     if (delimiter == 0)
         return std::nullopt;
-    return Carried{.text = carried,
+    const int location = constant->location + delimiter;
+    const auto length = static_cast<int>(VARSIZE_ANY_EXHDR(DatumGetPointer(constant->constvalue)));
+    return Carried{.text = wrapped_text(sql + location, length),
                    .reading = unless_from_tool(*reading),
-                   .location = constant->location + delimiter,
-                   .length = static_cast<int>(strlen(carried)),
+                   .location = location,
+                   .length = length,
                    .is_verbatim = true};
 }
 
@@ -145,7 +154,7 @@ std::optional<Carried> carried_at(const char *sql, int location, int length) {
             label == nullptr ? std::nullopt : read_wrapper_label({label + 1, strcspn(label + 1, "\"")});
         if (!reading)
             return std::nullopt;
-        return Carried{pnstrdup(sql + location, length), unless_from_tool(*reading)};
+        return Carried{wrapped_text(sql + location, length), unless_from_tool(*reading)};
     }
 
     if (!is_string(Lexer({sql + location, static_cast<size_t>(length)}, {standard_conforming_strings, false})

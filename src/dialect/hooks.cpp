@@ -15,7 +15,8 @@ post_parse_analyze_hook_type next_analysis_hook = nullptr;
 ProcessUtility_hook_type next_utility_hook = nullptr;
 bool message_is_unchecked = false;
 
-void check_wrapper_syntax(const Node *statement) {
+void check_wrapper_syntax(const RawStmt *raw) {
+    const Node *statement = raw->stmt;
     if (!IsA(statement, SelectStmt))
         return;
     const List *targets = reinterpret_cast<const SelectStmt *>(statement)->targetList;
@@ -26,7 +27,7 @@ void check_wrapper_syntax(const Node *statement) {
     const std::optional<Reading> reading = read_wrapper_label(target->name);
     if (!reading || constant->isnull || !IsA(&constant->val, String))
         return;
-    Source source(constant->val.sval.sval, *reading);
+    Source source(psprintf("%s%s", constant->val.sval.sval, raw->stmt_len > 0 ? ";" : ""), *reading);
     const ErrorPositions positions(&source);
     parse(source, Notices::suppress);
 }
@@ -39,7 +40,7 @@ void check_message_syntax(const char *message) {
         const List *statements = parse_plain(message, standard_conforming_strings, Notices::suppress);
         MemoryContextSwitchTo(per_statement);
         for (const RawStmt *statement : each<RawStmt>(statements)) {
-            check_wrapper_syntax(statement->stmt);
+            check_wrapper_syntax(statement);
             MemoryContextReset(per_statement);
         }
     }

@@ -21,6 +21,8 @@ VALID_OR_NOT = [
     "SELECT (t).y FROM (SELECT 1 AS x) AS t",
     "SELECT x, u.x FROM (SELECT 1 AS x) AS t FULL JOIN (SELECT 2 AS x) AS u USING (x) ORDER BY x",
     "SELECT 'é'; SELECT 1 +",
+    "SELECT 'é'; SELECT 1 + ; SELECT 2",
+    "DELETE FROM;",
     "SELECT 'unterminated",
     "CREATE TEMP VIEW v AS SELECT 'é', nothing",
     "CREATE TEMP TABLE t (é int, b nothing)",
