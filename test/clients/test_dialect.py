@@ -1,4 +1,4 @@
-"""What the dialect's regression tests cannot show from psql: positions, sizes, mangled text, other extensions."""
+"""What psql cannot show of the dialect: positions, sizes, mangled text, and other ways of loading."""
 
 import random
 import re
@@ -30,12 +30,15 @@ VALID_OR_NOT = [
 ]
 
 FOREIGN = [
-    "SELECT * EXCEPT ( a ) , r . x [ 0 ] , j . k . l AS Key FROM ( SELECT * FROM `public.t` ) ORDER BY key , x",
-    "WITH c AS ( SELECT a / 2 AS h , r FROM [p:public.t] ) SELECT DISTINCT h , r . * FROM c JOIN c d USING ( H ) "
-    "QUALIFY rank ( ) OVER w == 1 WINDOW w AS ( ORDER BY h ) LIMIT 1",
-    "SELECT lag ( r , 1 ) IGNORE NULLS OVER ( ORDER BY a ) . x , count ( DISTINCT a ) OVER ( ) FROM t GROUP BY a , r",
+    "SELECT * EXCEPT ( a ) , r . x [ 0 ] , j . k . l AS Key FROM ( SELECT * FROM `public.t` ) "
+    "ORDER BY key , x",
+    "WITH c AS ( SELECT a / 2 AS h , r FROM [p:public.t] ) SELECT DISTINCT h , r . * FROM c "
+    "JOIN c d USING ( H ) QUALIFY rank ( ) OVER w == 1 WINDOW w AS ( ORDER BY h ) LIMIT 1",
+    "SELECT lag ( r , 1 ) IGNORE NULLS OVER ( ORDER BY a ) . x , count ( DISTINCT a ) OVER ( ) "
+    "FROM t GROUP BY a , r",
     "INSERT INTO T ( A ) SELECT concat ( \"1\" , a ) :: int64 FROM t QUALIFY a > 0 RETURNING * EXCEPT ( r )",
-    "CREATE VIEW v AS SELECT timestamp_sub ( current_timestamp ( ) , INTERVAL a + 1 day ) FROM t UNION SELECT NULL",
+    "CREATE VIEW v AS SELECT timestamp_sub ( current_timestamp ( ) , INTERVAL a + 1 day ) "
+    "FROM t UNION SELECT NULL",
 ]
 
 
@@ -46,7 +49,8 @@ def outcome(connection, sql):
         cursor.execute(sql)
     except psycopg2.Error as error:
         return error.pgcode, error.diag.message_primary, error.diag.statement_position
-    return cursor.description, cursor.description and cursor.fetchall(), cursor.statusmessage, connection.notices[:]
+    rows = cursor.description and cursor.fetchall()
+    return cursor.description, rows, cursor.statusmessage, connection.notices[:]
 
 
 @pytest.mark.parametrize("sql", VALID_OR_NOT)
@@ -59,7 +63,8 @@ def test_on_keeps_postgresqls_meaning(connection, sql):
 @pytest.mark.parametrize("dialect", ["on", "adobe", "bigquery"])
 def test_mangled_text_gets_a_proper_error(connection, dialect):
     cursor = connection.cursor()
-    cursor.execute("CREATE TYPE rec AS (x int[]); CREATE TABLE t (a int, r rec, j jsonb); INSERT INTO t VALUES (1)")
+    cursor.execute("CREATE TYPE rec AS (x int[]); CREATE TABLE t (a int, r rec, j jsonb)")
+    cursor.execute("INSERT INTO t VALUES (1)")
     cursor.execute(f"SET feature_ext.dialect = {dialect}")
     connection.autocommit = False
     generator = random.Random(dialect)
@@ -122,7 +127,7 @@ def test_pg_stat_statements(stopped_server, libraries):
             cursor.execute(f"SELECT {number} AS `counted` QUALIFY true")
             cursor.execute(f"EXPLAIN SELECT `n` FROM generate_series(1, {number}) AS n")
         cursor.execute("CREATE TEMP VIEW counted AS SELECT 1 AS `x`")
-        cursor.execute("SELECT query, calls FROM pg_stat_statements WHERE query LIKE '%counted%' AND toplevel")
+        cursor.execute("SELECT query, calls FROM pg_stat_statements WHERE query ~ 'counted' AND toplevel")
         rows = {(" ".join(query.split()), calls) for query, calls in cursor.fetchall()}
     stopped_server.stop()
     assert {("SELECT abs($1) / $2 AS counted", 2), ("SELECT 1 AS `counted` QUALIFY true", 2)} < rows
