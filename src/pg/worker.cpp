@@ -22,9 +22,7 @@ struct Orders {
 };
 static_assert(sizeof(Orders) <= BGW_EXTRALEN);
 
-} // namespace
-
-BackgroundWorkerHandle *try_start_worker(const Worker &worker) {
+BackgroundWorker entry_for(const Worker &worker) {
     BackgroundWorker entry{};
     strlcpy(entry.bgw_name, worker.type, sizeof(entry.bgw_name));
     strlcpy(entry.bgw_type, worker.type, sizeof(entry.bgw_type));
@@ -32,11 +30,23 @@ BackgroundWorkerHandle *try_start_worker(const Worker &worker) {
     strlcpy(entry.bgw_function_name, worker.main, sizeof(entry.bgw_function_name));
     entry.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION;
     entry.bgw_start_time = BgWorkerStart_RecoveryFinished;
-    entry.bgw_restart_time = BGW_NEVER_RESTART;
-    entry.bgw_notify_pid = MyProcPid;
     const Orders orders{worker.database, worker.role, worker.argument};
     memcpy(entry.bgw_extra, &orders, sizeof(orders));
+    return entry;
+}
 
+} // namespace
+
+void register_permanent_worker(const Worker &worker) {
+    BackgroundWorker entry = entry_for(worker);
+    entry.bgw_restart_time = 1;
+    RegisterBackgroundWorker(&entry);
+}
+
+BackgroundWorkerHandle *try_start_worker(const Worker &worker) {
+    BackgroundWorker entry = entry_for(worker);
+    entry.bgw_restart_time = BGW_NEVER_RESTART;
+    entry.bgw_notify_pid = MyProcPid;
     BackgroundWorkerHandle *handle = nullptr;
     return RegisterDynamicBackgroundWorker(&entry, &handle) ? handle : nullptr;
 }

@@ -1,4 +1,4 @@
-// Dynamic background workers: starting one, waiting for it, and what it does once it runs.
+// Background workers: starting one, waiting for it, and what it does once it runs.
 #pragma once
 
 #include "pg/postgres.h"
@@ -30,6 +30,9 @@ struct Worker {
         return *this;
     }
 };
+
+// For a preloaded library. The worker starts once the server takes writes, and again a second after it fails.
+void register_permanent_worker(const Worker &worker);
 
 // Returns null if all of max_worker_processes are in use. The handle is in the current memory context. The
 // caller's latch is set when the worker starts and when it ends. A worker is never restarted.

@@ -1,0 +1,122 @@
+#include "pg/own_sql.h"
+
+#include "pg/memory.h"
+
+extern "C" {
+#include <access/htup_details.h>
+#include <catalog/namespace.h>
+#include <catalog/pg_namespace.h>
+#include <commands/trigger.h>
+#include <executor/spi.h>
+#include <utils/acl.h>
+#include <utils/builtins.h>
+#include <utils/datum.h>
+#include <utils/guc.h>
+#include <utils/rel.h>
+#include <utils/snapmgr.h>
+#include <utils/syscache.h>
+}
+
+namespace feature_ext {
+namespace {
+
+Oid schema_owner() {
+    const Oid schema = get_namespace_oid("feature_ext", false);
+    HeapTuple tuple = SearchSysCache1(NAMESPACEOID, ObjectIdGetDatum(schema));
+    if (!HeapTupleIsValid(tuple))
+        elog(ERROR, "cache lookup failed for namespace %u", schema);
+    const Oid owner = reinterpret_cast<Form_pg_namespace>(GETSTRUCT(tuple))->nspowner;
+    ReleaseSysCache(tuple);
+    return owner;
+}
+
+void execute(const char *sql, std::initializer_list<SqlValue> parameters) {
+    Vector<Oid> types;
+    Vector<Datum> values;
+    Vector<char> nulls;
+    for (const SqlValue &parameter : parameters) {
+        types.push_back(parameter.type);
+        values.push_back(parameter.value.value);
+        nulls.push_back(parameter.value.isnull ? 'n' : ' ');
+    }
+    SPIPlanPtr plan = SPI_prepare(sql, static_cast<int>(types.size()), types.data());
+    const int result = plan == nullptr
+                           ? SPI_result
+                           : SPI_execute_snapshot(plan, values.data(), nulls.data(), GetLatestSnapshot(),
+                                                  InvalidSnapshot, false, true, 0);
+    if (result < 0)
+        elog(ERROR, "could not run \"%s\": %s", sql, SPI_result_code_string(result));
+}
+
+SqlRow copy_row(HeapTuple tuple, TupleDesc columns) {
+    auto *values = make_array<NullableDatum>(CurrentMemoryContext, columns->natts);
+    for (int column = 0; column < columns->natts; column++) {
+        const auto *attribute = TupleDescAttr(columns, column);
+        auto &[value, is_null] = values[column];
+        value = SPI_getbinval(tuple, columns, column + 1, &is_null);
+        if (!is_null)
+            value = attribute->attlen == -1 ? PointerGetDatum(PG_DETOAST_DATUM_COPY(value))
+                                            : datumCopy(value, attribute->attbyval, attribute->attlen);
+    }
+    return {values};
+}
+
+std::span<const SqlRow> copy_result(MemoryContext context) {
+    if (SPI_tuptable == nullptr)
+        return {};
+    const MemoryScope scope(context);
+    auto *rows = make_array<SqlRow>(context, SPI_tuptable->numvals);
+    for (uint64 row = 0; row < SPI_tuptable->numvals; row++)
+        rows[row] = copy_row(SPI_tuptable->vals[row], SPI_tuptable->tupdesc);
+    return {rows, SPI_tuptable->numvals};
+}
+
+} // namespace
+
+SqlValue::SqlValue(const char *text)
+    : SqlValue(TEXTOID, text == nullptr ? null_datum : not_null(CStringGetTextDatum(text))) {}
+
+const char *SqlRow::string(int column) const {
+    return is_null(column) ? nullptr : TextDatumGetCString(datum(column));
+}
+
+void set_until_level_ends(const char *name, const char *value) {
+    set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+}
+
+// An error leaves it to the end of the transaction or subtransaction to restore the role and the settings.
+std::span<const SqlRow> run_own_sql(const char *sql, std::initializer_list<SqlValue> parameters) {
+    MemoryContext callers_context = CurrentMemoryContext;
+    Oid user = InvalidOid;
+    int restrictions = 0;
+    GetUserIdAndSecContext(&user, &restrictions);
+    SetUserIdAndSecContext(schema_owner(),
+                           restrictions | SECURITY_LOCAL_USERID_CHANGE | SECURITY_RESTRICTED_OPERATION);
+    const int settings_level = NewGUCNestLevel();
+    set_until_level_ends("search_path", "pg_catalog, pg_temp");
+
+    // Toasted values are fetched after the statement has let go of its own snapshot.
+    PushActiveSnapshot(GetLatestSnapshot());
+    SPI_connect();
+    execute(sql, parameters);
+    const std::span<const SqlRow> rows = copy_result(callers_context);
+    SPI_finish();
+    PopActiveSnapshot();
+
+    AtEOXact_GUC(false, settings_level);
+    SetUserIdAndSecContext(user, restrictions);
+    return rows;
+}
+
+} // namespace feature_ext
+
+SQL_FUNCTION(feature_ext_refuse_other_writers) {
+    if (!CALLED_AS_TRIGGER(fcinfo))
+        elog(ERROR, "not called by the trigger manager");
+    Relation table = reinterpret_cast<TriggerData *>(fcinfo->context)->tg_relation;
+    if (!has_privs_of_role(GetUserId(), table->rd_rel->relowner))
+        ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+                errmsg("permission denied for table %s", RelationGetRelationName(table)),
+                errdetail("Only the functions of feature_ext write this table."));
+    PG_RETURN_POINTER(nullptr);
+}

@@ -1,0 +1,49 @@
+// Runs the extension's own SQL on its own tables, which users cannot touch.
+#pragma once
+
+#include "pg/postgres.h"
+
+#include <initializer_list>
+
+extern "C" {
+#include <datatype/timestamp.h>
+#include <utils/jsonb.h>
+#include <utils/uuid.h>
+}
+
+namespace feature_ext {
+
+// The value of $1, $2 and so on. A null pointer is NULL.
+struct SqlValue {
+    SqlValue(Oid type, NullableDatum value) : type(type), value(value) {}
+    SqlValue(Oid type, Datum datum) : SqlValue(type, not_null(datum)) {}
+    SqlValue(const char *text);
+    SqlValue(const pg_uuid_t &id) : SqlValue(UUIDOID, PointerGetDatum(&id)) {}
+    SqlValue(const Jsonb *json) : SqlValue(JSONBOID, {PointerGetDatum(json), json == nullptr}) {}
+    SqlValue(Oid object) : SqlValue(OIDOID, ObjectIdGetDatum(object)) {}
+    SqlValue(int number) : SqlValue(INT4OID, Int32GetDatum(number)) {}
+
+    Oid type;
+    NullableDatum value;
+};
+
+// Columns count from 0.
+struct SqlRow {
+    bool is_null(int column) const { return values[column].isnull; }
+    Datum datum(int column) const { return values[column].value; }
+    const pg_uuid_t &uuid(int column) const { return *DatumGetUUIDP(datum(column)); }
+    // Null for NULL.
+    const char *string(int column) const;
+
+    const NullableDatum *values;
+};
+
+// Runs one statement as the owner of schema feature_ext, with only pg_catalog on the search path, so the
+// caller must have checked the user's rights. Whatever the isolation level, it sees all that has committed.
+// The rows are in the current memory context, and not toasted.
+std::span<const SqlRow> run_own_sql(const char *sql, std::initializer_list<SqlValue> parameters = {});
+
+// Between NewGUCNestLevel and AtEOXact_GUC.
+void set_until_level_ends(const char *setting, const char *value);
+
+} // namespace feature_ext
