@@ -1,5 +1,6 @@
 // What happens when the server loads the library.
 #include "dialect/hooks.h"
+#include "jobs/hooks.h"
 #include "pg/postgres.h"
 #include "relay/relay.h"
 #include "relay/user_text.h"
@@ -17,6 +18,7 @@ PGDLLEXPORT void _PG_init() {
     feature_ext::relay::install_hooks();
     feature_ext::dialect::install_hooks();
     feature_ext::relay::install_user_text_hooks();
+    feature_ext::jobs::install_hooks();
     MarkGUCPrefixReserved("feature_ext");
 }
 }

@@ -1,0 +1,33 @@
+// A timetable in one of PostgreSQL's time zones.
+#pragma once
+
+#include "jobs/timetable.h"
+#include "pg/postgres.h"
+
+extern "C" {
+#include <datatype/timestamp.h>
+#include <pgtime.h>
+}
+
+namespace feature_ext::jobs {
+
+class Calendar {
+public:
+    // Raises an error that names the place.
+    static Calendar read(const char *timetable, const char *time_zone);
+    static std::optional<Calendar> try_read(const char *timetable, const char *time_zone);
+
+    std::optional<TimestampTz> next_slot(TimestampTz after) const;
+    // Of a schedule that is created or enabled now.
+    std::optional<TimestampTz> first_slot(TimestampTz now) const;
+
+    const char *zone_name() const { return pg_get_timezone_name(zone_); }
+
+private:
+    Calendar(const Timetable &timetable, pg_tz *zone) : timetable_(timetable), zone_(zone) {}
+
+    Timetable timetable_;
+    pg_tz *zone_;
+};
+
+} // namespace feature_ext::jobs

@@ -1,0 +1,119 @@
+// The SQL functions of jobs and schedules.
+#include "jobs/calendar.h"
+#include "jobs/queue.h"
+#include "jobs/schedules.h"
+#include "jobs/wait.h"
+#include "pg/memory.h"
+
+extern "C" {
+#include <nodes/parsenodes.h>
+#include <utils/builtins.h>
+#include <utils/timestamp.h>
+}
+
+using namespace feature_ext;
+using namespace feature_ext::jobs;
+
+namespace {
+
+Datum required(FunctionCallInfo fcinfo, int argument, const char *name) {
+    if (PG_ARGISNULL(argument))
+        ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+                errmsg("argument \"%s\" cannot be null", name));
+    return PG_GETARG_DATUM(argument);
+}
+
+const char *required_text(FunctionCallInfo fcinfo, int argument, const char *name) {
+    return TextDatumGetCString(required(fcinfo, argument, name));
+}
+
+const char *optional_text(FunctionCallInfo fcinfo, int argument) {
+    return PG_ARGISNULL(argument) ? nullptr : TextDatumGetCString(PG_GETARG_DATUM(argument));
+}
+
+Jsonb *parameter_object(FunctionCallInfo fcinfo, int argument) {
+    Jsonb *parameters = DatumGetJsonbP(required(fcinfo, argument, "parameters"));
+    if (!JB_ROOT_IS_OBJECT(parameters))
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("parameters must be a JSON object"),
+                errhint("Write them as {\"name\": value, ...}."));
+    return parameters;
+}
+
+pg_uuid_t id_argument(FunctionCallInfo fcinfo) {
+    return *DatumGetUUIDP(required(fcinfo, 0, "id"));
+}
+
+Datum id_result(const pg_uuid_t &id) {
+    return UUIDPGetDatum(make<pg_uuid_t>(id));
+}
+
+} // namespace
+
+SQL_FUNCTION(feature_ext_submit_query) {
+    const char *sql = optional_text(fcinfo, 0);
+    const char *template_name = optional_text(fcinfo, 1);
+    if ((sql == nullptr) == (template_name == nullptr))
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("a job needs either \"sql\" or \"template\", and not both"),
+                errhint("Write submit_query('INSERT ...') or submit_query(template => 'name')."));
+    Jsonb *parameters = parameter_object(fcinfo, 2);
+    check_jobs_can_run("submit_query()");
+    const Task task = sql != nullptr ? sql_task(sql, parameters) : template_task(template_name, parameters);
+    return id_result(submit_job(task, optional_text(fcinfo, 3)));
+}
+
+SQL_FUNCTION(feature_ext_cancel_query) {
+    PreventCommandIfReadOnly("cancel_query()");
+    PG_RETURN_BOOL(cancel_job(id_argument(fcinfo)));
+}
+
+SQL_FUNCTION(feature_ext_wait_for_query) {
+    const TimestampTz deadline =
+        PG_ARGISNULL(1)
+            ? DT_NOEND
+            : DatumGetTimestampTz(DirectFunctionCall2(
+                  timestamptz_pl_interval, TimestampTzGetDatum(GetCurrentTimestamp()), PG_GETARG_DATUM(1)));
+    wait_for_job(id_argument(fcinfo), deadline, !castNode(CallContext, fcinfo->context)->atomic);
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(feature_ext_schedule_template) {
+    const char *template_name = required_text(fcinfo, 0, "template");
+    const char *timetable = required_text(fcinfo, 1, "schedule");
+    Jsonb *parameters = parameter_object(fcinfo, 2);
+    const char *time_zone = required_text(fcinfo, 3, "time_zone");
+    check_jobs_can_run("schedule_template()");
+    return id_result(create_schedule(template_task(template_name, parameters), timetable, time_zone));
+}
+
+SQL_FUNCTION(feature_ext_enable_schedule) {
+    check_jobs_can_run("enable_schedule()");
+    enable_schedule(id_argument(fcinfo));
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(feature_ext_disable_schedule) {
+    PreventCommandIfReadOnly("disable_schedule()");
+    disable_schedule(id_argument(fcinfo));
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(feature_ext_trigger_schedule) {
+    check_jobs_can_run("trigger_schedule()");
+    trigger_schedule(id_argument(fcinfo));
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(feature_ext_drop_schedule) {
+    PreventCommandIfReadOnly("drop_schedule()");
+    drop_schedule(id_argument(fcinfo));
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(feature_ext_next_run) {
+    const Calendar calendar = Calendar::read(optional_text(fcinfo, 0), optional_text(fcinfo, 2));
+    const std::optional<TimestampTz> slot = calendar.next_slot(PG_GETARG_TIMESTAMPTZ(1));
+    if (!slot)
+        PG_RETURN_NULL();
+    PG_RETURN_TIMESTAMPTZ(*slot);
+}

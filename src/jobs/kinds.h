@@ -1,0 +1,33 @@
+// The kinds of work that a job or a schedule can stand for. Each is a row of the table in kinds.cpp; the
+// queue and the scheduler only store a kind's name, with a target and parameters whose meaning is the kind's
+// own.
+#pragma once
+
+#include "pg/postgres.h"
+
+extern "C" {
+#include <utils/jsonb.h>
+}
+
+namespace feature_ext::jobs {
+
+struct Task {
+    const char *kind;
+    const char *target;
+    Jsonb *parameters;
+};
+
+struct Outcome {
+    NullableDatum row_count = null_datum;
+    // If set, the job has failed, but what it wrote is committed.
+    const ErrorData *error = nullptr;
+};
+
+// These check that the current user may run such a task.
+Task sql_task(const char *sql, Jsonb *parameters);
+Task template_task(const char *name_or_id, Jsonb *parameters);
+
+// In the current transaction, as the current user.
+Outcome run_task(const Task &task);
+
+} // namespace feature_ext::jobs

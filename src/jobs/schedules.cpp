@@ -1,0 +1,165 @@
+#include "jobs/schedules.h"
+
+#include "jobs/calendar.h"
+#include "jobs/queue.h"
+
+extern "C" {
+#include <utils/syscache.h>
+#include <utils/timestamp.h>
+}
+
+namespace feature_ext::jobs {
+namespace {
+
+constexpr int max_schedules_per_role = 10'000;
+constexpr int max_lost_runs = 3;
+// The others are queued by the next visit, which follows at once.
+constexpr int max_runs_per_visit = 500;
+
+struct StoredSchedule {
+    const char *timetable;
+    const char *time_zone;
+    bool enabled;
+};
+
+SqlValue instant(std::optional<TimestampTz> time) {
+    return {TIMESTAMPTZOID, time ? not_null(TimestampTzGetDatum(*time)) : null_datum};
+}
+
+void check_room_for_schedule() {
+    const auto owned =
+        run_own_sql("SELECT count(*) FROM feature_ext.stored_schedules WHERE owner = $1", {GetUserId()});
+    if (DatumGetInt64(owned[0].datum(0)) >= max_schedules_per_role)
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("role \"%s\" has too many schedules", GetUserNameFromId(GetUserId(), false)),
+                errdetail("The limit is %d.", max_schedules_per_role), errhint("Drop some."));
+}
+
+// An update rather than FOR UPDATE, because the dispatcher skips a locked row, and only a write brings it
+// back.
+StoredSchedule lock_schedule(const pg_uuid_t &schedule) {
+    const auto rows = run_own_sql(R"(
+        UPDATE feature_ext.stored_schedules SET enabled = enabled
+        WHERE id = $1 AND pg_has_role($2, owner, 'USAGE')
+        RETURNING schedule, time_zone, enabled)",
+                                  {schedule, GetUserId()});
+    if (rows.empty())
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+                errmsg("schedule %s does not exist", id_text(schedule)),
+                errhint("The view feature_ext.schedules lists the schedules of your roles."));
+    return {rows[0].string(0), rows[0].string(1), DatumGetBool(rows[0].datum(2))};
+}
+
+void set_next_run(const pg_uuid_t &schedule, std::optional<TimestampTz> time) {
+    run_own_sql("UPDATE feature_ext.stored_schedules SET enabled = true, next_run_at = $2 WHERE id = $1",
+                {schedule, instant(time)});
+}
+
+void set_disabled(const pg_uuid_t &schedule) {
+    run_own_sql("UPDATE feature_ext.stored_schedules SET enabled = false, next_run_at = NULL WHERE id = $1",
+                {schedule});
+}
+
+void give_up_on(const pg_uuid_t &schedule, const char *reason) {
+    ereport(WARNING, errmsg("feature_ext has disabled schedule %s, because %s", id_text(schedule), reason));
+    set_disabled(schedule);
+}
+
+void queue_run(const pg_uuid_t &schedule) {
+    run_own_sql(R"(
+        INSERT INTO feature_ext.stored_jobs
+            (owner, kind, target, parameters, search_path, dialect, time_zone, schedule_id, scheduled_for)
+        SELECT owner, kind, target, parameters, search_path, dialect, time_zone, id, next_run_at
+        FROM feature_ext.stored_schedules WHERE id = $1)",
+                {schedule});
+}
+
+} // namespace
+
+pg_uuid_t create_schedule(const Task &task, const char *timetable, const char *time_zone) {
+    const Calendar calendar = Calendar::read(timetable, time_zone);
+    check_size(task);
+    check_room_for_schedule();
+    const SavedSettings settings = SavedSettings::current();
+    return run_own_sql(R"(
+        INSERT INTO feature_ext.stored_schedules
+            (owner, kind, target, parameters, search_path, dialect, time_zone, schedule, next_run_at)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+        RETURNING id)",
+                       {GetUserId(), task.kind, task.target, task.parameters, settings.search_path,
+                        settings.dialect, calendar.zone_name(), timetable,
+                        instant(calendar.first_slot(GetCurrentTimestamp()))})[0]
+        .uuid(0);
+}
+
+void enable_schedule(const pg_uuid_t &schedule) {
+    const StoredSchedule stored = lock_schedule(schedule);
+    if (!stored.enabled)
+        set_next_run(schedule,
+                     Calendar::read(stored.timetable, stored.time_zone).first_slot(GetCurrentTimestamp()));
+}
+
+void disable_schedule(const pg_uuid_t &schedule) {
+    lock_schedule(schedule);
+    set_disabled(schedule);
+}
+
+void trigger_schedule(const pg_uuid_t &schedule) {
+    if (!lock_schedule(schedule).enabled)
+        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("schedule %s is disabled", id_text(schedule)),
+                errhint("Call feature_ext.enable_schedule first."));
+    set_next_run(schedule, GetCurrentTimestamp());
+}
+
+void drop_schedule(const pg_uuid_t &schedule) {
+    lock_schedule(schedule);
+    run_own_sql("DELETE FROM feature_ext.stored_schedules WHERE id = $1", {schedule});
+}
+
+TimestampTz queue_due_runs(const SqlValue &seated_jobs, TimestampTz now) {
+    const auto due = run_own_sql(R"(
+        SELECT id, owner, schedule, time_zone FROM feature_ext.stored_schedules
+        WHERE next_run_at <= $1
+          AND id NOT IN (SELECT schedule_id FROM feature_ext.stored_jobs
+                         WHERE (finished_at IS NULL OR id = ANY ($2)) AND schedule_id IS NOT NULL)
+        ORDER BY next_run_at LIMIT $3 FOR UPDATE SKIP LOCKED)",
+                                 {instant(now), seated_jobs, max_runs_per_visit});
+    for (const SqlRow &row : due) {
+        const pg_uuid_t &schedule = row.uuid(0);
+        // One bad schedule must not stop the others. A zone can vanish with an update of the system.
+        const std::optional<Calendar> calendar = Calendar::try_read(row.string(2), row.string(3));
+        if (!calendar) {
+            give_up_on(schedule, "its text or time zone is no longer valid");
+        } else if (!SearchSysCacheExists1(AUTHOID, row.datum(1))) {
+            give_up_on(schedule, "its owner has been dropped");
+        } else {
+            queue_run(schedule);
+            set_next_run(schedule, calendar->next_slot(now));
+        }
+    }
+    if (std::ssize(due) == max_runs_per_visit)
+        return now;
+
+    // One that is still due waits for its run, whose end brings a visit.
+    const SqlRow next = run_own_sql("SELECT coalesce(min(next_run_at), 'infinity') FROM "
+                                    "feature_ext.stored_schedules WHERE next_run_at > $1",
+                                    {instant(now)})[0];
+    return DatumGetTimestampTz(next.datum(0));
+}
+
+void disable_if_runs_keep_dying(const pg_uuid_t &schedule) {
+    const auto dying = run_own_sql(R"(
+        SELECT FROM feature_ext.stored_schedules
+        WHERE id = $1 AND enabled
+          AND $2 = (SELECT count(*)
+                    FROM (SELECT errors FROM feature_ext.stored_jobs
+                          WHERE schedule_id = $1 ORDER BY created_at DESC LIMIT $2) AS latest
+                    WHERE errors @> '[{"code": "57P02"}]')
+        FOR UPDATE SKIP LOCKED)",
+                                   {schedule, max_lost_runs});
+    if (!dying.empty())
+        give_up_on(schedule, psprintf("the processes of its last %d runs ended early", max_lost_runs));
+}
+
+} // namespace feature_ext::jobs

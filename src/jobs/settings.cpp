@@ -1,0 +1,55 @@
+#include "jobs/settings.h"
+
+#include "pg/postgres.h"
+
+#include <climits>
+
+extern "C" {
+#include <utils/guc.h>
+}
+
+namespace feature_ext::jobs {
+
+int max_queued_jobs = 10'000;
+int job_retention_minutes = 30 * 24 * 60;
+
+namespace {
+
+int running_jobs_setting = 3;
+
+// For our launcher, that of logical replication, the dispatcher, and the sealing of snapshots.
+constexpr int reserved_workers = 4;
+
+} // namespace
+
+int max_running_jobs() {
+    return std::min(running_jobs_setting, std::max(1, max_worker_processes - reserved_workers));
+}
+
+void limit_parallel_workers() {
+    // Visits and sealing are brief, and can take turns.
+    const int spare = std::max(0, max_worker_processes - (reserved_workers - 1) - max_running_jobs());
+    if (spare < max_parallel_workers)
+        SetConfigOption("max_parallel_workers", psprintf("%d", spare), PGC_USERSET, PGC_S_SESSION);
+}
+
+void require_enough_workers() {
+    if (max_worker_processes <= reserved_workers)
+        ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
+                errmsg("jobs cannot run, because max_worker_processes is only %d", max_worker_processes),
+                errhint("Set it to at least %d, and restart the server.", reserved_workers + 1));
+}
+
+void define_settings() {
+    DefineCustomIntVariable("feature_ext.max_running_jobs", "Sets how many jobs run at once on this server.",
+                            "Zero holds all jobs in the queue.", &running_jobs_setting, running_jobs_setting,
+                            0, INT_MAX, PGC_SIGHUP, 0, nullptr, nullptr, nullptr);
+    DefineCustomIntVariable(
+        "feature_ext.max_queued_jobs", "Sets how many unfinished jobs a role may have in a database.",
+        nullptr, &max_queued_jobs, max_queued_jobs, 0, INT_MAX, PGC_SUSET, 0, nullptr, nullptr, nullptr);
+    DefineCustomIntVariable("feature_ext.job_retention", "Sets how long finished jobs are kept.", nullptr,
+                            &job_retention_minutes, job_retention_minutes, 1, INT_MAX, PGC_SIGHUP,
+                            GUC_UNIT_MIN, nullptr, nullptr, nullptr);
+}
+
+} // namespace feature_ext::jobs

@@ -1,0 +1,202 @@
+#include "jobs/wakeups.h"
+
+#include "jobs/board.h"
+
+extern "C" {
+#include <access/xact.h>
+#include <commands/dbcommands.h>
+#include <commands/defrem.h>
+#include <commands/trigger.h>
+#include <storage/ipc.h>
+#include <storage/lock.h>
+#include <tcop/utility.h>
+}
+
+namespace feature_ext::jobs {
+namespace {
+
+// Advisory locks that SQL cannot name. They are held in share mode, as signs that others can test.
+enum class Sign { queue_changed, restoring };
+constexpr uint16 sign_lock_class = 0xFE47;
+
+struct Cancellation {
+    pg_uuid_t job;
+    TransactionId subtransaction;
+};
+
+bool enabled = false;
+List *visits_at_transaction_end = NIL;
+List *cancellations = NIL;
+bool restoring = false;
+ProcessUtility_hook_type next_utility_hook = nullptr;
+
+LOCKTAG tag_of(Sign sign) {
+    LOCKTAG tag;
+    SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, 0, static_cast<uint32>(sign), sign_lock_class);
+    return tag;
+}
+
+bool is_held_by_others(Sign sign) {
+    const LOCKTAG tag = tag_of(sign);
+    if (LockAcquire(&tag, RowExclusiveLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
+        return true;
+    LockRelease(&tag, RowExclusiveLock, false);
+    return false;
+}
+
+void visit_at_transaction_end(VisitRequest request) {
+    const ListCell *cell = nullptr;
+    foreach (cell, visits_at_transaction_end)
+        if (*static_cast<VisitRequest *>(lfirst(cell)) == request)
+            return;
+    const MemoryScope scope(TopTransactionContext);
+    visits_at_transaction_end = lappend(visits_at_transaction_end, make<VisitRequest>(request));
+}
+
+void forget_undone_cancellations() {
+    ListCell *cell = nullptr;
+    foreach (cell, cancellations)
+        if (!TransactionIdIsCurrentTransactionId(static_cast<Cancellation *>(lfirst(cell))->subtransaction))
+            cancellations = foreach_delete_current(cancellations, cell);
+}
+
+// A rollback counts too, because the dispatcher skips the rows that a transaction has locked.
+void on_transaction_event(XactEvent event, void * /*argument*/) {
+    if (event == XACT_EVENT_PRE_COMMIT)
+        forget_undone_cancellations();
+    if (event != XACT_EVENT_COMMIT && event != XACT_EVENT_ABORT && event != XACT_EVENT_PREPARE)
+        return;
+    const ListCell *cell = nullptr;
+    foreach (cell, visits_at_transaction_end)
+        request_visit(*static_cast<VisitRequest *>(lfirst(cell)));
+    if (event == XACT_EVENT_COMMIT)
+        foreach (cell, cancellations)
+            ask_to_stop(static_cast<Cancellation *>(lfirst(cell))->job);
+    visits_at_transaction_end = NIL;
+    cancellations = NIL;
+}
+
+void note_queue_change() {
+    if (!enabled)
+        return;
+    // A prepared transaction keeps this lock, also across a restart, for whoever ends it to see.
+    const LOCKTAG tag = tag_of(Sign::queue_changed);
+    LockAcquire(&tag, ShareLock, false, false);
+    visit_at_transaction_end({MyDatabaseId});
+}
+
+void visit_at_exit(int /*code*/, Datum /*argument*/) {
+    if (restoring)
+        request_visit({MyDatabaseId});
+}
+
+void note_restore() {
+    if (!enabled || restoring)
+        return;
+    static bool exit_is_watched = false;
+    if (!std::exchange(exit_is_watched, true))
+        on_shmem_exit(visit_at_exit, 0);
+    const LOCKTAG tag = tag_of(Sign::restoring);
+    LockAcquire(&tag, ShareLock, true, false);
+    restoring = true;
+}
+
+bool has_running_jobs() {
+    return std::ranges::count(read_seats(), MyDatabaseId, &Seat::database) > 0;
+}
+
+// In ways that fire no trigger.
+bool may_change_queue(Node *statement) {
+    if (IsA(statement, DropStmt))
+        return castNode(DropStmt, statement)->removeType == OBJECT_EXTENSION && has_running_jobs();
+    if (!IsA(statement, TransactionStmt))
+        return false;
+    const TransactionStmtKind kind = castNode(TransactionStmt, statement)->kind;
+    return (kind == TRANS_STMT_COMMIT_PREPARED || kind == TRANS_STMT_ROLLBACK_PREPARED) &&
+           is_held_by_others(Sign::queue_changed);
+}
+
+const char *template_of(const CreatedbStmt *statement) {
+    ListCell *cell = nullptr;
+    foreach (cell, statement->options) {
+        auto *option = lfirst_node(DefElem, cell);
+        if (strcmp(option->defname, "template") == 0 && option->arg != nullptr)
+            return defGetString(option);
+    }
+    return "template1";
+}
+
+// A copy of a database has its schedules, and one that allows connections again may have work waiting.
+void note_database_change(Node *statement) {
+    if (IsA(statement, CreatedbStmt)) {
+        const auto *creation = castNode(CreatedbStmt, statement);
+        visit_at_transaction_end(
+            {get_database_oid(creation->dbname, true), get_database_oid(template_of(creation), true)});
+    } else {
+        const Oid database = get_database_oid(castNode(AlterDatabaseStmt, statement)->dbname, true);
+        visit_at_transaction_end({database, database});
+    }
+}
+
+void on_utility(PlannedStmt *planned, const char *text, bool read_only_tree, ProcessUtilityContext context,
+                ParamListInfo parameters, QueryEnvironment *environment, DestReceiver *destination,
+                QueryCompletion *completion) {
+    Node *statement = planned->utilityStmt;
+    if (may_change_queue(statement))
+        visit_at_transaction_end({MyDatabaseId});
+    // Some other statements, such as ROLLBACK, free their own tree.
+    const bool concerns_database = IsA(statement, CreatedbStmt) || IsA(statement, AlterDatabaseStmt);
+    (next_utility_hook != nullptr ? next_utility_hook : standard_ProcessUtility)(
+        planned, text, read_only_tree, context, parameters, environment, destination, completion);
+    if (concerns_database)
+        note_database_change(statement);
+}
+
+} // namespace
+
+void install_wakeups() {
+    enabled = true;
+    RegisterXactCallback(on_transaction_event, nullptr);
+    next_utility_hook = std::exchange(ProcessUtility_hook, on_utility);
+}
+
+void suppress_wakeups() {
+    enabled = false;
+}
+
+void stop_at_commit(const pg_uuid_t &job) {
+    const MemoryScope scope(TopTransactionContext);
+    if (enabled)
+        cancellations =
+            lappend(cancellations, make<Cancellation>(Cancellation{job, GetCurrentTransactionId()}));
+}
+
+bool restore_is_in_progress() {
+    return is_held_by_others(Sign::restoring);
+}
+
+void end_own_restore() {
+    if (!std::exchange(restoring, false))
+        return;
+    const LOCKTAG tag = tag_of(Sign::restoring);
+    LockRelease(&tag, ShareLock, true);
+    request_visit({MyDatabaseId});
+}
+
+} // namespace feature_ext::jobs
+
+SQL_FUNCTION(feature_ext_note_queue_change) {
+    if (!CALLED_AS_TRIGGER(fcinfo))
+        elog(ERROR, "not called by the trigger manager");
+    feature_ext::jobs::note_queue_change();
+    PG_RETURN_POINTER(nullptr);
+}
+
+// Our own SQL runs as a restricted operation, and a restore does not.
+SQL_FUNCTION(feature_ext_note_restore) {
+    if (!CALLED_AS_TRIGGER(fcinfo))
+        elog(ERROR, "not called by the trigger manager");
+    if (!InSecurityRestrictedOperation())
+        feature_ext::jobs::note_restore();
+    PG_RETURN_POINTER(nullptr);
+}

@@ -1,0 +1,26 @@
+// Tells the launcher when a database may have new work, so that it never has to poll.
+#pragma once
+
+#include "pg/postgres.h"
+
+extern "C" {
+#include <utils/uuid.h>
+}
+
+namespace feature_ext::jobs {
+
+void install_wakeups();
+
+// In the dispatcher and in a job. The launcher looks at their database anyway when they end.
+void suppress_wakeups();
+
+// The next visit would stop a canceled job too, but a visit needs a free worker process.
+void stop_at_commit(const pg_uuid_t &job);
+
+// A session that has loaded jobs or schedules from a dump holds back all jobs of its database until it ends:
+// their tables may not be there yet.
+bool restore_is_in_progress();
+// For a session that turns to using jobs, and so is not restoring any more.
+void end_own_restore();
+
+} // namespace feature_ext::jobs
