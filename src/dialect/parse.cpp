@@ -19,7 +19,7 @@ struct Attempt {
 
 // The parser holds nothing but memory, so a syntax error can be caught without a subtransaction.
 Attempt try_parse(const Source &source, Notices notices) {
-    Attempt *const attempt = make<Attempt>();
+    auto *const attempt = make<Attempt>();
     MemoryContext context = CurrentMemoryContext;
     PG_TRY();
     {

@@ -55,7 +55,7 @@ class InnerColumns {
 public:
     explicit InnerColumns(Query *inner) : inner_(inner) {}
 
-    Node *reference(TargetEntry *column) const {
+    static Node *reference(TargetEntry *column) {
         // A constant may still be of unknown type, for INSERT or UNION to decide.
         if (IsA(column->expr, Const))
             return as_node(copy_node(column->expr));
@@ -156,7 +156,7 @@ void split(Query *outer, WindowClause *marker) {
             get_sortgroupref_clause_noerr(key, outer->distinctClause) == nullptr)
             continue;
         TargetEntry *output = flatCopyTargetEntry(column);
-        output->expr = as_expression(columns.reference(column));
+        output->expr = as_expression(InnerColumns::reference(column));
         output->resno = list_length(outer->targetList) + 1;
         outer->targetList = lappend(outer->targetList, output);
     }
