@@ -20,6 +20,7 @@ struct Switches {
     bool nulls_are_smallest = false;    // ORDER BY x puts NULLs first
     bool subscripts_from_zero = false;  // a[0] is the first element
     bool double_quoted_strings = false; // "x" is a string
+    bool databases_are_schemas = false; // CREATE DATABASE makes a schema
     bool strict_concat = false;         // concat('a', NULL) is NULL
     bool timestamp_has_zone = false;    // the type TIMESTAMP is timestamptz
     bool float_is_real = false;         // the type FLOAT has four bytes
@@ -51,6 +52,7 @@ inline constexpr std::array dialects{
              .names_ignore_case = true,
              .fractional_division = true,
              .double_quoted_strings = true,
+             .databases_are_schemas = true,
              .float_is_real = true,
              .log_is_natural = true},
 };

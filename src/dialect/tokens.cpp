@@ -128,6 +128,8 @@ std::optional<Clause> Tokens::clause_started_by(int at, Clause current, bool in_
 
     if ((token.is("from") && !previous.is("distinct")) || (token.is("using") && current == Clause::other))
         return Clause::from;
+    if (token.is("order") && current == Clause::from && orders_last_join(at))
+        return std::nullopt;
     if (token.is("where"))
         return Clause::where;
     if (token.is("group") && next.is("by"))
@@ -147,6 +149,14 @@ std::optional<Clause> Tokens::clause_started_by(int at, Clause current, bool in_
                                   current != Clause::other && ends_operand(at - 1) && starts_operand(at + 1));
     });
     return is_window ? std::optional(Clause::window) : std::nullopt;
+}
+
+// LAST JOIN t ORDER BY ... ON ...
+bool Tokens::orders_last_join(int at) const {
+    int before = at - 1;
+    while (before > 0 && !entry(before).starts_clause && !(*this)[before].is_any({"join", "on", ","}))
+        before = (partner(before) == none ? before : std::min(before, partner(before))) - 1;
+    return (*this)[before].is("join") && (*this)[before - 1].is("last") && ends_operand(before - 2);
 }
 
 bool Tokens::follows_from_keyword(int at) const {

@@ -80,6 +80,7 @@ private:
     bool holds_query(int open) const;
     void find_clauses();
     std::optional<Clause> clause_started_by(int at, Clause current, bool in_statement) const;
+    bool orders_last_join(int at) const;
     bool follows_from_keyword(int at) const;
     void add_edit(int begin, int end, Place place, const char *text);
 

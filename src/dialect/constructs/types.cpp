@@ -1,6 +1,6 @@
 // Other systems' names for types. A type of the same name on the search path wins.
+#include "dialect/deferred.h"
 #include "dialect/rules.h"
-#include "dialect/statement.h"
 
 extern "C" {
 #include <catalog/namespace.h>
@@ -40,6 +40,23 @@ void replace_synonym(Statement &statement, Node *node) {
     statement.uses_dialect = true;
 }
 
+// double(x) is a cast, unless there is a function of that name.
+void replace_call(Statement &statement, Node *node) {
+    const auto *call = castNode(FuncCall, node);
+    const auto *synonym =
+        std::ranges::find_if(synonyms, [&](const auto &entry) { return is_plain_call(node, entry.first); });
+    if (synonym == synonyms.end() || list_length(call->args) != 1 ||
+        FuncnameGetCandidates(call->funcname, 1, NIL, true, true, false, true) != nullptr ||
+        OidIsValid(TypenameGetTypid(synonym->first.data())))
+        return;
+    auto *cast = makeNode(TypeCast);
+    cast->arg = nth<Node>(call->args, 0);
+    cast->typeName = makeTypeNameFromNameList(qualified_name("pg_catalog", synonym->second));
+    cast->location = call->location;
+    statement.uses_dialect = true;
+    replace_expression(statement, node, as_node(cast), synonym->first.data());
+}
+
 // The grammar has already turned TIMESTAMP and FLOAT into names, so only the text shows how they were
 // written.
 void add_zone(Statement &statement, Node *node) {
@@ -65,6 +82,7 @@ void narrow_float(Statement &statement, Node *node) {
 }
 
 const Registered<TreeRule> synonym_rule({.node = T_TypeName, .apply = replace_synonym});
+const Registered<TreeRule> call_rule({.node = T_FuncCall, .apply = replace_call});
 const Registered<TreeRule>
     timestamp_rule({.node = T_TypeName, .only_with = &Switches::timestamp_has_zone, .apply = add_zone});
 const Registered<TreeRule>

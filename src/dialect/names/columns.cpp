@@ -2,6 +2,7 @@
 
 #include "dialect/deferred.h"
 #include "dialect/names/paths.h"
+#include "dialect/names/subqueries.h"
 
 extern "C" {
 #include <catalog/namespace.h>
@@ -149,8 +150,12 @@ FoundTable find_table(Statement &statement, ParseState *state, std::span<Node *c
     const char *name = strVal(qualifier.back());
     FoundTable table;
     table.item = refnameNamespaceItem(state, schema, name, location, &table.levels_up);
-    if (table.item != nullptr || schema != nullptr)
+    if (table.item != nullptr)
         return table;
+    if (schema != nullptr)
+        return statement.switches->databases_are_schemas
+                   ? find_aliased_table(statement, state, name, location)
+                   : table;
 
     SpellingChoice choice(name);
     for (const ParseState *level = state; level != nullptr && choice.is_empty();
@@ -162,7 +167,7 @@ FoundTable find_table(Statement &statement, ParseState *state, std::span<Node *c
     }
     if (const char *spelling = choice.choose(statement, location))
         table.item = refnameNamespaceItem(state, nullptr, spelling, location, &table.levels_up);
-    return table;
+    return table.item != nullptr ? table : find_unnamed_subquery(statement, state, name, location);
 }
 
 } // namespace feature_ext::dialect

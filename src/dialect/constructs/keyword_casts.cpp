@@ -1,0 +1,28 @@
+// bigint(x), for the types whose names are keywords. types.cpp has the others.
+#include "dialect/tokens.h"
+
+namespace feature_ext::dialect {
+namespace {
+
+void make_cast(Tokens &tokens, int at) {
+    const Token type = tokens[at];
+    if (!tokens[at + 1].is("(") || tokens.partner(at + 1) == Tokens::none || tokens[at - 1].is(".") ||
+        !type.is_any({"smallint", "int", "integer", "bigint", "boolean", "float", "timestamp", "varchar"}))
+        return;
+    // As in timestamp(3), a short number is a precision or a length.
+    const bool holds_number = tokens[at + 2].kind == TokenKind::number && tokens.partner(at + 1) == at + 3;
+    const Token next = tokens[tokens.after(at + 1)];
+    const bool is_in_place_of_type = tokens[at - 1].is_any({"::", "as", "type"}) ||
+                                     tokens.ends_operand(at - 1) || next.kind == TokenKind::string ||
+                                     next.is_any({"with", "without"});
+    if (holds_number && is_in_place_of_type && type.is_any({"float", "timestamp", "varchar"}))
+        return;
+    tokens.replace(at, "CAST");
+    tokens.replace(tokens.partner(at + 1),
+                   psprintf("AS %.*s)", static_cast<int>(type.text.size()), type.text.data()));
+}
+
+const Registered<TokenRule> rule({.construct = "cast", .trigger_kind = TokenKind::word, .apply = make_cast});
+
+} // namespace
+} // namespace feature_ext::dialect

@@ -1,0 +1,24 @@
+// 1L is a bigint, and 0.5f a real.
+#include "dialect/tokens.h"
+
+namespace feature_ext::dialect {
+namespace {
+
+void add_type(Tokens &tokens, int at) {
+    const std::string_view text = tokens[at].text;
+    const std::string_view digits = text.substr(0, text.size() - 1);
+    const Token number = Lexer(digits).next();
+    if (number.kind != TokenKind::number || number.text != digits)
+        return;
+    const int suffix = pg_ascii_tolower(text.back());
+    const bool is_integer = digits.find_first_of(".eE") == std::string_view::npos;
+    if (suffix == 'f' || (suffix == 'l' && is_integer))
+        tokens.replace(at, psprintf("CAST(%.*s AS %s)", static_cast<int>(digits.size()), digits.data(),
+                                    suffix == 'f' ? "real" : "bigint"));
+}
+
+const Registered<TokenRule>
+    rule({.construct = "number", .trigger_kind = TokenKind::suffixed_number, .apply = add_type});
+
+} // namespace
+} // namespace feature_ext::dialect

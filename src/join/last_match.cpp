@@ -1,0 +1,58 @@
+#include "join/last_match.h"
+
+extern "C" {
+#include <optimizer/optimizer.h>
+#include <parser/parsetree.h>
+#include <utils/fmgroids.h>
+}
+
+namespace feature_ext::join {
+namespace {
+
+// The parser leaves a cast around the number.
+bool is_one(Node *limit) {
+    if (limit == nullptr)
+        return false;
+    const Node *number = strip_implicit_coercions(limit);
+    const auto *constant = reinterpret_cast<const Const *>(number);
+    return IsA(number, Const) && !constant->constisnull &&
+           (constant->consttype == INT4OID || constant->consttype == INT8OID) &&
+           constant->constvalue == Int64GetDatum(1);
+}
+
+bool picks_one_row(const Query *query) {
+    return list_length(query->rtable) == 1 && list_length(query->jointree->fromlist) == 1 &&
+           query->sortClause != NIL && is_one(query->limitCount) && query->limitOffset == nullptr &&
+           query->limitOption == LIMIT_OPTION_COUNT && !query->hasAggs && !query->hasWindowFuncs &&
+           !query->hasTargetSRFs && query->groupClause == NIL && query->groupingSets == NIL &&
+           query->havingQual == nullptr && query->distinctClause == NIL && query->cteList == NIL &&
+           query->rowMarks == NIL;
+}
+
+const Var *position_of(const Query *query) {
+    const Node *key =
+        get_sortgroupclause_expr(static_cast<SortGroupClause *>(llast(query->sortClause)), query->targetList);
+    const auto *column = reinterpret_cast<const Var *>(key);
+    return IsA(key, Var) && column->varlevelsup == 0 ? column : nullptr;
+}
+
+} // namespace
+
+bool numbers_rows(const Query *last_match) {
+    const auto *source = nth<RangeTblEntry>(last_match->rtable, 0);
+    const TargetEntry *column =
+        source->rtekind == RTE_SUBQUERY
+            ? get_tle_by_resno(source->subquery->targetList, position_of(last_match)->varattno)
+            : nullptr;
+    return column != nullptr && IsA(column->expr, WindowFunc) &&
+           castNode(WindowFunc, column->expr)->winfnoid == F_ROW_NUMBER;
+}
+
+bool is_last_match(const RangeTblEntry *entry) {
+    if (entry->rtekind != RTE_SUBQUERY || !entry->lateral || !picks_one_row(entry->subquery))
+        return false;
+    const Var *position = position_of(entry->subquery);
+    return position != nullptr && (position->vartype == TIDOID || numbers_rows(entry->subquery));
+}
+
+} // namespace feature_ext::join

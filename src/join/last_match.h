@@ -1,0 +1,22 @@
+// The plain SQL that a LAST JOIN becomes, and that views keep:
+//
+//     left LEFT JOIN LATERAL (SELECT * FROM right WHERE ... ORDER BY ..., position DESC LIMIT 1) ON true
+//
+// The position is a ctid or a row number, so that the last stored row wins a tie.
+#pragma once
+
+#include "pg/nodes.h"
+
+extern "C" {
+#include <nodes/parsenodes.h>
+}
+
+namespace feature_ext::join {
+
+// Whether an entry of a range table is such a subquery.
+bool is_last_match(const RangeTblEntry *entry);
+
+// Whether that subquery numbers its rows, which means that no index can serve it.
+bool numbers_rows(const Query *last_match);
+
+} // namespace feature_ext::join

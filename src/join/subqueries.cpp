@@ -1,0 +1,91 @@
+#include "join/subqueries.h"
+
+#include "pg/range_table.h"
+
+extern "C" {
+#include <nodes/makefuncs.h>
+#include <parser/parse_relation.h>
+#include <parser/parsetree.h>
+#include <rewrite/rewriteManip.h>
+}
+
+namespace feature_ext::join {
+namespace {
+
+// A subquery has no dropped columns. `numbers` gives each column's new number, by its old one.
+void renumber_columns(Query *query, int item, const Vector<AttrNumber> &numbers) {
+    const bool has_dropped = std::ranges::count(numbers, 0) > 1;
+    for_each_var(as_node(query), [&](Var *column, Index depth) {
+        if (column->varlevelsup != depth || column->varno != item)
+            return;
+        if (column->varattno < 0 || (column->varattno == 0 && has_dropped))
+            ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                    errmsg("cannot read %s of \"%s\" through this join",
+                           column->varattno < 0 ? "system columns" : "the whole row",
+                           rt_fetch(item, query->rtable)->eref->aliasname),
+                    errhint("Join a subquery that selects what is needed."));
+        column->varattno = numbers[column->varattno];
+        if (column->varnosyn == static_cast<Index>(item))
+            column->varattnosyn = column->varattno;
+    });
+}
+
+} // namespace
+
+Query *wrap_in_subquery(Query *query, int item) {
+    RangeTblEntry *entry = rt_fetch(item, query->rtable);
+    auto *subquery = makeNode(Query);
+    subquery->commandType = CMD_SELECT;
+    subquery->canSetTag = true;
+    subquery->hasSubLinks =
+        entry->rtekind != RTE_RELATION && entry->rtekind != RTE_SUBQUERY && query->hasSubLinks;
+    auto *from = makeNode(RangeTblRef);
+    from->rtindex = 1;
+    subquery->jointree = makeFromExpr(list_of(from), nullptr);
+    move_table(query, entry, subquery);
+    IncrementVarSublevelsUp_rtable(subquery->rtable, 1, 0);
+
+    List *names = NIL;
+    Vector<AttrNumber> numbers(1);
+    List *columns = all_columns(nth<RangeTblEntry>(subquery->rtable, 0), 1);
+    for (Var *column : each<Var>(columns)) {
+        auto *name = nth<String>(entry->eref->colnames, column->varattno - 1);
+        names = lappend(names, copy_node(name));
+        numbers.resize(column->varattno);
+        numbers.push_back(static_cast<AttrNumber>(list_length(names)));
+        subquery->targetList = lappend(
+            subquery->targetList, makeTargetEntry(as_expression(column), numbers.back(), name->sval, false));
+    }
+    numbers.resize(list_length(entry->eref->colnames) + 1);
+
+    const char *name = entry->eref->aliasname;
+    const bool is_lateral = entry->lateral;
+    *entry = *makeNode(RangeTblEntry);
+    entry->rtekind = RTE_SUBQUERY;
+    entry->subquery = subquery;
+    entry->alias = makeAlias(name, NIL);
+    entry->eref = makeAlias(name, names);
+    entry->lateral = is_lateral;
+    entry->inFromCl = true;
+    renumber_columns(query, item, numbers);
+    return subquery;
+}
+
+Var *add_column(const Query *query, int item, Expr *value, const char *name) {
+    RangeTblEntry *entry = rt_fetch(item, query->rtable);
+    List *&names = entry->eref->colnames;
+    String *unique = makeString(pstrdup(name));
+    for (int suffix = 2; list_member(names, unique); suffix++)
+        unique = makeString(psprintf("%s%d", name, suffix));
+
+    // It goes before the hidden columns.
+    TargetEntry *column = makeTargetEntry(value, 0, unique->sval, false);
+    List *&targets = entry->subquery->targetList;
+    targets = list_insert_nth(targets, list_length(names), column);
+    for (AttrNumber number = 0; TargetEntry * target : each<TargetEntry>(targets))
+        target->resno = ++number;
+    names = lappend(names, unique);
+    return makeVarFromTargetEntry(item, column);
+}
+
+} // namespace feature_ext::join

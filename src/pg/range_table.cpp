@@ -1,0 +1,47 @@
+#include "pg/range_table.h"
+
+#include "pg/memory.h"
+
+extern "C" {
+#include <parser/parse_relation.h>
+}
+
+namespace feature_ext {
+
+RangeTblEntry *move_table([[maybe_unused]] Query *from, const RangeTblEntry *table, Query *to) {
+    auto *moved = make<RangeTblEntry>(*table);
+    to->rtable = lappend(to->rtable, moved);
+#if PG_VERSION_NUM >= 160000
+    if (const Index old_index = moved->perminfoindex; old_index != 0) {
+        to->rteperminfos = lappend(to->rteperminfos, getRTEPermissionInfo(from->rteperminfos, moved));
+        moved->perminfoindex = list_length(to->rteperminfos);
+        from->rteperminfos = list_delete_nth_cell(from->rteperminfos, static_cast<int>(old_index) - 1);
+        for (RangeTblEntry *other : each<RangeTblEntry>(from->rtable)) {
+            if (other->perminfoindex > old_index)
+                other->perminfoindex--;
+        }
+    }
+#endif
+    return moved;
+}
+
+List *all_columns(RangeTblEntry *entry, int index) {
+    List *columns = NIL;
+#if PG_VERSION_NUM >= 180000
+    expandRTE(entry, index, 0, VAR_RETURNING_DEFAULT, -1, false, nullptr, &columns);
+#else
+    expandRTE(entry, index, 0, -1, false, nullptr, &columns);
+#endif
+    return columns;
+}
+
+void require_column_privilege(Query *query, Var *column) {
+    ParseState state{};
+    state.p_rtable = query->rtable;
+#if PG_VERSION_NUM >= 160000
+    state.p_rteperminfos = query->rteperminfos;
+#endif
+    markVarForSelectPriv(&state, column);
+}
+
+} // namespace feature_ext

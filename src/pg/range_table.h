@@ -1,0 +1,22 @@
+// Editing an analysed query's range table. From version 16 the privileges to check are in a list beside it.
+#pragma once
+
+#include "pg/nodes.h"
+
+extern "C" {
+#include <nodes/parsenodes.h>
+}
+
+namespace feature_ext {
+
+// A copy of one of `from`'s entries becomes the last of `to`, and takes over the privileges to check. The
+// caller must overwrite the original.
+RangeTblEntry *move_table(Query *from, const RangeTblEntry *table, Query *to);
+
+// A Var for each column of a query's entry number `index` that has not been dropped.
+List *all_columns(RangeTblEntry *entry, int index);
+
+// Makes the query need the right to read this column of one of its tables.
+void require_column_privilege(Query *query, Var *column);
+
+} // namespace feature_ext
