@@ -99,6 +99,10 @@ void claim_jobs(int free_seats, Vector<Claim> &claims) {
         claims.push_back({row.uuid(0), DatumGetObjectId(row.datum(1))});
 }
 
+bool database_allows_connections() {
+    return !run_own_sql("SELECT FROM pg_database WHERE oid = $1 AND datallowconn", {MyDatabaseId}).empty();
+}
+
 bool jobs_are_waiting() {
     return !run_own_sql("SELECT FROM feature_ext.stored_jobs WHERE finished_at IS NULL AND started_at IS "
                         "NULL LIMIT 1")
@@ -139,6 +143,9 @@ VisitReport visit(int free_seats, Vector<Claim> &claims) {
     // A run that has just failed may have been holding its schedule back.
     if (fail_jobs_of_unfit_owners())
         next_slot = now;
+    // It has been closed since this visit began. The launcher will wait for it to open.
+    if (!database_allows_connections())
+        return {.next_visit = now};
     claim_jobs(free_seats, claims);
     return {.next_visit = std::min(next_slot, delete_expired_jobs()),
             .started_jobs = !claims.empty(),

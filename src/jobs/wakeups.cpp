@@ -129,6 +129,7 @@ const char *template_of(const CreatedbStmt *statement) {
 // A copy of a database has its schedules, and one that allows connections again may have work waiting.
 void note_database_change(Node *statement) {
     if (IsA(statement, CreatedbStmt)) {
+        CommandCounterIncrement();
         const auto *creation = castNode(CreatedbStmt, statement);
         visit_at_transaction_end(
             {get_database_oid(creation->dbname, true), get_database_oid(template_of(creation), true)});
