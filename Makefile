@@ -74,7 +74,7 @@ installcheck-dialect:
 	$(if $(PLAIN_REGRESS),PGOPTIONS=-cfeature_ext.dialect=on $(MAKE) installcheck REGRESS='$(PLAIN_REGRESS)')
 
 # The kernels are tested with no server, and with every check that the compiler can add.
-UNIT_SOURCES := $(wildcard src/kernels/*.cpp test/unit/*.cpp)
+UNIT_SOURCES := $(wildcard src/kernels/*.cpp src/jobs/timetable_*.cpp test/unit/*.cpp)
 UNIT_OBJS = $(UNIT_SOURCES:%.cpp=build/unit/%.o)
 UNIT_CXXFLAGS = -std=c++20 -O1 -ffp-contract=off -fsanitize=undefined -fno-sanitize-recover=all \
 	-D_GLIBCXX_ASSERTIONS -Isrc -Wall -Wextra $(WERROR)
@@ -91,7 +91,8 @@ HEADERS := $(wildcard src/*.h src/*/*.h src/*/*/*.h test/unit/*.h test/fuzz/*.h)
 # Each test/fuzz/NAME_fuzz.cpp is a libFuzzer target. By default a run is short, and starts from the same seed.
 FUZZERS := $(patsubst test/fuzz/%.cpp,build/fuzz/%,$(wildcard test/fuzz/*$(ONLY)*_fuzz.cpp))
 FUZZ_SOURCES = $(addprefix src/dialect/,lexer.cpp wrapper.cpp) \
-	$(addprefix src/relay/,inbox.cpp splitter.cpp wrapping.cpp) test/unit/host.cpp
+	$(addprefix src/relay/,inbox.cpp splitter.cpp wrapping.cpp) \
+	$(wildcard src/jobs/timetable_*.cpp) test/unit/host.cpp
 FUZZ_CXX = clang++
 FUZZ_CXXFLAGS = -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 	-D_GLIBCXX_ASSERTIONS -Isrc -Wall -Wextra $(WERROR)
