@@ -32,12 +32,14 @@ void apply_tree_rules(Statement &statement, Node *tree) {
     walk(tree, [&](Node *node, const Scope &scope) {
         statement.scope = &scope;
         const NodeTag type = nodeTag(node);
-        Registered<TreeRule>::for_each([&](const TreeRule &rule) {
-            // An earlier rule may have deferred the node.
-            if (rule.node == type && nodeTag(node) == type &&
-                (rule.only_with == nullptr || statement.switches->*rule.only_with))
-                rule.apply(statement, node);
-        });
+        for (const bool sees_result : {false, true}) {
+            Registered<TreeRule>::for_each([&](const TreeRule &rule) {
+                // An earlier rule may have deferred the node.
+                if (rule.node == type && rule.sees_result == sees_result && nodeTag(node) == type &&
+                    (rule.only_with == nullptr || statement.switches->*rule.only_with))
+                    rule.apply(statement, node);
+            });
+        }
     });
     statement.scope = nullptr;
 }
@@ -60,7 +62,7 @@ void apply_query_rules(Node *node) {
 // Goes down through EXPLAIN, DECLARE and CREATE TABLE AS to the query that they analysed.
 void finish(Statement &statement, Query *query, const TypedCase &typed_case) {
     if (query->commandType != CMD_UTILITY) {
-        if (!statement.source.edits().empty())
+        if (statement.has_markers || !statement.source.edits().empty())
             apply_query_rules(as_node(query));
         if (statement.uses_dialect || statement.switches->names_ignore_case)
             typed_case.rename_columns(query);

@@ -25,6 +25,7 @@ struct Switches {
     bool timestamp_has_zone = false;    // the type TIMESTAMP is timestamptz
     bool float_is_real = false;         // the type FLOAT has four bytes
     bool log_is_natural = false;        // log(x) is ln(x)
+    bool integer_times_are_milliseconds = false; // in a frame such as ROWS_RANGE 7d PRECEDING
 };
 
 // In the order of Dialect.
@@ -54,7 +55,8 @@ inline constexpr std::array dialects{
              .double_quoted_strings = true,
              .databases_are_schemas = true,
              .float_is_real = true,
-             .log_is_natural = true},
+             .log_is_natural = true,
+             .integer_times_are_milliseconds = true},
 };
 
 inline const Switches &switches_of(Dialect dialect) {

@@ -162,6 +162,35 @@ const char *output_name(const ResTarget *target) {
     return target->name != nullptr ? target->name : FigureColname(target->val);
 }
 
+Node *column_reference(List *fields) {
+    auto *reference = makeNode(ColumnRef);
+    reference->fields = fields;
+    reference->location = -1;
+    return as_node(reference);
+}
+
+ResTarget *make_target(Node *value, const char *name) {
+    auto *target = makeNode(ResTarget);
+    target->name = name != nullptr ? pstrdup(name) : nullptr;
+    target->val = value;
+    target->location = -1;
+    return target;
+}
+
+SortBy *make_sort_key(Node *key) {
+    auto *item = makeNode(SortBy);
+    item->node = key;
+    item->location = -1;
+    return item;
+}
+
+Node *boolean_constant(bool value) {
+    auto *constant = makeNode(A_Const);
+    constant->val.boolval = {T_Boolean, value};
+    constant->location = -1;
+    return as_node(constant);
+}
+
 Node *integer_constant(int value) {
     auto *constant = makeNode(A_Const);
     constant->val.ival = {T_Integer, value};

@@ -90,6 +90,10 @@ inline List *qualified_name(const char *schema, const char *name) {
     return list_of(makeString(pstrdup(schema)), makeString(pstrdup(name)));
 }
 
+Node *column_reference(List *fields);
+ResTarget *make_target(Node *value, const char *name);
+SortBy *make_sort_key(Node *key);
+Node *boolean_constant(bool value);
 Node *integer_constant(int value);
 Node *string_constant(const char *value, int location);
 

@@ -48,6 +48,7 @@ struct TokenRule {
 struct TreeRule {
     NodeTag node;
     bool Switches::*only_with = nullptr;
+    bool sees_result = false; // comes after the node's other rules, and restructures nothing
     void (*apply)(Statement &statement, Node *node);
 };
 

@@ -30,6 +30,9 @@ struct Statement {
     // Whether PostgreSQL would have refused the statement. Only then may `on` change its columns' names.
     bool uses_dialect = false;
 
+    // Whether a TreeRule has left a marker for the QueryRules, though the text may need no edit.
+    bool has_markers = false;
+
     Vector<Resolver> resolvers;
 
     // By the location of a ColumnRef: the select list's expression that it means if it names no column.

@@ -80,4 +80,13 @@ Node *replace_nodes(const void *expression, const Replace &replace) {
                                    const_cast<Replace *>(&replace));
 }
 
+// Copies a query. Each of its expressions and subqueries is replaced by what `replace` returns for it.
+template <typename Replace>
+Query *replace_children(Query *query, const Replace &replace) {
+    Node *(*call)(Node *, void *) = [](Node *node, void *context) {
+        return (*static_cast<const Replace *>(context))(node);
+    };
+    return query_tree_mutator(query, tree_callback(call), const_cast<Replace *>(&replace), 0);
+}
+
 } // namespace feature_ext

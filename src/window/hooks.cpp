@@ -22,10 +22,19 @@ void on_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *inpu
                     void *extra) {
     if (next_upper_paths_hook != nullptr)
         next_upper_paths_hook(root, stage, input, output, extra);
-    // A preloaded library is in every database, but should change only those that asked for it.
-    if (stage != UPPERREL_WINDOW || !enabled || !OidIsValid(get_extension_oid("feature_ext", true)))
+    if (stage != UPPERREL_WINDOW)
         return;
+    const bool is_required = requires_feature_window(root);
+    // A preloaded library is in every database, but should change only those that asked for it.
+    if (!is_required && (!enabled || !OidIsValid(get_extension_oid("feature_ext", true))))
+        return;
+    if (is_required)
+        output->pathlist = NIL;
     const char *reason = add_feature_window_paths(root, input, output);
+    if (is_required && reason != nullptr)
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("a frame of this query needs %s, but %s", node_name, reason),
+                errhint("Move the other windows to a subquery."));
     note_declined(root, reason != nullptr ? reason : "another plan is estimated to be cheaper");
 }
 

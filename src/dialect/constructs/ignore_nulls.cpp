@@ -24,13 +24,6 @@ void mark(Tokens &tokens, int at) {
     tokens.replace(at - 1, at, "");
 }
 
-Node *true_constant() {
-    auto *constant = makeNode(A_Const);
-    constant->val.boolval = {T_Boolean, true};
-    constant->location = -1;
-    return as_node(constant);
-}
-
 void lower(Statement &statement, Node *node) {
     auto *call = castNode(FuncCall, node);
     if (call->args == NIL || as_marker_call(nth<Node>(call->args, 0), construct) == nullptr)
@@ -39,7 +32,7 @@ void lower(Statement &statement, Node *node) {
     const std::string_view name = strVal(llast(call->funcname));
     if (name == "first_value" || name == "last_value") {
         call->funcname = qualified_name(installation_schema(construct), name.data());
-        call->args = lappend(call->args, true_constant());
+        call->args = lappend(call->args, boolean_constant(true));
     } else if (name == "lag" || name == "lead" || name == "nth_value") {
         auto *lowered = make<FuncCall>(*call);
         lowered->funcname = extension_object(psprintf("%s_ignore_nulls", name.data()), construct);

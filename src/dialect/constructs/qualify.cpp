@@ -2,6 +2,9 @@
 //
 // The condition is analysed as the ORDER BY of a marker window, which makes it a hidden column that is
 // checked like any other. The query is then split in two, and the outer one filters.
+#include "dialect/constructs/qualify.h"
+
+#include "dialect/constructs/nested_aggregates.h"
 #include "dialect/deferred.h"
 #include "dialect/markers.h"
 #include "dialect/tokens.h"
@@ -65,6 +68,8 @@ public:
     // Comparisons stay outside, where the planner can tell that rank <= 3 ends a partition early. What is in
     // the select list is not computed again, since it may be volatile.
     Node *lift(Node *condition) {
+        if (has_frame_subquery(condition))
+            return lift_subqueries(condition);
         return replace_nodes(condition, [this](Node *part) -> Node * {
             if (IsA(part, Const) || IsA(part, List) || IsA(part, NamedArgExpr))
                 return nullptr;
@@ -80,6 +85,13 @@ public:
                 return nullptr;
             return reference(add(part));
         });
+    }
+
+    // What the outer query outputs for a column.
+    Node *output(TargetEntry *column) {
+        if (!has_frame_subquery(column->expr))
+            return reference(column);
+        return lift_subqueries(std::exchange(column->expr, as_expression(makeBoolConst(false, true))));
     }
 
     // Makes every column visible, under a name of its own.
@@ -98,6 +110,11 @@ public:
     }
 
 private:
+    Node *lift_subqueries(const void *expression) {
+        return lift_frame_subqueries(expression,
+                                     [this](Node *part) { return makeVarFromTargetEntry(1, add(part)); });
+    }
+
     TargetEntry *add(Node *expression) {
         TargetEntry *column =
             makeTargetEntry(as_expression(expression), list_length(inner_->targetList) + 1, nullptr, true);
@@ -150,13 +167,13 @@ void split(Query *outer, WindowClause *marker) {
     outer->limitOption = std::exchange(inner->limitOption, LIMIT_OPTION_COUNT);
 
     InnerColumns columns(inner);
-    for (TargetEntry *column : each<TargetEntry>(inner->targetList)) {
+    for (TargetEntry *column : each<TargetEntry>(list_copy(inner->targetList))) {
         const Index key = column->ressortgroupref;
         if (column->resjunk && get_sortgroupref_clause_noerr(key, outer->sortClause) == nullptr &&
             get_sortgroupref_clause_noerr(key, outer->distinctClause) == nullptr)
             continue;
         TargetEntry *output = flatCopyTargetEntry(column);
-        output->expr = as_expression(InnerColumns::reference(column));
+        output->expr = as_expression(columns.output(column));
         output->resno = list_length(outer->targetList) + 1;
         outer->targetList = lappend(outer->targetList, output);
     }
@@ -192,4 +209,21 @@ const Registered<TreeRule> condition({.node = T_WindowDef, .apply = defer_condit
 const Registered<QueryRule> meaning({.apply = filter});
 
 } // namespace
+
+void add_qualify_condition(SelectStmt *select, Node *condition) {
+    for (const WindowDef *window : each<WindowDef>(select->windowClause)) {
+        if (is_marker_name(window->name, construct)) {
+            Node *&written = nth<SortBy>(window->orderClause, 0)->node;
+            written = as_node(makeBoolExpr(AND_EXPR, list_of(condition, written), -1));
+            return;
+        }
+    }
+    auto *marker = makeNode(WindowDef);
+    marker->name = psprintf("%s%s", marker_prefix.data(), construct);
+    marker->orderClause = list_of(make_sort_key(condition));
+    marker->frameOptions = FRAMEOPTION_DEFAULTS;
+    marker->location = -1;
+    select->windowClause = lappend(select->windowClause, marker);
+}
+
 } // namespace feature_ext::dialect

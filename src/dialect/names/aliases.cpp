@@ -139,7 +139,7 @@ void find_aliases(Statement &statement, Node *node) {
     }
 }
 
-const Registered<TreeRule> rule({.node = T_SelectStmt, .apply = find_aliases});
+const Registered<TreeRule> rule({.node = T_SelectStmt, .sees_result = true, .apply = find_aliases});
 
 } // namespace
 } // namespace feature_ext::dialect

@@ -51,22 +51,44 @@ bool Ordering::serves(const WindowClause *window) const {
 }
 
 void Ordering::add_call(const WindowFunc *call, const WindowClause *window, int column) {
-    Evaluator *evaluator = make_evaluator({call, window->frameOptions, arguments_, occurrences_});
-    const auto frames_for = [&](int options) {
-        const auto found =
-            std::ranges::find_if(frames_, [&](Frames *f) { return f->serves(window, options); });
-        return found != frames_.end()
-                   ? *found
-                   : frames_.emplace_back(make<Frames>(window, options, walker_, &node_->ps));
-    };
-    Frames *frames = frames_for(evaluator->frame_options());
-    frames->mark_read();
-    calls_.push_back({column, evaluator, frames});
-    // A bad offset is an error even if the function ignores its frame.
-    if ((window->frameOptions & (FRAMEOPTION_START_OFFSET | FRAMEOPTION_END_OFFSET)) != 0)
-        frames_for(window->frameOptions);
+    const std::optional<OpenmldbFrame> marked = marked_frame(window);
+    calls_.push_back(marked ? call_with_marked_frame(call, window, *marked, column)
+                            : call_with_sql_frame(call, window, column));
+    if (std::ranges::count(frames_in_use_, calls_.back().frames) == 0)
+        frames_in_use_.push_back(calls_.back().frames);
     for (const int input : columns_read_by(call))
         carry(input);
+}
+
+Frames *Ordering::sql_frames(const WindowClause *window, int options) {
+    const auto found =
+        std::ranges::find_if(sql_frames_, [&](SqlFrames *f) { return f->serves(window, options); });
+    return found != sql_frames_.end()
+               ? *found
+               : sql_frames_.emplace_back(make<SqlFrames>(window, options, walker_, &node_->ps));
+}
+
+Ordering::Call Ordering::call_with_sql_frame(const WindowFunc *call, const WindowClause *window, int column) {
+    Evaluator *evaluator = make_evaluator({call, window->frameOptions, arguments_, occurrences_});
+    // A bad offset is an error even if the function ignores its frame.
+    if ((window->frameOptions & (FRAMEOPTION_START_OFFSET | FRAMEOPTION_END_OFFSET)) != 0)
+        sql_frames(window, window->frameOptions);
+    return {column, evaluator, sql_frames(window, evaluator->frame_options())};
+}
+
+Ordering::Call Ordering::call_with_marked_frame(const WindowFunc *call, const WindowClause *window,
+                                                OpenmldbFrame clause, int column) {
+    const bool shifts_past_gap = clause.skips_rows() && is_backward_shift(call);
+    if (shifts_past_gap)
+        clause = clause.unbounded();
+    const CallSite site{call, MarkedFrames::options_like(clause), arguments_, occurrences_};
+    Evaluator *evaluator = shifts_past_gap ? make_shift_past_gap(site) : make_evaluator(site);
+    if (evaluator->frame_options() != site.frame_options)
+        return {column, evaluator, sql_frames(window, evaluator->frame_options())};
+    const auto found = std::ranges::find(marked_frames_, clause, &MarkedFrames::clause);
+    return {column, evaluator,
+            found != marked_frames_.end() ? *found
+                                          : marked_frames_.emplace_back(make<MarkedFrames>(clause, walker_))};
 }
 
 void Ordering::carry(int column) {
@@ -85,7 +107,7 @@ size_t Ordering::bytes_per_row() const {
 }
 
 void Ordering::evaluate_offsets(ExprContext *context) {
-    for (Frames *frames : frames_)
+    for (SqlFrames *frames : sql_frames_)
         frames->evaluate_offsets(context);
 }
 
@@ -101,7 +123,7 @@ SortedBatch Ordering::begin(Batch &batch) {
 bool Ordering::next_chunk() {
     if (!walker_.next_chunk())
         return false;
-    for (Frames *frames : frames_)
+    for (Frames *frames : frames_in_use_)
         frames->compute();
     return true;
 }

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "window/evaluate/evaluator.h"
-#include "window/evaluate/frames.h"
+#include "window/evaluate/marked_frames.h"
 #include "window/evaluate/sorted_batch.h"
+#include "window/evaluate/sql_frames.h"
 
 namespace feature_ext::window {
 
@@ -37,6 +38,11 @@ public:
     const RowWalker &chunk() const { return walker_; }
 
 private:
+    Call call_with_sql_frame(const WindowFunc *call, const WindowClause *window, int column);
+    Call call_with_marked_frame(const WindowFunc *call, const WindowClause *window, OpenmldbFrame clause,
+                                int column);
+    Frames *sql_frames(const WindowClause *window, int options);
+
     const WindowClause *window_;
     Types types_;
     ScanState *node_;
@@ -44,7 +50,9 @@ private:
     RowWalker walker_;
     Arguments arguments_;
     Vector<Occurrences *> occurrences_;
-    Vector<Frames *> frames_;
+    Vector<SqlFrames *> sql_frames_;
+    Vector<MarkedFrames *> marked_frames_;
+    Vector<Frames *> frames_in_use_;
     Vector<Call> calls_;
     Vector<int> carried_;
 };

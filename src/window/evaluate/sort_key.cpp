@@ -16,6 +16,7 @@ SortKey::SortKey(int column, const ValueType &type, Oid sort_operator, bool null
     flip_ = descending() ? -1 : 0;
 
     switch (get_opcode(descending() ? get_commutator(sort_operator) : sort_operator)) {
+    case F_BOOLLT:
     case F_DATE_LT:
     case F_INT2LT:
     case F_INT4LT:

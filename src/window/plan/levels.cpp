@@ -3,6 +3,7 @@
 #include "pg/expressions.h"
 #include "pg/planner.h"
 #include "window/evaluate/evaluator.h"
+#include "window/marked_frame.h"
 
 extern "C" {
 #include <nodes/makefuncs.h>
@@ -83,6 +84,17 @@ Vector<Level> divide_windows(PlannerInfo *root) {
     }
     levels.back().filter = filter;
     return levels;
+}
+
+bool requires_feature_window(PlannerInfo *root) {
+    bool is_required = false;
+    for (const WindowClause *window : each<WindowClause>(root->parse->windowClause)) {
+        if (const std::optional<OpenmldbFrame> frame = marked_frame(window)) {
+            check_marked_window(window, *frame, root->processed_tlist);
+            is_required = true;
+        }
+    }
+    return is_required;
 }
 
 const char *obstacle(PlannerInfo *root, std::span<const Level> levels) {

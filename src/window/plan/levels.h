@@ -27,6 +27,9 @@ bool has_same_key(const List *clauses, const SortGroupClause *clause);
 // From the bottom up.
 Vector<Level> divide_windows(PlannerInfo *root);
 
+// Whether the query has a frame that WindowAgg cannot evaluate. Raises an error if that frame is misused.
+bool requires_feature_window(PlannerInfo *root);
+
 // Why FeatureWindow cannot evaluate these windows, or null.
 const char *obstacle(PlannerInfo *root, std::span<const Level> levels);
 

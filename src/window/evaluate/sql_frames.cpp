@@ -1,4 +1,4 @@
-#include "window/evaluate/frames.h"
+#include "window/evaluate/sql_frames.h"
 
 #include "pg/expressions.h"
 
@@ -35,14 +35,14 @@ void set_bound(Frame &frame, int64 position) {
 
 } // namespace
 
-Frames::Frames(const WindowClause *window, int options, RowWalker &walker, PlanState *node)
+SqlFrames::SqlFrames(const WindowClause *window, int options, RowWalker &walker, PlanState *node)
     : options_(meaning_of(options)), walker_(walker), start_(make_bound(window, false, node)),
       end_(make_bound(window, true, node)) {
     if ((options & (FRAMEOPTION_EXCLUDE_GROUP | FRAMEOPTION_EXCLUDE_TIES)) != 0)
         walker.need_peers();
 }
 
-Frames::Bound Frames::make_bound(const WindowClause *window, bool is_end, PlanState *node) {
+SqlFrames::Bound SqlFrames::make_bound(const WindowClause *window, bool is_end, PlanState *node) {
     const auto has = [this](int flags) { return (options_ & flags) != 0; };
     Bound bound;
     bound.is_end = is_end;
@@ -66,7 +66,7 @@ Frames::Bound Frames::make_bound(const WindowClause *window, bool is_end, PlanSt
     return bound;
 }
 
-bool Frames::serves(const WindowClause *window, int options) const {
+bool SqlFrames::serves(const WindowClause *window, int options) const {
     const auto same_offset = [](const Bound &bound, const Node *offset) {
         return bound.offset_expression == nullptr || equal(bound.offset_expression, offset);
     };
@@ -74,7 +74,7 @@ bool Frames::serves(const WindowClause *window, int options) const {
            same_offset(end_, window->endOffset);
 }
 
-void Frames::evaluate_offsets(ExprContext *context) {
+void SqlFrames::evaluate_offsets(ExprContext *context) {
     for (Bound *bound : {&start_, &end_}) {
         if (bound->offset_state == nullptr)
             continue;
@@ -95,9 +95,7 @@ void Frames::evaluate_offsets(ExprContext *context) {
     }
 }
 
-void Frames::compute() {
-    if (!is_read_)
-        return;
+void SqlFrames::compute() {
     const int rows = walker_.rows();
     const int64 first_row = walker_.first_row();
     const Span *partitions = walker_.partitions();
@@ -123,7 +121,7 @@ void Frames::compute() {
 }
 
 template <bool is_end>
-void Frames::compute_bound(Bound &bound) {
+void SqlFrames::compute_bound(Bound &bound) {
     const std::span<Frame> frames(frames_.data(), walker_.rows());
     switch (bound.kind) {
     case Bound::Kind::unbounded:
@@ -140,7 +138,7 @@ void Frames::compute_bound(Bound &bound) {
     }
 }
 
-Span Frames::rows_with_keys(const Column &keys, Span partition) const {
+Span SqlFrames::rows_with_keys(const Column &keys, Span partition) const {
     Span rows = partition;
     const bool nulls_first = walker_.order_keys().front().nulls_first();
     while (!rows.empty() && keys[nulls_first ? rows.begin : rows.end - 1].isnull) {
@@ -151,7 +149,7 @@ Span Frames::rows_with_keys(const Column &keys, Span partition) const {
 }
 
 template <bool is_end>
-void Frames::compute_range_bound(Bound &bound) {
+void SqlFrames::compute_range_bound(Bound &bound) {
     const Column keys = walker_.batch().columns[walker_.order_keys().front().column()];
     const RangeBound range = *bound.range;
     Span with_keys = bound.with_keys;
@@ -176,7 +174,7 @@ void Frames::compute_range_bound(Bound &bound) {
 }
 
 template <bool is_end>
-void Frames::compute_groups_bound(Bound &bound) {
+void SqlFrames::compute_groups_bound(Bound &bound) {
     // A frame ends where the group after its last one starts.
     const int64 wanted_ahead = bound.offset + (is_end ? 1 : 0);
     for (const Span *peers = walker_.peers(); Frame & frame : std::span(frames_.data(), walker_.rows())) {

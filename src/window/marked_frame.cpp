@@ -1,0 +1,135 @@
+#include "window/marked_frame.h"
+
+#include "functions/window_functions.h"
+#include "pg/memory.h"
+
+extern "C" {
+#include <optimizer/optimizer.h>
+#include <utils/builtins.h>
+#include <utils/fmgroids.h>
+#include <utils/lsyscache.h>
+#include <utils/typcache.h>
+}
+
+SQL_FUNCTION(feature_ext_frame) {
+    ereport(
+        ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+        errmsg("only FeatureWindow can evaluate feature_ext.frame, as the start of a ROWS frame"),
+        errhint("Its argument must be a constant. If it is, add feature_ext to shared_preload_libraries."));
+    PG_RETURN_NULL();
+}
+
+namespace feature_ext::window {
+namespace {
+
+bool is_implemented_by(Oid function, PGFunction implementation) {
+    FmgrInfo info;
+    fmgr_info(function, &info);
+    return info.fn_addr == implementation;
+}
+
+bool reads_its_frame(const WindowFunc *call) {
+    bool reads = call->winagg || call->winfnoid == F_FIRST_VALUE || call->winfnoid == F_LAST_VALUE ||
+                 call->winfnoid == F_NTH_VALUE;
+    if (!reads)
+        visit_window_function(call,
+                              [&](auto function) { reads = function.natural_frame() != NaturalFrame::none; });
+    return reads;
+}
+
+bool is_plainly_ascending(const SortGroupClause *key, Oid type) {
+    return key->sortop == lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr && !key->nulls_first;
+}
+
+void check_order(const WindowClause *window, const OpenmldbFrame &frame, List *targets) {
+    const auto keys = each<SortGroupClause>(window->orderClause);
+    const auto type_of = [&](int key) {
+        return key < std::ssize(keys) ? getBaseType(exprType(get_sortgroupclause_expr(keys[key], targets)))
+                                      : InvalidOid;
+    };
+    if (frame.excludes_primary_rows && (type_of(0) != BOOLOID || !is_plainly_ascending(keys[0], BOOLOID)))
+        ereport(
+            ERROR, errcode(ERRCODE_WINDOWING_ERROR),
+            errmsg("a frame with INSTANCE_NOT_IN_WINDOW must be ordered first by whether a row is primary"));
+
+    const int key = time_key_of(frame);
+    const Oid type = type_of(key);
+    if (!time_unit_of(type) || !is_plainly_ascending(keys[key], type))
+        ereport(ERROR, errcode(ERRCODE_WINDOWING_ERROR),
+                errmsg("this frame must be ordered by a timestamp, date or integer, ascending"));
+    if (frame.has_duration && (type == INT2OID || type == INT4OID || type == INT8OID))
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("a duration cannot be measured on a time of type %s", format_type_be(type)),
+                errhint("Convert the time with to_timestamp, or set feature_ext.dialect to openmldb, which "
+                        "reads integers as milliseconds."));
+}
+
+} // namespace
+
+OpenmldbFrame parse_marker_text(const char *text) {
+    Vector<std::string_view> words;
+    for (std::string_view rest = text; !rest.empty();) {
+        words.push_back(rest.substr(0, rest.find(' ')));
+        rest.remove_prefix(std::min(words.back().size() + 1, rest.size()));
+    }
+    const kernels::ParsedFrame parsed = kernels::parse_openmldb_frame(words);
+    if (parsed.error != nullptr)
+        ereport(ERROR, errcode(ERRCODE_WINDOWING_ERROR),
+                errmsg("invalid frame \"%s\": %s", text, parsed.error));
+    return parsed.frame;
+}
+
+std::optional<OpenmldbFrame> marked_frame(const WindowClause *window) {
+    constexpr int shape = FRAMEOPTION_ROWS | FRAMEOPTION_START_OFFSET_PRECEDING | FRAMEOPTION_END_CURRENT_ROW;
+    if ((window->frameOptions & ~(FRAMEOPTION_NONDEFAULT | FRAMEOPTION_BETWEEN)) != shape ||
+        !IsA(window->startOffset, FuncExpr))
+        return std::nullopt;
+    const auto *marker = castNode(FuncExpr, window->startOffset);
+    if (!is_implemented_by(marker->funcid, feature_ext_frame))
+        return std::nullopt;
+    const auto *clause = nth<Const>(marker->args, 0);
+    if (!IsA(clause, Const) || clause->constisnull)
+        return std::nullopt;
+    return parse_marker_text(TextDatumGetCString(clause->constvalue));
+}
+
+std::optional<int64> time_unit_of(Oid type) {
+    switch (type) {
+    case TIMESTAMPOID:
+    case TIMESTAMPTZOID:
+        return 1;
+    case DATEOID:
+        return USECS_PER_DAY;
+    case INT2OID:
+    case INT4OID:
+    case INT8OID:
+        return 1000;
+    default:
+        return std::nullopt;
+    }
+}
+
+bool is_backward_shift(const WindowFunc *call) {
+    return call->winfnoid == F_LAG_ANYELEMENT || call->winfnoid == F_LAG_ANYELEMENT_INT4 ||
+           call->winfnoid == F_LAG_ANYCOMPATIBLE_INT4_ANYCOMPATIBLE ||
+           (!call->winagg && is_implemented_by(call->winfnoid, feature_ext_at));
+}
+
+void check_marked_window(const WindowClause *window, const OpenmldbFrame &frame, List *targets) {
+    check_order(window, frame, targets);
+    if (!frame.skips_rows())
+        return;
+    any_node(targets, [window](Node *node) {
+        const auto *call = reinterpret_cast<const WindowFunc *>(node);
+        if (IsA(node, WindowFunc) && call->winref == window->winref && !reads_its_frame(call) &&
+            !is_backward_shift(call))
+            ereport(ERROR, errcode(ERRCODE_WINDOWING_ERROR),
+                    errmsg("%s cannot be used with EXCLUDE CURRENT_TIME or INSTANCE_NOT_IN_WINDOW",
+                           get_func_name(call->winfnoid)),
+                    errdetail("It ignores frames, so it would count the rows that are left out."),
+                    errhint("Give it a window of its own."));
+        return false;
+    });
+}
+
+} // namespace feature_ext::window

@@ -1,0 +1,38 @@
+// Frames that SQL cannot express, and that only FeatureWindow evaluates. A query, or a stored view, says
+//
+//     ORDER BY [is_primary,] time [, ties...] ROWS feature_ext.frame('ROWS_RANGE 7d PRECEDING') PRECEDING
+//
+// where is_primary is there if the frame has INSTANCE_NOT_IN_WINDOW. The marker fails if it is ever called.
+#pragma once
+
+#include "kernels/openmldb_frame.h"
+#include "pg/nodes.h"
+
+extern "C" {
+#include <nodes/parsenodes.h>
+}
+
+namespace feature_ext::window {
+
+using kernels::OpenmldbFrame;
+
+// Raises an error if the text is no frame.
+OpenmldbFrame parse_marker_text(const char *text);
+
+std::optional<OpenmldbFrame> marked_frame(const WindowClause *window);
+
+// Which of the window's ORDER BY keys is the time.
+inline int time_key_of(const OpenmldbFrame &frame) {
+    return frame.excludes_primary_rows ? 1 : 0;
+}
+
+// How many microseconds one unit of a time of this type counts for. Integers count as milliseconds.
+std::optional<int64> time_unit_of(Oid type);
+
+// Whether the call counts rows backwards, as lag does.
+bool is_backward_shift(const WindowFunc *call);
+
+// Raises an error unless the window's order, and the calls of `targets` that use it, suit its frame.
+void check_marked_window(const WindowClause *window, const OpenmldbFrame &frame, List *targets);
+
+} // namespace feature_ext::window
