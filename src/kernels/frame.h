@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <optional>
 
 namespace feature_ext::kernels {
 
@@ -28,6 +30,28 @@ struct Frame {
     Span before_gap() const { return {rows.begin, std::min(rows.end, gap.begin)}; }
     bool row_in_gap() const { return gap_keeps_row && rows.contains(row); }
     Span after_gap() const { return {std::max(rows.begin, gap.end), rows.end}; }
+
+    // In order. Any of them may be empty.
+    std::array<Span, 3> parts() const {
+        if (gap.empty())
+            return {rows, Span{}, Span{}};
+        return {before_gap(), Span{row, row + (row_in_gap() ? 1 : 0)}, after_gap()};
+    }
+
+    // The frame as one span, unless the gap lies inside it.
+    std::optional<Span> unbroken() const {
+        if (gap.empty())
+            return rows;
+        std::optional<Span> whole;
+        for (const Span part : parts()) {
+            if (part.empty())
+                continue;
+            if (whole && whole->end != part.begin)
+                return std::nullopt;
+            whole = Span{whole ? whole->begin : part.begin, part.end};
+        }
+        return whole.value_or(Span{row, row});
+    }
 
     bool contains(int64_t position) const {
         return rows.contains(position) && (!gap.contains(position) || (gap_keeps_row && position == row));

@@ -102,12 +102,6 @@ struct Shift {
     int arguments;
 };
 
-std::array<Span, 3> parts_of(const Frame &frame) {
-    if (frame.gap.empty())
-        return {frame.rows, Span{}, Span{}};
-    return {frame.before_gap(), Span{frame.row, frame.row + (frame.row_in_gap() ? 1 : 0)}, frame.after_gap()};
-}
-
 // first_value (value) and nth_value (value, n).
 struct NthValue {
     void reset() {}
@@ -121,7 +115,7 @@ struct NthValue {
         if (skip < 0)
             ereport(ERROR, errcode(ERRCODE_INVALID_ARGUMENT_FOR_NTH_VALUE),
                     errmsg("argument of nth_value must be greater than zero"));
-        for (const Span part : parts_of(frame)) {
+        for (const Span part : frame.parts()) {
             if (skip < part.size())
                 return rows.argument(0, part.begin + skip);
             skip -= part.size();
@@ -137,7 +131,7 @@ struct LastValue {
 
     template <typename Rows>
     NullableDatum at(const Frame &frame, Rows &rows) {
-        const std::array<Span, 3> parts = parts_of(frame);
+        const std::array<Span, 3> parts = frame.parts();
         const auto last = std::find_if_not(parts.rbegin(), parts.rend(), std::mem_fn(&Span::empty));
         return last != parts.rend() ? rows.argument(0, last->end - 1) : null_datum;
     }

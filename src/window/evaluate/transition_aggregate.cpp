@@ -49,11 +49,11 @@ public:
         const MemoryScope scope(scratch_);
         for (const uint16 at : wanted) {
             const Frame &frame = frames[at];
-            if (!frame.gap.empty()) {
+            if (const std::optional<Span> rows = frame.unbroken(); !rows) {
                 aggregate_afresh(frame);
                 finish();
-            } else if (frame.rows.begin != in_state_.begin || frame.rows.end != in_state_.end) {
-                slide_to(frame.rows);
+            } else if (rows->begin != in_state_.begin || rows->end != in_state_.end) {
+                slide_to(*rows);
                 finish();
             }
             values[at] = result_.value;
@@ -81,15 +81,17 @@ private:
 
     void aggregate_afresh(const Frame &frame) {
         transition_.restart();
-        for (int64 row = frame.rows.begin; row < frame.rows.end; ++row) {
-            if (frame.contains(row))
+        in_state_ = {-1, -1};
+        for (const Span part : frame.parts()) {
+            for (int64 row = part.begin; row < part.end; ++row)
                 add(row);
         }
     }
 
     void slide_to(Span rows) {
-        bool usable =
-            rows.begin < in_state_.end && (rows.begin == in_state_.begin || transition_.can_remove());
+        bool usable = rows.begin < in_state_.end && rows.begin >= in_state_.begin &&
+                      rows.end >= in_state_.end &&
+                      (rows.begin == in_state_.begin || transition_.can_remove());
         for (int64 row = in_state_.begin; usable && row < rows.begin; ++row)
             usable = !load_arguments(row) || transition_.remove();
         if (!usable)

@@ -44,7 +44,7 @@ public:
 private:
     static constexpr size_t page_rows = 1024;
     static constexpr size_t page_payload = size_t{16} * 1024;
-    static constexpr int cached_pages = 6;
+    static constexpr int cached_pages = 12;
 
     // On disk: the words, the by-reference values (whose words hold their offsets), then the null flags.
     struct Page {
