@@ -65,6 +65,18 @@ Path *make_path(PlannerInfo *root, RelOptInfo *windows, Level &level, Path *inpu
     return path;
 }
 
+// The planner calls costs within 1% equal, and then prefers sorted output. Where reading the input is nearly
+// all of the cost, WindowAgg would win by that, and the order of ties would change with the WHERE clause.
+void drop_near_ties(RelOptInfo *windows, Path *ours) {
+    constexpr double fuzz = 1.02;
+    for (Path *other : each<Path>(list_copy(windows->pathlist))) {
+        const bool is_dearer = compare_path_costs(ours, other, TOTAL_COST) <= 0 &&
+                               compare_path_costs(ours, other, STARTUP_COST) <= 0;
+        if (is_dearer && other->total_cost <= ours->total_cost * fuzz)
+            windows->pathlist = list_delete_ptr(windows->pathlist, other);
+    }
+}
+
 // What a level hands to the one above it.
 PathTarget *target_below_top(PlannerInfo *root, const Level &level, const Path *input) {
     PathTarget *target = copy_pathtarget(input->pathtarget);
@@ -115,6 +127,7 @@ const char *add_feature_window_paths(PlannerInfo *root, RelOptInfo *input_relati
         PathTarget *target = &level == &levels.back() ? output : target_below_top(root, level, path);
         path = make_path(root, windows, level, path, target, 0);
     }
+    drop_near_ties(windows, path);
     add_path(windows, path);
 
     const int workers = levels.size() == 1 ? workers_for(root, input_relation, input) : 0;
