@@ -97,7 +97,7 @@ def test_cancel_leaves_no_files_and_a_working_session(giant, milliseconds):
         cursor.execute("""SELECT max(x) FROM (SELECT bit_xor(id) OVER (PARTITION BY who ORDER BY id DESC
                           ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING) AS x FROM giant) AS t""")
     cursor.execute("RESET statement_timeout")
-    cursor.execute("SELECT count(*) FROM pg_ls_tmpdir() WHERE name LIKE 'pgsql_tmp' || pg_backend_pid() || '.%'")
+    cursor.execute("SELECT count(*) FROM pg_ls_tmpdir() WHERE name ~ ('_tmp' || pg_backend_pid() || '[.]')")
     assert cursor.fetchone() == (0,)
 
 

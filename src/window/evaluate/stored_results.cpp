@@ -24,6 +24,16 @@ struct ChunkResults {
     std::array<bool, chunk_rows> nulls;
 };
 
+// Rows with the same frame share one copy of a by-reference result.
+NullableDatum copy_unless_same(NullableDatum value, NullableDatum latest, const ValueType &type,
+                               ValueArena &copies) {
+    if (value.isnull)
+        return null_datum;
+    if (!latest.isnull && datumIsEqual(latest.value, value.value, false, type.length))
+        return latest;
+    return not_null(copies.copy(value.value, type));
+}
+
 bool store_in_memory(Ordering &ordering, Batch &batch, const SortedBatch &sorted, MemoryContext scratch) {
     Vector<ColumnArrays> targets;
     for (const Call &call : ordering.calls())
@@ -53,13 +63,8 @@ bool store_in_memory(Ordering &ordering, Batch &batch, const SortedBatch &sorted
             for (const int at : places) {
                 reset_memory(scratch);
                 results.evaluate(call, places.subspan(at, 1));
-                // Rows with the same frame share one copy.
-                NullableDatum &copy = latest[index];
-                if (results[at].isnull)
-                    copy = null_datum;
-                else if (copy.isnull || !datumIsEqual(copy.value, results[at].value, false, type.length))
-                    copy = not_null(copies.copy(results[at].value, type));
-                target.set(origin_of(first_row + at), copy);
+                latest[index] = copy_unless_same(results[at], latest[index], type, copies);
+                target.set(origin_of(first_row + at), latest[index]);
                 if (copies.used() > batch.spare_bytes)
                     return false;
             }
