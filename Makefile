@@ -43,7 +43,7 @@ endif
 CC = cc
 override CFLAGS =
 CXX = c++
-SHLIB_LINK += -lstdc++ -lm $(filter -lssl -lcrypto,$(LIBS))
+SHLIB_LINK += -lre2 -lstdc++ -lm $(filter -lssl -lcrypto,$(LIBS))
 
 # No contraction into fused multiply-add: features must be the same on every processor.
 FEATURE_EXT_CXXFLAGS = -std=c++20 -O2 -g -fPIC -fno-exceptions -fno-rtti -fno-strict-aliasing -fwrapv \
