@@ -90,7 +90,7 @@ HEADERS := $(wildcard src/*.h src/*/*.h src/*/*/*.h test/unit/*.h test/fuzz/*.h)
 
 # Each test/fuzz/NAME_fuzz.cpp is a libFuzzer target. By default a run is short, and starts from the same seed.
 FUZZERS := $(patsubst test/fuzz/%.cpp,build/fuzz/%,$(wildcard test/fuzz/*$(ONLY)*_fuzz.cpp))
-FUZZ_SOURCES = $(addprefix src/dialect/,lexer.cpp wrapper.cpp) \
+FUZZ_SOURCES = $(addprefix src/dialect/,blocks.cpp lexer.cpp wrapper.cpp) \
 	$(addprefix src/relay/,inbox.cpp splitter.cpp wrapping.cpp) \
 	$(wildcard src/jobs/timetable_*.cpp) test/unit/host.cpp
 FUZZ_CXX = clang++

@@ -4,6 +4,7 @@
 #include "pg/postgres.h"
 #include "relay/relay.h"
 #include "relay/user_text.h"
+#include "templates/typed_block.h"
 #include "window/hooks.h"
 
 extern "C" {
@@ -18,6 +19,7 @@ PGDLLEXPORT void _PG_init() {
     feature_ext::relay::install_hooks();
     feature_ext::dialect::install_hooks();
     feature_ext::relay::install_user_text_hooks();
+    feature_ext::templates::install_hooks();
     feature_ext::jobs::install_hooks();
     MarkGUCPrefixReserved("feature_ext");
 }

@@ -54,6 +54,13 @@ public:
     // Skips white space and comments. After the last token it gives `end`, again and again.
     Token next();
 
+    // For a caller with tokens of its own: the text from the next token on, and where to go on afterwards.
+    std::string_view rest() {
+        skip_blanks();
+        return text_.substr(position_);
+    }
+    void seek(size_t offset) { position_ = offset; }
+
     size_t offset_of(const Token &token) const { return token.text.data() - text_.data(); }
 
 private:

@@ -88,6 +88,17 @@ void apply_edits(Source &source, Vector<Edit> edits) {
     source.apply(std::move(edits));
 }
 
+bool translate_as_whole(Source &source) {
+    const char *translation = nullptr;
+    Registered<StatementRule>::for_each([&](const StatementRule &rule) {
+        if (translation != nullptr || !rule.recognizes(source.typed()))
+            return;
+        translation = rule.translate(source);
+        source.apply({{0, static_cast<int>(source.typed().size()), translation, rule.construct, true}});
+    });
+    return translation != nullptr;
+}
+
 } // namespace
 
 List *parse_plain(const char *text, bool standard_strings, Notices notices) {
@@ -112,7 +123,7 @@ List *parse_plain(const char *text, bool standard_strings, Notices notices) {
 }
 
 List *parse(Source &source, Notices notices) {
-    if (source.reading().dialect == Dialect::off)
+    if (source.reading().dialect == Dialect::off || translate_as_whole(source))
         return parse_plain(source.parsed(), source.reading().standard_conforming_strings, notices);
 
     const Switches &switches = switches_of(source.reading().dialect);

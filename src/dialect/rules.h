@@ -19,8 +19,16 @@
 
 namespace feature_ext::dialect {
 
+class Source;
 class Tokens;
 struct Statement;
+
+// A kind of statement with a grammar of its own. Its text is replaced as a whole, and no TokenRule sees it.
+struct StatementRule {
+    const char *construct;
+    bool (*recognizes)(std::string_view text);
+    const char *(*translate)(const Source &source);
+};
 
 struct TokenRule {
     enum class When {

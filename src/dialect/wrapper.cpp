@@ -1,5 +1,6 @@
 #include "dialect/wrapper.h"
 
+#include "dialect/blocks.h"
 #include "dialect/lexer.h"
 
 #include <algorithm>
@@ -30,6 +31,8 @@ void append(kernels::Vector<char> &output, std::initializer_list<std::string_vie
 
 // A construct that is a new kind of statement adds its keyword here.
 bool may_need_dialect(std::string_view statement) {
+    if (starts_block(statement))
+        return true;
     Lexer lexer(statement);
     const Token first = lexer.next();
     Token second = lexer.next();

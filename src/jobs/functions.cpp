@@ -3,6 +3,7 @@
 #include "jobs/queue.h"
 #include "jobs/schedules.h"
 #include "jobs/wait.h"
+#include "pg/arguments.h"
 #include "pg/memory.h"
 
 extern "C" {
@@ -15,17 +16,6 @@ using namespace feature_ext;
 using namespace feature_ext::jobs;
 
 namespace {
-
-Datum required(FunctionCallInfo fcinfo, int argument, const char *name) {
-    if (PG_ARGISNULL(argument))
-        ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-                errmsg("argument \"%s\" cannot be null", name));
-    return PG_GETARG_DATUM(argument);
-}
-
-const char *required_text(FunctionCallInfo fcinfo, int argument, const char *name) {
-    return TextDatumGetCString(required(fcinfo, argument, name));
-}
 
 const char *optional_text(FunctionCallInfo fcinfo, int argument) {
     return PG_ARGISNULL(argument) ? nullptr : TextDatumGetCString(PG_GETARG_DATUM(argument));

@@ -1,5 +1,6 @@
 #include "relay/splitter.h"
 
+#include "dialect/blocks.h"
 #include "dialect/lexer.h"
 #include "dialect/wrapper.h"
 
@@ -25,7 +26,7 @@ bool creates_routine(const Token &first, Lexer rest) {
 }
 
 // Follows the constructs that hold statements of their own, inside which a semicolon ends nothing: a rule's
-// parentheses, and a routine's BEGIN ATOMIC. A new kind of block is added here.
+// parentheses, and a routine's BEGIN ATOMIC.
 class Nesting {
 public:
     bool is_open() const { return parentheses_ > 0 || bodies_ > 0; }
@@ -89,11 +90,13 @@ std::optional<kernels::Vector<Statement>> split_statements(std::string_view text
     while (!text.empty()) {
         // Each statement is cut by the rules of the lexer that will read it.
         const bool is_foreign = dialect::may_need_dialect(text);
-        const size_t size = first_statement_size(Lexer(text, is_foreign ? foreign : native));
+        const bool is_block = is_foreign && dialect::starts_block(text);
+        const size_t size = is_block ? dialect::block_size(text, standard_conforming_strings)
+                                     : first_statement_size(Lexer(text, is_foreign ? foreign : native));
         const std::string_view rest = text.substr(std::min(size + 1, text.size()));
 
         // After `it's`, PostgreSQL would take the semicolon and what follows for part of a string.
-        if (is_foreign && !is_blank(Lexer(rest, native)) && !has_token_at(Lexer(text, native), size))
+        if (is_foreign && !is_block && !is_blank(Lexer(rest, native)) && !has_token_at(Lexer(text, native), size))
             return std::nullopt;
         if (!is_blank(Lexer(text.substr(0, size), native)))
             statements.push_back({text.substr(0, size), is_foreign});

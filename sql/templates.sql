@@ -1,0 +1,74 @@
+-- Templates, and how far each has read the tables that it reads SINCE LAST RUN.
+
+CREATE TABLE feature_ext.stored_templates (
+    id uuid PRIMARY KEY DEFAULT pg_catalog.gen_random_uuid(),
+    owner regrole NOT NULL,
+    name text COLLATE "C" NOT NULL,
+    sql text NOT NULL,
+    parameters jsonb NOT NULL,
+    dialect text NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT pg_catalog.now(),
+    updated_at timestamptz NOT NULL DEFAULT pg_catalog.now(),
+    updated_by name NOT NULL, -- only a record, which may outlast the role
+    UNIQUE (owner, name)
+);
+COMMENT ON TABLE feature_ext.stored_templates IS 'all templates; read it through feature_ext.templates';
+
+CREATE TABLE feature_ext.stored_marks (
+    template_id uuid,
+    relation regclass,
+    snapshot_id bigint NOT NULL,
+    PRIMARY KEY (template_id, relation)
+);
+COMMENT ON TABLE feature_ext.stored_marks IS 'all marks; read it through feature_ext.template_marks';
+
+-- A dropped owner or table would be dumped as a number, which on another server may be something else's.
+SELECT pg_catalog.pg_extension_config_dump('feature_ext.stored_templates',
+                                           'WHERE owner IN (SELECT oid FROM pg_catalog.pg_roles)');
+SELECT pg_catalog.pg_extension_config_dump('feature_ext.stored_marks',
+    'WHERE relation IN (SELECT oid FROM pg_catalog.pg_class WHERE relpersistence <> ''t'')');
+
+CREATE TRIGGER guard BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON feature_ext.stored_templates
+    EXECUTE FUNCTION feature_ext.refuse_other_writers();
+CREATE TRIGGER guard BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON feature_ext.stored_marks
+    EXECUTE FUNCTION feature_ext.refuse_other_writers();
+
+CREATE VIEW feature_ext.templates WITH (security_barrier) AS
+SELECT id, name, sql, parameters, dialect, owner, created_at, updated_at, updated_by
+FROM feature_ext.stored_templates
+WHERE pg_catalog.pg_has_role(owner::oid, 'USAGE'::text);
+COMMENT ON VIEW feature_ext.templates IS 'the templates of the current user''s roles';
+
+CREATE VIEW feature_ext.template_marks WITH (security_barrier) AS
+SELECT template_id, name, relation, snapshot_id
+FROM feature_ext.stored_marks
+JOIN feature_ext.templates ON id = template_id
+WHERE EXISTS (SELECT FROM pg_catalog.pg_class WHERE oid = relation::oid);
+COMMENT ON VIEW feature_ext.template_marks IS 'the snapshot up to which each template has read each table';
+
+GRANT SELECT ON feature_ext.templates, feature_ext.template_marks TO PUBLIC;
+
+CREATE FUNCTION feature_ext.create_template(name text, sql text, parameters jsonb = '{}') RETURNS uuid
+    AS 'MODULE_PATHNAME', 'feature_ext_create_template' LANGUAGE c;
+COMMENT ON FUNCTION feature_ext.create_template(text, text, jsonb) IS 'saves SQL, with defaults for its parameters';
+
+CREATE FUNCTION feature_ext.alter_template(template text, sql text = NULL, parameters jsonb = NULL, name text = NULL)
+    RETURNS void AS 'MODULE_PATHNAME', 'feature_ext_alter_template' LANGUAGE c;
+COMMENT ON FUNCTION feature_ext.alter_template(text, text, jsonb, text) IS
+    'replaces those parts of a template that are given';
+
+CREATE FUNCTION feature_ext.drop_template(template text) RETURNS void
+    AS 'MODULE_PATHNAME', 'feature_ext_drop_template' LANGUAGE c;
+COMMENT ON FUNCTION feature_ext.drop_template(text) IS 'removes a template';
+
+CREATE PROCEDURE feature_ext.run_template(template text, parameters jsonb = '{}')
+    AS 'MODULE_PATHNAME', 'feature_ext_run_template' LANGUAGE c;
+COMMENT ON PROCEDURE feature_ext.run_template(text, jsonb) IS 'runs a template, given by name or id';
+
+CREATE FUNCTION feature_ext.forget_last_run(template text) RETURNS void
+    AS 'MODULE_PATHNAME', 'feature_ext_forget_last_run' LANGUAGE c;
+COMMENT ON FUNCTION feature_ext.forget_last_run(text) IS 'makes a template''s next run read its tables from the start';
+
+CREATE FUNCTION feature_ext.raise_error(message text) RETURNS text
+    AS 'MODULE_PATHNAME', 'feature_ext_raise_error' LANGUAGE c PARALLEL SAFE;
+COMMENT ON FUNCTION feature_ext.raise_error(text) IS 'fails the statement';

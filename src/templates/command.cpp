@@ -1,0 +1,170 @@
+#include "templates/command.h"
+
+#include "dialect/analyse.h"
+#include "dialect/statement.h"
+#include "pg/scoped_value.h"
+
+extern "C" {
+#include <utils/syscache.h>
+}
+
+namespace feature_ext::templates {
+namespace {
+
+using dialect::Edit;
+using dialect::TokenKind;
+using dialect::Tokens;
+
+const Command *running = nullptr;
+
+Node *resolve_variable(ParseState *state, ParamRef *reference) {
+    return running->value_of(state, reference);
+}
+
+// CREATE VIEW and COPY analyse their query only as they run, and with no hook.
+void supply_variables(dialect::Statement &statement, Node * /*reference*/) {
+    if (running != nullptr && statement.root.state.p_paramref_hook == nullptr &&
+        statement.source.typed() == running->sql())
+        statement.root.state.p_paramref_hook = resolve_variable;
+}
+
+const dialect::Registered<dialect::TreeRule> rule({.node = T_ParamRef, .apply = supply_variables});
+
+// Positions count from the start of the text, for ErrorPlace to move.
+dialect::Reading reading_of(const Script &script) {
+    dialect::Reading reading = script.text().reading;
+    reading.characters_before = 0;
+    return reading;
+}
+
+Edit insertion(size_t offset, const char *text) {
+    return {static_cast<int>(offset), static_cast<int>(offset), text, "block", false};
+}
+
+Edit replacement(const dialect::Source &source, const dialect::Token &token, const char *text) {
+    const auto begin = static_cast<int>(token.text.data() - source.typed().data());
+    return {begin, begin + static_cast<int>(token.text.size()), text, "block", false};
+}
+
+bool is_query(const Tokens &tokens) {
+    return tokens[0].is_any({"select", "with", "values", "table"});
+}
+
+// In any other, $n is not allowed, or is an argument of the function or prepared statement being made.
+bool takes_variables(const Tokens &tokens, std::string_view statement) {
+    return tokens[0].is("call") ||
+           (dialect::may_need_dialect(statement) && !tokens[0].is_any({"prepare", "alter", "drop"}));
+}
+
+bool holds_code(const Node *statement) {
+    return IsA(statement, DoStmt) || IsA(statement, CreateFunctionStmt) ||
+           (IsA(statement, CopyStmt) && reinterpret_cast<const CopyStmt *>(statement)->is_program);
+}
+
+} // namespace
+
+Command::Command(const Script &script, std::string_view part, Form form, const Parameters *parameters)
+    : edited_(pnstrdup(part.data(), part.size()), reading_of(script)), place_(script, part, edited_) {
+    {
+        const dialect::ErrorPositions unedited(&edited_);
+        dialect::Source edited = edited_;
+        edited.apply(find_edits(form, parameters));
+        check_replacements(edited, parameter_edits_);
+        edited_ = std::move(edited);
+    }
+    dialect::Reading reading = edited_.reading();
+    if (!dialect::may_need_dialect(sql()))
+        reading.dialect = dialect::Dialect::off;
+    source_.emplace(sql(), reading);
+}
+
+Vector<Edit> Command::find_edits(Form form, const Parameters *parameters) {
+    const Tokens tokens(edited_, dialect::switches_of(edited_.reading().dialect));
+    const bool is_expression = form == Form::condition || (form == Form::value && !is_query(tokens));
+    Vector<Edit> edits;
+    if (is_expression)
+        edits.push_back(insertion(0, "SELECT ("));
+    int numbered = Tokens::none;
+    for (int at = 0; at < tokens.count(); at++) {
+        CHECK_FOR_INTERRUPTS();
+        if (tokens[at].kind == TokenKind::parameter) {
+            numbered = at;
+        } else if (tokens[at].kind == TokenKind::variable) {
+            if (!is_expression && !takes_variables(tokens, edited_.typed()))
+                tokens.fail(at, "a variable cannot be used in this kind of statement",
+                            "Use variables in queries, in statements that hold a query, and in CALL.");
+            variable_names_.push_back(tokens[at].text);
+            edits.push_back(replacement(edited_, tokens[at], psprintf(" $%zu ", variable_names_.size())));
+        } else if (const char *text =
+                       parameters != nullptr ? parameters->replacement(edited_, tokens, at) : nullptr) {
+            parameter_edits_.push_back(edits.size());
+            edits.push_back(replacement(edited_, tokens[at], text));
+        }
+    }
+    if (numbered != Tokens::none && !variable_names_.empty())
+        tokens.fail(numbered, "a block has no numbered parameters", "Set a variable, and write @name.");
+    if (is_expression)
+        edits.push_back(insertion(edited_.typed().size(), form == Form::condition ? ") IS TRUE" : ")"));
+    return edits;
+}
+
+void Command::check_syntax() {
+    const dialect::ErrorPositions positions(&*source_);
+    for (const RawStmt *raw : each<RawStmt>(dialect::parse(*source_, dialect::Notices::suppress)))
+        check_statement(raw->stmt);
+}
+
+void Command::check_statement(const Node *statement) const {
+    if (IsA(statement, TransactionStmt))
+        ereport(ERROR, errcode(ERRCODE_INVALID_TRANSACTION_TERMINATION),
+                errmsg("a block or template cannot control transactions"),
+                errhint("It takes effect as a whole or not at all. To undo a part, give that part a block "
+                        "with an EXCEPTION handler."));
+    if (IsA(statement, CopyStmt) && reinterpret_cast<const CopyStmt *>(statement)->filename == nullptr)
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("a block or template cannot copy to or from the client"),
+                errhint("Run the COPY as a statement of its own."));
+    if (!parameter_edits_.empty() && holds_code(statement))
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("a parameter cannot be used in a statement whose strings are run as code"),
+                errhint("Create a function beforehand, and pass the parameter to it."));
+}
+
+Node *Command::value_of(ParseState *state, const ParamRef *reference) const {
+    if (reference->number < 1 || std::cmp_greater(reference->number, variable_names_.size()))
+        return nullptr;
+    const std::string_view name = variable_names_[reference->number - 1];
+    Const *value = variables_->get(name);
+    if (value == nullptr)
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_PARAMETER),
+                errmsg("variable %s is not set", pnstrdup(name.data(), name.size())),
+                errhint("Set it first, in this block or in one around it."),
+                parser_errposition(state, reference->location));
+    if (!SearchSysCacheExists1(TYPEOID, ObjectIdGetDatum(value->consttype)))
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+                errmsg("the type of variable %s no longer exists", pnstrdup(name.data(), name.size())),
+                parser_errposition(state, reference->location));
+    value->location = reference->location;
+    return as_node(value);
+}
+
+List *Command::plan(const Variables &variables, LastRun &last_run) {
+    const dialect::ErrorPositions positions(&*source_);
+    variables_ = &variables;
+    ParseState *caller = make_parsestate(nullptr);
+    caller->p_paramref_hook = resolve_variable;
+    Query *query = nullptr;
+    with_value(running, this,
+               [&] { query = last_run.analyse([&] { return dialect::analyse(*source_, caller); }); });
+    last_run.refuse_windows(query, source_->parsed());
+    return plan_analysed(query, source_->parsed());
+}
+
+QueryCompletion Command::execute(PlannedStmt *plan, DestReceiver *destination) {
+    const dialect::ErrorPositions positions(&*source_);
+    QueryCompletion completion{};
+    with_value(running, this, [&] { completion = run_planned(plan, source_->parsed(), destination); });
+    return completion;
+}
+
+} // namespace feature_ext::templates

@@ -1,0 +1,47 @@
+// One statement, value or condition of a script, as SQL that the dialect can read: parameters are replaced by
+// their values, and each @variable by a $n that becomes a constant of the variable's type.
+#pragma once
+
+#include "pg/parser.h"
+#include "pg/statements.h"
+#include "templates/last_run.h"
+#include "templates/parameters.h"
+#include "templates/script.h"
+#include "templates/variables.h"
+
+namespace feature_ext::templates {
+
+// All that it allocates is in the current memory context. Errors point into the user's text until the end of
+// its scope.
+class Command {
+public:
+    enum class Form { statement, value, condition };
+
+    // Without parameters, $name is left alone.
+    Command(const Script &script, std::string_view part, Form form, const Parameters *parameters);
+
+    // Resolves no names.
+    void check_syntax();
+
+    // Analyses, rewrites and plans it. The result holds PlannedStmts, and has any number because of rules.
+    List *plan(const Variables &variables, LastRun &last_run);
+
+    QueryCompletion execute(PlannedStmt *plan, DestReceiver *destination);
+
+    // For the analyser's hooks.
+    Node *value_of(ParseState *state, const ParamRef *reference) const;
+    const char *sql() const { return edited_.parsed(); }
+
+private:
+    Vector<dialect::Edit> find_edits(Form form, const Parameters *parameters);
+    void check_statement(const Node *statement) const;
+
+    dialect::Source edited_;                // from the user's text to SQL
+    std::optional<dialect::Source> source_; // from that to what PostgreSQL's parser accepts
+    ErrorPlace place_;
+    Vector<size_t> parameter_edits_;
+    Vector<std::string_view> variable_names_; // of $1, $2 and so on
+    const Variables *variables_ = nullptr;
+};
+
+} // namespace feature_ext::templates

@@ -1,0 +1,82 @@
+// The SQL functions of templates, and raise_error.
+#include "dialect/setting.h"
+#include "pg/arguments.h"
+#include "templates/interpreter.h"
+#include "templates/store.h"
+
+using namespace feature_ext;
+using namespace feature_ext::templates;
+
+namespace {
+
+void check_before_saving(const Template &saved) {
+    check_parameter_values(saved.defaults);
+    const Script script(saved.text(), Script::Inclusions::if_saved);
+    if (script.steps().empty())
+        ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("template \"%s\" has no statement", saved.name));
+    const Parameters parameters{.defaults = saved.defaults, .may_be_missing = true};
+    check_script(script, &parameters);
+}
+
+// As it is once any run or change that is under way has ended.
+Template locked_template(FunctionCallInfo fcinfo) {
+    const pg_uuid_t id = resolve_template(required_text(fcinfo, 0, "template"));
+    lock_template(id);
+    return get_template(id);
+}
+
+} // namespace
+
+SQL_FUNCTION(feature_ext_create_template) {
+    const Template saved{.id = {},
+                         .owner = GetUserId(),
+                         .name = required_text(fcinfo, 0, "name"),
+                         .sql = required_text(fcinfo, 1, "sql"),
+                         .defaults = DatumGetJsonbP(required(fcinfo, 2, "parameters")),
+                         .dialect = dialect::dialect_for_stored_text()};
+    check_before_saving(saved);
+    PG_RETURN_UUID_P(make<pg_uuid_t>(insert_template(saved)));
+}
+
+SQL_FUNCTION(feature_ext_alter_template) {
+    Template saved = locked_template(fcinfo);
+    if (!PG_ARGISNULL(1)) {
+        saved.sql = required_text(fcinfo, 1, "sql");
+        saved.dialect = dialect::dialect_for_stored_text();
+    }
+    if (!PG_ARGISNULL(2))
+        saved.defaults = PG_GETARG_JSONB_P(2);
+    if (!PG_ARGISNULL(3))
+        saved.name = required_text(fcinfo, 3, "name");
+    update_template(saved);
+    check_before_saving(saved);
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(feature_ext_drop_template) {
+    const pg_uuid_t id = locked_template(fcinfo).id;
+    forget_marks(id);
+    delete_template(id);
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(feature_ext_forget_last_run) {
+    forget_marks(locked_template(fcinfo).id);
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(feature_ext_run_template) {
+    const Outcome outcome = run_template(resolve_template(required_text(fcinfo, 0, "template")),
+                                         DatumGetJsonbP(required(fcinfo, 1, "parameters")));
+    if (outcome.selected_count)
+        ereport(NOTICE, errmsg("the rows of the template's SELECT were discarded"),
+                errhint("Have the template write them to a table."));
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(feature_ext_raise_error) {
+    ereport(ERROR, errcode(ERRCODE_RAISE_EXCEPTION),
+            errmsg_internal("%s", PG_ARGISNULL(0) ? "raise_error was called"
+                                                  : required_text(fcinfo, 0, "message")));
+    pg_unreachable();
+}

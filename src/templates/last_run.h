@@ -1,0 +1,64 @@
+// SNAPSHOT SINCE LAST RUN. A template keeps a mark for each table: the snapshot up to which it has read. All
+// the statements of a run read the same slice, from the mark to what was newest when the first of them began.
+#pragma once
+
+#include "pg/own_sql.h"
+#include "pg/scoped_value.h"
+#include "templates/script.h"
+
+extern "C" {
+#include <nodes/parsenodes.h>
+}
+
+namespace feature_ext::templates {
+
+// One run's slices. A set of them holds their numbers.
+class LastRun {
+public:
+    // Waits for any other run of the template, if it uses the clause. Text that is no template has no id.
+    LastRun(const Script &script, const pg_uuid_t *template_id);
+
+    // Allows the clause while `analyse` makes the query of one statement.
+    template <typename Analyse>
+    Query *analyse(const Analyse &analyse) {
+        Query *query = nullptr;
+        clauses_.clear();
+        with_value(analysing, template_id_ != nullptr ? this : nullptr, [&] { query = analyse(); });
+        return query;
+    }
+
+    // For the query that was analysed last, whose locations count `sql`.
+    void refuse_windows(Query *query, const char *sql) const;
+    const Bitmapset *with_slices_of_statement(const Bitmapset *slices) const;
+
+    // Moves the marks of the slices that were read. If the run failed and yet has read some, it throws
+    // `caught`: that output must not commit without its mark, nor the mark without the output that failed.
+    void finish(const Bitmapset *slices_read, ErrorData *caught) const;
+
+    struct Slice {
+        Oid table;
+        std::optional<int64> start; // none before the first run
+        int64 end;
+    };
+    // For the clause at a location of the statement that is being analysed.
+    static Slice slice_for_clause(Oid table, int location, int64 newest);
+
+private:
+    struct Clause {
+        int location;
+        int slice;
+    };
+
+    Slice find_slice(Oid table, int64 newest) const;
+
+    static inline LastRun *analysing = nullptr;
+    const pg_uuid_t *template_id_;
+    MemoryContext memory_ = CurrentMemoryContext;
+    Vector<Slice> slices_;
+    Vector<Clause> clauses_;
+};
+
+// The template's next run reads its tables from their start.
+void forget_marks(const pg_uuid_t &template_id);
+
+} // namespace feature_ext::templates

@@ -1,0 +1,283 @@
+#include "templates/parameters.h"
+
+extern "C" {
+#include <lib/stringinfo.h>
+#include <mb/pg_wchar.h>
+#include <parser/scansup.h>
+#include <utils/builtins.h>
+#include <utils/numeric.h>
+}
+
+namespace feature_ext::templates {
+namespace {
+
+using dialect::Lexer;
+using dialect::Token;
+using dialect::TokenKind;
+using dialect::Tokens;
+
+constexpr size_t nowhere = std::string_view::npos;
+
+bool is_digit(char byte) {
+    return byte >= '0' && byte <= '9';
+}
+
+bool is_name_byte(char byte) {
+    return is_digit(byte) || byte == '_' || IS_HIGHBIT_SET(byte) || (byte >= 'a' && byte <= 'z') ||
+           (byte >= 'A' && byte <= 'Z');
+}
+
+// The name of the parameter that the text starts with, or nothing. $$ and $1 are none.
+std::string_view parameter_at(std::string_view text) {
+    if (text.size() < 2 || text[0] != '$' || is_digit(text[1]))
+        return {};
+    return {text.begin() + 1, std::find_if_not(text.begin() + 1, text.end(), is_name_byte)};
+}
+
+bool reads_as_number(std::string_view text) {
+    text.remove_prefix(text.starts_with('-') ? 1 : 0);
+    const Token token = Lexer(text).next();
+    return token.kind == TokenKind::number && token.text.size() == text.size();
+}
+
+int position_in(const dialect::Source &source, const char *place) {
+    const char *text = source.typed().data();
+    return errposition(pg_mbstrlen_with_len(text, static_cast<int>(place - text)) + 1);
+}
+
+struct Value {
+    jbvType type;
+    const char *text; // nullptr for null
+};
+
+std::optional<Value> value_in(Jsonb *object, std::string_view name) {
+    JsonbValue found;
+    if (object == nullptr || getKeyJsonValueFromContainer(&object->root, name.data(),
+                                                          static_cast<int>(name.size()), &found) == nullptr)
+        return std::nullopt;
+    switch (found.type) {
+    case jbvString:
+        return Value{jbvString, pnstrdup(found.val.string.val, found.val.string.len)};
+    case jbvNumeric:
+        return Value{jbvNumeric,
+                     DatumGetCString(DirectFunctionCall1(numeric_out, NumericGetDatum(found.val.numeric)))};
+    case jbvBool:
+        return Value{jbvBool, found.val.boolean ? "true" : "false"};
+    default:
+        return Value{jbvNull, nullptr};
+    }
+}
+
+// How a value can stay inside the token that it is put in.
+struct Quoting {
+    char quote = '\0';        // is doubled. Without one, a value may have only the characters of a name.
+    bool has_escapes = false; // a backslash is doubled too
+};
+
+class Substitution {
+public:
+    Substitution(const Parameters &parameters, const dialect::Source &source, const Tokens &tokens, int at)
+        : parameters_(parameters), source_(source), tokens_(tokens), at_(at), text_(tokens[at].text) {
+        initStringInfo(&output_);
+    }
+
+    const char *replacement() {
+        switch (tokens_[at_].kind) {
+        case TokenKind::named_parameter:
+            return stands_for_name() ? name() : constant();
+        case TokenKind::word:
+            return name();
+        case TokenKind::backtick_name:
+            return fill(text_, {}) ? output_.data : nullptr;
+        case TokenKind::quoted_name:
+            return fill(text_, {text_.front() == '"' ? '"' : '\0'}) ? output_.data : nullptr;
+        case TokenKind::string:
+            return string();
+        default:
+            return nullptr;
+        }
+    }
+
+private:
+    int position(std::string_view name) const { return position_in(source_, name.data() - 1); }
+
+    Value value_of(std::string_view name) const {
+        std::optional<Value> value = value_in(parameters_.given, name);
+        if (!value)
+            value = value_in(parameters_.defaults, name);
+        if (!value && parameters_.may_be_missing)
+            return {jbvString, "1"};
+        if (!value) {
+            const char *shown = pnstrdup(name.data(), name.size());
+            ereport(
+                ERROR, errcode(ERRCODE_UNDEFINED_PARAMETER), errmsg("parameter $%s has no value", shown),
+                errhint("Pass parameters => '{\"%s\": ...}', or give the template a default. If it is not "
+                        "meant as a parameter, write the string in dollar quotes.",
+                        shown),
+                position(name));
+        }
+        return *value;
+    }
+
+    void append_value(std::string_view name, Quoting quoting) {
+        const Value value = value_of(name);
+        if (value.text == nullptr)
+            ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+                    errmsg("parameter $%s is null, but is used in a string or a name",
+                           pnstrdup(name.data(), name.size())),
+                    errhint("Only a parameter that stands alone, without quotes, can be null."),
+                    position(name));
+        if (quoting.quote == '\0' && !std::ranges::all_of(std::string_view(value.text), is_name_byte))
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("parameter $%s may hold only letters, digits and underscores here",
+                           pnstrdup(name.data(), name.size())),
+                    errdetail("Its value is \"%s\".", value.text),
+                    errhint("Give a table's schema in a parameter of its own, as in $schema.$table."),
+                    position(name));
+        append_escaped(value.text, quoting);
+    }
+
+    void append_escaped(std::string_view value, Quoting quoting) {
+        for (const char byte : value) {
+            if (byte == quoting.quote || (byte == '\\' && quoting.has_escapes))
+                appendStringInfoChar(&output_, byte);
+            appendStringInfoChar(&output_, byte);
+        }
+    }
+
+    void append(std::string_view text) {
+        appendBinaryStringInfo(&output_, text.data(), static_cast<int>(text.size()));
+    }
+
+    // Appends the text with values in place of its parameters, and returns whether it has any.
+    bool fill(std::string_view text, Quoting quoting) {
+        bool has_parameter = false;
+        while (!text.empty()) {
+            const std::string_view name = parameter_at(text);
+            const bool is_pair = text.starts_with("$$") || (quoting.has_escapes && text.starts_with('\\'));
+            if (name.empty())
+                append(text.substr(0, is_pair ? 2 : 1));
+            else
+                append_value(name, quoting);
+            has_parameter = has_parameter || !name.empty();
+            text.remove_prefix(std::min(text.size(), is_pair ? 2 : name.size() + 1));
+        }
+        return has_parameter;
+    }
+
+    // A string can go on after a line break, with comments between its parts.
+    const char *string() {
+        const size_t prefix = text_.find('\'');
+        const bool is_plain = prefix == 0 || text_[0] == 'e' || text_[0] == 'E';
+        const Quoting quoting{is_plain ? '\'' : '\0',
+                              is_plain && (prefix > 0 || !source_.reading().standard_conforming_strings)};
+        bool has_parameter = false;
+        for (size_t copied = 0, opening = prefix; opening != nowhere; opening = next_opening(copied)) {
+            append(text_.substr(copied, opening - copied));
+            for (copied = opening + 1; text_[copied] != '\'';)
+                copied += quoting.has_escapes && text_[copied] == '\\' ? 2 : 1;
+            has_parameter = fill(text_.substr(opening, ++copied - opening), quoting) || has_parameter;
+        }
+        return has_parameter ? output_.data : nullptr;
+    }
+
+    size_t next_opening(size_t offset) const {
+        while ((offset = text_.find_first_of("'-", offset)) != nowhere && text_[offset] == '-')
+            offset = text_.find_first_of("\r\n", offset);
+        return offset;
+    }
+
+    bool stands_for_name() const {
+        return tokens_.starts_table_name(at_) || tokens_[at_ - 1].is_any({".", "as", "schema"}) ||
+               tokens_[at_ + 1].is(".") ||
+               tokens_[0].is_any({"drop", "truncate", "analyze", "lock", "grant", "revoke"});
+    }
+
+    // In quotes, or else it could be a keyword. Some dialects read "x" as a string, but none U&"x".
+    const char *name() {
+        if (!fill(text_, {}))
+            return nullptr;
+        return psprintf(" %s\"%s\" ", tokens_.switches().double_quoted_strings ? "U&" : "",
+                        downcase_identifier(output_.data, output_.len, false, false));
+    }
+
+    // Clients pass numbers as strings. A string of no type takes a column's, which is wrong for day - $n.
+    bool needs_number() const {
+        const auto is_arithmetic = [&](int at) { return tokens_[at].is_any({"+", "-", "*", "/", "%", "^"}); };
+        return is_arithmetic(at_ - 1) || is_arithmetic(at_ + 1) ||
+               (tokens_[at_ - 1].is("interval") && tokens_.is_name(at_ + 1));
+    }
+
+    const char *constant() {
+        const Value value = value_of(text_.substr(1));
+        if (value.type == jbvNull)
+            return " NULL ";
+        if (value.type != jbvString || (needs_number() && reads_as_number(value.text))) {
+            // Brackets keep -1::text whole, but are not allowed everywhere that a number is.
+            const bool binds_tighter = value.text[0] == '-' && tokens_[at_ + 1].is("::");
+            return psprintf(binds_tighter ? " (%s) " : " %s ", value.text);
+        }
+        append(" '");
+        append_escaped(value.text, {'\'', !source_.reading().standard_conforming_strings});
+        append("' ");
+        return output_.data;
+    }
+
+    const Parameters &parameters_;
+    const dialect::Source &source_;
+    const Tokens &tokens_;
+    int at_;
+    std::string_view text_;
+    StringInfoData output_;
+};
+
+} // namespace
+
+void check_parameter_values(Jsonb *values) {
+    if (!JB_ROOT_IS_OBJECT(values))
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("parameters must be a JSON object"),
+                errhint("For $day, write '{\"day\": \"2024-05-01\"}'."));
+    JsonbIterator *iterator = JsonbIteratorInit(&values->root);
+    JsonbValue key{};
+    JsonbValue item;
+    for (JsonbIteratorToken kind; (kind = JsonbIteratorNext(&iterator, &item, true)) != WJB_DONE;) {
+        if (kind == WJB_KEY)
+            key = item;
+        else if (kind == WJB_VALUE && item.type == jbvBinary)
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("parameter $%s must be a string, a number, a boolean or null",
+                           pnstrdup(key.val.string.val, key.val.string.len)),
+                    errhint("Pass a list as a string such as \"{a,b}\", and compare with = ANY ($name)."));
+    }
+}
+
+const char *Parameters::replacement(const dialect::Source &source, const Tokens &tokens, int at) const {
+    return tokens[at].text.find('$') == nowhere ? nullptr
+                                                : Substitution(*this, source, tokens, at).replacement();
+}
+
+void check_replacements(const dialect::Source &source, std::span<const size_t> edit_numbers) {
+    const std::string_view parsed = source.parsed();
+    for (const bool foreign_tokens : {false, true}) {
+        Lexer lexer(parsed, {source.reading().standard_conforming_strings, foreign_tokens});
+        Token token = lexer.next();
+        for (const size_t number : edit_numbers) {
+            const dialect::Edit &edit = source.edits()[number];
+            std::string_view text = parsed.substr(edit.parsed_begin, edit.parsed_end - edit.parsed_begin);
+            text = text.substr(0, text.find_last_not_of(' ') + 1).substr(text.find_first_not_of(' '));
+            if (!text.ends_with('\'') && !text.ends_with('"'))
+                continue;
+            while (token.text.begin() < text.begin())
+                token = lexer.next();
+            if (token.text.data() != text.data() || token.text.size() != text.size())
+                ereport(
+                    ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+                    errmsg("the quotes around a parameter are ambiguous"),
+                    errhint("Look for a stray backtick, a quote inside backticks, or a string next to the "
+                            "parameter."),
+                    position_in(source, source.typed().data() + edit.begin));
+        }
+    }
+}
+
+} // namespace feature_ext::templates

@@ -1,0 +1,48 @@
+#include "templates/run.h"
+
+#include "dialect/setting.h"
+#include "templates/interpreter.h"
+#include "templates/store.h"
+
+namespace feature_ext::templates {
+namespace {
+
+Script script_of(const char *sql) {
+    return {{sql, {dialect::dialect_for_stored_text(), true, -1}, GetUserId()}, Script::Inclusions::required};
+}
+
+Parameters checked(Jsonb *given, Jsonb *defaults) {
+    if (given != nullptr)
+        check_parameter_values(given);
+    return {given, defaults};
+}
+
+} // namespace
+
+Outcome run_text(const char *sql, Jsonb *parameters) {
+    const Parameters values = checked(parameters, nullptr);
+    return run_script(script_of(sql), &values, nullptr, nullptr);
+}
+
+Outcome run_template(const pg_uuid_t &id, Jsonb *parameters) {
+    const Template stored = get_template(id);
+    const Parameters values = checked(parameters, stored.defaults);
+    return run_script({stored.text(), Script::Inclusions::required}, &values, &stored.id, nullptr);
+}
+
+void check_text(const char *sql, Jsonb *parameters) {
+    const Parameters values = checked(parameters, nullptr);
+    check_script(script_of(sql), &values);
+}
+
+void check_template(const pg_uuid_t &id, Jsonb *parameters) {
+    const Template stored = get_template(id);
+    const Parameters values = checked(parameters, stored.defaults);
+    check_script({stored.text(), Script::Inclusions::required}, &values);
+}
+
+pg_uuid_t resolve_template(const char *name_or_id) {
+    return get_template(name_or_id).id;
+}
+
+} // namespace feature_ext::templates

@@ -1,0 +1,36 @@
+// Runs stored text in the current transaction, with the current user's rights and search path. Parameters are
+// a JSON object, or nullptr.
+#pragma once
+
+#include "pg/postgres.h"
+
+#include <optional>
+
+extern "C" {
+#include <utils/jsonb.h>
+#include <utils/uuid.h>
+}
+
+namespace feature_ext::templates {
+
+struct Outcome {
+    // The rows that were written and not undone. If no statement writes, those of the last SELECT.
+    uint64 row_count = 0;
+    // The first error that the handler of an outermost block caught, which makes the run a failed one.
+    ErrorData *caught = nullptr;
+    // The rows of the last plain SELECT that ran and was not undone.
+    std::optional<uint64> selected_count;
+};
+
+// Text is read in the dialect for stored text.
+Outcome run_text(const char *sql, Jsonb *parameters);
+Outcome run_template(const pg_uuid_t &id, Jsonb *parameters);
+
+// These raise what running would before its first statement: a syntax error, or a missing parameter.
+void check_text(const char *sql, Jsonb *parameters);
+void check_template(const pg_uuid_t &id, Jsonb *parameters);
+
+// Raises an error unless the template exists and the user may run it.
+pg_uuid_t resolve_template(const char *name_or_id);
+
+} // namespace feature_ext::templates

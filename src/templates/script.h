@@ -1,0 +1,97 @@
+// Users' text with other templates spliced in, cut into steps, and the way back from a place in it to the
+// text that the user wrote.
+#pragma once
+
+#include "dialect/blocks.h"
+#include "dialect/source.h"
+
+namespace feature_ext::templates {
+
+inline constexpr int most_inclusions = 1000;
+inline constexpr size_t most_included_bytes = 16 * 1024 * 1024;
+
+struct Text {
+    const char *sql;
+    dialect::Reading reading;
+    Oid owner;                           // whose templates #name means
+    const char *template_name = nullptr; // if it is a template's
+};
+
+class Script {
+public:
+    enum class Inclusions {
+        required,
+        if_saved, // one that does not exist yet stays as it is
+        left_out, // all stay, and no table is read
+    };
+
+    Script(const Text &text, Inclusions inclusions);
+
+    const Text &text() const { return *text_; }
+    std::string_view spliced() const { return {spliced_.data(), spliced_.size()}; }
+    const dialect::Steps &steps() const { return outline_.steps; }
+
+    // Whether a part of the spliced text still has a #name.
+    bool has_inclusion(std::string_view part) const;
+
+    struct Origin {
+        const Text *text;
+        size_t offset;
+    };
+    Origin origin_of(const char *place) const;
+
+private:
+    struct Piece {
+        size_t begin; // in the spliced text
+        Origin origin;
+    };
+    struct Chain {
+        const Text *text;
+        const Chain *includer;
+    };
+
+    void splice(const Chain &chain);
+    void include(const Chain &chain, std::string_view inclusion);
+    void append(const Text *text, std::string_view part);
+
+    const Text *text_;
+    Inclusions inclusions_;
+    int included_ = 0;
+    size_t included_bytes_ = 0;
+    Vector<char> spliced_;
+    Vector<Piece> pieces_;
+    dialect::Outline outline_;
+};
+
+// Until the end of the scope, errors name a line of the user's text and point into it. Skipping the
+// destructor is harmless, because error recovery restores the stack.
+class ErrorPlace {
+public:
+    // Errors point at this byte.
+    explicit ErrorPlace(Script::Origin origin);
+
+    // Errors are about a part of the spliced text. A position in them counts the parsed text of `source`,
+    // whose typed text is that part.
+    ErrorPlace(const Script &script, std::string_view part, const dialect::Source &source);
+
+    ErrorPlace(const ErrorPlace &) = delete;
+    ErrorPlace &operator=(const ErrorPlace &) = delete;
+
+private:
+    struct Pushed {
+        explicit Pushed(ErrorPlace *place);
+        ~Pushed() { error_context_stack = callback.previous; }
+        ErrorContextCallback callback;
+    };
+    static void describe(void *self);
+
+    Script::Origin origin_{};
+    const Script *script_ = nullptr;
+    std::string_view part_;
+    const dialect::Source *source_ = nullptr;
+    Pushed callback_{this};
+    // Keeps the dialect and the relay from moving the position again.
+    dialect::ErrorPositions innermost_{nullptr};
+};
+
+} // namespace feature_ext::templates

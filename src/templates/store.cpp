@@ -1,0 +1,118 @@
+#include "templates/store.h"
+
+extern "C" {
+#include <utils/acl.h>
+#include <utils/builtins.h>
+}
+
+namespace feature_ext::templates {
+namespace {
+
+constexpr size_t longest_name = 255;
+
+// Only as PostgreSQL prints one.
+bool is_id(std::string_view text) {
+    constexpr std::string_view pattern = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
+    return std::ranges::equal(text, pattern, [](char byte, char wanted) {
+        return wanted == '-' ? byte == '-' : isxdigit(static_cast<unsigned char>(byte)) != 0;
+    });
+}
+
+std::optional<Template> select_template(const char *condition, std::initializer_list<SqlValue> parameters) {
+    const auto rows = run_own_sql(
+        psprintf(
+            "SELECT id, owner, name, sql, parameters, dialect FROM feature_ext.stored_templates WHERE %s",
+            condition),
+        parameters);
+    if (rows.empty())
+        return std::nullopt;
+    const SqlRow &row = rows.front();
+    const std::optional<dialect::Dialect> dialect = dialect::dialect_named(row.string(5));
+    if (!dialect)
+        ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
+                errmsg("template \"%s\" has the unknown dialect \"%s\"", row.string(2), row.string(5)));
+    return Template{.id = row.uuid(0),
+                    .owner = DatumGetObjectId(row.datum(1)),
+                    .name = row.string(2),
+                    .sql = row.string(3),
+                    .defaults = DatumGetJsonbP(row.datum(4)),
+                    .dialect = *dialect};
+}
+
+[[noreturn]] void fail_to_find(const char *name) {
+    ereport(
+        ERROR, errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("template \"%s\" does not exist", name),
+        errhint("The view feature_ext.templates lists those that you may use. Another role's must be given "
+                "by its id."));
+    pg_unreachable();
+}
+
+[[noreturn]] void fail_to_find(const pg_uuid_t &id) {
+    fail_to_find(DatumGetCString(DirectFunctionCall1(uuid_out, PointerGetDatum(&id))));
+}
+
+void check_name(const char *name) {
+    if (*name == '\0' || strlen(name) > longest_name || is_id(name))
+        ereport(ERROR, errcode(ERRCODE_INVALID_NAME), errmsg("invalid name for a template"),
+                errdetail("A name has 1 to %zu bytes, and does not look like an id.", longest_name));
+}
+
+[[noreturn]] void fail_as_duplicate(const char *name) {
+    ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT), errmsg("template \"%s\" already exists", name),
+            errhint("Choose another name, or change that template with feature_ext.alter_template."));
+    pg_unreachable();
+}
+
+} // namespace
+
+std::optional<Template> find_template(Oid owner, const char *name) {
+    return select_template("owner = $1 AND name = $2", {owner, name});
+}
+
+Template get_template(const pg_uuid_t &id) {
+    const std::optional<Template> found = select_template("id = $1", {id});
+    if (!found || !has_privs_of_role(GetUserId(), found->owner))
+        fail_to_find(id);
+    return *found;
+}
+
+Template get_template(const char *name_or_id) {
+    if (is_id(name_or_id))
+        return get_template(*DatumGetUUIDP(DirectFunctionCall1(uuid_in, CStringGetDatum(name_or_id))));
+    const std::optional<Template> found = find_template(GetUserId(), name_or_id);
+    if (!found)
+        fail_to_find(name_or_id);
+    return *found;
+}
+
+void lock_template(const pg_uuid_t &id) {
+    if (run_own_sql("SELECT FROM feature_ext.stored_templates WHERE id = $1 FOR NO KEY UPDATE", {id}).empty())
+        fail_to_find(id);
+}
+
+pg_uuid_t insert_template(const Template &saved) {
+    check_name(saved.name);
+    const auto rows = run_own_sql(
+        "INSERT INTO feature_ext.stored_templates (owner, name, sql, parameters, dialect, updated_by) "
+        "VALUES ($1, $2, $3, $4, $5, pg_get_userbyid($1)) ON CONFLICT DO NOTHING RETURNING id",
+        {saved.owner, saved.name, saved.sql, saved.defaults, dialect::switches_of(saved.dialect).name});
+    if (rows.empty())
+        fail_as_duplicate(saved.name);
+    return rows.front().uuid(0);
+}
+
+void update_template(const Template &saved) {
+    check_name(saved.name);
+    if (select_template("owner = $1 AND name = $2 AND id <> $3", {saved.owner, saved.name, saved.id}))
+        fail_as_duplicate(saved.name);
+    run_own_sql("UPDATE feature_ext.stored_templates SET name = $2, sql = $3, parameters = $4, dialect = $5, "
+                "updated_by = pg_get_userbyid($6), updated_at = now() WHERE id = $1",
+                {saved.id, saved.name, saved.sql, saved.defaults, dialect::switches_of(saved.dialect).name,
+                 GetUserId()});
+}
+
+void delete_template(const pg_uuid_t &id) {
+    run_own_sql("DELETE FROM feature_ext.stored_templates WHERE id = $1", {id});
+}
+
+} // namespace feature_ext::templates

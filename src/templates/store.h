@@ -1,0 +1,36 @@
+// The table of templates. A name means one of the current user's own templates, so nobody can put text where
+// another role will find it. An id means a template of any role whose privileges the user has.
+#pragma once
+
+#include "pg/own_sql.h"
+#include "templates/script.h"
+
+namespace feature_ext::templates {
+
+struct Template {
+    pg_uuid_t id;
+    Oid owner;
+    const char *name;
+    const char *sql;
+    Jsonb *defaults;
+    dialect::Dialect dialect;
+
+    Text text() const { return {sql, {dialect, true, -1}, owner, name}; }
+};
+
+// Checks no right.
+std::optional<Template> find_template(Oid owner, const char *name);
+
+// These raise an error unless the template exists and the user may use it.
+Template get_template(const pg_uuid_t &id);
+Template get_template(const char *name_or_id);
+
+// Waits for any other transaction that has locked or changed the template.
+void lock_template(const pg_uuid_t &id);
+
+// Gives it an id.
+pg_uuid_t insert_template(const Template &saved);
+void update_template(const Template &saved);
+void delete_template(const pg_uuid_t &id);
+
+} // namespace feature_ext::templates

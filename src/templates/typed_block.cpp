@@ -1,0 +1,71 @@
+#include "templates/typed_block.h"
+
+#include "dialect/rules.h"
+#include "templates/interpreter.h"
+
+extern "C" {
+#include <commands/defrem.h>
+#include <tcop/utility.h>
+#include <utils/builtins.h>
+}
+
+namespace feature_ext::templates {
+namespace {
+
+ProcessUtility_hook_type next_utility_hook = nullptr;
+
+const char *translate(const dialect::Source &source) {
+    const char *sql = source.typed().data();
+    check_script({{sql, source.reading(), InvalidOid}, Script::Inclusions::left_out}, nullptr);
+    return psprintf("DO %s LANGUAGE \"%s\"", quote_literal_cstr(sql),
+                    dialect::wrapper_label(source.reading()).data());
+}
+
+const dialect::Registered<dialect::StatementRule>
+    rule({.construct = "block", .recognizes = dialect::starts_block, .translate = translate});
+
+std::optional<Text> block_in(const Node *statement) {
+    if (!IsA(statement, DoStmt))
+        return std::nullopt;
+    const char *sql = nullptr;
+    std::optional<dialect::Reading> reading;
+    for (DefElem *option : each<DefElem>(reinterpret_cast<const DoStmt *>(statement)->args)) {
+        if (strcmp(option->defname, "as") == 0)
+            sql = defGetString(option);
+        else
+            reading = dialect::read_wrapper_label(defGetString(option));
+    }
+    if (sql == nullptr || !reading)
+        return std::nullopt;
+    return Text{sql, *reading, GetUserId()};
+}
+
+void run_block(const Text &text, DestReceiver *destination, QueryCompletion *completion) {
+    // Only the simple protocol describes the rows after the statement has begun to run.
+    DestReceiver *client = destination->mydest == DestRemote ? destination : nullptr;
+    const Outcome result = run_script({text, Script::Inclusions::required}, nullptr, nullptr, client);
+    if (result.selected_count && client == nullptr)
+        ereport(NOTICE, errmsg("the rows of the block's SELECT were discarded"),
+                errdetail("A block returns rows only when a client sends it over the simple query protocol."),
+                errhint("Have the block write them to a table."));
+    if (completion != nullptr)
+        SetQueryCompletion(completion, result.selected_count && client != nullptr ? CMDTAG_SELECT : CMDTAG_DO,
+                           result.selected_count.value_or(0));
+}
+
+void on_utility(PlannedStmt *plan, const char *sql, bool read_only_tree, ProcessUtilityContext context,
+                ParamListInfo parameters, QueryEnvironment *environment, DestReceiver *destination,
+                QueryCompletion *completion) {
+    if (const std::optional<Text> text = block_in(plan->utilityStmt))
+        return run_block(*text, destination, completion);
+    (next_utility_hook != nullptr ? next_utility_hook : standard_ProcessUtility)(
+        plan, sql, read_only_tree, context, parameters, environment, destination, completion);
+}
+
+} // namespace
+
+void install_hooks() {
+    next_utility_hook = std::exchange(ProcessUtility_hook, on_utility);
+}
+
+} // namespace feature_ext::templates
