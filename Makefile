@@ -51,9 +51,17 @@ FEATURE_EXT_CXXFLAGS = -std=c++20 -O2 -g -fPIC -fno-exceptions -fno-rtti -fno-st
 FEATURE_EXT_CPPFLAGS = -D_GNU_SOURCE -Isrc -isystem $(includedir_server) -idirafter $(includedir) \
 	-idirafter src/pg/shim
 
-$(BUILD)/%.o: %.cpp
+# For most files, parsing the standard headers would take longer than all the rest.
+PRECOMPILED = $(BUILD)/standard_headers.h
+$(PRECOMPILED:=.gch): src/pg/standard_headers.h
 	@mkdir -p $(@D)
-	$(CXX) $(FEATURE_EXT_CXXFLAGS) $(FEATURE_EXT_CPPFLAGS) $(PG_CXXFLAGS) -MMD -MP -c -o $@ $<
+	cp $< $(PRECOMPILED)
+	$(CXX) $(FEATURE_EXT_CXXFLAGS) $(FEATURE_EXT_CPPFLAGS) $(PG_CXXFLAGS) -x c++-header -o $@ $(PRECOMPILED)
+
+$(BUILD)/%.o: %.cpp $(PRECOMPILED:=.gch)
+	@mkdir -p $(@D)
+	$(CXX) $(FEATURE_EXT_CXXFLAGS) $(FEATURE_EXT_CPPFLAGS) $(PG_CXXFLAGS) $(PRECOMPILED:%=-include %) \
+		-MMD -MP -c -o $@ $<
 
 $(DATA_built): $(SCRIPTS_IN_ORDER)
 	@mkdir -p $(@D)
@@ -116,10 +124,13 @@ fuzz:
 	@scripts/install-packages clang libclang-rt-dev
 	@$(MAKE) --no-print-directory run-fuzzers
 
+# Older versions also check the system's headers, which takes three times as long.
+CLANG_TIDY = clang-tidy-22
+
 # A file is checked again when it or any header changes.
 build/tidy/%.checked: %.cpp $(HEADERS) .clang-tidy test/.clang-tidy
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- $(FEATURE_EXT_CXXFLAGS) $(FEATURE_EXT_CPPFLAGS)
+	$(CLANG_TIDY) --quiet $< -- $(FEATURE_EXT_CXXFLAGS) $(FEATURE_EXT_CPPFLAGS)
 	@touch $@
 
 tidy: $(patsubst %.cpp,build/tidy/%.checked,$(sort $(SOURCES) $(UNIT_SOURCES) $(wildcard test/fuzz/*.cpp)))

@@ -3,13 +3,7 @@
 #pragma once
 
 // port.h redefines snprintf and its kin, which breaks standard headers that are included after it.
-#include <algorithm>
-#include <array>
-#include <bit>
-#include <cmath>
-#include <span>
-#include <string>
-#include <string_view>
+#include "pg/standard_headers.h"
 
 // Only what the server calls is exported. From version 16 its headers say this themselves.
 #define PGDLLEXPORT __attribute__((visibility("default")))
