@@ -21,14 +21,6 @@ const char *optional_text(FunctionCallInfo fcinfo, int argument) {
     return PG_ARGISNULL(argument) ? nullptr : TextDatumGetCString(PG_GETARG_DATUM(argument));
 }
 
-Jsonb *parameter_object(FunctionCallInfo fcinfo, int argument) {
-    Jsonb *parameters = DatumGetJsonbP(required(fcinfo, argument, "parameters"));
-    if (!JB_ROOT_IS_OBJECT(parameters))
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("parameters must be a JSON object"),
-                errhint("Write them as {\"name\": value, ...}."));
-    return parameters;
-}
-
 pg_uuid_t id_argument(FunctionCallInfo fcinfo) {
     return *DatumGetUUIDP(required(fcinfo, 0, "id"));
 }
@@ -46,7 +38,7 @@ SQL_FUNCTION(feature_ext_submit_query) {
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("a job needs either \"sql\" or \"template\", and not both"),
                 errhint("Write submit_query('INSERT ...') or submit_query(template => 'name')."));
-    Jsonb *parameters = parameter_object(fcinfo, 2);
+    Jsonb *parameters = DatumGetJsonbP(required(fcinfo, 2, "parameters"));
     check_jobs_can_run("submit_query()");
     const Task task = sql != nullptr ? sql_task(sql, parameters) : template_task(template_name, parameters);
     return id_result(submit_job(task, optional_text(fcinfo, 3)));
@@ -70,7 +62,7 @@ SQL_FUNCTION(feature_ext_wait_for_query) {
 SQL_FUNCTION(feature_ext_schedule_template) {
     const char *template_name = required_text(fcinfo, 0, "template");
     const char *timetable = required_text(fcinfo, 1, "schedule");
-    Jsonb *parameters = parameter_object(fcinfo, 2);
+    Jsonb *parameters = DatumGetJsonbP(required(fcinfo, 2, "parameters"));
     const char *time_zone = required_text(fcinfo, 3, "time_zone");
     check_jobs_can_run("schedule_template()");
     return id_result(create_schedule(template_task(template_name, parameters), timetable, time_zone));

@@ -1,30 +1,45 @@
 #include "jobs/kinds.h"
 
-extern "C" {
-#include <executor/spi.h>
-}
+#include "pg/ids.h"
+#include "templates/run.h"
 
 namespace feature_ext::jobs {
 namespace {
 
+Outcome outcome_of(const templates::Outcome &run) {
+    return {not_null(UInt64GetDatum(run.row_count)), run.caught};
+}
+
+void check_sql(const Task &task) {
+    templates::check_text(task.target, task.parameters);
+}
+
 Outcome run_sql(const Task &task) {
-    SPIExecuteOptions options{};
-    options.dest = None_Receiver;
-    SPI_connect();
-    if (const int result = SPI_execute_extended(task.target, &options); result < 0)
-        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                errmsg("could not run the job's SQL: %s", SPI_result_code_string(result)));
-    const Outcome outcome{.row_count = not_null(UInt64GetDatum(SPI_processed))};
-    SPI_finish();
-    return outcome;
+    return outcome_of(templates::run_text(task.target, task.parameters));
+}
+
+void check_template(const Task &task) {
+    templates::check_template(id_from_text(task.target), task.parameters);
+}
+
+Outcome run_template(const Task &task) {
+    return outcome_of(templates::run_template(id_from_text(task.target), task.parameters));
 }
 
 struct Kind {
     std::string_view name;
+    void (*check)(const Task &task);
     Outcome (*run)(const Task &task);
 };
 
-constexpr std::array kinds{Kind{"sql", run_sql}};
+constexpr std::array kinds{Kind{"sql", check_sql, run_sql}, Kind{"template", check_template, run_template}};
+
+const Kind &kind_of(const Task &task) {
+    const auto *kind = std::ranges::find(kinds, task.kind, &Kind::name);
+    if (kind == kinds.end())
+        elog(ERROR, "unknown kind of job \"%s\"", task.kind);
+    return *kind;
+}
 
 } // namespace
 
@@ -32,16 +47,16 @@ Task sql_task(const char *sql, Jsonb *parameters) {
     return {"sql", sql, parameters};
 }
 
-Task template_task(const char *name_or_id, Jsonb * /*parameters*/) {
-    ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("template \"%s\" does not exist", name_or_id));
-    pg_unreachable();
+Task template_task(const char *name_or_id, Jsonb *parameters) {
+    return {"template", id_text(templates::hold_template(name_or_id)), parameters};
+}
+
+void check_can_start(const Task &task) {
+    kind_of(task).check(task);
 }
 
 Outcome run_task(const Task &task) {
-    const auto *kind = std::ranges::find(kinds, task.kind, &Kind::name);
-    if (kind == kinds.end())
-        elog(ERROR, "unknown kind of job \"%s\"", task.kind);
-    return kind->run(task);
+    return kind_of(task).run(task);
 }
 
 } // namespace feature_ext::jobs

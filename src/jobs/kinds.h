@@ -23,9 +23,11 @@ struct Outcome {
     const ErrorData *error = nullptr;
 };
 
-// These check that the current user may run such a task.
 Task sql_task(const char *sql, Jsonb *parameters);
 Task template_task(const char *name_or_id, Jsonb *parameters);
+
+// Raises the errors that are certain already, such as a syntax error or a missing parameter.
+void check_can_start(const Task &task);
 
 // In the current transaction, as the current user.
 Outcome run_task(const Task &task);

@@ -91,13 +91,14 @@ void check_jobs_can_run(const char *command) {
     end_own_restore();
 }
 
-void check_size(const Task &task) {
+void check_task(const Task &task) {
     check_bytes("the SQL of a job", strlen(task.target), max_task_bytes);
     check_bytes("the parameter object of a job", VARSIZE(task.parameters), max_task_bytes);
+    check_can_start(task);
 }
 
 pg_uuid_t submit_job(const Task &task, const char *name) {
-    check_size(task);
+    check_task(task);
     check_bytes("the name of a job", name == nullptr ? 0 : strlen(name), max_name_bytes);
     check_queue_has_room();
     const SavedSettings settings = SavedSettings::current();
@@ -122,7 +123,8 @@ Jsonb *error_list(const ErrorData *error) {
         const std::pair<const char *, const char *> fields[]{{"code", unpack_sql_state(error->sqlerrcode)},
                                                              {"message", error->message},
                                                              {"detail", error->detail},
-                                                             {"hint", error->hint}};
+                                                             {"hint", error->hint},
+                                                             {"context", error->context}};
         pushJsonbValue(&state, WJB_BEGIN_OBJECT, nullptr);
         for (const auto &[key, text] : fields) {
             if (text == nullptr)
@@ -168,10 +170,6 @@ void fail_for_unknown_job(const pg_uuid_t &job) {
             errhint("The view feature_ext.queries lists the jobs of your roles. Finished jobs are kept for "
                     "feature_ext.job_retention."));
     pg_unreachable();
-}
-
-const char *id_text(const pg_uuid_t &id) {
-    return DatumGetCString(DirectFunctionCall1(uuid_out, PointerGetDatum(&id)));
 }
 
 } // namespace feature_ext::jobs

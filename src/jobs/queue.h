@@ -5,6 +5,7 @@
 #pragma once
 
 #include "jobs/kinds.h"
+#include "pg/ids.h"
 #include "pg/own_sql.h"
 
 namespace feature_ext::jobs {
@@ -24,7 +25,8 @@ const ErrorData *obstacle_to_running_as(Oid role);
 
 // Raises an error unless jobs can run on this server, as the current user.
 void check_jobs_can_run(const char *command);
-void check_size(const Task &task);
+// Raises an error if the task is too large, or is sure to fail.
+void check_task(const Task &task);
 
 // Queues a job for the current user. The name may be null.
 pg_uuid_t submit_job(const Task &task, const char *name);
@@ -41,7 +43,5 @@ bool cancel_job(const pg_uuid_t &job);
 
 // Also for a job that the current user may not see.
 [[noreturn]] void fail_for_unknown_job(const pg_uuid_t &job);
-
-const char *id_text(const pg_uuid_t &id);
 
 } // namespace feature_ext::jobs

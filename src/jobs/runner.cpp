@@ -130,7 +130,7 @@ WORKER_MAIN(feature_ext_run_job) {
     jobs::announce_process(job);
     jobs::limit_parallel_workers();
 
-    static ErrorContextCallback context{nullptr, jobs::describe_job, pstrdup(jobs::id_text(job))};
+    static ErrorContextCallback context{nullptr, jobs::describe_job, pstrdup(id_text(job))};
     error_context_stack = &context;
     PG_TRY();
     { jobs::run_job(job); }

@@ -78,7 +78,7 @@ void queue_run(const pg_uuid_t &schedule) {
 
 pg_uuid_t create_schedule(const Task &task, const char *timetable, const char *time_zone) {
     const Calendar calendar = Calendar::read(timetable, time_zone);
-    check_size(task);
+    check_task(task);
     check_room_for_schedule();
     const SavedSettings settings = SavedSettings::current();
     return run_own_sql(R"(

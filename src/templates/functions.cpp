@@ -18,9 +18,13 @@ void check_before_saving(const Template &saved) {
     check_script(script, &parameters);
 }
 
+pg_uuid_t template_argument(FunctionCallInfo fcinfo) {
+    return get_template(required_text(fcinfo, 0, "template")).id;
+}
+
 // As it is once any run or change that is under way has ended.
 Template locked_template(FunctionCallInfo fcinfo) {
-    const pg_uuid_t id = resolve_template(required_text(fcinfo, 0, "template"));
+    const pg_uuid_t id = template_argument(fcinfo);
     lock_template(id);
     return get_template(id);
 }
@@ -54,9 +58,9 @@ SQL_FUNCTION(feature_ext_alter_template) {
 }
 
 SQL_FUNCTION(feature_ext_drop_template) {
-    const pg_uuid_t id = locked_template(fcinfo).id;
-    forget_marks(id);
-    delete_template(id);
+    const Template saved = locked_template(fcinfo);
+    forget_marks(saved.id);
+    delete_template(saved);
     PG_RETURN_VOID();
 }
 
@@ -66,8 +70,8 @@ SQL_FUNCTION(feature_ext_forget_last_run) {
 }
 
 SQL_FUNCTION(feature_ext_run_template) {
-    const Outcome outcome = run_template(resolve_template(required_text(fcinfo, 0, "template")),
-                                         DatumGetJsonbP(required(fcinfo, 1, "parameters")));
+    const Outcome outcome =
+        run_template(template_argument(fcinfo), DatumGetJsonbP(required(fcinfo, 1, "parameters")));
     if (outcome.selected_count)
         ereport(NOTICE, errmsg("the rows of the template's SELECT were discarded"),
                 errhint("Have the template write them to a table."));

@@ -41,8 +41,10 @@ void check_template(const pg_uuid_t &id, Jsonb *parameters) {
     check_script({stored.text(), Script::Inclusions::required}, &values);
 }
 
-pg_uuid_t resolve_template(const char *name_or_id) {
-    return get_template(name_or_id).id;
+pg_uuid_t hold_template(const char *name_or_id) {
+    const pg_uuid_t id = get_template(name_or_id).id;
+    keep_from_being_dropped(id);
+    return id;
 }
 
 } // namespace feature_ext::templates

@@ -30,7 +30,8 @@ Outcome run_template(const pg_uuid_t &id, Jsonb *parameters);
 void check_text(const char *sql, Jsonb *parameters);
 void check_template(const pg_uuid_t &id, Jsonb *parameters);
 
-// Raises an error unless the template exists and the user may run it.
-pg_uuid_t resolve_template(const char *name_or_id);
+// Raises an error unless the template exists and the user may run it. Nobody else can drop it before this
+// transaction ends.
+pg_uuid_t hold_template(const char *name_or_id);
 
 } // namespace feature_ext::templates

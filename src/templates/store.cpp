@@ -1,8 +1,9 @@
 #include "templates/store.h"
 
+#include "pg/ids.h"
+
 extern "C" {
 #include <utils/acl.h>
-#include <utils/builtins.h>
 }
 
 namespace feature_ext::templates {
@@ -47,8 +48,10 @@ std::optional<Template> select_template(const char *condition, std::initializer_
     pg_unreachable();
 }
 
-[[noreturn]] void fail_to_find(const pg_uuid_t &id) {
-    fail_to_find(DatumGetCString(DirectFunctionCall1(uuid_out, PointerGetDatum(&id))));
+void lock_row(const pg_uuid_t &id, const char *strength) {
+    if (run_own_sql(psprintf("SELECT FROM feature_ext.stored_templates WHERE id = $1 FOR %s", strength), {id})
+            .empty())
+        fail_to_find(id_text(id));
 }
 
 void check_name(const char *name) {
@@ -72,13 +75,13 @@ std::optional<Template> find_template(Oid owner, const char *name) {
 Template get_template(const pg_uuid_t &id) {
     const std::optional<Template> found = select_template("id = $1", {id});
     if (!found || !has_privs_of_role(GetUserId(), found->owner))
-        fail_to_find(id);
+        fail_to_find(id_text(id));
     return *found;
 }
 
 Template get_template(const char *name_or_id) {
     if (is_id(name_or_id))
-        return get_template(*DatumGetUUIDP(DirectFunctionCall1(uuid_in, CStringGetDatum(name_or_id))));
+        return get_template(id_from_text(name_or_id));
     const std::optional<Template> found = find_template(GetUserId(), name_or_id);
     if (!found)
         fail_to_find(name_or_id);
@@ -86,8 +89,11 @@ Template get_template(const char *name_or_id) {
 }
 
 void lock_template(const pg_uuid_t &id) {
-    if (run_own_sql("SELECT FROM feature_ext.stored_templates WHERE id = $1 FOR NO KEY UPDATE", {id}).empty())
-        fail_to_find(id);
+    lock_row(id, "NO KEY UPDATE");
+}
+
+void keep_from_being_dropped(const pg_uuid_t &id) {
+    lock_row(id, "KEY SHARE");
 }
 
 pg_uuid_t insert_template(const Template &saved) {
@@ -111,8 +117,18 @@ void update_template(const Template &saved) {
                  GetUserId()});
 }
 
-void delete_template(const pg_uuid_t &id) {
-    run_own_sql("DELETE FROM feature_ext.stored_templates WHERE id = $1", {id});
+// Other roles' schedules do not count: the owner could neither see nor drop them.
+void delete_template(const Template &saved) {
+    // Comes first, to wait for a schedule that is being created.
+    run_own_sql("DELETE FROM feature_ext.stored_templates WHERE id = $1", {saved.id});
+    const auto schedules = run_own_sql("SELECT id FROM feature_ext.stored_schedules WHERE kind = 'template' "
+                                       "AND target = $1 AND owner = $2 LIMIT 1",
+                                       {id_text(saved.id), saved.owner});
+    if (!schedules.empty())
+        ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+                errmsg("cannot drop template \"%s\" because it is scheduled", saved.name),
+                errdetail("Schedule %s runs it.", id_text(schedules.front().uuid(0))),
+                errhint("Call feature_ext.drop_schedule first."));
 }
 
 } // namespace feature_ext::templates

@@ -27,10 +27,13 @@ Template get_template(const char *name_or_id);
 
 // Waits for any other transaction that has locked or changed the template.
 void lock_template(const pg_uuid_t &id);
+// Until the end of the transaction. It waits for no run.
+void keep_from_being_dropped(const pg_uuid_t &id);
 
 // Gives it an id.
 pg_uuid_t insert_template(const Template &saved);
 void update_template(const Template &saved);
-void delete_template(const pg_uuid_t &id);
+// Raises an error if its owner has scheduled it.
+void delete_template(const Template &saved);
 
 } // namespace feature_ext::templates

@@ -1,6 +1,7 @@
 """What the tests of jobs and schedules share."""
 
 import json
+import uuid
 
 import psycopg2
 import pytest
@@ -66,7 +67,7 @@ class Session:
                                          "AND backend_type LIKE 'feature_ext%'"))
 
     def schedule(self, sql, schedule="@yearly", time_zone="UTC", **parameters):
-        template = self.value("SELECT feature_ext.create_template(gen_random_uuid()::text, %s)", sql)
+        template = self.value("SELECT feature_ext.create_template(%s, %s)", uuid.uuid4().hex, sql)
         return self.value("SELECT feature_ext.schedule_template(%s, %s, %s, %s)",
                           template, schedule, json.dumps(parameters), time_zone)
 

@@ -44,6 +44,35 @@ SELECT name, state, row_count, elapsed_ms >= 0 AS ran, errors -> 0 ->> 'code' AS
        errors -> 0 ->> 'message' AS message
 FROM feature_ext.queries ORDER BY created_at;
 
+-- Templates and blocks. What is sure to fail is refused at once.
+SELECT feature_ext.create_template('add', '$$ BEGIN
+    INSERT INTO squares VALUES ($n, $n * $n), (-$n, $n * $n);
+    SELECT 1 / $n;
+EXCEPTION WHEN OTHER THEN
+    INSERT INTO squares VALUES ($n, NULL);
+END $$') AS template \gset
+CALL feature_ext.wait_for_query(feature_ext.submit_query(NULL, 'add', '{"n": 4}', 'by name'));
+CALL feature_ext.wait_for_query(feature_ext.submit_query(NULL, :'template', '{"n": 0}', 'handled'));
+CALL feature_ext.wait_for_query(feature_ext.submit_query('#add; #add', NULL, '{"n": 5}', 'included'));
+SELECT feature_ext.submit_query(template => 'add');
+SELECT feature_ext.submit_query(template => 'missing');
+SELECT feature_ext.submit_query('SELEC 1');
+SELECT feature_ext.schedule_template('add', '@yearly');
+
+SELECT feature_ext.schedule_template('add', 'manual', '{"n": 6}') AS schedule \gset
+SELECT feature_ext.drop_template('add');
+SELECT feature_ext.drop_schedule(:'schedule');
+BEGIN;
+SELECT feature_ext.submit_query(NULL, 'add', '{"n": 7}', 'dropped') AS job \gset
+SELECT feature_ext.drop_template('add');
+COMMIT;
+CALL feature_ext.wait_for_query(:'job');
+
+SELECT name, state, row_count, template_id = :'template' AS is_template, errors -> 0 ->> 'code' AS code,
+       substring(errors -> 0 ->> 'context' FROM 'line[^\n]*') AS place
+FROM feature_ext.queries WHERE parameters <> '{}' ORDER BY created_at;
+SELECT * FROM squares WHERE n NOT BETWEEN 1 AND 3 ORDER BY n;
+
 SELECT feature_ext.cancel_query(gen_random_uuid());
 \set VERBOSITY default
 SELECT feature_ext.cancel_query(NULL);
