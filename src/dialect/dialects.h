@@ -24,7 +24,8 @@ struct Switches {
     bool strict_concat = false;         // concat('a', NULL) is NULL
     bool timestamp_has_zone = false;    // the type TIMESTAMP is timestamptz
     bool float_is_real = false;         // the type FLOAT has four bytes
-    bool log_is_natural = false;        // log(x) is ln(x)
+    bool casts_truncate = false;        // CAST(2.7 AS int) is 2
+    bool escaped_patterns = false;      // \\ in a regular expression's literal is one backslash
     bool integer_times_are_milliseconds = false; // in a frame such as ROWS_RANGE 7d PRECEDING
 };
 
@@ -39,7 +40,9 @@ inline constexpr std::array dialects{
              .null_on_zero_divisor = true,
              .nulls_are_smallest = true,
              .subscripts_from_zero = true,
-             .strict_concat = true},
+             .strict_concat = true,
+             .casts_truncate = true,
+             .escaped_patterns = true},
     Switches{.name = "bigquery",
              .names_ignore_case = true,
              .more_interval_units = true,
@@ -48,14 +51,15 @@ inline constexpr std::array dialects{
              .subscripts_from_zero = true,
              .double_quoted_strings = true,
              .strict_concat = true,
-             .timestamp_has_zone = true},
+             .timestamp_has_zone = true,
+             .escaped_patterns = true},
     Switches{.name = "openmldb",
              .names_ignore_case = true,
              .fractional_division = true,
              .double_quoted_strings = true,
              .databases_are_schemas = true,
              .float_is_real = true,
-             .log_is_natural = true,
+             .casts_truncate = true,
              .integer_times_are_milliseconds = true},
 };
 

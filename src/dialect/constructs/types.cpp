@@ -1,4 +1,5 @@
 // Other systems' names for types. A type of the same name on the search path wins.
+#include "dialect/constructs/casts.h"
 #include "dialect/deferred.h"
 #include "dialect/rules.h"
 
@@ -54,6 +55,7 @@ void replace_call(Statement &statement, Node *node) {
     cast->typeName = makeTypeNameFromNameList(qualified_name("pg_catalog", synonym->second));
     cast->location = call->location;
     statement.uses_dialect = true;
+    adapt_cast(statement, cast);
     replace_expression(statement, node, as_node(cast), synonym->first.data());
 }
 

@@ -1,5 +1,6 @@
 #include "dialect/names/extension_schema.h"
 
+#include "dialect/calls/translations.h"
 #include "dialect/rules.h"
 #include "dialect/statement.h"
 
@@ -41,7 +42,8 @@ void qualify_function(Statement &statement, Node *node) {
     const char *name = unqualified_function(node);
     const int arguments =
         list_length(call->args) + (call->agg_within_group ? list_length(call->agg_order) : 0);
-    if (name == nullptr || has_function(call->funcname, arguments) || !has_extension())
+    if (name == nullptr || has_function(call->funcname, arguments) || has_translation(statement, name) ||
+        !has_extension())
         return;
     if (List *ours = qualified_name(extension_name, name); has_function(ours, arguments)) {
         call->funcname = ours;

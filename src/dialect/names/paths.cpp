@@ -4,6 +4,7 @@
 
 extern "C" {
 #include <funcapi.h>
+#include <parser/parse_oper.h>
 #include <parser/parse_target.h>
 #include <utils/fmgroids.h>
 #include <utils/lsyscache.h>
@@ -31,10 +32,7 @@ OpExpr *as_json_step(Node *value) {
 
 // Only a path's last step gives text, so this turns the one before into ->.
 Node *json_step(Statement &statement, ParseState *state, Node *value, Node *key) {
-    Node *container = analysed(statement, value);
-    if (const OpExpr *previous = as_json_step(value))
-        container = builtin_operator("->", analysed(statement, nth<Node>(previous->args, 0)),
-                                     analysed(statement, nth<Node>(previous->args, 1)), -1);
+    Node *container = analysed(statement, Path::as_container(value));
     statement.uses_dialect = true;
     return analyse_expression(state, builtin_operator("->>", container, key, -1));
 }
@@ -63,6 +61,13 @@ Path::Path(Statement &statement, ParseState *state, int location)
 
 bool Path::has_fields(Node *value) {
     return is_json(value) || type_is_rowtype(exprType(value));
+}
+
+Node *Path::as_container(Node *value) {
+    const OpExpr *step = as_json_step(value);
+    return step == nullptr ? value
+                           : as_node(make_op(make_parsestate(nullptr), qualified_name("pg_catalog", "->"),
+                                             nth<Node>(step->args, 0), nth<Node>(step->args, 1), nullptr, -1));
 }
 
 Node *Path::follow(Node *value, std::span<Node *const> steps) {

@@ -16,6 +16,9 @@ public:
     // Whether a value has fields to take.
     static bool has_fields(Node *value);
 
+    // For a path into json, what it leads to as json rather than as text. Any other value stays as it is.
+    static Node *as_container(Node *value);
+
     // Takes Strings and A_Indices. A field of a composite value is found in any case. One of a json or jsonb
     // value is the key as typed, and gives text.
     Node *follow(Node *value, std::span<Node *const> steps);

@@ -1,0 +1,101 @@
+#include "dialect/calls/form.h"
+
+#include "dialect/deferred.h"
+#include "dialect/names/extension_schema.h"
+#include "dialect/parse.h"
+
+extern "C" {
+#include <catalog/namespace.h>
+#include <catalog/pg_namespace.h>
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
+}
+
+namespace feature_ext::dialect {
+namespace {
+
+// Parameters become quoted names, since only a ColumnRef can be replaced in place.
+const char *as_statement(std::string_view form, int arguments) {
+    StringInfoData text;
+    initStringInfo(&text);
+    appendStringInfoString(&text, "SELECT ");
+    Lexer lexer(form);
+    for (Token token = lexer.next(); token.kind != TokenKind::end; token = lexer.next()) {
+        if (token.kind != TokenKind::parameter)
+            appendBinaryStringInfo(&text, token.text.data(), static_cast<int>(token.text.size()));
+        else if (token.text != "$0")
+            appendStringInfo(&text, "\"$%c\"", token.text[1]);
+        for (int number = 1; token.text == "$0" && number <= arguments; number++)
+            appendStringInfo(&text, "%s\"$%d\"", number > 1 ? "," : "", number);
+        appendStringInfoChar(&text, ' ');
+    }
+    return text.data;
+}
+
+void relocate(Node *node, int location) {
+    const auto move = [&]<typename T>(NodeTag tag) {
+        if (nodeTag(node) == tag)
+            reinterpret_cast<T *>(node)->location = location;
+    };
+    move.operator()<A_ArrayExpr>(T_A_ArrayExpr);
+    move.operator()<A_Expr>(T_A_Expr);
+    move.operator()<BoolExpr>(T_BoolExpr);
+    move.operator()<BooleanTest>(T_BooleanTest);
+    move.operator()<CaseExpr>(T_CaseExpr);
+    move.operator()<CoalesceExpr>(T_CoalesceExpr);
+    move.operator()<ColumnRef>(T_ColumnRef);
+    move.operator()<FuncCall>(T_FuncCall);
+    move.operator()<MinMaxExpr>(T_MinMaxExpr);
+    move.operator()<NullTest>(T_NullTest);
+    move.operator()<SubLink>(T_SubLink);
+    move.operator()<TypeCast>(T_TypeCast);
+    move.operator()<TypeName>(T_TypeName);
+    // pg_stat_statements would blank whatever stands at a constant's location.
+    if (IsA(node, A_Const))
+        castNode(A_Const, node)->location = -1;
+}
+
+List *qualified(const FuncCall *part, const FuncCall *call) {
+    const char *name = called_name(part);
+    const std::string_view schema = list_length(part->funcname) > 1 ? strVal(linitial(part->funcname)) : "";
+    if (schema == "feature_ext")
+        return extension_object(name, called_name(call));
+    return qualified_name(schema == "installation" ? installation_schema(called_name(call)) : "pg_catalog",
+                          name);
+}
+
+} // namespace
+
+Node *fill_form(Statement &statement, const char *form, const FuncCall *call, const List *arguments) {
+    const List *parsed = parse_plain(as_statement(form, list_length(arguments)), true, Notices::suppress);
+    const auto *select = castNode(SelectStmt, nth<RawStmt>(parsed, 0)->stmt);
+    Node *expression = nth<ResTarget>(select->targetList, 0)->val;
+    Bitmapset *used = nullptr;
+    walk(expression, [&](Node *part, const Scope &) {
+        relocate(part, call->location);
+        if (IsA(part, FuncCall))
+            castNode(FuncCall, part)->funcname = qualified(castNode(FuncCall, part), call);
+        if (const char *name = bare_name(part); name != nullptr && *name == '$') {
+            const int number = pg_strtoint32(name + 1);
+            Node *argument = nth<Node>(arguments, number - 1);
+            replace_expression(statement, part, bms_is_member(number, used) ? copy_node(argument) : argument);
+            used = bms_add_member(used, number);
+        }
+    });
+    statement.uses_dialect = true;
+    return expression;
+}
+
+bool has_users_function(const char *name, int arguments) {
+    const Oid ours = get_namespace_oid("feature_ext", true);
+    for (FuncCandidateList candidate = FuncnameGetCandidates(list_of(makeString(pstrdup(name))), arguments,
+                                                             NIL, true, true, false, true);
+         candidate != nullptr; candidate = candidate->next) {
+        if (const Oid schema = get_func_namespace(candidate->oid);
+            schema != PG_CATALOG_NAMESPACE && schema != ours)
+            return true;
+    }
+    return false;
+}
+
+} // namespace feature_ext::dialect

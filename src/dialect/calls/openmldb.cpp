@@ -1,0 +1,51 @@
+// OpenMLDB's scalar functions. Spark has most of them too, with the same meaning.
+#include "dialect/calls/translations.h"
+
+namespace feature_ext::dialect {
+namespace {
+
+constexpr auto anywhere = std::to_array<Translation>({
+    {"ifnull(any, any)", "COALESCE($1, $2)"},
+    {"if_null(any, any)", "COALESCE($1, $2)"},
+    {"nvl(any, any)", "COALESCE($1, $2)"},
+    // IS NULL would also hold for a struct whose fields are all NULL.
+    {"nvl2(any, any, any)", "CASE WHEN $1 IS DISTINCT FROM NULL THEN $2 ELSE $3 END"},
+    {"isnull(any)", "$1 IS NOT DISTINCT FROM NULL"},
+    {"is_null(any)", "$1 IS NOT DISTINCT FROM NULL"},
+
+    {"year(time)", "feature_ext.time_field('year', feature_ext.utc($1))"},
+    {"quarter(time)", "feature_ext.time_field('quarter', feature_ext.utc($1))"},
+    {"month(time)", "feature_ext.time_field('month', feature_ext.utc($1))"},
+    {"week(time)", "feature_ext.time_field('week', feature_ext.utc($1))"},
+    {"weekofyear(time)", "feature_ext.time_field('week', feature_ext.utc($1))"},
+    {"day(time)", "feature_ext.time_field('day', feature_ext.utc($1))"},
+    {"dayofmonth(time)", "feature_ext.time_field('day', feature_ext.utc($1))"},
+    {"dayofweek(time)", "feature_ext.time_field('dow', feature_ext.utc($1)) + 1"},
+    {"dayofyear(time)", "feature_ext.time_field('doy', feature_ext.utc($1))"},
+    {"hour(time)", "feature_ext.time_field('hour', feature_ext.utc($1))"},
+    {"minute(time)", "feature_ext.time_field('minute', feature_ext.utc($1))"},
+    {"second(time)", "feature_ext.time_field('second', feature_ext.utc($1))"},
+});
+
+constexpr auto in_own_dialect = std::to_array<Translation>({
+    {"log(any)", "ln($1)"},
+
+    {"year(integer)", "feature_ext.time_field('year', feature_ext.local_from_millis($1))"},
+    {"month(integer)", "feature_ext.time_field('month', feature_ext.local_from_millis($1))"},
+    {"week(integer)", "feature_ext.time_field('week', feature_ext.local_from_millis($1))"},
+    {"weekofyear(integer)", "feature_ext.time_field('week', feature_ext.local_from_millis($1))"},
+    {"day(integer)", "feature_ext.time_field('day', feature_ext.local_from_millis($1))"},
+    {"dayofmonth(integer)", "feature_ext.time_field('day', feature_ext.local_from_millis($1))"},
+    {"dayofweek(integer)", "feature_ext.time_field('dow', feature_ext.local_from_millis($1)) + 1"},
+    {"dayofyear(integer)", "feature_ext.time_field('doy', feature_ext.local_from_millis($1))"},
+    {"hour(integer)", "feature_ext.time_field('hour', feature_ext.local_from_millis($1))"},
+    {"minute(integer)", "feature_ext.time_field('minute', feature_ext.local_from_millis($1))"},
+    {"second(integer)", "feature_ext.time_field('second', feature_ext.local_from_millis($1))"},
+    {"date(integer)", "CAST(feature_ext.local_from_millis($1) AS date)"},
+});
+
+const Registered<Translations> shared({.rows = anywhere});
+const Registered<Translations> own({.only_in = Dialect::openmldb, .rows = in_own_dialect});
+
+} // namespace
+} // namespace feature_ext::dialect
