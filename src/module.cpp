@@ -4,6 +4,7 @@
 #include "pg/postgres.h"
 #include "relay/relay.h"
 #include "relay/user_text.h"
+#include "snapshots/snapshots.h"
 #include "templates/typed_block.h"
 #include "window/hooks.h"
 
@@ -15,6 +16,8 @@ PG_MODULE_MAGIC;
 // NOLINTNEXTLINE(bugprone-reserved-identifier): PostgreSQL chose the name.
 PGDLLEXPORT void _PG_init() {
     feature_ext::window::install_hooks();
+    // Before the dialect, whose hook must have unwrapped a COPY by the time this one sees it.
+    feature_ext::snapshots::install_hooks();
     // The relay must see the setting's first value, and show the user's text before the dialect analyses it.
     feature_ext::relay::install_hooks();
     feature_ext::dialect::install_hooks();

@@ -1,0 +1,109 @@
+#include "pg/tables.h"
+
+#include "pg/memory.h"
+
+extern "C" {
+#include <access/table.h>
+#include <catalog/objectaddress.h>
+#include <parser/parse_relation.h>
+#include <storage/lmgr.h>
+#include <utils/acl.h>
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
+}
+
+namespace feature_ext {
+namespace {
+
+void check_owner(Oid table) {
+    const char *name = get_rel_name(table);
+    if (name == nullptr)
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+                errmsg("relation with OID %u does not exist", table));
+#if PG_VERSION_NUM >= 160000
+    const bool is_owner = object_ownercheck(RelationRelationId, table, GetUserId());
+#else
+    const bool is_owner = pg_class_ownercheck(table, GetUserId());
+#endif
+    if (!is_owner)
+        aclcheck_error(ACLCHECK_NOT_OWNER, get_relkind_objtype(get_rel_relkind(table)), name);
+}
+
+} // namespace
+
+const char *qualified_table_name(Oid table) {
+    const char *name = get_rel_name(table);
+    if (name == nullptr)
+        elog(ERROR, "cache lookup failed for relation %u", table);
+    return quote_qualified_identifier(get_namespace_name(get_rel_namespace(table)), name);
+}
+
+void lock_own_table(Oid table, LOCKMODE lock) {
+    check_owner(table);
+    LockRelationOid(table, lock);
+    check_owner(table);
+}
+
+bool replaces_generation_expression([[maybe_unused]] const AlterTableCmd *command) {
+#if PG_VERSION_NUM >= 170000
+    return command->subtype == AT_SetExpression;
+#else
+    return false;
+#endif
+}
+
+void take_range_table(Query *query, const ParseState *state) {
+    query->rtable = state->p_rtable;
+#if PG_VERSION_NUM >= 160000
+    query->rteperminfos = state->p_rteperminfos;
+#endif
+}
+
+void require_privileges([[maybe_unused]] Query *query, RangeTblEntry *table, AclMode privileges,
+                        Bitmapset *columns) {
+#if PG_VERSION_NUM >= 160000
+    if (privileges == 0) {
+        query->rteperminfos = list_delete_nth_cell(query->rteperminfos, table->perminfoindex - 1);
+        table->perminfoindex = 0;
+        return;
+    }
+    RTEPermissionInfo *required = getRTEPermissionInfo(query->rteperminfos, table);
+#else
+    RangeTblEntry *required = table;
+#endif
+    required->requiredPerms = privileges;
+    required->selectedCols = columns;
+}
+
+RowWriter::RowWriter(Oid table) : state_(CreateExecutorState()) {
+    const MemoryScope scope(state_->es_query_cxt);
+    Relation relation = table_open(table, RowExclusiveLock);
+    target_ = makeNode(ResultRelInfo);
+    InitResultRelInfo(target_, relation, 0, nullptr, 0);
+    ExecOpenIndices(target_, false);
+    row_ = MakeSingleTupleTableSlot(RelationGetDescr(relation), &TTSOpsVirtual);
+    clear();
+}
+
+void RowWriter::clear() {
+    ExecClearTuple(row_);
+    std::fill_n(row_->tts_isnull, columns()->natts, true);
+}
+
+void RowWriter::insert() {
+    {
+        const MemoryScope scope(GetPerTupleMemoryContext(state_));
+        ExecSimpleRelationInsert(target_, state_, ExecStoreVirtualTuple(row_));
+    }
+    clear();
+    ResetPerTupleExprContext(state_);
+}
+
+void RowWriter::close() {
+    ExecDropSingleTupleTableSlot(row_);
+    ExecCloseIndices(target_);
+    table_close(target_->ri_RelationDesc, NoLock);
+    FreeExecutorState(state_);
+}
+
+} // namespace feature_ext

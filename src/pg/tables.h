@@ -1,0 +1,62 @@
+// Working on tables below the level of SQL, and where that differs between versions.
+#pragma once
+
+#include "pg/postgres.h"
+
+extern "C" {
+#include <access/tableam.h>
+#include <executor/executor.h>
+#include <parser/parse_node.h>
+}
+
+namespace feature_ext {
+
+// With its schema, and quoted for SQL.
+const char *qualified_table_name(Oid table);
+
+// Raises an error unless the current user owns the table. Only then does it wait for the lock.
+void lock_own_table(Oid table, LOCKMODE lock);
+
+// Whether this is ALTER COLUMN ... SET EXPRESSION.
+bool replaces_generation_expression(const AlterTableCmd *command);
+
+// Gives a query the entries that were added to the parse state.
+void take_range_table(Query *query, const ParseState *state);
+
+// Says what the executor must check for the only table of a query. Columns are numbered as in selectedCols.
+void require_privileges(Query *query, RangeTblEntry *table, AclMode privileges, Bitmapset *columns);
+
+// Visits a slot for each row, for as long as the visitor returns true.
+template <typename Visit>
+void scan_table(Relation table, Snapshot snapshot, const Visit &visit) {
+    TupleTableSlot *row = table_slot_create(table, nullptr);
+    TableScanDesc scan = table_beginscan(table, snapshot, 0, nullptr);
+    while (table_scan_getnextslot(scan, ForwardScanDirection, row) && visit(row))
+        CHECK_FOR_INTERRUPTS();
+    table_endscan(scan);
+    ExecDropSingleTupleTableSlot(row);
+}
+
+// Inserts rows and their index entries, with no check of privileges and no statement triggers.
+class RowWriter {
+public:
+    explicit RowWriter(Oid table);
+
+    TupleDesc columns() const { return row_->tts_tupleDescriptor; }
+    void set(int column, NullableDatum value) {
+        row_->tts_values[column] = value.value;
+        row_->tts_isnull[column] = value.isnull;
+    }
+    // Columns that were not set are NULL.
+    void insert();
+    void close();
+
+private:
+    void clear();
+
+    EState *state_;
+    ResultRelInfo *target_;
+    TupleTableSlot *row_;
+};
+
+} // namespace feature_ext

@@ -1,0 +1,271 @@
+#include "snapshots/guards.h"
+
+#include "pg/nodes.h"
+#include "pg/own_sql.h"
+#include "snapshots/changes.h"
+#include "snapshots/dependents.h"
+#include "snapshots/fittings.h"
+#include "snapshots/history.h"
+#include "snapshots/snapshots.h"
+#include "snapshots/track.h"
+
+extern "C" {
+#include <catalog/namespace.h>
+#include <commands/event_trigger.h>
+#include <commands/tablecmds.h>
+#include <nodes/makefuncs.h>
+#include <parser/parse_type.h>
+#include <storage/lmgr.h>
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
+}
+
+namespace feature_ext::snapshots {
+namespace {
+
+constexpr const char *values_would_change = "Its snapshots would no longer give the values that they gave.";
+
+// For a relation that the command has locked already.
+std::optional<Tracked> find_named(const RangeVar *name) {
+    const Oid relation = name == nullptr ? InvalidOid : RangeVarGetRelid(name, NoLock, true);
+    return OidIsValid(relation) ? find_tracked(relation) : std::nullopt;
+}
+
+void protect_stamp(const Tracked &tracked, const char *column) {
+    if (column != nullptr && strcmp(column, stamp_column) == 0)
+        refuse(tracked, psprintf("alter column \"%s\"", column), "The column ties each row to its snapshot.");
+}
+
+// Whether every value stays what it is.
+bool is_widening(Oid table, const AlterTableCmd *command) {
+    const auto *definition = castNode(ColumnDef, command->def);
+    const AttrNumber column = get_attnum(table, command->name);
+    // PostgreSQL will say what is wrong.
+    if (column == InvalidAttrNumber)
+        return true;
+    if (definition->raw_default != nullptr)
+        return false;
+    Oid from = InvalidOid;
+    Oid to = InvalidOid;
+    Oid collation = InvalidOid;
+    int32 from_limit = -1;
+    int32 to_limit = -1;
+    get_atttypetypmodcoll(table, column, &from, &from_limit, &collation);
+    typenameTypeIdAndMod(nullptr, definition->typeName, &to, &to_limit);
+
+    const auto is_integer = [](Oid type) { return type == INT2OID || type == INT4OID || type == INT8OID; };
+    const auto is_string = [](Oid type) { return type == VARCHAROID || type == TEXTOID; };
+    if (is_integer(from) && is_integer(to))
+        return get_typlen(to) >= get_typlen(from);
+    if (is_string(from) && is_string(to))
+        return to_limit < 0 || (from_limit >= 0 && to_limit >= from_limit);
+    return from == to && from_limit == to_limit;
+}
+
+void check_detach(const Tracked &tracked, const PartitionCmd *command) {
+    if (command->concurrent)
+        refuse(tracked, "concurrently detach a partition", "Rows could be written to it meanwhile.",
+               "Leave out CONCURRENTLY.");
+    const Oid partition = RangeVarGetRelid(command->name, NoLock, false);
+    if (const std::optional<Tracked> root = find_tracked(partition); !root || root->table != tracked.table)
+        return;
+    const List *tree = lock_tree(partition);
+    for (int index = 0; index < list_length(tree); index++) {
+        if (has_rows(list_nth_oid(tree, index)))
+            refuse_to_lose_rows(tracked, "detach", get_rel_name(partition));
+    }
+    note_rewrite(tracked);
+}
+
+void check_command(const Tracked &tracked, Oid table, const AlterTableCmd *command) {
+    if (replaces_generation_expression(command))
+        refuse(tracked, psprintf("change the expression of column \"%s\"", command->name),
+               values_would_change);
+    switch (command->subtype) {
+    case AT_ColumnDefault:
+    case AT_DropColumn:
+        protect_stamp(tracked, command->name);
+        break;
+    case AT_AlterColumnType:
+        protect_stamp(tracked, command->name);
+        if (!is_widening(table, command))
+            refuse(tracked, psprintf("change the type of column \"%s\"", command->name), values_would_change,
+                   "Integers and strings can be widened. For any other change add a new column, or call "
+                   "feature_ext.untrack() first, which erases the history.");
+        break;
+    case AT_SetUnLogged:
+        refuse(tracked, "turn off logging", "A crash would empty its snapshots.");
+    case AT_AddInherit:
+        refuse_inheritance(tracked);
+    case AT_EnableTrig:
+    case AT_EnableReplicaTrig:
+    case AT_DisableTrig:
+        if (is_tracking_trigger(command->name))
+            refuse_to_lose_trigger(tracked, "switch");
+        break;
+    // Even ENABLE would turn them off for session_replication_role = replica.
+    case AT_EnableTrigAll:
+    case AT_EnableTrigUser:
+    case AT_DisableTrigAll:
+    case AT_DisableTrigUser:
+        refuse_to_lose_trigger(tracked, "switch");
+    case AT_DetachPartition:
+        check_detach(tracked, castNode(PartitionCmd, command->def));
+        break;
+    default:
+        break;
+    }
+}
+
+void check_attach(const std::optional<Tracked> &parent, const PartitionCmd *command) {
+    const Oid partition = RangeVarGetRelidExtended(command->name, AccessExclusiveLock, 0,
+                                                   RangeVarCallbackOwnsRelation, nullptr);
+    // PostgreSQL will say what is wrong.
+    if (get_rel_relispartition(partition))
+        return;
+    if (const std::optional<Tracked> tracked = find_tracked(partition))
+        refuse(*tracked, "make a partition", "A partition has no snapshots of its own.");
+    if (parent)
+        adopt_partition(*parent, partition);
+}
+
+// ALTER TABLE is about to check the same rights and take the same lock.
+void before_alter_table(AlterTableStmt *statement) {
+    const Oid table = AlterTableLookupRelation(statement, AlterTableGetLockLevel(statement->cmds));
+    const char kind = get_rel_relkind(table);
+    if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE)
+        return;
+    const std::optional<Tracked> tracked = find_tracked(table);
+    for (const AlterTableCmd *command : each<AlterTableCmd>(statement->cmds)) {
+        if (command->subtype == AT_AttachPartition && kind == RELKIND_PARTITIONED_TABLE)
+            check_attach(tracked, castNode(PartitionCmd, command->def));
+        else if (tracked)
+            check_command(*tracked, table, command);
+    }
+}
+
+void after_alter_table(const AlterTableStmt *statement) {
+    const std::optional<Tracked> tracked = find_named(statement->relation);
+    if (tracked)
+        align_history(*tracked);
+    for (const AlterTableCmd *command : each<AlterTableCmd>(statement->cmds)) {
+        if (command->subtype == AT_AddInherit) {
+            if (const std::optional<Tracked> parent = find_named(castNode(RangeVar, command->def)))
+                refuse_inheritance(*parent);
+        } else if (command->subtype == AT_DetachPartition && tracked) {
+            const Oid detached = RangeVarGetRelid(castNode(PartitionCmd, command->def)->name, NoLock, false);
+            remove_triggers(detached);
+            remove_stamp_column(detached);
+        }
+    }
+}
+
+void after_rename(const RenameStmt *statement) {
+    const bool is_column =
+        statement->renameType == OBJECT_COLUMN || statement->renameType == OBJECT_ATTRIBUTE;
+    if (!is_column && statement->renameType != OBJECT_TRIGGER)
+        return;
+    const std::optional<Tracked> tracked = find_named(statement->relation);
+    if (tracked && is_column) {
+        protect_stamp(*tracked, statement->subname);
+        rename_history_column(*tracked, statement->subname, statement->newname);
+    } else if (tracked && is_tracking_trigger(statement->subname)) {
+        refuse_to_lose_trigger(*tracked, "rename");
+    }
+}
+
+void after_create_trigger(const CreateTrigStmt *statement) {
+    if (!statement->replace || !is_tracking_trigger(statement->trigname))
+        return;
+    if (const std::optional<Tracked> tracked = find_named(statement->relation))
+        refuse_to_lose_trigger(*tracked, "replace");
+}
+
+void after_alter_enum(const AlterEnumStmt *statement) {
+    if (statement->oldVal != nullptr)
+        protect_values_of_type(typenameTypeId(nullptr, makeTypeNameFromNameList(statement->typeName)),
+                               "rename a value in a column");
+}
+
+void before_command(Node *statement) {
+    watch_objects();
+    if (IsA(statement, AlterTableStmt))
+        before_alter_table(castNode(AlterTableStmt, statement));
+}
+
+void after_command(Node *statement) {
+    check_watched_objects();
+    if (IsA(statement, AlterTableStmt))
+        after_alter_table(castNode(AlterTableStmt, statement));
+    else if (IsA(statement, RenameStmt))
+        after_rename(castNode(RenameStmt, statement));
+    else if (IsA(statement, CreateTrigStmt))
+        after_create_trigger(castNode(CreateTrigStmt, statement));
+    else if (IsA(statement, AlterEnumStmt))
+        after_alter_enum(castNode(AlterEnumStmt, statement));
+}
+
+void before_rewrite() {
+    const Oid table = DatumGetObjectId(DirectFunctionCall1(pg_event_trigger_table_rewrite_oid, 0));
+    if (const std::optional<Tracked> tracked = find_tracked(table))
+        note_rewrite(*tracked);
+}
+
+} // namespace
+
+void refuse(const Tracked &tracked, const char *action, const char *reason, const char *hint) {
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("cannot %s of tracked table \"%s\"", action, get_rel_name(tracked.table)),
+            errdetail("%s", reason),
+            errhint("%s",
+                    hint != nullptr ? hint : "Call feature_ext.untrack() first, which erases the history."));
+}
+
+void refuse_to_lose_trigger(const Tracked &tracked, const char *verb) {
+    refuse(
+        tracked, psprintf("%s the triggers", verb),
+        "Its snapshots rely on those whose names start with feature_ext.",
+        "Name your own triggers one by one, or call feature_ext.untrack() first, which erases the history.");
+}
+
+void refuse_to_lose_rows(const Tracked &tracked, const char *verb, const char *partition) {
+    refuse(tracked, psprintf("%s partition \"%s\"", verb, partition),
+           "Its rows would vanish from all snapshots.",
+           "TRUNCATE the partition first, which moves its rows to the history.");
+}
+
+void refuse_inheritance(const Tracked &tracked) {
+    refuse(tracked, "change the inheritance", "Tables that take part in inheritance cannot be tracked.");
+}
+
+void protect_values_of_type(Oid type, const char *action) {
+    for (const SqlRow &user : run_own_sql(R"(
+            WITH RECURSIVE holders (type) AS (
+                SELECT $1
+                UNION
+                SELECT CASE classid WHEN 'pg_type'::regclass THEN objid
+                                    WHEN 'pg_class'::regclass THEN (SELECT reltype FROM pg_class WHERE oid = objid) END
+                FROM holders JOIN pg_depend ON refclassid = 'pg_type'::regclass AND refobjid = type
+            )
+            SELECT attrelid
+            FROM feature_ext.tracked_tables JOIN pg_attribute ON attrelid = relation JOIN holders ON atttypid = type)",
+                                          {type}))
+        refuse(require_tracked(DatumGetObjectId(user.datum(0))), action, values_would_change);
+}
+
+} // namespace feature_ext::snapshots
+
+SQL_FUNCTION(feature_ext_guard_history) {
+    using namespace feature_ext::snapshots;
+    if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
+        elog(ERROR, "not called by the event trigger manager");
+    const auto *trigger = reinterpret_cast<EventTriggerData *>(fcinfo->context);
+    const std::string_view event = trigger->event;
+    if (event == "ddl_command_start")
+        before_command(trigger->parsetree);
+    else if (event == "ddl_command_end")
+        after_command(trigger->parsetree);
+    else
+        before_rewrite();
+    PG_RETURN_VOID();
+}

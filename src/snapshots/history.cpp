@@ -1,0 +1,194 @@
+#include "snapshots/history.h"
+
+#include "pg/expressions.h"
+#include "pg/own_sql.h"
+#include "snapshots/changes.h"
+#include "snapshots/snapshots.h"
+
+extern "C" {
+#include <access/table.h>
+#include <access/xact.h>
+#include <catalog/indexing.h>
+#include <catalog/namespace.h>
+#include <commands/defrem.h>
+#include <commands/tablespace.h>
+#include <optimizer/optimizer.h>
+#include <rewrite/rewriteHandler.h>
+#include <utils/array.h>
+#include <utils/builtins.h>
+#include <utils/guc.h>
+#include <utils/lsyscache.h>
+#include <utils/syscache.h>
+}
+
+namespace feature_ext::snapshots {
+namespace {
+
+struct Type {
+    Oid id;
+    int32 modifier;
+
+    bool operator==(const Type &) const = default;
+    const char *name() const {
+        return format_type_extended(id, modifier, FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY);
+    }
+};
+
+Type base_type_of(const FormData_pg_attribute &column) {
+    int32 modifier = column.atttypmod;
+    const Oid id = getBaseTypeAndTypmod(column.atttypid, &modifier);
+    return {id, modifier};
+}
+
+Type type_of(Oid table, AttrNumber column) {
+    Type type{};
+    Oid collation = InvalidOid;
+    get_atttypetypmodcoll(table, column, &type.id, &type.modifier, &collation);
+    return type;
+}
+
+void alter(Oid history, const char *action) {
+    run_own_sql(psprintf("ALTER TABLE %s %s", qualified_table_name(history), action));
+}
+
+void revoke_default_privileges(Oid history) {
+    for (const SqlRow &grantee : run_own_sql(R"(
+            SELECT DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
+            FROM pg_class, aclexplode(relacl) WHERE oid = $1 AND grantee <> relowner)",
+                                             {history}))
+        run_own_sql(psprintf("REVOKE ALL ON %s FROM %s", qualified_table_name(history), grantee.string(0)));
+}
+
+// What ADD COLUMN gave all of the table's rows, if it gave them all the same.
+NullableDatum common_default(Relation table, const FormData_pg_attribute &column) {
+    Node *expression = column.attgenerated == '\0' ? build_column_default(table, column.attnum) : nullptr;
+    if (expression == nullptr || contain_volatile_functions(expression))
+        return null_datum;
+    ExprState *state = ExecInitExpr(expression_planner(as_expression(expression)), nullptr);
+    return evaluate(state, CreateStandaloneExprContext());
+}
+
+// Does what ADD COLUMN does with a default, which here would run users' code as the extension's owner.
+void fill_new_column(Oid history, const FormData_pg_attribute &column, Datum value) {
+    Relation attributes = table_open(AttributeRelationId, RowExclusiveLock);
+    std::array<int, 2> fields{Anum_pg_attribute_atthasmissing, Anum_pg_attribute_attmissingval};
+    std::array<Datum, 2> values{
+        BoolGetDatum(true), PointerGetDatum(construct_array(&value, 1, base_type_of(column).id, column.attlen,
+                                                            column.attbyval, column.attalign))};
+    std::array<bool, 2> nulls{};
+    HeapTuple tuple = heap_modify_tuple_by_cols(SearchSysCacheCopyAttName(history, NameStr(column.attname)),
+                                                RelationGetDescr(attributes), fields.size(), fields.data(),
+                                                values.data(), nulls.data());
+    CatalogTupleUpdate(attributes, &tuple->t_self, tuple);
+    table_close(attributes, RowExclusiveLock);
+    CommandCounterIncrement();
+}
+
+void add_column(Oid history, const FormData_pg_attribute &column) {
+    const char *name = quote_identifier(NameStr(column.attname));
+    // Statistics would keep samples of rows that have expired.
+    alter(history, psprintf("ADD %s %s, ALTER %s SET STATISTICS 0", name, base_type_of(column).name(), name));
+}
+
+bool has_row_security(Oid table) {
+    Relation relation = table_open(table, AccessShareLock);
+    const bool enabled = relation->rd_rel->relrowsecurity;
+    table_close(relation, AccessShareLock);
+    return enabled;
+}
+
+void align(Oid table, Oid history, bool is_new) {
+    Relation relation = table_open(table, AccessShareLock);
+    TupleDesc columns = CreateTupleDescCopyConstr(RelationGetDescr(relation));
+    for (int index = 0; index < columns->natts; index++) {
+        const FormData_pg_attribute &column = *TupleDescAttr(columns, index);
+        if (!is_stored(column))
+            continue;
+        const char *name = NameStr(column.attname);
+        const AttrNumber counterpart = strcmp(name, removed_column) == 0 ? 0 : get_attnum(history, name);
+        if (counterpart == InvalidAttrNumber) {
+            add_column(history, column);
+            const NullableDatum value = is_new ? null_datum : common_default(relation, column);
+            if (!value.isnull)
+                fill_new_column(history, column, value.value);
+        } else if (type_of(history, counterpart) != base_type_of(column)) {
+            alter(history, psprintf("ALTER %s TYPE %s", quote_identifier(name), base_type_of(column).name()));
+        }
+    }
+    table_close(relation, NoLock);
+
+    // With no policy, this keeps out members of pg_read_all_data, who need no privilege.
+    if (has_row_security(table) != has_row_security(history))
+        alter(history, has_row_security(table) ? "ENABLE ROW LEVEL SECURITY" : "DISABLE ROW LEVEL SECURITY");
+}
+
+} // namespace
+
+Oid create_history(Oid table) {
+    const Oid schema = get_namespace_oid("feature_ext", false);
+    // The number keeps two transactions that track tables of one name apart.
+    const char *name =
+        ChooseRelationName(get_rel_name(table), nullptr, psprintf("history_%u", table), schema, false);
+    const char *qualified = quote_qualified_identifier("feature_ext", name);
+
+    // The user's own default might be a tablespace that they have no right to use.
+    const int settings_level = NewGUCNestLevel();
+    const Oid tablespace = get_rel_tablespace(table);
+    set_until_level_ends("default_tablespace", OidIsValid(tablespace) ? get_tablespace_name(tablespace) : "");
+    run_own_sql(psprintf("CREATE TABLE %s (%s bigint, %s bigint) USING heap", qualified, stamp_column,
+                         removed_column));
+    run_own_sql(psprintf("CREATE INDEX ON %s USING brin (%s, %s) WITH (pages_per_range = %d)", qualified,
+                         stamp_column, removed_column, pages_per_range));
+    AtEOXact_GUC(false, settings_level);
+
+    run_own_sql(psprintf("CREATE TRIGGER guard BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %s "
+                         "EXECUTE FUNCTION feature_ext.refuse_other_writers()",
+                         qualified));
+    const Oid history = get_relname_relid(name, schema);
+    // A publication of all tables would otherwise forbid expiry.
+    alter(history, "REPLICA IDENTITY FULL");
+    revoke_default_privileges(history);
+    align(table, history, true);
+    return history;
+}
+
+void align_history(const Tracked &tracked) {
+    align(tracked.table, tracked.history, false);
+}
+
+void rename_history_column(const Tracked &tracked, const char *from, const char *to) {
+    if (get_attnum(tracked.history, from) != InvalidAttrNumber)
+        alter(tracked.history, psprintf("RENAME %s TO %s", quote_identifier(from), quote_identifier(to)));
+}
+
+AttrNumber history_column(Oid history, const FormData_pg_attribute &column) {
+    const AttrNumber counterpart = get_attnum(history, NameStr(column.attname));
+    if (counterpart <= 0 || get_atttype(history, counterpart) != base_type_of(column).id)
+        ereport(
+            ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("history table \"%s\" does not match column \"%s\"", get_rel_name(history),
+                   NameStr(column.attname)),
+            errdetail("The history table was altered, or the tracked table while event triggers were off."),
+            errhint("Undo that change, or call feature_ext.untrack() and feature_ext.track()."));
+    return counterpart;
+}
+
+HistoryMap::HistoryMap(Oid history, TupleDesc layout) : removed_(get_attnum(history, removed_column)) {
+    if (removed_ <= 0)
+        elog(ERROR, "history table %u has no column %s", history, removed_column);
+    for (int index = 0; index < layout->natts; index++) {
+        const FormData_pg_attribute &column = *TupleDescAttr(layout, index);
+        targets_.push_back(is_stored(column) ? history_column(history, column) : InvalidAttrNumber);
+    }
+}
+
+void HistoryMap::copy(const Datum *values, const bool *nulls, RowWriter &writer) const {
+    for (size_t index = 0; index < targets_.size(); index++) {
+        if (targets_[index] != InvalidAttrNumber)
+            writer.set(targets_[index] - 1, {values[index], nulls[index]});
+    }
+    writer.set(removed_ - 1, not_null(Int64GetDatum(transaction_stamp())));
+    writer.insert();
+}
+
+} // namespace feature_ext::snapshots

@@ -1,0 +1,45 @@
+// A tracked table's history: a table of the rows that were replaced or deleted. Its columns match the tracked
+// table's by name. It belongs to the extension's owner, so it has base types in place of domains, whose
+// checks are users' code.
+#pragma once
+
+#include "pg/tables.h"
+#include "snapshots/catalog.h"
+
+namespace feature_ext::snapshots {
+
+// Holds the stamp of the transaction that removed the row.
+inline constexpr const char *removed_column = "_snapshot_removed";
+
+// Of the BRIN indexes on stamps. A read takes whole ranges, so PostgreSQL's 128 would dwarf a small one.
+inline constexpr int pages_per_range = 32;
+
+// The table must have its stamp column.
+Oid create_history(Oid table);
+
+// After ALTER TABLE, which may have added or widened columns, or turned row security on or off.
+void align_history(const Tracked &tracked);
+void rename_history_column(const Tracked &tracked, const char *from, const char *to);
+
+// Whether a column has values of its own, and so a counterpart in the history.
+inline bool is_stored(const FormData_pg_attribute &column) {
+    return !column.attisdropped &&
+           (column.attgenerated == '\0' || column.attgenerated == ATTRIBUTE_GENERATED_STORED);
+}
+
+// The history's column for a stored column of the table or of a partition.
+AttrNumber history_column(Oid history, const FormData_pg_attribute &column);
+
+// Copies rows of one layout into the history, as removed by this transaction.
+class HistoryMap {
+public:
+    HistoryMap(Oid history, TupleDesc layout);
+
+    void copy(const Datum *values, const bool *nulls, RowWriter &writer) const;
+
+private:
+    Vector<AttrNumber> targets_;
+    AttrNumber removed_;
+};
+
+} // namespace feature_ext::snapshots

@@ -1,0 +1,69 @@
+// Where tracked tables enter the planner and COPY.
+#include "pg/nodes.h"
+#include "snapshots/changes.h"
+#include "snapshots/dependents.h"
+#include "snapshots/loaders.h"
+#include "snapshots/reads.h"
+#include "snapshots/slice.h"
+#include "snapshots/snapshots.h"
+
+extern "C" {
+#include <access/xlog.h>
+#include <optimizer/planner.h>
+#include <tcop/utility.h>
+}
+
+namespace feature_ext::snapshots {
+namespace {
+
+bool was_preloaded = false;
+planner_hook_type next_planner = nullptr;
+ProcessUtility_hook_type next_utility = nullptr;
+
+PlannedStmt *on_plan(Query *query, const char *text, int cursor_options, ParamListInfo parameters) {
+    restamp_inserts(query);
+    const bool reads_snapshots = expand_reads(query, parameters);
+    PlannedStmt *plan = next_planner(query, text, cursor_options, parameters);
+    // The plan cache has not seen the policies that came with the reads.
+    plan->dependsOnRole |= reads_snapshots;
+    return plan;
+}
+
+PlannedStmt *with_column_list(PlannedStmt *plan) {
+    const auto *copy = castNode(CopyStmt, plan->utilityStmt);
+    // A standby refuses COPY FROM itself, in better words than it refuses the lock.
+    if (copy->relation == nullptr || copy->attlist != NIL || (copy->is_from && RecoveryInProgress()))
+        return plan;
+    List *columns = columns_to_copy(copy);
+    if (columns == NIL)
+        return plan;
+    PlannedStmt *listed = copy_node(plan);
+    castNode(CopyStmt, listed->utilityStmt)->attlist = columns;
+    return listed;
+}
+
+void on_utility(PlannedStmt *plan, const char *text, bool is_read_only, ProcessUtilityContext context,
+                ParamListInfo parameters, QueryEnvironment *environment, DestReceiver *receiver,
+                QueryCompletion *completion) {
+    next_utility(IsA(plan->utilityStmt, CopyStmt) ? with_column_list(plan) : plan, text, is_read_only,
+                 context, parameters, environment, receiver, completion);
+}
+
+} // namespace
+
+void install_hooks() {
+    was_preloaded = process_shared_preload_libraries_in_progress;
+    define_fallback_setting();
+    install_transaction_callbacks();
+    install_object_hook();
+    next_planner = planner_hook != nullptr ? planner_hook : standard_planner;
+    planner_hook = on_plan;
+    next_utility = ProcessUtility_hook != nullptr ? ProcessUtility_hook : standard_ProcessUtility;
+    ProcessUtility_hook = on_utility;
+}
+
+bool is_preloaded() {
+    return was_preloaded;
+}
+
+} // namespace feature_ext::snapshots

@@ -1,0 +1,18 @@
+// Keeps statements that know nothing of the stamp column working on a tracked table.
+#pragma once
+
+#include "pg/postgres.h"
+
+extern "C" {
+#include <nodes/parsenodes.h>
+}
+
+namespace feature_ext::snapshots {
+
+// For COPY without a column list: the columns other than the stamp, or NIL if the table is not tracked.
+List *columns_to_copy(const CopyStmt *copy);
+
+// In a rewritten query, replaces stamps that INSERT or MERGE would copy from other rows with the default.
+void restamp_inserts(Query *query);
+
+} // namespace feature_ext::snapshots

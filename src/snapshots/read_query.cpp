@@ -1,0 +1,290 @@
+#include "snapshots/read_query.h"
+
+#include "pg/nodes.h"
+#include "snapshots/history.h"
+#include "snapshots/snapshots.h"
+
+extern "C" {
+#include <access/sysattr.h>
+#include <access/table.h>
+#include <catalog/pg_proc.h>
+#include <nodes/makefuncs.h>
+#include <optimizer/optimizer.h>
+#include <parser/parse_relation.h>
+#include <rewrite/rewriteHandler.h>
+#include <rewrite/rewriteManip.h>
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
+#include <utils/syscache.h>
+}
+
+namespace feature_ext::snapshots {
+namespace {
+
+Expr *by_value(Oid type, Datum value) {
+    return as_expression(makeConst(type, -1, InvalidOid, get_typlen(type), value, false, true));
+}
+
+// By the catalog, since a lookup by name would need the user to have a right on the schema.
+Expr *call(const char *name, Oid result, List *arguments) {
+    const Oid schema = get_rel_namespace(own_relation("snapshots"));
+    Vector<Oid> types;
+    for (const Node *argument : each<Node>(arguments))
+        types.push_back(exprType(argument));
+    const Oid function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
+                                         PointerGetDatum(buildoidvector(types.data(), std::ssize(types))),
+                                         ObjectIdGetDatum(schema));
+    if (!OidIsValid(function))
+        elog(ERROR, "function feature_ext.%s is missing", name);
+    return as_expression(
+        makeFuncExpr(function, result, arguments, InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL));
+}
+
+void add_output(Query *query, const void *value, const char *name) {
+    const auto number = static_cast<AttrNumber>(list_length(query->targetList) + 1);
+    query->targetList =
+        lappend(query->targetList, makeTargetEntry(as_expression(value), number, pstrdup(name), false));
+}
+
+// It reads the first of the entries that were added to the parse state, if there is one.
+Query *make_select(const ParseState *state) {
+    auto *query = makeNode(Query);
+    query->commandType = CMD_SELECT;
+    query->querySource = QSRC_ORIGINAL;
+    query->canSetTag = true;
+    take_range_table(query, state);
+    auto *source = makeNode(RangeTblRef);
+    source->rtindex = 1;
+    query->jointree = makeFromExpr(query->rtable == NIL ? NIL : list_of(source), nullptr);
+    return query;
+}
+
+Query *select_from(Relation table) {
+    ParseState *state = make_parsestate(nullptr);
+    addRangeTableEntryForRelation(state, table, AccessShareLock, nullptr, true, true);
+    return make_select(state);
+}
+
+// Has the outputs of the first subquery.
+Query *select_all_from(std::initializer_list<Query *> subqueries) {
+    ParseState *state = make_parsestate(nullptr);
+    for (Query *subquery : subqueries)
+        addRangeTableEntryForSubquery(state, subquery, makeAlias("versions", NIL), false, true);
+    Query *query = make_select(state);
+    for (TargetEntry *output : each<TargetEntry>((*subqueries.begin())->targetList))
+        add_output(query, makeVarFromTargetEntry(1, output), output->resname);
+    return query;
+}
+
+RangeTblEntry *source_of(const Query *query) {
+    return nth<RangeTblEntry>(query->rtable, 0);
+}
+
+Query *union_all(Query *left, Query *right) {
+    Query *query = select_all_from({left, right});
+    auto *operation = makeNode(SetOperationStmt);
+    operation->op = SETOP_UNION;
+    operation->all = true;
+    operation->larg = nth<Node>(query->jointree->fromlist, 0);
+    operation->rarg = copy_node(operation->larg);
+    castNode(RangeTblRef, operation->rarg)->rtindex = 2;
+    for (const TargetEntry *output : each<TargetEntry>(query->targetList)) {
+        operation->colTypes = lappend_oid(operation->colTypes, exprType(as_node(output->expr)));
+        operation->colTypmods = lappend_int(operation->colTypmods, exprTypmod(as_node(output->expr)));
+        operation->colCollations =
+            lappend_oid(operation->colCollations, exprCollation(as_node(output->expr)));
+    }
+    query->setOperations = as_node(operation);
+    query->jointree->fromlist = NIL;
+    return query;
+}
+
+Expr *relabel(const void *value, Oid type, int32 modifier, Oid collation) {
+    return as_expression(
+        applyRelabelType(as_node(value), type, modifier, collation, COERCE_IMPLICIT_CAST, -1, false));
+}
+
+Var *column_of(Relation table, AttrNumber number) {
+    const FormData_pg_attribute &column = *TupleDescAttr(RelationGetDescr(table), number - 1);
+    return makeVar(1, number, column.atttypid, column.atttypmod, column.attcollation, 0);
+}
+
+Var *column_of(Relation table, const char *name) {
+    const AttrNumber number = get_attnum(RelationGetRelid(table), name);
+    if (number <= 0)
+        elog(ERROR, "table \"%s\" has no column %s", RelationGetRelationName(table), name);
+    return column_of(table, number);
+}
+
+void refuse_system_columns(Relation table, Node *expression, const char *user) {
+    Bitmapset *columns = nullptr;
+    pull_varattnos(expression, 1, &columns);
+    if (const int first = bms_next_member(columns, -1);
+        first >= 0 && first + FirstLowInvalidHeapAttributeNumber < 0)
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("cannot read the snapshots of table \"%s\"", RelationGetRelationName(table)),
+                errdetail("%s uses a system column, which old rows do not keep.", user));
+}
+
+class Branches {
+public:
+    Branches(const Read &read, Relation table, Relation history)
+        : read_(read), table_(table), history_(history) {}
+
+    // Rewriting adds the policies.
+    Query *live_rows() const {
+        Query *query = select_from(table_);
+        Bitmapset *selected = nullptr;
+        for (int number = -1; (number = bms_next_member(read_.columns, number)) >= 0;)
+            selected = bms_add_member(selected, number - FirstLowInvalidHeapAttributeNumber);
+        require_privileges(query, source_of(query), ACL_SELECT, selected);
+        add_columns(query, [&](AttrNumber number) { return column_of(table_, number); });
+        add_output(query, relabel(column_of(table_, stamp_column), INT8OID, -1, InvalidOid), stamp_column);
+        add_output(query, by_value(INT8OID, Int64GetDatum(no_stamp)), removed_column);
+        if (read_.rows == Rows::removed)
+            query->jointree->quals = makeBoolConst(false, false);
+        return nth<Query>(QueryRewrite(query), 0);
+    }
+
+    // Its columns have the numbers that the table's have, so the policies apply to it as they stand.
+    Query *old_rows(const Query *live) const {
+        Query *stored = select_from(history_);
+        require_privileges(stored, source_of(stored), 0, nullptr);
+        for (AttrNumber number = 1; number <= width(); number++)
+            add_output(stored, old_value(number), NameStr(column(number).attname));
+        add_output(stored, column_of(history_, stamp_column), stamp_column);
+        add_output(stored, column_of(history_, removed_column), removed_column);
+
+        Query *query = select_all_from({stored});
+        const List *outputs = std::exchange(query->targetList, NIL);
+        add_columns(query, [&](AttrNumber number) { return column_of(table_, number); });
+        query->targetList = list_concat(query->targetList, list_copy_tail(outputs, width()));
+        if (const List *policies = source_of(live)->securityQuals) {
+            query->jointree->quals = with_rows_spelled_out(make_ands_explicit(copy_node(policies)), query);
+            query->hasSubLinks = checkExprHasSubLink(query->jointree->quals);
+        }
+        return query;
+    }
+
+private:
+    int width() const { return RelationGetNumberOfAttributes(table_); }
+    const FormData_pg_attribute &column(AttrNumber number) const {
+        return *TupleDescAttr(RelationGetDescr(table_), number - 1);
+    }
+
+    Const *null_for(AttrNumber number) const {
+        const FormData_pg_attribute &wanted = column(number);
+        return wanted.attisdropped ? makeNullConst(INT4OID, -1, InvalidOid)
+                                   : makeNullConst(wanted.atttypid, wanted.atttypmod, wanted.attcollation);
+    }
+
+    template <typename Value>
+    void add_columns(Query *query, const Value &value) const {
+        for (AttrNumber number = 1; number <= width(); number++) {
+            const bool is_read = !column(number).attisdropped &&
+                                 (bms_is_member(number, read_.columns) || bms_is_member(0, read_.columns));
+            add_output(query, is_read ? as_node(value(number)) : as_node(null_for(number)),
+                       NameStr(column(number).attname));
+        }
+    }
+
+    Node *old_value(AttrNumber number) const {
+        const FormData_pg_attribute &wanted = column(number);
+        if (wanted.attisdropped)
+            return as_node(null_for(number));
+        Node *value = nullptr;
+        if (is_stored(wanted)) {
+            value = as_node(column_of(history_, history_column(read_.tracked.history, wanted)));
+        } else {
+            Node *generation = build_column_default(table_, number);
+            refuse_system_columns(table_, generation, "A virtual column");
+            value = replace_nodes(generation, [&](Node *node) {
+                return IsA(node, Var) ? old_value(castNode(Var, node)->varattno) : nullptr;
+            });
+        }
+        return as_node(relabel(value, wanted.atttypid, wanted.atttypmod, wanted.attcollation));
+    }
+
+    // A policy may take the whole row, which must not include the two columns that follow the table's.
+    Node *with_rows_spelled_out(Expr *policy, Query *query) const {
+        refuse_system_columns(table_, as_node(policy), "A row security policy");
+        const replace_rte_variables_callback spell_out = [](Var *variable,
+                                                            replace_rte_variables_context *context) {
+            if (variable->varattno != 0)
+                return as_node(copy_node(variable));
+            Node *row = static_cast<const Branches *>(context->callback_arg)->whole_row();
+            IncrementVarSublevelsUp(row, static_cast<int>(variable->varlevelsup), 0);
+            return row;
+        };
+        return replace_rte_variables(as_node(policy), 1, 0, spell_out, const_cast<Branches *>(this),
+                                     &query->hasSubLinks);
+    }
+
+    Node *whole_row() const {
+        auto *row = makeNode(RowExpr);
+        row->row_typeid = table_->rd_rel->reltype;
+        row->row_format = COERCE_IMPLICIT_CAST;
+        row->location = -1;
+        for (AttrNumber number = 1; number <= width(); number++)
+            row->args = lappend(row->args, column(number).attisdropped ? as_node(null_for(number))
+                                                                       : as_node(column_of(table_, number)));
+        return as_node(row);
+    }
+
+    const Read &read_;
+    Relation table_;
+    Relation history_;
+};
+
+// A subquery, so that it is computed once, and by the leader of a parallel query.
+Node *slice_of(const Read &read) {
+    Expr *slice =
+        call("snapshot_slice", INT8ARRAYOID,
+             list_of(by_value(REGCLASSOID, ObjectIdGetDatum(read.tracked.table)), copy_node(read.after),
+                     copy_node(read.last), makeBoolConst(read.rows == Rows::removed, false)));
+    IncrementVarSublevelsUp(as_node(slice), 2, 0);
+    Query *query = make_select(make_parsestate(nullptr));
+    add_output(query, slice, "slice");
+    query->hasSubLinks = checkExprHasSubLink(as_node(slice));
+
+    auto *link = makeNode(SubLink);
+    link->subLinkType = EXPR_SUBLINK;
+    link->subselect = as_node(query);
+    link->location = -1;
+    return as_node(link);
+}
+
+// Bad bounds must raise their error even if the scans find no row to test.
+Node *bounds_are_valid(const Read &read) {
+    auto *test = makeNode(NullTest);
+    test->arg = as_expression(slice_of(read));
+    test->nulltesttype = IS_NOT_NULL;
+    test->location = -1;
+    return as_node(test);
+}
+
+} // namespace
+
+Query *make_read_query(const Read &read) {
+    Relation table = table_open(read.tracked.table, AccessShareLock);
+    Relation history = table_open(read.tracked.history, AccessShareLock);
+    const int width = RelationGetNumberOfAttributes(table);
+    const Branches branches(read, table, history);
+    Query *live = branches.live_rows();
+    Query *versions = union_all(live, branches.old_rows(live));
+    nth<RangeTblEntry>(versions->rtable, 1)->security_barrier = source_of(live)->securityQuals != NIL;
+    table_close(history, NoLock);
+    table_close(table, NoLock);
+
+    Query *query = select_all_from({versions});
+    Expr *is_wanted = call("in_slice", BOOLOID,
+                           list_of(slice_of(read), nth<TargetEntry>(query->targetList, width)->expr,
+                                   nth<TargetEntry>(query->targetList, width + 1)->expr,
+                                   by_value(FLOAT8OID, Float8GetDatum(read.share))));
+    query->targetList = list_truncate(query->targetList, width);
+    query->jointree->quals = as_node(make_andclause(list_of(bounds_are_valid(read), is_wanted)));
+    query->hasSubLinks = true;
+    return query;
+}
+
+} // namespace feature_ext::snapshots

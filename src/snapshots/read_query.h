@@ -1,0 +1,34 @@
+// The query that a snapshot read stands for:
+//
+//     SELECT columns
+//     FROM (SELECT columns, stamp, 0 AS removed FROM the_table
+//           UNION ALL
+//           SELECT columns, stamp, removed FROM its_history WHERE the_table's policies) AS versions
+//     WHERE in_slice((SELECT snapshot_slice(...)), stamp, removed, share)
+//
+// The first branch makes the executor check the user's privileges on the table. The history needs none.
+#pragma once
+
+#include "snapshots/slice.h"
+
+extern "C" {
+#include <nodes/parsenodes.h>
+}
+
+namespace feature_ext::snapshots {
+
+struct Read {
+    Tracked tracked;
+    Rows rows;
+    // Expressions of type text, as the query that holds the read has them.
+    Expr *after;
+    Expr *last;
+    double share;
+    // By number. 0 is the whole row. The others come out as NULL.
+    const Bitmapset *columns;
+};
+
+// For the current user. It needs no more rewriting, and has a column for each of the table's, dropped or not.
+Query *make_read_query(const Read &read);
+
+} // namespace feature_ext::snapshots

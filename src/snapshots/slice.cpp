@@ -1,0 +1,161 @@
+#include "snapshots/slice.h"
+
+#include "snapshots/stamp_sets.h"
+#include "snapshots/timeline.h"
+
+#include <charconv>
+
+extern "C" {
+#include <parser/scansup.h>
+#include <utils/builtins.h>
+#include <utils/guc.h>
+#include <utils/lsyscache.h>
+#include <utils/snapmgr.h>
+}
+
+namespace feature_ext::snapshots {
+namespace {
+
+constexpr double unknown_share = 0.1;
+
+bool falls_back_to_oldest = false;
+
+struct Bound {
+    enum class Kind { head, id, tail } kind;
+    SnapshotId id = no_snapshot;
+};
+
+using Kind = Bound::Kind;
+
+std::optional<Bound> parse_bound(std::string_view text) {
+    while (!text.empty() && scanner_isspace(text.front()))
+        text.remove_prefix(1);
+    while (!text.empty() && scanner_isspace(text.back()))
+        text.remove_suffix(1);
+    for (const auto &[word, kind] : {std::pair{"head", Kind::head}, {"tail", Kind::tail}}) {
+        if (text.size() == strlen(word) && pg_strncasecmp(text.data(), word, text.size()) == 0)
+            return Bound{kind};
+    }
+    // A column with a NULL, such as parent_id, comes back from a data frame as floats.
+    if (const size_t point = text.find_last_not_of('0');
+        point != std::string_view::npos && text[point] == '.')
+        text = text.substr(0, point);
+    SnapshotId id = no_snapshot;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), id);
+    return error == std::errc() && end == text.end() ? std::optional(Bound{Kind::id, id}) : std::nullopt;
+}
+
+Bound read_bound(const char *text) {
+    const std::optional<Bound> bound = parse_bound(text);
+    if (!bound)
+        ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION), errmsg("invalid snapshot \"%s\"", text),
+                errhint("Give a snapshot_id from history_meta(), HEAD or TAIL."));
+    return *bound;
+}
+
+// A place in the timeline: all snapshots with higher ids come after it.
+struct Point {
+    SnapshotId id = no_snapshot;
+    Stamp highest_stamp = no_stamp;
+
+    bool is_head() const { return id == no_snapshot; }
+};
+
+Point locate(Oid table, const Timeline &timeline, const Bound &bound, bool is_start) {
+    if (bound.kind == Kind::head)
+        return {};
+    const std::optional<Sealed> found =
+        bound.kind == Kind::tail ? timeline.newest() : timeline.find(bound.id);
+    if (found)
+        return {found->id(), found->highest_stamp};
+    const Sealed &oldest = timeline.oldest();
+    if (is_start && falls_back_to_oldest)
+        return {oldest.parent, oldest.highest_stamp};
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("snapshot " INT64_FORMAT " of table \"%s\" has expired", bound.id, get_rel_name(table)),
+            errdetail("The oldest snapshot still kept is " INT64_FORMAT ".", oldest.id()),
+            is_start
+                ? errhint("Read from HEAD to get all rows, or set resolve_fallback_snapshot_on_failure to "
+                          "start at the oldest snapshot.")
+                : errhint("Read a later snapshot, and keep snapshots longer."));
+}
+
+// The stamps of expired snapshots are not known, so "all up to a point" is told as "none after it".
+ArrayType *make_slice(const Timeline &timeline, const Point &start, const Point &end, Rows rows) {
+    Vector<Stamp> within;
+    Vector<Stamp> later = timeline.stamps_beyond();
+    timeline.each_after(start.is_head() ? end.id : start.id, [&](const Sealed &sealed) {
+        (sealed.id() <= end.id ? within : later).push_back(sealed.stamp);
+    });
+    if (rows == Rows::removed) {
+        later.insert(later.end(), within.begin(), within.end());
+        return encode_slice(StampSet::all_but(later, start.highest_stamp), StampSet::only(within));
+    }
+    return encode_slice(start.is_head() ? StampSet::all_but(later, end.highest_stamp)
+                                        : StampSet::only(within),
+                        StampSet::only(later));
+}
+
+ArrayType *resolve(Oid table, const Bound &after, const Bound &last, Rows rows) {
+    const bool needs_newest = after.kind == Kind::tail || last.kind == Kind::tail;
+    const Timeline timeline(open_for_reading(table),
+                            needs_newest ? Timeline::Sealing::first : Timeline::Sealing::never);
+    const Point start = locate(table, timeline, after, true);
+    const Point end = locate(table, timeline, last, false);
+    if (start.id > end.id)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("the bounds of a snapshot read of table \"%s\" are reversed", get_rel_name(table)),
+                errdetail("The start, snapshot " INT64_FORMAT ", is later than the end.", start.id),
+                errhint("Give the older snapshot first."));
+    timeline.check_rows_are_readable();
+    return make_slice(timeline, start, end, rows);
+}
+
+} // namespace
+
+void define_fallback_setting() {
+    // It has no prefix, so that Adobe's scripts can set it as they are.
+    DefineCustomBoolVariable("resolve_fallback_snapshot_on_failure",
+                             "Starts a read at the oldest kept snapshot if its own start has expired.",
+                             nullptr, &falls_back_to_oldest, false, PGC_USERSET, 0, nullptr, nullptr,
+                             nullptr);
+}
+
+double estimate_share(const Tracked &tracked, const char *after, const char *last, Rows rows) {
+    const std::optional<Bound> start = after == nullptr ? std::nullopt : parse_bound(after);
+    const std::optional<Bound> end = last == nullptr ? std::nullopt : parse_bound(last);
+    if (rows == Rows::removed || !start)
+        return unknown_share;
+    if (start->kind == Kind::head && (!end || end->kind == Kind::tail))
+        return 1;
+    const std::optional<Sealed> newest = last_sealed(tracked.table, nullptr);
+    if (!end || !newest)
+        return unknown_share;
+
+    int64 all_rows = newest->rows_so_far;
+    for (const Commit &commit : unsealed_commits(tracked.table, nullptr))
+        all_rows += commit.rows;
+    const auto rows_up_to = [&](const Bound &bound) -> int64 {
+        if (bound.kind != Kind::id)
+            return bound.kind == Kind::head ? 0 : all_rows;
+        return first_sealed(tracked.table, nullptr, bound.id).value_or(*newest).rows_so_far;
+    };
+    const auto wanted = static_cast<double>(rows_up_to(*end) - rows_up_to(*start));
+    return std::clamp(wanted / static_cast<double>(std::max<int64>(all_rows, 1)), 0.0, 1.0);
+}
+
+} // namespace feature_ext::snapshots
+
+SQL_FUNCTION(feature_ext_snapshot_slice) {
+    using namespace feature_ext::snapshots;
+    if (PG_ARGISNULL(0) || PG_ARGISNULL(3))
+        PG_RETURN_NULL();
+    if (PG_ARGISNULL(2))
+        ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("a snapshot read cannot end at NULL"),
+                errhint("Give a snapshot_id from history_meta(), or TAIL for the newest."));
+    // Generation 0 has a NULL parent, and reading from parent to child is the usual pattern.
+    const Bound after = read_bound(PG_ARGISNULL(1) ? "HEAD" : TextDatumGetCString(PG_GETARG_DATUM(1)));
+    const Bound last = read_bound(TextDatumGetCString(PG_GETARG_DATUM(2)));
+    PG_RETURN_POINTER(
+        resolve(PG_GETARG_OID(0), after, last, PG_GETARG_BOOL(3) ? Rows::removed : Rows::written));
+}

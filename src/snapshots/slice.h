@@ -1,0 +1,19 @@
+// A slice says, by their stamps, which rows of a table and its history a read wants. A query computes it
+// once, as an array of bigint, and tests each row against it.
+#pragma once
+
+#include "snapshots/catalog.h"
+
+namespace feature_ext::snapshots {
+
+enum class Rows {
+    written, // are in the last snapshot, and were written after the start
+    removed, // are in the start's snapshot, and not in the last
+};
+
+void define_fallback_setting();
+
+// For the planner: the share of the table's rows that a read wants. A bound that is not known yet is null.
+double estimate_share(const Tracked &tracked, const char *after, const char *last, Rows rows);
+
+} // namespace feature_ext::snapshots

@@ -1,0 +1,53 @@
+// A table's snapshots, as far as the active MVCC snapshot can read them: those of which it sees every commit.
+// That includes commits which it sees as unsealed, and which have been sealed since.
+#pragma once
+
+#include "snapshots/catalog.h"
+
+namespace feature_ext::snapshots {
+
+class Timeline {
+public:
+    enum class Sealing { first, never };
+
+    // The table and the partitions that will be read must be locked.
+    Timeline(const Tracked &tracked, Sealing sealing);
+
+    const Sealed &oldest() const { return oldest_; }
+    const Sealed &newest() const { return sealed_since_.empty() ? newest_seen_ : sealed_since_.back(); }
+
+    // Nothing if the snapshot has expired. Raises an error if it is unknown or too new.
+    std::optional<Sealed> find(SnapshotId id) const;
+
+    // In order.
+    template <typename Visit>
+    void each_after(SnapshotId id, const Visit &visit) const {
+        each_sealed(tracked_.table, snapshot_, id + 1, [&](const Sealed &sealed) {
+            visit(sealed);
+            return true;
+        });
+        for (const Sealed &sealed : sealed_since_) {
+            if (sealed.id() > id)
+                visit(sealed);
+        }
+    }
+
+    // The stamps that a visible row may have, but that belong to none of these snapshots.
+    const Vector<Stamp> &stamps_beyond() const { return beyond_; }
+
+    // Raises an error if a later commit has taken rows away from the active MVCC snapshot.
+    void check_rows_are_readable() const;
+
+private:
+    void catch_up(const Vector<Commit> &unsealed);
+
+    Tracked tracked_;
+    Snapshot snapshot_;
+    Sealed oldest_{};
+    Sealed newest_seen_{};
+    Vector<Sealed> sealed_since_;
+    Vector<Stamp> beyond_;
+    bool is_overtaken_ = false;
+};
+
+} // namespace feature_ext::snapshots

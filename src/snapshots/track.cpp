@@ -1,0 +1,192 @@
+#include "snapshots/track.h"
+
+#include "pg/own_sql.h"
+#include "snapshots/changes.h"
+#include "snapshots/fittings.h"
+#include "snapshots/history.h"
+#include "snapshots/sealer.h"
+#include "snapshots/snapshots.h"
+
+extern "C" {
+#include <access/xact.h>
+#include <storage/lmgr.h>
+#include <tcop/utility.h>
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
+#include <utils/snapmgr.h>
+#include <utils/timestamp.h>
+}
+
+namespace feature_ext::snapshots {
+namespace {
+
+SqlValue bigint(int64 value) {
+    return {INT8OID, Int64GetDatum(value)};
+}
+
+Contents measure_latest(Oid table) {
+    Snapshot latest = register_latest_snapshot();
+    const Contents contents = measure(table, latest);
+    UnregisterSnapshot(latest);
+    return contents;
+}
+
+// The first snapshot holds the rows that are there now, and this transaction can read it at once.
+void check_sees_all_rows(Oid table, const Contents &contents) {
+    if (!IsolationUsesXactSnapshot())
+        return;
+    Snapshot own = RegisterSnapshot(GetTransactionSnapshot());
+    if (measure(table, own) != contents)
+        ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+                errmsg("could not track table \"%s\" due to a concurrent write", get_rel_name(table)),
+                errhint("Retry the transaction."));
+    UnregisterSnapshot(own);
+}
+
+void check_not_published(Oid table) {
+    for (const SqlRow &publication : run_own_sql(R"(
+            SELECT pubname::text FROM pg_publication_tables
+            WHERE $2::name = ANY (attnames) AND (schemaname, tablename) IN (
+                SELECT nspname, relname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+                WHERE pg_class.oid IN (SELECT $1 UNION SELECT relid FROM pg_partition_tree($1))))",
+                                                 {table, stamp_column}))
+        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("cannot track table \"%s\" while publication \"%s\" has all its columns",
+                       get_rel_name(table), publication.string(0)),
+                errdetail("Subscribers would stop at the new column \"%s\".", stamp_column),
+                errhint("Publish the table with a column list."));
+}
+
+// Nobody else can see the table as tracked yet, so these snapshots need no sealing.
+void start_snapshots(Oid table, Oid history, Stamp stamp, const Contents &contents) {
+    run_own_sql(R"(
+        WITH tracked AS (
+            INSERT INTO feature_ext.tracked_tables VALUES ($1, $2, nextval('feature_ext.snapshot_ids'))
+            RETURNING first_snapshot_id AS id
+        )
+        INSERT INTO feature_ext.snapshots
+        SELECT $1, id, 0, clock_timestamp(), 0, 0, false, 0, 0, 0, 0 FROM tracked
+        UNION ALL
+        SELECT $1, nextval('feature_ext.snapshot_ids'), $3, clock_timestamp(), $4, $5, false, id, 1, $3, $4
+        FROM tracked WHERE $4 > 0)",
+                {table, history, bigint(stamp), bigint(contents.rows), bigint(contents.bytes)});
+}
+
+void track(Oid table) {
+    if (get_rel_relispartition(table))
+        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+                errmsg("cannot track partition \"%s\" alone", get_rel_name(table)),
+                errhint("Track the partitioned table."));
+    if (find_tracked(table)) {
+        ereport(NOTICE, errmsg("table \"%s\" is already tracked", get_rel_name(table)));
+        return;
+    }
+    check_trackable(table);
+    const Contents contents = measure_latest(table);
+    check_sees_all_rows(table, contents);
+
+    // A copy of a tracked table, or one from a partial dump, has fittings that mean nothing here.
+    remove_triggers(table);
+    if (contents.rows > 0)
+        remove_stamp_column(table);
+    const Stamp stamp = draw_stamp();
+    add_stamp_column(table, stamp);
+    check_not_published(table);
+    add_index_and_row_triggers(table);
+    add_truncate_triggers(table);
+    if (contents.rows > 0)
+        analyze_stamps(table);
+    start_snapshots(table, create_history(table), stamp, contents);
+
+    if (!is_preloaded())
+        ereport(WARNING,
+                errmsg("COPY and INSERT into \"%s\" will need a column list, because the server did not "
+                       "preload feature_ext",
+                       get_rel_name(table)),
+                errhint("Add the line shared_preload_libraries = 'feature_ext' to postgresql.conf, or add "
+                        "feature_ext to the list that is there, and restart the server."));
+}
+
+void untrack(Oid table) {
+    const Tracked tracked = require_tracked(table);
+    lock_tree(table);
+    forget_snapshots(tracked);
+    drop_history(tracked);
+    remove_triggers(table);
+    remove_stamp_column(table);
+}
+
+// No snapshot that stays needs the rows that the oldest of them removed.
+int64 expire(const Tracked &tracked, Datum older_than) {
+    seal_commits(tracked.table, unsealed_commits(tracked.table, nullptr));
+    // One expiry at a time. Readers and writers go on.
+    LockRelationOid(tracked.history, ShareUpdateExclusiveLock);
+    const char *sql = psprintf(R"(
+        WITH oldest_kept AS (
+            SELECT id, stamp FROM feature_ext.snapshots
+            WHERE relation = $1 AND (committed_at >= (SELECT clock_timestamp() - $2)
+                                     OR id = (SELECT max(id) FROM feature_ext.snapshots WHERE relation = $1))
+            ORDER BY id LIMIT 1
+        ), expired AS (
+            DELETE FROM feature_ext.snapshots WHERE relation = $1 AND id < (SELECT id FROM oldest_kept)
+            RETURNING stamp
+        ), erased AS (
+            DELETE FROM %s WHERE %s IN (SELECT stamp FROM expired UNION ALL SELECT stamp FROM oldest_kept)
+        )
+        SELECT count(*) FROM expired)",
+                               qualified_table_name(tracked.history), removed_column);
+    return DatumGetInt64(run_own_sql(sql, {tracked.table, {INTERVALOID, older_than}})[0].datum(0));
+}
+
+} // namespace
+
+void forget_snapshots(const Tracked &tracked) {
+    lock_out_sealers(tracked.table);
+    for (const char *catalog : {"tracked_tables", "unsealed_commits", "snapshots"})
+        run_own_sql(psprintf("DELETE FROM feature_ext.%s WHERE relation = $1", catalog), {tracked.table});
+}
+
+void drop_history(const Tracked &tracked) {
+    if (get_rel_name(tracked.history) != nullptr)
+        run_own_sql(psprintf("DROP TABLE %s", qualified_table_name(tracked.history)));
+}
+
+void adopt_partition(const Tracked &tracked, Oid partition) {
+    // Or a query that was planned without the partition could read the snapshot that brings it.
+    LockRelationOid(tracked.table, AccessExclusiveLock);
+    check_trackable(partition);
+    const Contents contents = measure_latest(partition);
+    remove_triggers(partition);
+    remove_stamp_column(partition);
+    add_stamp_column(partition, transaction_stamp());
+    add_truncate_triggers(partition);
+    // Even with no rows now, an older MVCC snapshot may see some, and must know their stamp to be new.
+    note_change(tracked, contents.rows, contents.bytes);
+}
+
+} // namespace feature_ext::snapshots
+
+SQL_FUNCTION(feature_ext_track) {
+    PreventCommandIfReadOnly("track()");
+    feature_ext::lock_own_table(PG_GETARG_OID(0), AccessExclusiveLock);
+    feature_ext::snapshots::track(PG_GETARG_OID(0));
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(feature_ext_untrack) {
+    PreventCommandIfReadOnly("untrack()");
+    feature_ext::lock_own_table(PG_GETARG_OID(0), AccessExclusiveLock);
+    feature_ext::snapshots::untrack(PG_GETARG_OID(0));
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(feature_ext_expire_snapshots) {
+    using namespace feature_ext::snapshots;
+    PreventCommandIfReadOnly("expire_snapshots()");
+    feature_ext::lock_own_table(PG_GETARG_OID(0), AccessShareLock);
+    const Interval zero{};
+    if (DatumGetBool(DirectFunctionCall2(interval_lt, PG_GETARG_DATUM(1), PointerGetDatum(&zero))))
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("older_than must not be negative"),
+                errhint("Give the age of the oldest snapshot to keep, such as '30 days'."));
+    PG_RETURN_INT64(expire(require_tracked(PG_GETARG_OID(0)), PG_GETARG_DATUM(1)));
+}

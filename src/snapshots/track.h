@@ -1,0 +1,15 @@
+// The beginning and the end of a table's tracking.
+#pragma once
+
+#include "snapshots/catalog.h"
+
+namespace feature_ext::snapshots {
+
+// Deletes the list of the table's snapshots, after which it counts as untracked. The table may be gone.
+void forget_snapshots(const Tracked &tracked);
+void drop_history(const Tracked &tracked);
+
+// Makes the rows of a table that is about to become a partition a write of this transaction.
+void adopt_partition(const Tracked &tracked, Oid partition);
+
+} // namespace feature_ext::snapshots
