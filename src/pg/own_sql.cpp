@@ -4,10 +4,12 @@
 
 extern "C" {
 #include <access/htup_details.h>
+#include <access/xact.h>
 #include <catalog/namespace.h>
 #include <catalog/pg_namespace.h>
 #include <commands/trigger.h>
 #include <executor/spi.h>
+#include <tcop/utility.h>
 #include <utils/acl.h>
 #include <utils/builtins.h>
 #include <utils/datum.h>
@@ -71,6 +73,26 @@ std::span<const SqlRow> copy_result(MemoryContext context) {
     return {rows, SPI_tuptable->numvals};
 }
 
+// An error leaves it to the end of the transaction or subtransaction to restore the role and the settings.
+template <typename Work>
+void as_schema_owner(const Work &work) {
+    Oid user = InvalidOid;
+    int restrictions = 0;
+    GetUserIdAndSecContext(&user, &restrictions);
+    SetUserIdAndSecContext(schema_owner(),
+                           restrictions | SECURITY_LOCAL_USERID_CHANGE | SECURITY_RESTRICTED_OPERATION);
+    const int settings_level = NewGUCNestLevel();
+    set_until_level_ends("search_path", "pg_catalog, pg_temp");
+
+    // Toasted values are fetched after the statement has let go of its own snapshot.
+    PushActiveSnapshot(GetLatestSnapshot());
+    work();
+    PopActiveSnapshot();
+
+    AtEOXact_GUC(false, settings_level);
+    SetUserIdAndSecContext(user, restrictions);
+}
+
 } // namespace
 
 SqlValue::SqlValue(const char *text)
@@ -84,28 +106,26 @@ void set_until_level_ends(const char *name, const char *value) {
     set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 }
 
-// An error leaves it to the end of the transaction or subtransaction to restore the role and the settings.
 std::span<const SqlRow> run_own_sql(const char *sql, std::initializer_list<SqlValue> parameters) {
     MemoryContext callers_context = CurrentMemoryContext;
-    Oid user = InvalidOid;
-    int restrictions = 0;
-    GetUserIdAndSecContext(&user, &restrictions);
-    SetUserIdAndSecContext(schema_owner(),
-                           restrictions | SECURITY_LOCAL_USERID_CHANGE | SECURITY_RESTRICTED_OPERATION);
-    const int settings_level = NewGUCNestLevel();
-    set_until_level_ends("search_path", "pg_catalog, pg_temp");
-
-    // Toasted values are fetched after the statement has let go of its own snapshot.
-    PushActiveSnapshot(GetLatestSnapshot());
-    SPI_connect();
-    execute(sql, parameters);
-    const std::span<const SqlRow> rows = copy_result(callers_context);
-    SPI_finish();
-    PopActiveSnapshot();
-
-    AtEOXact_GUC(false, settings_level);
-    SetUserIdAndSecContext(user, restrictions);
+    std::span<const SqlRow> rows;
+    as_schema_owner([&] {
+        SPI_connect();
+        execute(sql, parameters);
+        rows = copy_result(callers_context);
+        SPI_finish();
+    });
     return rows;
+}
+
+void run_own_command(Node *command) {
+    auto *plan = makeNode(PlannedStmt);
+    plan->commandType = CMD_UTILITY;
+    plan->utilityStmt = command;
+    as_schema_owner([&] {
+        ProcessUtility(plan, "", false, PROCESS_UTILITY_QUERY, nullptr, nullptr, None_Receiver, nullptr);
+    });
+    CommandCounterIncrement();
 }
 
 } // namespace feature_ext

@@ -43,6 +43,10 @@ struct SqlRow {
 // The rows are in the current memory context, and not toasted.
 std::span<const SqlRow> run_own_sql(const char *sql, std::initializer_list<SqlValue> parameters = {});
 
+// Likewise, for a utility statement that names a user's object by its OID, which the user cannot swap for
+// another meanwhile.
+void run_own_command(Node *command);
+
 // Between NewGUCNestLevel and AtEOXact_GUC.
 void set_until_level_ends(const char *setting, const char *value);
 

@@ -3,6 +3,7 @@
 #include "pg/memory.h"
 
 extern "C" {
+#include <access/sysattr.h>
 #include <access/table.h>
 #include <catalog/objectaddress.h>
 #include <parser/parse_relation.h>
@@ -73,6 +74,15 @@ void require_privileges([[maybe_unused]] Query *query, RangeTblEntry *table, Acl
 #endif
     required->requiredPerms = privileges;
     required->selectedCols = columns;
+}
+
+bool inserts_column([[maybe_unused]] const Query *query, RangeTblEntry *table, AttrNumber column) {
+#if PG_VERSION_NUM >= 160000
+    const Bitmapset *columns = getRTEPermissionInfo(query->rteperminfos, table)->insertedCols;
+#else
+    const Bitmapset *columns = table->insertedCols;
+#endif
+    return bms_is_member(column - FirstLowInvalidHeapAttributeNumber, columns);
 }
 
 RowWriter::RowWriter(Oid table) : state_(CreateExecutorState()) {

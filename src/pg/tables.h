@@ -26,6 +26,9 @@ void take_range_table(Query *query, const ParseState *state);
 // Says what the executor must check for the only table of a query. Columns are numbered as in selectedCols.
 void require_privileges(Query *query, RangeTblEntry *table, AclMode privileges, Bitmapset *columns);
 
+// Whether INSERT or MERGE gives the column of its target a value, be that DEFAULT.
+bool inserts_column(const Query *query, RangeTblEntry *table, AttrNumber column);
+
 // Visits a slot for each row, for as long as the visitor returns true.
 template <typename Visit>
 void scan_table(Relation table, Snapshot snapshot, const Visit &visit) {

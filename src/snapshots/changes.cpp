@@ -1,5 +1,7 @@
 #include "snapshots/changes.h"
 
+#include "pg/scoped_value.h"
+
 extern "C" {
 #include <access/xact.h>
 #include <catalog/pg_authid.h>
@@ -57,7 +59,9 @@ void record_commit() {
     if (transaction->changes.empty())
         return;
     // Drawn after all that this transaction saw had committed, so those commits sort before this one.
-    const int64 order = draw_stamp();
+    int64 order = 0;
+    // SET TRANSACTION READ ONLY may have followed the writes.
+    with_value(XactReadOnly, false, [&] { order = draw_stamp(); });
     const TimestampTz now = GetCurrentTimestamp();
     for (const Change &change : transaction->changes) {
         // The table may have been dropped or untracked since.

@@ -12,6 +12,7 @@ extern "C" {
 #include <common/hashfn.h>
 #include <executor/spi.h>
 #include <storage/lmgr.h>
+#include <utils/builtins.h>
 #include <utils/lsyscache.h>
 #include <utils/snapmgr.h>
 #include <utils/syscache.h>
@@ -20,7 +21,9 @@ extern "C" {
 namespace feature_ext::snapshots {
 namespace {
 
-constexpr const char *restamp_trigger = "feature_ext_restamp";
+// Triggers fire in the order of their names. The user's must not see a row as changed by its stamp, nor
+// put the old stamp back.
+constexpr const char *restamp_trigger = "~feature_ext_restamp";
 constexpr const char *new_row_trigger = "feature_ext_new_row";
 constexpr const char *old_row_trigger = "feature_ext_old_row";
 constexpr const char *truncate_trigger = "feature_ext_truncate";
@@ -51,6 +54,7 @@ void each_leaf(Oid table, const Visit &visit) {
 // ENABLE ALWAYS, because session_replication_role and logical replication must not get round it.
 void add_trigger(Oid table, const char *name, const char *events, const char *level) {
     const char *qualified = qualified_table_name(table);
+    name = quote_identifier(name);
     run(psprintf("CREATE TRIGGER %s %s ON %s %s EXECUTE FUNCTION feature_ext.track_change()", name, events,
                  qualified, level));
     run(psprintf("ALTER TABLE %s ENABLE ALWAYS TRIGGER %s", qualified, name));
@@ -159,7 +163,7 @@ void remove_triggers(Oid table) {
     each_in_tree(table, [](Oid member) {
         for (const char *name : triggers) {
             if (OidIsValid(get_trigger_oid(member, name, true)))
-                run(psprintf("DROP TRIGGER %s ON %s", name, qualified_table_name(member)));
+                run(psprintf("DROP TRIGGER %s ON %s", quote_identifier(name), qualified_table_name(member)));
         }
     });
 }

@@ -42,8 +42,9 @@ void remove_triggers(Oid table);
 
 void analyze_stamps(Oid table);
 
-// For a single table or partition, tracked or not; InvalidAttrNumber if it has none.
-AttrNumber stamp_column_of(Oid table);
+// As stamp_column_of, but only for a tracked table or one of its partitions, which must be locked. Reads no
+// catalog for a table that has no triggers.
+AttrNumber find_stamp(Oid table);
 
 bool is_tracking_trigger(const char *name);
 

@@ -224,7 +224,7 @@ void refuse(const Tracked &tracked, const char *action, const char *reason, cons
 void refuse_to_lose_trigger(const Tracked &tracked, const char *verb) {
     refuse(
         tracked, psprintf("%s the triggers", verb),
-        "Its snapshots rely on those whose names start with feature_ext.",
+        "Its snapshots rely on those that have feature_ext in their names.",
         "Name your own triggers one by one, or call feature_ext.untrack() first, which erases the history.");
 }
 

@@ -85,9 +85,17 @@ void fill_new_column(Oid history, const FormData_pg_attribute &column, Datum val
 }
 
 void add_column(Oid history, const FormData_pg_attribute &column) {
-    const char *name = quote_identifier(NameStr(column.attname));
+    const Type type = base_type_of(column);
+    auto *addition = makeNode(AlterTableCmd);
+    addition->subtype = AT_AddColumn;
+    addition->def = as_node(makeColumnDef(NameStr(column.attname), type.id, type.modifier, InvalidOid));
+    auto *statement = makeNode(AlterTableStmt);
+    statement->relation = makeRangeVar(pstrdup("feature_ext"), get_rel_name(history), -1);
+    statement->cmds = list_of(addition);
+    statement->objtype = OBJECT_TABLE;
+    run_own_command(as_node(statement));
     // Statistics would keep samples of rows that have expired.
-    alter(history, psprintf("ADD %s %s, ALTER %s SET STATISTICS 0", name, base_type_of(column).name(), name));
+    alter(history, psprintf("ALTER %s SET STATISTICS 0", quote_identifier(NameStr(column.attname))));
 }
 
 bool has_row_security(Oid table) {

@@ -20,12 +20,46 @@ bool was_preloaded = false;
 planner_hook_type next_planner = nullptr;
 ProcessUtility_hook_type next_utility = nullptr;
 
+// Goes through the levels of a query, innermost first.
+struct Preparation {
+    ParamListInfo parameters;
+    int depth = 0;
+    bool reads_snapshots = false;
+
+    // This runs for every query, so it looks into expressions only if they have subqueries.
+    void prepare(Query *query) {
+        check_stack_depth();
+        depth++;
+        if (query->hasSubLinks) {
+            query_tree_walker(query, tree_callback(visit), this, QTW_IGNORE_JOINALIASES);
+        } else {
+            for (const CommonTableExpr *named : each<CommonTableExpr>(query->cteList))
+                prepare(castNode(Query, named->ctequery));
+            for (const RangeTblEntry *entry : each<RangeTblEntry>(query->rtable)) {
+                if (entry->rtekind == RTE_SUBQUERY)
+                    prepare(entry->subquery);
+            }
+        }
+        depth--;
+        restamp_inserts(query);
+        refuse_natural_join_on_stamps(as_node(query->jointree));
+        reads_snapshots |= expand_reads(query, depth, parameters);
+    }
+
+    static bool visit(Node *node, void *context) {
+        if (node == nullptr || !IsA(node, Query))
+            return node != nullptr && expression_tree_walker(node, tree_callback(visit), context);
+        static_cast<Preparation *>(context)->prepare(castNode(Query, node));
+        return false;
+    }
+};
+
 PlannedStmt *on_plan(Query *query, const char *text, int cursor_options, ParamListInfo parameters) {
-    restamp_inserts(query);
-    const bool reads_snapshots = expand_reads(query, parameters);
+    Preparation preparation{parameters};
+    preparation.prepare(query);
     PlannedStmt *plan = next_planner(query, text, cursor_options, parameters);
     // The plan cache has not seen the policies that came with the reads.
-    plan->dependsOnRole |= reads_snapshots;
+    plan->dependsOnRole |= preparation.reads_snapshots;
     return plan;
 }
 

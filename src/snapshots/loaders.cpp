@@ -1,6 +1,7 @@
 #include "snapshots/loaders.h"
 
 #include "pg/nodes.h"
+#include "pg/tables.h"
 #include "snapshots/fittings.h"
 #include "snapshots/snapshots.h"
 
@@ -14,32 +15,44 @@ extern "C" {
 namespace feature_ext::snapshots {
 namespace {
 
-// A value that had to be cast to a stamp is the user's data, most likely meant for a column added after it.
-bool is_cast_to_stamp(const Query *query, Node *value) {
+// A statement that knows nothing of the stamp may give it a value meant for a column that was added after it.
+// Such a value has had to be cast, unless it is NULL, DEFAULT or a parameter, which take any type. Then the
+// sign is that the values end before the last column.
+bool may_be_users_data(const Query *query, Node *value, bool fills_last_column) {
     if (IsA(value, Var)) {
         const auto *variable = castNode(Var, value);
         const auto *source = nth<RangeTblEntry>(query->rtable, variable->varno - 1);
         return std::ranges::any_of(each<List>(source->values_lists), [&](const List *row) {
-            return is_cast_to_stamp(query, nth<Node>(row, variable->varattno - 1));
+            return may_be_users_data(query, nth<Node>(row, variable->varattno - 1), fills_last_column);
         });
     }
-    if (!IsA(value, CoerceToDomain))
-        return false;
-    const auto *constant = reinterpret_cast<Const *>(castNode(CoerceToDomain, value)->arg);
-    return !IsA(constant, Const) || !constant->constisnull;
+    if (IsA(value, CoerceToDomain)) {
+        const auto *constant = reinterpret_cast<Const *>(castNode(CoerceToDomain, value)->arg);
+        if (!IsA(constant, Const) || !constant->constisnull)
+            return true;
+    }
+    return !fills_last_column && !IsA(value, FieldSelect);
 }
 
-void restamp(const Query *query, const List *values, Oid table, AttrNumber stamp) {
+AttrNumber last_column_of(Relation table) {
+    AttrNumber last = RelationGetNumberOfAttributes(table);
+    while (TupleDescAttr(RelationGetDescr(table), last - 1)->attisdropped)
+        last--;
+    return last;
+}
+
+void restamp(const Query *query, const List *values, RangeTblEntry *table, AttrNumber stamp) {
+    Relation relation = table_open(table->relid, NoLock);
+    const bool fills_last_column = inserts_column(query, table, last_column_of(relation));
     for (TargetEntry *value : each<TargetEntry>(values)) {
         if (value->resno != stamp || value->resjunk)
             continue;
-        if (is_cast_to_stamp(query, as_node(value->expr)))
-            refuse_given_stamp(table);
-        Relation relation = table_open(table, NoLock);
+        if (may_be_users_data(query, as_node(value->expr), fills_last_column))
+            refuse_given_stamp(table->relid);
         if (Node *own_stamp = build_column_default(relation, stamp))
             value->expr = as_expression(own_stamp);
-        table_close(relation, NoLock);
     }
+    table_close(relation, NoLock);
 }
 
 } // namespace
@@ -48,7 +61,7 @@ List *columns_to_copy(const CopyStmt *copy) {
     // COPY is about to take the same lock.
     const Oid table =
         RangeVarGetRelid(copy->relation, copy->is_from ? RowExclusiveLock : AccessShareLock, true);
-    const AttrNumber stamp = OidIsValid(table) ? find_stamp(table) : InvalidAttrNumber;
+    const AttrNumber stamp = stamp_column_of(table);
     if (stamp == InvalidAttrNumber)
         return NIL;
     Relation relation = table_open(table, NoLock);
@@ -63,13 +76,11 @@ List *columns_to_copy(const CopyStmt *copy) {
 }
 
 void restamp_inserts(Query *query) {
-    for (const CommonTableExpr *named : each<CommonTableExpr>(query->cteList))
-        restamp_inserts(castNode(Query, named->ctequery));
     if (query->commandType != CMD_INSERT && query->commandType != CMD_MERGE)
         return;
-    const Oid table = nth<RangeTblEntry>(query->rtable, query->resultRelation - 1)->relid;
-    const AttrNumber stamp = find_stamp(table);
-    if (stamp == InvalidAttrNumber)
+    auto *table = nth<RangeTblEntry>(query->rtable, query->resultRelation - 1);
+    const AttrNumber stamp = find_stamp(table->relid);
+    if (stamp == InvalidAttrNumber || !inserts_column(query, table, stamp))
         return;
     if (query->commandType == CMD_INSERT)
         restamp(query, query->targetList, table, stamp);
@@ -77,6 +88,24 @@ void restamp_inserts(Query *query) {
         if (action->commandType == CMD_INSERT)
             restamp(query, action->targetList, table, stamp);
     }
+}
+
+void refuse_natural_join_on_stamps(Node *from) {
+    check_stack_depth();
+    if (from != nullptr && IsA(from, FromExpr)) {
+        for (Node *item : each<Node>(castNode(FromExpr, from)->fromlist))
+            refuse_natural_join_on_stamps(item);
+    }
+    if (from == nullptr || !IsA(from, JoinExpr))
+        return;
+    const auto *join = castNode(JoinExpr, from);
+    if (join->isNatural && list_member(join->usingClause, makeString(pstrdup(stamp_column))))
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("NATURAL JOIN cannot join two tracked tables"),
+                errdetail("It would match only rows with the same \"%s\".", stamp_column),
+                errhint("Name the columns with JOIN ... USING."));
+    refuse_natural_join_on_stamps(join->larg);
+    refuse_natural_join_on_stamps(join->rarg);
 }
 
 } // namespace feature_ext::snapshots

@@ -140,78 +140,36 @@ bool is_correlated(const List *arguments, int outer_levels) {
     return false;
 }
 
-struct Expander {
-    ParamListInfo parameters;
-    int depth = 0;
-    bool has_expanded = false;
+void expand(Query *query, int outer_levels, int index, const FuncExpr *call, const Form &form,
+            ParamListInfo parameters) {
+    HeapTuple function = SearchSysCache1(PROCOID, ObjectIdGetDatum(call->funcid));
+    const List *arguments = expand_function_arguments(call->args, false, call->funcresulttype, function);
+    ReleaseSysCache(function);
+    check_execute_privilege(call->funcid, GetUserId());
 
-    void expand(Query *query, int index, const FuncExpr *call, const Form &form) {
-        HeapTuple function = SearchSysCache1(PROCOID, ObjectIdGetDatum(call->funcid));
-        const List *arguments = expand_function_arguments(call->args, false, call->funcresulttype, function);
-        ReleaseSysCache(function);
-        check_execute_privilege(call->funcid, GetUserId());
+    ColumnFinder finder{query, index};
+    finder.search(query);
+    const Tracked tracked = open_for_reading(table_of(call->funcresulttype));
+    Expr *after = bound_of(arguments, form.after, "HEAD");
+    Expr *last = bound_of(arguments, form.last, "TAIL");
+    const double share = estimate_share(tracked, value_of(after, query, parameters),
+                                        value_of(last, query, parameters), form.rows);
+    Query *read = make_read_query({tracked, form.rows, after, last, share, finder.columns});
+    // Merged into the outer query, it would compute its slice for each row that it tests. OFFSET 0 prevents
+    // that.
+    if (is_correlated(arguments, outer_levels))
+        read->limitOffset =
+            as_node(makeConst(INT8OID, -1, InvalidOid, sizeof(int64), Int64GetDatum(0), false, true));
 
-        ColumnFinder finder{query, index};
-        finder.search(query);
-        const Tracked tracked = open_for_reading(table_of(call->funcresulttype));
-        Expr *after = bound_of(arguments, form.after, "HEAD");
-        Expr *last = bound_of(arguments, form.last, "TAIL");
-        const double share = estimate_share(tracked, value_of(after, query, parameters),
-                                            value_of(last, query, parameters), form.rows);
-        Query *read = make_read_query({tracked, form.rows, after, last, share, finder.columns});
-        // Merged into the outer query, it would compute its slice for each row that it tests. OFFSET 0
-        // prevents that.
-        if (is_correlated(arguments, depth))
-            read->limitOffset =
-                as_node(makeConst(INT8OID, -1, InvalidOid, sizeof(int64), Int64GetDatum(0), false, true));
-
-        auto *entry = nth<RangeTblEntry>(query->rtable, index - 1);
-        entry->rtekind = RTE_SUBQUERY;
-        entry->subquery = read;
-        entry->functions = NIL;
-        // A view does not know the columns that were added after it.
-        for (int column = list_length(entry->eref->colnames); column < list_length(read->targetList);
-             column++)
-            entry->eref->colnames = lappend(entry->eref->colnames,
-                                            makeString(nth<TargetEntry>(read->targetList, column)->resname));
-        has_expanded = true;
-    }
-
-    void expand_entry(Query *query, int index) {
-        const auto *entry = nth<RangeTblEntry>(query->rtable, index - 1);
-        if (entry->rtekind != RTE_FUNCTION || entry->funcordinality || list_length(entry->functions) != 1)
-            return;
-        Node *call = nth<RangeTblFunction>(entry->functions, 0)->funcexpr;
-        if (const Form *form = IsA(call, FuncExpr) ? form_of(castNode(FuncExpr, call)) : nullptr)
-            expand(query, index, castNode(FuncExpr, call), *form);
-    }
-
-    // This runs for every query, so it looks into expressions only if they have subqueries.
-    void expand_level(Query *query) {
-        check_stack_depth();
-        depth++;
-        if (query->hasSubLinks) {
-            query_tree_walker(query, tree_callback(visit), this, QTW_IGNORE_JOINALIASES);
-        } else {
-            for (const CommonTableExpr *named : each<CommonTableExpr>(query->cteList))
-                expand_level(castNode(Query, named->ctequery));
-            for (const RangeTblEntry *entry : each<RangeTblEntry>(query->rtable)) {
-                if (entry->rtekind == RTE_SUBQUERY)
-                    expand_level(entry->subquery);
-            }
-        }
-        depth--;
-        for (int index = 1; index <= list_length(query->rtable); index++)
-            expand_entry(query, index);
-    }
-
-    static bool visit(Node *node, void *context) {
-        if (node == nullptr || !IsA(node, Query))
-            return node != nullptr && expression_tree_walker(node, tree_callback(visit), context);
-        static_cast<Expander *>(context)->expand_level(castNode(Query, node));
-        return false;
-    }
-};
+    auto *entry = nth<RangeTblEntry>(query->rtable, index - 1);
+    entry->rtekind = RTE_SUBQUERY;
+    entry->subquery = read;
+    entry->functions = NIL;
+    // A view does not know the columns that were added after it.
+    for (int column = list_length(entry->eref->colnames); column < list_length(read->targetList); column++)
+        entry->eref->colnames =
+            lappend(entry->eref->colnames, makeString(nth<TargetEntry>(read->targetList, column)->resname));
+}
 
 // For a call that the planner hook did not replace: one outside FROM, WITH ORDINALITY, or in an inlined
 // function. It repeats the call in a query where the hook will.
@@ -259,10 +217,19 @@ Datum read_all_rows(FunctionCallInfo fcinfo) {
 
 } // namespace
 
-bool expand_reads(Query *query, ParamListInfo parameters) {
-    Expander expander{parameters};
-    expander.expand_level(query);
-    return expander.has_expanded;
+bool expand_reads(Query *query, int outer_levels, ParamListInfo parameters) {
+    bool has_expanded = false;
+    for (int index = 1; index <= list_length(query->rtable); index++) {
+        const auto *entry = nth<RangeTblEntry>(query->rtable, index - 1);
+        if (entry->rtekind != RTE_FUNCTION || entry->funcordinality || list_length(entry->functions) != 1)
+            continue;
+        Node *call = nth<RangeTblFunction>(entry->functions, 0)->funcexpr;
+        if (const Form *form = IsA(call, FuncExpr) ? form_of(castNode(FuncExpr, call)) : nullptr) {
+            expand(query, outer_levels, index, castNode(FuncExpr, call), *form, parameters);
+            has_expanded = true;
+        }
+    }
+    return has_expanded;
 }
 
 } // namespace feature_ext::snapshots

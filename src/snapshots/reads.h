@@ -11,7 +11,8 @@ extern "C" {
 
 namespace feature_ext::snapshots {
 
-// Returns whether there were any. If so, the plan is right only for the current user.
-bool expand_reads(Query *query, ParamListInfo parameters);
+// For one level of a query. Returns whether there were any. If so, the plan is right only for the current
+// user.
+bool expand_reads(Query *query, int outer_levels, ParamListInfo parameters);
 
 } // namespace feature_ext::snapshots

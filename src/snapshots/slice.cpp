@@ -61,7 +61,7 @@ struct Point {
     bool is_head() const { return id == no_snapshot; }
 };
 
-Point locate(Oid table, const Timeline &timeline, const Bound &bound, bool is_start) {
+Point locate(Oid table, const Timeline &timeline, const Bound &bound, bool may_fall_back) {
     if (bound.kind == Kind::head)
         return {};
     const std::optional<Sealed> found =
@@ -69,12 +69,12 @@ Point locate(Oid table, const Timeline &timeline, const Bound &bound, bool is_st
     if (found)
         return {found->id(), found->highest_stamp};
     const Sealed &oldest = timeline.oldest();
-    if (is_start && falls_back_to_oldest)
+    if (may_fall_back && falls_back_to_oldest)
         return {oldest.parent, oldest.highest_stamp};
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
             errmsg("snapshot " INT64_FORMAT " of table \"%s\" has expired", bound.id, get_rel_name(table)),
             errdetail("The oldest snapshot still kept is " INT64_FORMAT ".", oldest.id()),
-            is_start
+            may_fall_back
                 ? errhint("Read from HEAD to get all rows, or set resolve_fallback_snapshot_on_failure to "
                           "start at the oldest snapshot.")
                 : errhint("Read a later snapshot, and keep snapshots longer."));
@@ -100,7 +100,7 @@ ArrayType *resolve(Oid table, const Bound &after, const Bound &last, Rows rows) 
     const bool needs_newest = after.kind == Kind::tail || last.kind == Kind::tail;
     const Timeline timeline(open_for_reading(table),
                             needs_newest ? Timeline::Sealing::first : Timeline::Sealing::never);
-    const Point start = locate(table, timeline, after, true);
+    const Point start = locate(table, timeline, after, rows == Rows::written);
     const Point end = locate(table, timeline, last, false);
     if (start.id > end.id)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

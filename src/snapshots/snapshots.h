@@ -26,9 +26,8 @@ bool is_preloaded();
 // snapshot that the active MVCC snapshot, and so any later one, can read.
 int64 newest_snapshot(Oid table);
 
-// The number of the stamp column of a tracked table or of one of its partitions, or else InvalidAttrNumber.
-// The table must be locked. Reads no catalog for a table that has no triggers.
-AttrNumber find_stamp(Oid table);
+// For a single table, partition or view, tracked or not; InvalidAttrNumber if it has none.
+AttrNumber stamp_column_of(Oid table);
 
 // Whether a column, of whatever table or query, holds stamps.
 bool is_stamp(const char *column, Oid type);

@@ -26,6 +26,7 @@ WHERE schema <> 'feature_ext'
   AND coalesce(proname, '') NOT SIMILAR TO concat_ws('|',
       'time_between_(previous|next)_match', 'previous', 'next', 'sess_(timeout|start_if|end_if)',
       'attribution_(first|last)_touch(_exp_if|_exp_timeout)?', 'randn', 'table_exists',
+      'history_meta', 'snapshot_(as_of|since|between)',
       '(count|sum|avg|min|max)_(where|cate|cate_where|cate_jsonb)',
       'top_n_(key|value)_((count|sum|avg|min|max)_cate_where|ratio_cate)',
       'distinct_count', 'median', 'std', 'entropy', 'top1_ratio', 'top', 'topn_frequency', 'drawdown', 'ew_avg',

@@ -3,6 +3,7 @@
 // The first table of FROM becomes a UNION ALL of itself and every window's sources, with a hidden column that
 // numbers them. A window keeps other windows' sources apart by its partition, and breaks ties by that number.
 // A QUALIFY keeps the primary rows, and FeatureWindow computes no result for the others.
+#include "dialect/constructs/hidden_stamp.h"
 #include "dialect/constructs/openmldb_frame.h"
 #include "dialect/constructs/qualify.h"
 #include "dialect/deferred.h"
@@ -136,6 +137,7 @@ public:
         Node **first_table = place_of_first_table();
         auto *primary = makeNode(SelectStmt);
         primary->targetList = list_of(make_target(column_reference(list_of(makeNode(A_Star))), nullptr));
+        hide_stamps(statement_, primary->targetList);
         primary->fromClause = list_of(*first_table);
         all_rows_ = numbered(primary, primary_source, -1);
 

@@ -1,7 +1,10 @@
 // JOIN ... USING in any case. PostgreSQL offers no hook there, so the two sides' columns are worked out from
 // the raw tree, as far as it shows them. Where the sides differ in case, one gets a column alias.
+#include "dialect/constructs/hidden_stamp.h"
+#include "dialect/constructs/snapshot.h"
 #include "dialect/names/spelling.h"
 #include "dialect/rules.h"
+#include "snapshots/snapshots.h"
 
 extern "C" {
 #include <access/htup_details.h>
@@ -35,10 +38,18 @@ constexpr Columns unknown_columns{NIL, false, false};
 Alias **alias_of(Node *item) {
     if (IsA(item, RangeVar))
         return &castNode(RangeVar, item)->alias;
+    if (table_under_snapshot(item) != nullptr)
+        return &castNode(RangeFunction, item)->alias;
     return IsA(item, RangeSubselect) ? &castNode(RangeSubselect, item)->alias : nullptr;
 }
 
 Columns columns_of_item(Node *item, const Scope &scope);
+
+Columns without_stamps(Columns columns) {
+    const String *stamp = makeString(pstrdup(snapshots::stamp_column));
+    columns.names = list_difference(columns.names, list_of(as_node(stamp)));
+    return columns;
+}
 
 Columns columns_of_query(Node *query, const Scope &scope) {
     check_stack_depth();
@@ -54,6 +65,8 @@ Columns columns_of_query(Node *query, const Scope &scope) {
          select->valuesLists != NIL && number <= list_length(nth<List>(select->valuesLists, 0)); number++)
         columns.names = lappend(columns.names, makeString(psprintf("column%d", number)));
     for (const ResTarget *target : each<ResTarget>(select->targetList)) {
+        if (is_step_that_hides_stamps(target))
+            continue;
         const bool spreads_value = IsA(target->val, A_Indirection) &&
                                    IsA(llast(castNode(A_Indirection, target->val)->indirection), A_Star);
         if (spreads_value ||
@@ -62,7 +75,7 @@ Columns columns_of_query(Node *query, const Scope &scope) {
         if (!is_star(target->val))
             columns.names = lappend(columns.names, makeString(pstrdup(output_name(target))));
         for (Node *item : each<Node>(is_star(target->val) ? select->fromClause : NIL)) {
-            columns.append(columns_of_item(item, inner));
+            columns.append(without_stamps(columns_of_item(item, inner)));
             if (!columns.is_complete)
                 return unknown_columns;
         }
@@ -89,6 +102,8 @@ Columns columns_of_item(Node *item, const Scope &scope) {
     const Alias *alias = alias_of(item) != nullptr ? *alias_of(item) : nullptr;
     if (IsA(item, RangeVar)) {
         columns = columns_of_table(castNode(RangeVar, item), scope);
+    } else if (const RangeVar *table = table_under_snapshot(item)) {
+        columns = columns_of_table(table, scope);
     } else if (IsA(item, RangeSubselect)) {
         columns = columns_of_query(castNode(RangeSubselect, item)->subquery, scope);
     } else if (IsA(item, JoinExpr)) {

@@ -1,0 +1,123 @@
+// A tracked table's stamp column counts only where it is named: a star leaves it out, and an INSERT with no
+// column list passes over it.
+#include "dialect/constructs/hidden_stamp.h"
+
+#include "dialect/deferred.h"
+#include "dialect/rules.h"
+#include "pg/names.h"
+#include "snapshots/snapshots.h"
+
+extern "C" {
+#include <parser/parsetree.h>
+}
+
+namespace feature_ext::dialect {
+namespace {
+
+// A subquery has a stamp only if it names it.
+bool is_tables_stamp(const ParseState *state, const char *name, const ParseNamespaceColumn &column) {
+    if (!snapshots::is_stamp(name, column.p_vartype))
+        return false;
+    const RTEKind kind = rt_fetch(column.p_varno, state->p_rtable)->rtekind;
+    return kind == RTE_RELATION || kind == RTE_FUNCTION;
+}
+
+Node *hide(Statement & /*statement*/, ParseState *state, Node * /*node*/) {
+    for (; state != nullptr; state = state->parentParseState) {
+        for (const ParseNamespaceItem *table : each<ParseNamespaceItem>(state->p_namespace)) {
+            for (ParseNamespaceColumn *column = table->p_nscolumns;
+                 const String *name : each<String>(table->p_names->colnames)) {
+                column->p_dontexpand = column->p_dontexpand || is_tables_stamp(state, name->sval, *column);
+                column++;
+            }
+        }
+    }
+    return nullptr;
+}
+
+// NIL if PostgreSQL's own list will do, since the table has no column after a stamp.
+List *columns_around_stamp(const RangeVar *name) {
+    const Oid table = look_up_table(name);
+    if (snapshots::stamp_column_of(table) == InvalidAttrNumber)
+        return NIL;
+    const List *names = column_names_of(table);
+    List *columns = NIL;
+    for (const String *column : each<String>(names)) {
+        if (strcmp(column->sval, snapshots::stamp_column) != 0)
+            columns = lappend(columns, make_target(nullptr, column->sval));
+        else if (column == llast(names))
+            return NIL;
+    }
+    return columns;
+}
+
+// With a value too many, the statement has allowed for the stamp.
+List *columns_for_values(List *columns, const List *values) {
+    return list_length(values) <= list_length(columns) ? list_truncate(columns, list_length(values)) : NIL;
+}
+
+// By now PostgreSQL has read the list. Without one, it lets a query fill only the first columns.
+Node *forget_column_list(Statement & /*statement*/, ParseState * /*state*/, Node *node) {
+    castNode(InsertStmt, node)->cols = NIL;
+    return nullptr;
+}
+
+void in_insert(Statement &statement, Node *node) {
+    auto *insert = castNode(InsertStmt, node);
+    hide_stamps(statement, returning_targets(node));
+    if (insert->cols != NIL || insert->selectStmt == nullptr)
+        return;
+    insert->cols = columns_around_stamp(insert->relation);
+    if (insert->cols == NIL)
+        return;
+    auto *first = castNode(SelectStmt, insert->selectStmt);
+    while (first->op != SETOP_NONE)
+        first = first->larg;
+    if (first->valuesLists != NIL)
+        insert->cols = columns_for_values(insert->cols, nth<List>(first->valuesLists, 0));
+    else
+        first->targetList = lcons(deferred_step(statement, forget_column_list, node), first->targetList);
+}
+
+void in_merge(Statement &statement, Node *node) {
+    const auto *merge = castNode(MergeStmt, node);
+    hide_stamps(statement, returning_targets(node));
+    for (MergeWhenClause *action : each<MergeWhenClause>(merge->mergeWhenClauses)) {
+        if (action->commandType == CMD_INSERT && action->targetList == NIL)
+            action->targetList = columns_for_values(columns_around_stamp(merge->relation), action->values);
+    }
+}
+
+void in_select(Statement &statement, Node *node) {
+    hide_stamps(statement, castNode(SelectStmt, node)->targetList);
+}
+
+void in_returning(Statement &statement, Node *node) {
+    hide_stamps(statement, returning_targets(node));
+}
+
+const Registered<TreeRule> select_rule({.node = T_SelectStmt, .apply = in_select});
+const Registered<TreeRule> insert_rule({.node = T_InsertStmt, .apply = in_insert});
+const Registered<TreeRule> update_rule({.node = T_UpdateStmt, .apply = in_returning});
+const Registered<TreeRule> delete_rule({.node = T_DeleteStmt, .apply = in_returning});
+const Registered<TreeRule> merge_rule({.node = T_MergeStmt, .apply = in_merge});
+
+} // namespace
+
+void hide_stamps(Statement &statement, List *targets) {
+    const bool has_star = std::ranges::any_of(each<ResTarget>(targets), [](const ResTarget *target) {
+        return is_star(target->val) && deferred_content(target->val) == nullptr;
+    });
+    // A list that is not empty stays where it is.
+    if (has_star)
+        targets = lcons(deferred_step(statement, hide, as_node(makeString(pstrdup(snapshots::stamp_column)))),
+                        targets);
+}
+
+bool is_step_that_hides_stamps(const ResTarget *target) {
+    Node *content = deferred_content(target->val);
+    return content != nullptr && IsA(content, String) &&
+           strcmp(strVal(content), snapshots::stamp_column) == 0;
+}
+
+} // namespace feature_ext::dialect
