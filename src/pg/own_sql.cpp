@@ -102,8 +102,8 @@ const char *SqlRow::string(int column) const {
     return is_null(column) ? nullptr : TextDatumGetCString(datum(column));
 }
 
-void set_until_level_ends(const char *name, const char *value) {
-    set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+void set_until_level_ends(const char *setting, const char *value) {
+    set_config_option(setting, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 }
 
 std::span<const SqlRow> run_own_sql(const char *sql, std::initializer_list<SqlValue> parameters) {

@@ -32,8 +32,8 @@ bool reads_its_frame(const WindowFunc *call) {
     bool reads = call->winagg || call->winfnoid == F_FIRST_VALUE || call->winfnoid == F_LAST_VALUE ||
                  call->winfnoid == F_NTH_VALUE;
     if (!reads)
-        visit_window_function(call,
-                              [&](auto function) { reads = function.natural_frame() != NaturalFrame::none; });
+        visit_window_function(
+            call, [&](const auto &function) { reads = function.natural_frame() != NaturalFrame::none; });
     return reads;
 }
 

@@ -15,7 +15,8 @@ void follow_counts(Statistic &statistic, int64_t values, bool moving, Check chec
     Counts counts;
     const auto change = [&](int64_t value, int64_t by) {
         statistic.recount(counts[value], counts[value] + by);
-        if ((counts[value] += by) == 0)
+        counts[value] += by;
+        if (counts[value] == 0)
             counts.erase(value);
     };
     slide_randomly(

@@ -92,7 +92,7 @@ bool HeapReader::load_page() {
     // The scan now stands on the first visible row of a pinned page, and has listed the others. Take them
     // all, and leave it on the last.
     Page page = BufferGetPage(scan_->rs_cbuf);
-    page_rows_ = static_cast<int>(scan_->rs_ntuples);
+    page_rows_ = scan_->rs_ntuples;
     next_row_ = 0;
     scan_->rs_cindex = scan_->rs_ntuples - 1;
 
