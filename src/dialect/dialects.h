@@ -26,7 +26,7 @@ struct Switches {
     bool float_is_real = false;         // the type FLOAT has four bytes
     bool casts_truncate = false;        // CAST(2.7 AS int) is 2
     bool escaped_patterns = false;      // \\ in a regular expression's literal is one backslash
-    bool integer_times_are_milliseconds = false; // in a frame such as ROWS_RANGE 7d PRECEDING
+    bool integer_times_are_milliseconds = false; // in frames, and when inserted as a timestamp
 };
 
 // In the order of Dialect.

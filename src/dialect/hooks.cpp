@@ -1,9 +1,11 @@
 #include "dialect/hooks.h"
 
 #include "dialect/carrier.h"
+#include "dialect/rules.h"
 #include "dialect/setting.h"
 
 extern "C" {
+#include <access/xact.h>
 #include <parser/parser.h>
 #include <tcop/utility.h>
 }
@@ -112,11 +114,29 @@ void on_analysis(ParseState *state, Query *query, JumbleState *jumble) {
         next_analysis_hook(state, query, jumble);
 }
 
+void run(PlannedStmt *plan, const char *text, bool read_only_tree, ProcessUtilityContext context,
+         ParamListInfo parameters, QueryEnvironment *environment, DestReceiver *destination,
+         QueryCompletion *completion) {
+    const ProcessUtility_hook_type next =
+        next_utility_hook != nullptr ? next_utility_hook : standard_ProcessUtility;
+    List *commands = NIL;
+    Registered<CommandRule>::for_each([&](const CommandRule &rule) {
+        if (commands == NIL && rule.node == nodeTag(plan->utilityStmt))
+            commands = rule.expand(plan->utilityStmt);
+    });
+    if (commands == NIL)
+        next(plan, text, read_only_tree, context, parameters, environment, destination, completion);
+    for (Node *command : each<Node>(commands)) {
+        PlannedStmt part = *plan;
+        part.utilityStmt = command;
+        next(&part, text, false, context, parameters, environment, destination, completion);
+        CommandCounterIncrement();
+    }
+}
+
 void on_utility(PlannedStmt *plan, const char *text, bool read_only_tree, ProcessUtilityContext context,
                 ParamListInfo parameters, QueryEnvironment *environment, DestReceiver *destination,
                 QueryCompletion *completion) {
-    const ProcessUtility_hook_type run =
-        next_utility_hook != nullptr ? next_utility_hook : standard_ProcessUtility;
     const std::optional<Carried> carried = carried_at(text, plan->stmt_location, plan->stmt_len);
     if (!carried) {
         run(plan, text, read_only_tree, context, parameters, environment, destination, completion);

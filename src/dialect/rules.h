@@ -8,6 +8,8 @@
 // 2. TreeRules restructure the raw parse tree. One that needs types or columns defers its work (deferred.h).
 // 3. QueryRules restructure the analysed query, which must end up as plain SQL that deparses.
 //
+// A utility statement has no third stage. CommandRules take its markers away when it runs.
+//
 // Rules of one stage must not depend on each other's order.
 #pragma once
 
@@ -63,6 +65,13 @@ struct TreeRule {
 // Is applied to each level of a query that has markers, innermost first.
 struct QueryRule {
     void (*apply)(Query *query);
+};
+
+// Is applied to a utility statement of one type as it is about to run. It gives the statements to run in its
+// place, or NIL if there is no marker of its own. The statement must not be changed.
+struct CommandRule {
+    NodeTag node;
+    List *(*expand)(const Node *command);
 };
 
 // A rule that adds itself to the list of its kind when the library is loaded.

@@ -10,6 +10,7 @@ namespace feature_ext::dialect {
 namespace {
 
 int setting = static_cast<int>(Dialect::off);
+char *used_schema = nullptr;
 SettingObserver observer;
 
 // Ends with an empty entry.
@@ -44,6 +45,9 @@ void define_setting() {
                              "PostgreSQL accepts that system's meaning.",
                              &setting, static_cast<int>(Dialect::off), options.data(), PGC_USERSET, 0, check,
                              assign, nullptr);
+    DefineCustomStringVariable(used_schema_setting, "Shows the schema that USE put on the search path.",
+                               nullptr, &used_schema, "", PGC_USERSET, GUC_NO_SHOW_ALL | GUC_NOT_IN_SAMPLE,
+                               nullptr, nullptr, nullptr);
 }
 
 Dialect current_dialect() {

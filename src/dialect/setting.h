@@ -1,9 +1,12 @@
-// The setting feature_ext.dialect.
+// The dialect's settings.
 #pragma once
 
 #include "dialect/dialects.h"
 
 namespace feature_ext::dialect {
+
+// What USE added to the search path. As a setting, it is rolled back and reset along with the path.
+inline constexpr const char *used_schema_setting = "feature_ext.used_schema";
 
 // Both run as the setting's hooks, under the rules for those. `check` refuses a value by returning false,
 // after GUC_check_errmsg. `assign` may not fail, and runs before the setting changes.

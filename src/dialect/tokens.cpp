@@ -264,8 +264,8 @@ void Tokens::mark_clause(int at) {
         replace(end, ",");
 }
 
-void Tokens::fail(int at, const char *message, const char *hint) const {
-    ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("%s", message), errhint("%s", hint),
+void Tokens::fail(int at, const char *message, const char *hint, int code) const {
+    ereport(ERROR, errcode(code), errmsg("%s", message), errhint("%s", hint),
             errposition(pg_mbstrlen_with_len(source_.typed().data(), entry(at).begin) + 1));
     pg_unreachable();
 }

@@ -29,6 +29,8 @@ public:
     bool opens_query(int at) const { return entry(at).opens_query; }
     bool starts_from_item(int at) const { return entry(at).starts_from_item; }
     bool starts_table_name(int at) const;
+    bool starts_statement(int at) const { return at == 0 || (*this)[at - 1].is(";"); }
+    bool ends_statement(int at) const { return at == count() - 1 || (*this)[at + 1].is(";"); }
 
     // Whether a token can name a column or alias: it is no reserved word, and no rule took it as a keyword.
     bool is_name(int at) const;
@@ -49,7 +51,8 @@ public:
     // the clause's expressions. It is for rules with `starts_clause`.
     void mark_clause(int at);
 
-    [[noreturn]] void fail(int at, const char *message, const char *hint) const;
+    [[noreturn]] void fail(int at, const char *message, const char *hint,
+                           int code = ERRCODE_SYNTAX_ERROR) const;
 
     Vector<Edit> edits() const;
 

@@ -36,6 +36,11 @@ bool may_need_dialect(std::string_view statement) {
     Lexer lexer(statement);
     const Token first = lexer.next();
     Token second = lexer.next();
+    if (first.is("create") && second.is("database")) {
+        const Token name = lexer.next();
+        const Token after = lexer.next();
+        return after.kind == TokenKind::end || after.is(";") || (name.is("if") && after.is("not"));
+    }
     if (first.is_any({"create", "alter", "drop"})) {
         while (second.is_any({"or", "replace", "global", "local", "temp", "temporary", "unlogged",
                               "recursive", "materialized"}))
@@ -47,7 +52,7 @@ bool may_need_dialect(std::string_view statement) {
         return third.is("as") || third.is("(");
     }
     return first.is_any({"select", "with", "values", "table", "(", "insert", "update", "delete", "merge",
-                         "explain", "declare", "copy", "prepare", "truncate"});
+                         "explain", "declare", "copy", "prepare", "truncate", "use"});
 }
 
 void append_wrapper(kernels::Vector<char> &output, std::string_view statement, const Reading &reading) {

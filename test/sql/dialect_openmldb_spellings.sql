@@ -31,3 +31,5 @@ SELECT no = no && no FROM t;
 
 SET feature_ext.dialect = openmldb;
 SELECT a DIV b AS quotient, a / b AS fraction, pg_typeof(float(a)), db.x.a FROM t x;
+SELECT sum(t.a) OVER w FROM (SELECT a, b FROM t)
+WINDOW w AS (UNION (SELECT 1 AS a, 2 AS b) PARTITION BY t.b ORDER BY t.a ROWS 1 PRECEDING);

@@ -22,12 +22,26 @@ void replace_token(Tokens &tokens, int at) {
         tokens.replace(at, quote_literal_cstr(text));
 }
 
+bool is_in_double_quotes(const Statement &statement, int location) {
+    return location >= 0 && statement.source.parsed()[location] == '"' &&
+           statement.source.edit_at(location) == nullptr;
+}
+
 void replace_reference(Statement &statement, Node *node) {
     const char *name = bare_name(node);
     const int location = castNode(ColumnRef, node)->location;
-    if (name != nullptr && location >= 0 && statement.source.parsed()[location] == '"' &&
-        statement.source.edit_at(location) == nullptr)
+    if (name != nullptr && is_in_double_quotes(statement, location))
         replace_expression(statement, node, string_constant(name, location));
+}
+
+// A default cannot name a column.
+void replace_default(Statement &statement, Node *node) {
+    for (Constraint *constraint : each<Constraint>(castNode(ColumnDef, node)->constraints)) {
+        const char *name = constraint->contype == CONSTR_DEFAULT ? bare_name(constraint->raw_expr) : nullptr;
+        const int location = exprLocation(constraint->raw_expr);
+        if (name != nullptr && is_in_double_quotes(statement, location))
+            constraint->raw_expr = string_constant(name, location);
+    }
 }
 
 // Drivers add RETURNING "id" to learn a generated key, and neither system has RETURNING.
@@ -46,6 +60,9 @@ constexpr TreeRule returning_rule(NodeTag statement) {
         .node = statement, .only_with = &Switches::double_quoted_strings, .apply = restore_returned_names};
 }
 
+const Registered<TreeRule> default_rule({.node = T_ColumnDef,
+                                         .only_with = &Switches::double_quoted_strings,
+                                         .apply = replace_default});
 const Registered<TreeRule> insert_rule(returning_rule(T_InsertStmt));
 const Registered<TreeRule> update_rule(returning_rule(T_UpdateStmt));
 const Registered<TreeRule> delete_rule(returning_rule(T_DeleteStmt));

@@ -126,7 +126,7 @@ const char *name_of_table(const Node *item) {
         alias = reinterpret_cast<const RangeSubselect *>(item)->alias;
     else if (IsA(item, RangeFunction))
         alias = reinterpret_cast<const RangeFunction *>(item)->alias;
-    return alias != nullptr ? alias->aliasname : "primary_rows";
+    return alias != nullptr ? alias->aliasname : "unnamed_subquery_primary";
 }
 
 class Lowering {

@@ -20,7 +20,11 @@ bool answers_to(const RangeTblEntry *entry, const char *name) {
     check_stack_depth();
     if (!is_unnamed_subquery(entry))
         return same_name(entry->eref->aliasname, name);
-    return std::ranges::any_of(each<RangeTblEntry>(entry->subquery->rtable),
+    // The first branch of a UNION names its columns, and so its table too.
+    const Query *query = entry->subquery;
+    while (query->setOperations != nullptr)
+        query = nth<RangeTblEntry>(query->rtable, 0)->subquery;
+    return std::ranges::any_of(each<RangeTblEntry>(query->rtable),
                                [&](const RangeTblEntry *inner) { return answers_to(inner, name); });
 }
 
