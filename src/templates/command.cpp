@@ -81,6 +81,9 @@ Command::Command(const Script &script, std::string_view part, Form form, const P
 Vector<Edit> Command::find_edits(Form form, const Parameters *parameters) {
     const Tokens tokens(edited_, dialect::switches_of(edited_.reading().dialect));
     const bool is_expression = form == Form::condition || (form == Form::value && !is_query(tokens));
+    const int last = tokens.count() - 1;
+    is_literal_ = form == Form::value && last == (tokens[0].is("select") ? 1 : 0) &&
+                  tokens[last].kind != TokenKind::variable;
     Vector<Edit> edits;
     if (is_expression)
         edits.push_back(insertion(0, "SELECT ("));

@@ -28,6 +28,9 @@ public:
 
     QueryCompletion execute(PlannedStmt *plan, DestReceiver *destination);
 
+    // Whether a value is one bare constant, such as 'text' or NULL.
+    bool is_literal() const { return is_literal_; }
+
     // For the analyser's hooks.
     Node *value_of(ParseState *state, const ParamRef *reference) const;
     const char *sql() const { return edited_.parsed(); }
@@ -42,6 +45,7 @@ private:
     Vector<size_t> parameter_edits_;
     Vector<std::string_view> variable_names_; // of $1, $2 and so on
     const Variables *variables_ = nullptr;
+    bool is_literal_ = false;
 };
 
 } // namespace feature_ext::templates

@@ -6,6 +6,7 @@ extern "C" {
 #include <access/xact.h>
 #include <executor/executor.h>
 #include <nodes/makefuncs.h>
+#include <utils/builtins.h>
 #include <utils/datum.h>
 #include <utils/guc.h>
 #include <utils/snapmgr.h>
@@ -76,6 +77,14 @@ struct ValueReceiver {
         return true;
     }
 
+    // A string or NULL stays as it was written, and takes the type that each use needs.
+    void forget_text_type() {
+        if (value->consttype != TEXTOID)
+            return;
+        const Datum string = value->constisnull ? 0 : CStringGetDatum(TextDatumGetCString(value->constvalue));
+        value = makeConst(UNKNOWNOID, -1, InvalidOid, -2, string, value->constisnull, false);
+    }
+
     DestReceiver receiver; // must come first
     MemoryContext memory;
     Const *value = nullptr;
@@ -127,7 +136,7 @@ public:
             Variables variables(nullptr);
             run_with_own_settings(script_.steps(), variables);
         });
-        last_run_.finish(effects_.slices_read, caught_);
+        last_run_.finish(effects_.progress, caught_);
         if (rows_ != nullptr) {
             rows_->send_to(client_);
             rows_->destroy();
@@ -140,7 +149,7 @@ private:
     struct Effects {
         std::optional<uint64> written;
         std::optional<uint64> selected;
-        const Bitmapset *slices_read = nullptr;
+        LastRun::Progress progress;
     };
 
     void run_with_own_settings(const Steps &steps, Variables &variables) {
@@ -168,6 +177,10 @@ private:
             const auto branch = std::ranges::find_if(step.body, [&](const Step &one) {
                 return one.text.empty() || DatumGetBool(evaluate(one, variables).constvalue);
             });
+            for (auto other = step.body.begin(); other != step.body.end(); ++other) {
+                if (other != branch)
+                    last_run_.note_skipped(other->body, effects_.progress);
+            }
             if (branch != step.body.end())
                 run_steps(branch->body, variables);
         }
@@ -181,12 +194,13 @@ private:
         } else if (ErrorData *error = attempt_body(block, variables)) {
             warn_of(*error);
             depth_ = depth + 1;
-            const Bitmapset *slices_read = effects_.slices_read;
+            last_run_.note_skipped(block.body, effects_.progress);
+            const LastRun::Progress progress = effects_.progress;
             run_with_own_settings(block.handler, variables);
             // The run has failed, so what its handler read will be read again.
             if (depth == 0) {
                 caught_ = caught_ != nullptr ? caught_ : error;
-                effects_.slices_read = slices_read;
+                effects_.progress = progress;
             }
         }
         depth_ = depth;
@@ -209,7 +223,7 @@ private:
 
     const Const &evaluate(const Step &step, const Variables &variables) {
         ValueReceiver receiver;
-        run_command(step, variables, &receiver.receiver);
+        run_command(step, variables, &receiver);
         if (receiver.value == nullptr)
             ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
                     errmsg("the statement for variable %s returns nothing",
@@ -218,7 +232,7 @@ private:
         return *receiver.value;
     }
 
-    void run_command(const Step &step, const Variables &variables, DestReceiver *value_receiver) {
+    void run_command(const Step &step, const Variables &variables, ValueReceiver *value_receiver) {
         Command command(script_, step.text, form_of(step), parameters_);
         PushActiveSnapshot(GetTransactionSnapshot());
         const List *plans = command.plan(variables, last_run_);
@@ -226,20 +240,22 @@ private:
         for (PlannedStmt *plan : each<PlannedStmt>(plans)) {
             const bool is_select = plan->canSetTag && plan->commandType == CMD_SELECT;
             const bool gives_value = is_select && value_receiver != nullptr;
-            DestReceiver *destination = gives_value ? value_receiver : None_Receiver;
+            DestReceiver *destination = gives_value ? &value_receiver->receiver : None_Receiver;
             if (is_select && !gives_value && client_ != nullptr) {
                 keep_rows(
                     SelectedRows::create(memory_, owner_, ExecCleanTypeFromTL(plan->planTree->targetlist)));
                 destination = rows_->receiver();
             }
             const QueryCompletion completion = command.execute(plan, destination);
+            if (gives_value && command.is_literal())
+                value_receiver->forget_text_type();
 
             // EXPLAIN reads nothing, and neither does CREATE TABLE IF NOT EXISTS for a table that does.
             const bool fills_table = plan->utilityStmt != nullptr &&
                                      IsA(plan->utilityStmt, CreateTableAsStmt) &&
                                      completion.commandTag == CMDTAG_SELECT;
             if (plan->utilityStmt == nullptr || fills_table)
-                effects_.slices_read = last_run_.with_slices_of_statement(effects_.slices_read);
+                last_run_.note_reads(gives_value ? effects_.progress.looked_at : effects_.progress.read);
             if (is_select && !gives_value)
                 effects_.selected = completion.nprocessed;
             else if (!is_select && plan->canSetTag &&

@@ -109,8 +109,9 @@ private:
 
 // The lock comes before the first statement: what that finds must still hold when the slice is read, and the
 // failure of a block must not release it.
-LastRun::LastRun(const Script &script, const pg_uuid_t *template_id) : template_id_(template_id) {
-    if (template_id == nullptr || !mentions_last_run(script.steps(), script.text().reading))
+LastRun::LastRun(const Script &script, const pg_uuid_t *template_id)
+    : template_id_(template_id), reading_(script.text().reading) {
+    if (template_id == nullptr || !mentions_last_run(script.steps(), reading_))
         return;
     lock_template(*template_id);
     AcceptInvalidationMessages();
@@ -155,16 +156,21 @@ void LastRun::refuse_windows(Query *query, const char *sql) const {
     WindowCheck(std::move(locations), sql).check(as_node(query), nullptr);
 }
 
-const Bitmapset *LastRun::with_slices_of_statement(const Bitmapset *slices) const {
+void LastRun::note_reads(const Bitmapset *&slices) const {
     const MemoryScope scope(memory_);
     for (const Clause &clause : clauses_) {
         if (!bms_is_member(clause.slice, slices))
             slices = bms_add_member(bms_copy(slices), clause.slice);
     }
-    return slices;
 }
 
-void LastRun::finish(const Bitmapset *slices_read, ErrorData *caught) const {
+void LastRun::note_skipped(const dialect::Steps &steps, Progress &progress) const {
+    progress.has_pending_reader = progress.has_pending_reader || mentions_last_run(steps, reading_);
+}
+
+void LastRun::finish(const Progress &progress, ErrorData *caught) const {
+    const Bitmapset *slices_read =
+        progress.has_pending_reader ? progress.read : bms_union(progress.read, progress.looked_at);
     if (slices_read == nullptr)
         return;
     if (caught != nullptr)

@@ -12,9 +12,17 @@ extern "C" {
 
 namespace feature_ext::templates {
 
-// One run's slices. A set of them holds their numbers.
+// One run's slices.
 class LastRun {
 public:
+    // A copy is unaffected by later changes. The sets hold the slices' numbers.
+    struct Progress {
+        const Bitmapset *read = nullptr;      // by statements
+        const Bitmapset *looked_at = nullptr; // by SET and IF
+        // A statement with the clause was skipped or undone, and must get the rows that were only looked at.
+        bool has_pending_reader = false;
+    };
+
     // Waits for any other run of the template, if it uses the clause. Text that is no template has no id.
     LastRun(const Script &script, const pg_uuid_t *template_id);
 
@@ -29,11 +37,13 @@ public:
 
     // For the query that was analysed last, whose locations count `sql`.
     void refuse_windows(Query *query, const char *sql) const;
-    const Bitmapset *with_slices_of_statement(const Bitmapset *slices) const;
+    void note_reads(const Bitmapset *&slices) const;
+
+    void note_skipped(const dialect::Steps &steps, Progress &progress) const;
 
     // Moves the marks of the slices that were read. If the run failed and yet has read some, it throws
     // `caught`: that output must not commit without its mark, nor the mark without the output that failed.
-    void finish(const Bitmapset *slices_read, ErrorData *caught) const;
+    void finish(const Progress &progress, ErrorData *caught) const;
 
     struct Slice {
         Oid table;
@@ -53,6 +63,7 @@ private:
 
     static inline LastRun *analysing = nullptr;
     const pg_uuid_t *template_id_;
+    dialect::Reading reading_;
     MemoryContext memory_ = CurrentMemoryContext;
     Vector<Slice> slices_;
     Vector<Clause> clauses_;

@@ -188,8 +188,9 @@ private:
     }
 
     bool stands_for_name() const {
-        return tokens_.starts_table_name(at_) || tokens_[at_ - 1].is_any({".", "as", "schema"}) ||
-               tokens_[at_ + 1].is(".") ||
+        const bool is_indexed = tokens_[at_ - 1].is("on") && tokens_[at_ + 1].is_any({"(", "using"});
+        return tokens_.starts_table_name(at_) || is_indexed ||
+               tokens_[at_ - 1].is_any({".", "as", "schema", "index"}) || tokens_[at_ + 1].is(".") ||
                tokens_[0].is_any({"drop", "truncate", "analyze", "lock", "grant", "revoke"});
     }
 

@@ -57,6 +57,14 @@ $$ BEGIN
     SELECT length(@wide), (TABLE seven), (TABLE log);
     TRUNCATE log;
 END $$;
+$$ BEGIN
+    SET @day = '2024-05-01';
+    SET @day = SELECT '2024-05-02';
+    SET @none = NULL;
+    SET @typed = '1'::text;
+    SET @copy = @typed;
+    SELECT date '2024-05-03' - @day, @day || '!', @day, coalesce(@none, 1), pg_typeof(@typed), pg_typeof(@copy);
+END $$;
 $$ BEGIN SET @a = 1; BEGIN SET @a = 2; SET @b = 3; END; SELECT @a; END $$;
 $$ BEGIN BEGIN SET @b = 3; END; SELECT @b; END $$;
 $$ BEGIN SET @a = SELECT 1, 2; END $$;

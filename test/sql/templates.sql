@@ -49,6 +49,7 @@ CALL run_template('constants', '{"n": -1, "days": "7", "yes": true, "none": null
 CALL save('names', $$
     CREATE TABLE $schema.daily_$day AS SELECT 1 AS $column, 2 AS "Of $day";
     CREATE TABLE $table (LIKE `daily_$day`);
+    CREATE INDEX $column ON $table ("from");
     INSERT INTO log SELECT to_json(t) FROM daily_$day t LEFT JOIN $table ON true;
     DROP TABLE daily_$day, $table$$);
 CALL run_template('names', '{"schema": "Work", "day": 20240501, "column": "from", "table": "select"}');
