@@ -47,6 +47,10 @@ WITH gone AS (DELETE FROM sales WHERE false RETURNING id) SELECT id, id FROM sal
 BEGIN;
 INSERT INTO sales SELECT id + 10, 'c', '3' FROM sales QUALIFY id = min(id) OVER () RETURNING *;
 ROLLBACK;
+-- A filter on the partition key keeps other rows from the window.
+CREATE TEMP SEQUENCE seen;
+SELECT count(*) = currval('seen') AS is_filtered_first
+FROM (SELECT who FROM sales QUALIFY max(nextval('seen')) OVER (PARTITION BY who) > 0) WHERE who = 'a';
 SELECT qualify, qualify + 1 FROM (SELECT 1 qualify) qualify, (SELECT) ORDER BY qualify - 1;
 SELECT feature_ext.translate('SELECT id FROM sales QUALIFY rank() OVER (ORDER BY amount) = 1 ORDER BY who');
 SELECT id FROM sales QUALIFY rank() OVER (ORDER BY id);

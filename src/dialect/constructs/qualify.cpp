@@ -131,6 +131,11 @@ Node *take_condition(Query *query, WindowClause *marker) {
         get_sortgroupclause_tle(nth<SortGroupClause>(marker->orderClause, 0), query->targetList);
     marker->name = nullptr;
     marker->orderClause = NIL;
+    // The planner filters ahead of the windows only by keys that all of them have, unused ones included.
+    for (const WindowClause *window : each<WindowClause>(query->windowClause)) {
+        if (marker->partitionClause == NIL)
+            marker->partitionClause = list_copy_deep(window->partitionClause);
+    }
     const auto is_sorted_by = [&](List *clause) {
         return get_sortgroupref_clause_noerr(column->ressortgroupref, clause) != nullptr;
     };
