@@ -11,9 +11,7 @@ ALTER DATABASE :"DBNAME" SET feature_ext.dialect = on;
 \ir marketing_events.sql
 
 \echo Building the training set (examples/training_set.sql)
-\timing on
 \ir training_set.sql
-\timing off
 
 \echo
 SELECT (SELECT count(*) FROM events) AS events, count(*) AS training_rows, sum(subscribed) AS subscribers
@@ -25,3 +23,6 @@ SELECT left(user_id, 8) AS user_id, occurred_at::timestamp(0), subscribed, email
 FROM training_set
 ORDER BY training_set.user_id
 LIMIT 10;
+
+\echo Keeping it up to date (examples/incremental_run.sql)
+\ir incremental_run.sql

@@ -5,7 +5,7 @@
 --
 -- The dotted paths and QUALIFY need the dialect: SET feature_ext.dialect = on.
 
-CREATE TABLE training_set AS
+CREATE VIEW training_rows AS
 SELECT identity.user_id, occurred_at, event_type,
     count(*) FILTER (WHERE event_type = 'web.formFilledOut') OVER lifetime AS subscribed,
     row_number() OVER (lifetime ORDER BY randn()) AS draw,
@@ -35,5 +35,8 @@ SELECT identity.user_id, occurred_at, event_type,
 FROM events
 WINDOW lifetime AS (PARTITION BY identity.user_id),
        so_far AS (lifetime ORDER BY occurred_at ROWS UNBOUNDED PRECEDING)
-QUALIFY (subscribed > 0 AND event_type = 'web.formFilledOut') OR (subscribed = 0 AND draw = 1)
-ORDER BY occurred_at;
+QUALIFY (subscribed > 0 AND event_type = 'web.formFilledOut') OR (subscribed = 0 AND draw = 1);
+
+\timing on
+CREATE TABLE training_set AS SELECT * FROM training_rows ORDER BY occurred_at;
+\timing off

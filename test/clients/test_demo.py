@@ -1,4 +1,4 @@
-"""The demo builds a training set that plain SQL agrees with."""
+"""The demo builds and updates a training set that plain SQL agrees with."""
 
 import subprocess
 from pathlib import Path
@@ -10,6 +10,9 @@ def test_training_set(database, connection):
     cursor = connection.cursor()
     cursor.execute("DROP EXTENSION feature_ext")
     subprocess.run(["psql", "--no-psqlrc", "--set", "users=300", "--file", DEMO, database], check=True)
+
+    cursor.execute("SELECT state, row_count FROM feature_ext.queries WHERE name = 'new events'")
+    assert cursor.fetchall() == [("SUCCESS", 2 * 20)]
 
     cursor.execute("""SELECT (identity).user_id, bool_or(event_type = 'web.formFilledOut')::int
                       FROM events GROUP BY 1 ORDER BY 1""")
