@@ -17,17 +17,19 @@ namespace feature_ext::snapshots {
 namespace {
 
 constexpr double unknown_share = 0.1;
+constexpr std::string_view including = "including ";
 
 bool falls_back_to_oldest = false;
 
 struct Bound {
     enum class Kind { head, id, tail } kind;
     SnapshotId id = no_snapshot;
+    bool is_included = false; // only a start can be
 };
 
 using Kind = Bound::Kind;
 
-std::optional<Bound> parse_bound(std::string_view text) {
+std::optional<Bound> parse_bound(std::string_view text, bool is_start) {
     while (!text.empty() && scanner_isspace(text.front()))
         text.remove_prefix(1);
     while (!text.empty() && scanner_isspace(text.back()))
@@ -36,17 +38,20 @@ std::optional<Bound> parse_bound(std::string_view text) {
         if (text.size() == strlen(word) && pg_strncasecmp(text.data(), word, text.size()) == 0)
             return Bound{kind};
     }
+    const bool is_included = is_start && text.starts_with(including);
+    text.remove_prefix(is_included ? including.size() : 0);
     // A column with a NULL, such as parent_id, comes back from a data frame as floats.
     if (const size_t point = text.find_last_not_of('0');
         point != std::string_view::npos && text[point] == '.')
         text = text.substr(0, point);
     SnapshotId id = no_snapshot;
     const auto [end, error] = std::from_chars(text.begin(), text.end(), id);
-    return error == std::errc() && end == text.end() ? std::optional(Bound{Kind::id, id}) : std::nullopt;
+    return error == std::errc() && end == text.end() ? std::optional(Bound{Kind::id, id, is_included})
+                                                     : std::nullopt;
 }
 
-Bound read_bound(const char *text) {
-    const std::optional<Bound> bound = parse_bound(text);
+Bound read_bound(const char *text, bool is_start) {
+    const std::optional<Bound> bound = parse_bound(text, is_start);
     if (!bound)
         ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION), errmsg("invalid snapshot \"%s\"", text),
                 errhint("Give a snapshot_id from history_meta(), HEAD or TAIL."));
@@ -67,7 +72,7 @@ Point locate(Oid table, const Timeline &timeline, const Bound &bound, bool may_f
     const std::optional<Sealed> found =
         bound.kind == Kind::tail ? timeline.newest() : timeline.find(bound.id);
     if (found)
-        return {found->id(), found->highest_stamp};
+        return {bound.is_included ? found->parent : found->id(), found->highest_stamp};
     const Sealed &oldest = timeline.oldest();
     if (may_fall_back && falls_back_to_oldest)
         return {oldest.parent, oldest.highest_stamp};
@@ -121,9 +126,16 @@ void define_fallback_setting() {
                              nullptr);
 }
 
+const char *start_after(Oid table, SnapshotId id) {
+    const std::optional<Sealed> next = first_sealed(table, nullptr, id);
+    if (next && next->id() == id)
+        return psprintf(INT64_FORMAT, id);
+    return next && next->parent == id ? psprintf("%s" INT64_FORMAT, including.data(), next->id()) : nullptr;
+}
+
 double estimate_share(const Tracked &tracked, const char *after, const char *last, Rows rows) {
-    const std::optional<Bound> start = after == nullptr ? std::nullopt : parse_bound(after);
-    const std::optional<Bound> end = last == nullptr ? std::nullopt : parse_bound(last);
+    const std::optional<Bound> start = after == nullptr ? std::nullopt : parse_bound(after, true);
+    const std::optional<Bound> end = last == nullptr ? std::nullopt : parse_bound(last, false);
     if (rows == Rows::removed || !start)
         return unknown_share;
     if (start->kind == Kind::head && (!end || end->kind == Kind::tail))
@@ -154,8 +166,8 @@ SQL_FUNCTION(feature_ext_snapshot_slice) {
         ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("a snapshot read cannot end at NULL"),
                 errhint("Give a snapshot_id from history_meta(), or TAIL for the newest."));
     // Generation 0 has a NULL parent, and reading from parent to child is the usual pattern.
-    const Bound after = read_bound(PG_ARGISNULL(1) ? "HEAD" : TextDatumGetCString(PG_GETARG_DATUM(1)));
-    const Bound last = read_bound(TextDatumGetCString(PG_GETARG_DATUM(2)));
+    const Bound after = read_bound(PG_ARGISNULL(1) ? "HEAD" : TextDatumGetCString(PG_GETARG_DATUM(1)), true);
+    const Bound last = read_bound(TextDatumGetCString(PG_GETARG_DATUM(2)), false);
     PG_RETURN_POINTER(
         resolve(PG_GETARG_OID(0), after, last, PG_GETARG_BOOL(3) ? Rows::removed : Rows::written));
 }

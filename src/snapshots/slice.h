@@ -13,6 +13,10 @@ enum class Rows {
 
 void define_fallback_setting();
 
+// The start of a read of all that was written after a snapshot, which may itself have expired. It is nullptr
+// if a later one has too, or if the table has been tracked anew since.
+const char *start_after(Oid table, SnapshotId id);
+
 // For the planner: the share of the table's rows that a read wants. A bound that is not known yet is null.
 double estimate_share(const Tracked &tracked, const char *after, const char *last, Rows rows);
 

@@ -159,7 +159,7 @@ List *Command::plan(const Variables &variables, LastRun &last_run) {
     Query *query = nullptr;
     with_value(running, this,
                [&] { query = last_run.analyse([&] { return dialect::analyse(*source_, caller); }); });
-    last_run.refuse_windows(query, source_->parsed());
+    last_run.check_use(query, source_->parsed());
     return plan_analysed(query, source_->parsed());
 }
 

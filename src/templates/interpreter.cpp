@@ -250,7 +250,7 @@ private:
             if (gives_value && command.is_literal())
                 value_receiver->forget_text_type();
 
-            // EXPLAIN reads nothing, and neither does CREATE TABLE IF NOT EXISTS for a table that does.
+            // CREATE TABLE AS reads nothing WITH NO DATA, or if IF NOT EXISTS finds the table.
             const bool fills_table = plan->utilityStmt != nullptr &&
                                      IsA(plan->utilityStmt, CreateTableAsStmt) &&
                                      completion.commandTag == CMDTAG_SELECT;

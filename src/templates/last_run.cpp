@@ -1,13 +1,14 @@
 #include "templates/last_run.h"
 
 #include "pg/parser.h"
+#include "snapshots/slice.h"
+#include "snapshots/snapshots.h"
 #include "templates/store.h"
 
 #include <map>
 
 extern "C" {
 #include <access/xact.h>
-#include <tcop/utility.h>
 #include <utils/inval.h>
 #include <utils/lsyscache.h>
 }
@@ -29,6 +30,28 @@ bool mentions_last_run(const dialect::Steps &steps, const dialect::Reading &read
 
 SqlValue snapshot_value(std::optional<int64> id) {
     return {INT8OID, id ? not_null(Int64GetDatum(*id)) : null_datum};
+}
+
+[[noreturn]] void refuse_outside_run() {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("SNAPSHOT SINCE LAST RUN can be used only by the queries that a template runs"),
+            errdetail("In a template, the only other command that can use it is CREATE TABLE AS."),
+            errhint("Save the statement with feature_ext.create_template, or give a snapshot's id."));
+    pg_unreachable();
+}
+
+const char *start_after_mark(Oid table, int64 mark) {
+    const char *start = snapshots::start_after(table, mark);
+    if (start == nullptr)
+        ereport(
+            ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("table \"%s\" no longer knows which rows are new since the template's last run",
+                   get_rel_name(table)),
+            errdetail(
+                "Snapshots that the template has not read have expired, or the table has been tracked anew."),
+            errhint(
+                "Empty the template's output and call feature_ext.forget_last_run, to read all rows again."));
+    return start;
 }
 
 // Follows the rows of slices up through FROM clauses. A subquery in an expression passes no rows on, so a
@@ -117,22 +140,20 @@ LastRun::LastRun(const Script &script, const pg_uuid_t *template_id)
     AcceptInvalidationMessages();
 }
 
-LastRun::Slice LastRun::slice_for_clause(Oid table, int location, int64 newest) {
+dialect::SnapshotBounds LastRun::bounds_for_clause(Oid table, int location) {
     if (analysing == nullptr)
-        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                errmsg("SNAPSHOT SINCE LAST RUN can be used only by the queries that a template runs"),
-                errdetail("A view, a prepared statement and COPY cannot use it, even in a template."),
-                errhint("Save the statement with feature_ext.create_template, or give a snapshot's id."));
+        refuse_outside_run();
     Vector<Slice> &slices = analysing->slices_;
     auto slice = std::ranges::find(slices, table, &Slice::table);
     if (slice == slices.end())
-        slice = slices.insert(slice, analysing->find_slice(table, newest));
+        slice = slices.insert(slice, analysing->find_slice(table));
     analysing->clauses_.push_back({location, static_cast<int>(slice - slices.begin())});
-    return *slice;
+    return {slice->start ? start_after_mark(table, *slice->start) : "HEAD",
+            psprintf(INT64_FORMAT, slice->end)};
 }
 
-LastRun::Slice LastRun::find_slice(Oid table, int64 newest) const {
-    Slice slice{table, std::nullopt, newest};
+LastRun::Slice LastRun::find_slice(Oid table) const {
+    Slice slice{table, std::nullopt, snapshots::newest_snapshot(table)};
     const auto marks = run_own_sql(
         "SELECT snapshot_id FROM feature_ext.stored_marks WHERE template_id = $1 AND relation = $2",
         {*template_id_, table});
@@ -145,11 +166,15 @@ LastRun::Slice LastRun::find_slice(Oid table, int64 newest) const {
     return slice;
 }
 
-void LastRun::refuse_windows(Query *query, const char *sql) const {
-    if (query->commandType == CMD_UTILITY)
-        query = UtilityContainsQuery(query->utilityStmt);
-    if (clauses_.empty() || query == nullptr)
+void LastRun::check_use(Query *query, const char *sql) const {
+    if (clauses_.empty())
         return;
+    // Other commands would read the rows later, or again, or not at all.
+    if (Node *command = query->utilityStmt) {
+        if (!IsA(command, CreateTableAsStmt) || castNode(CreateTableAsStmt, command)->objtype != OBJECT_TABLE)
+            refuse_outside_run();
+        query = castNode(Query, castNode(CreateTableAsStmt, command)->query);
+    }
     Vector<int> locations;
     for (const Clause &clause : clauses_)
         locations.push_back(clause.location);

@@ -2,6 +2,7 @@
 // the statements of a run read the same slice, from the mark to what was newest when the first of them began.
 #pragma once
 
+#include "dialect/constructs/snapshot.h"
 #include "pg/own_sql.h"
 #include "pg/scoped_value.h"
 #include "templates/script.h"
@@ -36,7 +37,7 @@ public:
     }
 
     // For the query that was analysed last, whose locations count `sql`.
-    void refuse_windows(Query *query, const char *sql) const;
+    void check_use(Query *query, const char *sql) const;
     void note_reads(const Bitmapset *&slices) const;
 
     void note_skipped(const dialect::Steps &steps, Progress &progress) const;
@@ -45,21 +46,21 @@ public:
     // `caught`: that output must not commit without its mark, nor the mark without the output that failed.
     void finish(const Progress &progress, ErrorData *caught) const;
 
+    // For the clause at a location of the statement that is being analysed.
+    static dialect::SnapshotBounds bounds_for_clause(Oid table, int location);
+
+private:
     struct Slice {
         Oid table;
         std::optional<int64> start; // none before the first run
         int64 end;
     };
-    // For the clause at a location of the statement that is being analysed.
-    static Slice slice_for_clause(Oid table, int location, int64 newest);
-
-private:
     struct Clause {
         int location;
         int slice;
     };
 
-    Slice find_slice(Oid table, int64 newest) const;
+    Slice find_slice(Oid table) const;
 
     static inline LastRun *analysing = nullptr;
     const pg_uuid_t *template_id_;

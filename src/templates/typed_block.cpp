@@ -65,6 +65,7 @@ void on_utility(PlannedStmt *plan, const char *sql, bool read_only_tree, Process
 } // namespace
 
 void install_hooks() {
+    dialect::bounds_since_last_run = LastRun::bounds_for_clause;
     next_utility_hook = std::exchange(ProcessUtility_hook, on_utility);
 }
 

@@ -4,6 +4,8 @@ import os
 import signal
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import psycopg2
 import pytest
@@ -50,6 +52,15 @@ def client(server, program, *arguments):
     return [program, "--host", server.folder, "--port", str(server.port), "--username=postgres", *arguments]
 
 
+def dump_of(server):
+    return subprocess.run(client(server, "pg_dump", "jobs"), check=True, stdout=subprocess.PIPE).stdout
+
+
+def restore(server, dump):
+    psql = client(server, "psql", "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "copy")
+    subprocess.run(psql, input=dump, check=True, stdout=subprocess.DEVNULL)
+
+
 def output(session):
     return [row[0] for row in session.rows("SELECT value FROM output ORDER BY value")]
 
@@ -81,6 +92,52 @@ def test_after_an_immediate_shutdown_each_job_has_committed_once_or_failed(serve
         assert outcomes == ["SUCCESS", "57P02", "57P02", "57P02", "SUCCESS"]
         session.wait_for_runs(schedule, "SUCCESS")
         assert output(session) == ["done", "queued", "scheduled"]
+
+
+def make_incremental_template(session):
+    session.rows("CREATE TABLE events (value text DEFAULT gen_random_uuid())")
+    session.rows("SELECT feature_ext.track('events'), feature_ext.create_template('copy', %s)",
+                 "INSERT INTO output SELECT * FROM events SNAPSHOT SINCE LAST RUN")
+
+
+def check_next_run_completes_output(session):
+    session.rows("CALL feature_ext.run_template('copy')")
+    assert output(session) == [row[0] for row in session.rows("SELECT value FROM events ORDER BY value")]
+
+
+def test_incremental_runs_read_each_row_once_despite_writers_and_a_shutdown(server):
+    def repeat_until_shutdown(sql):
+        with suppress(psycopg2.OperationalError), session_in(server) as session:
+            while True:
+                session.rows(sql)
+
+    statements = [f"INSERT INTO events DEFAULT VALUES; SELECT pg_sleep(random() * {seconds})"
+                  for seconds in [0.05, 0.01, 0.005]]
+    statements += ["CALL feature_ext.wait_for_query(feature_ext.submit_query(template => 'copy'))"] * 2
+    with session_in(server) as session, ThreadPoolExecutor(5) as pool:
+        make_incremental_template(session)
+        clients = [pool.submit(repeat_until_shutdown, sql) for sql in statements]
+        try:
+            wait_until(lambda: len(session.rows("SELECT FROM feature_ext.queries WHERE row_count > 0")) > 5)
+        finally:
+            server.stop("immediate")
+    server.start(*SETTINGS)
+    assert [one.exception() for one in clients] == [None] * 5
+    with session_in(server) as session:
+        check_next_run_completes_output(session)
+        assert not session.rows("SELECT FROM feature_ext.queries WHERE errors -> 0 ->> 'code' <> '57P02'")
+
+
+def test_a_restored_template_goes_on_from_its_mark(server):
+    with session_in(server) as session:
+        make_incremental_template(session)
+        session.rows("INSERT INTO events DEFAULT VALUES")
+        check_next_run_completes_output(session)
+        session.rows("INSERT INTO events DEFAULT VALUES")
+        session.rows("CREATE DATABASE copy")
+    restore(server, dump_of(server))
+    with session_in(server, "copy") as session:
+        check_next_run_completes_output(session)
 
 
 def test_a_job_that_crashes_the_server_is_not_run_again(server):
@@ -176,12 +233,11 @@ def test_a_restore_runs_only_what_had_not_started_and_only_afterwards(server):
         session.wait_at_gate(3)
         queued = session.submit(WRITE("queued"))
         schedule = session.schedule(WRITE("scheduled"), "@once")
-        dump = subprocess.run(client(server, "pg_dump", "jobs"), check=True, stdout=subprocess.PIPE).stdout
+        dump = dump_of(server)
         outside.rows("CREATE DATABASE copy")
 
-    psql = client(server, "psql", "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=1", "copy")
     last_step = b"SELECT pg_sleep(0.15); SELECT 1 / (count(*) = 1)::int FROM public.output;"
-    subprocess.run(psql, input=dump + last_step, check=True, stdout=subprocess.DEVNULL)
+    restore(server, dump + last_step)
     with session_in(server, "copy") as session:
         session.wait_for_runs(schedule, "SUCCESS")
         outcomes = [session.outcome(job) for job in [done, *running, queued]]

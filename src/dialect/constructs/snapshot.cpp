@@ -1,7 +1,7 @@
-// table [alias] SNAPSHOT { SINCE a | AS OF b | BETWEEN a AND b } [alias].
+// table [alias] SNAPSHOT { SINCE a | SINCE LAST RUN | AS OF b | BETWEEN a AND b } [alias].
 //
 // It is parsed as marker((SELECT FROM table [alias]), a, b) [alias], so that the table's name is found as any
-// other is, and then becomes a call of snapshot_between.
+// other is, and then becomes a call of snapshot_between. For LAST RUN the marker has no bounds.
 #include "dialect/constructs/snapshot.h"
 
 #include "dialect/constructs/openmldb_frame.h"
@@ -72,6 +72,8 @@ void mark(Tokens &tokens, int at) {
         return;
     const int bound = at + (is_as_of ? 3 : 2);
     tokens.insert_before(table, psprintf("%s((SELECT FROM", quoted_marker(construct)));
+    if (is_since && tokens[bound].is("last") && tokens[bound + 1].is("run"))
+        return tokens.replace(at, bound + 1, "))");
     tokens.replace(at, bound - 1, is_as_of ? "), 'HEAD'," : "),");
     int end = mark_bound(tokens, bound);
     if (!is_as_of && !is_since) {
@@ -89,7 +91,8 @@ FuncCall *call_of(const RangeFunction *item) {
 }
 
 const RangeVar *written_table(Statement &statement, const FuncCall *marker) {
-    const auto *link = list_length(marker->args) == 3 ? nth<SubLink>(marker->args, table_argument) : nullptr;
+    const int count = list_length(marker->args);
+    const auto *link = count == 1 || count == 3 ? nth<SubLink>(marker->args, table_argument) : nullptr;
     const List *from =
         link != nullptr && IsA(link, SubLink) ? castNode(SelectStmt, link->subselect)->fromClause : NIL;
     const auto *table = from != NIL ? nth<RangeVar>(from, 0) : nullptr;
@@ -138,12 +141,17 @@ void lower(Statement &statement, Node *node) {
     if (item->alias == nullptr)
         item->alias = table->alias != nullptr ? table->alias : makeAlias(table->relname, NIL);
 
+    const Oid relation = open_tracked(statement, table);
+    if (list_length(call->args) == 1) {
+        const auto [after, last] = bounds_since_last_run(relation, table->location);
+        call->args = list_concat(call->args, list_of(string_constant(after, table->location),
+                                                     string_constant(last, table->location)));
+    }
     call->funcname = qualified_name(installation_schema(construct), function);
     const auto bound = [&](Argument argument) {
         return cast_to(qualified_name("pg_catalog", "text"), nth<Node>(call->args, argument));
     };
-    call->args =
-        list_of(null_row_of(open_tracked(statement, table)), bound(after_argument), bound(last_argument));
+    call->args = list_of(null_row_of(relation), bound(after_argument), bound(last_argument));
 }
 
 // Afterwards, so that the marker opens inside the subquery that WINDOW UNION makes of a source.
@@ -152,6 +160,8 @@ const Registered<TokenRule> spelling(
 const Registered<TreeRule> meaning({.node = T_RangeFunction, .apply = lower});
 
 } // namespace
+
+SnapshotBounds (*bounds_since_last_run)(Oid table, int location) = nullptr;
 
 RangeVar *table_under_snapshot(const Node *item) {
     const FuncCall *call =
