@@ -1,4 +1,5 @@
--- OpenMLDB's aggregates. Each has its own two transition functions; the other support functions are shared.
+-- OpenMLDB's aggregates and those of timelines. Each has its own two transition functions; the other support
+-- functions are shared.
 
 CREATE FUNCTION feature_ext.aggregate_combine(internal, internal) RETURNS internal
     AS 'MODULE_PATHNAME', 'feature_ext_aggregate_combine' LANGUAGE c IMMUTABLE PARALLEL SAFE;
@@ -38,6 +39,10 @@ BEGIN
             ('share', 'internal', 'float8', 'share', 'IMMUTABLE'),
             ('list', 'internal', 'text', 'list', 'STABLE'),
             ('jsonb', 'internal', 'jsonb', 'jsonb', 'STABLE'),
+            ('array', 'internal, anycompatible', 'anycompatiblearray', 'array', 'IMMUTABLE'),
+            ('array', 'internal, anycompatible, int8', 'anycompatiblearray', 'array', 'IMMUTABLE'),
+            ('array', 'internal, anycompatible, int8, int8', 'anycompatiblearray', 'array', 'IMMUTABLE'),
+            ('value', 'internal, anycompatible', 'anycompatible', 'result', 'IMMUTABLE'),
             ('value', 'internal, anycompatible, int8, bool', 'anycompatible', 'result', 'IMMUTABLE')
         ) AS finals (name, arguments, result, symbol, volatility)
         UNION ALL
@@ -74,6 +79,12 @@ BEGIN
             ('ew_avg', '"any", float8', 'float8', false, 'exponentially weighted mean'),
             ('nth_value_where', 'anycompatible, int8, bool', 'value', false,
              'value in the n-th row that meets a condition'),
+            ('first_non_null', 'anycompatible', 'value', false, 'first value that is not NULL'),
+            ('last_non_null', 'anycompatible', 'value', false, 'last value that is not NULL'),
+            ('collect', 'anycompatible', 'array', false, 'the values that are not NULL, oldest first'),
+            ('collect', 'anycompatible, int8', 'array', false, 'the newest max values that are not NULL'),
+            ('collect', 'anycompatible, int8, int8', 'array', false,
+             'the newest max values that are not NULL, if there are at least min'),
             ('top', '"any", int8', 'list', true, 'the n greatest values'),
             ('topn_frequency', '"any", int8', 'list', true, 'the n commonest values'),
             ('top_n_key_ratio_cate', '"any", bool, "any", int8', 'list', true,
@@ -117,7 +128,7 @@ BEGIN
                 'COMBINEFUNC = feature_ext.aggregate_combine, SERIALFUNC = feature_ext.aggregate_serialize,
                  DESERIALFUNC = feature_ext.aggregate_deserialize,'
             END,
-            CASE aggregate.final WHEN 'value' THEN 'FINALFUNC_EXTRA, MFINALFUNC_EXTRA,' END,
+            CASE WHEN aggregate.final IN ('value', 'array') THEN 'FINALFUNC_EXTRA, MFINALFUNC_EXTRA,' END,
             aggregate.description,
             CASE aggregate.name WHEN 'count_distinct' THEN 'feature_ext' ELSE installation_schema END);
     END LOOP;

@@ -52,11 +52,21 @@ void refuse_stray_markers(Statement &statement, Node *tree) {
     });
 }
 
-void apply_query_rules(Node *node) {
+void apply_query_rules(Node *node, QueryRule::Turn turn) {
     check_stack_depth();
-    for_each_child(node, [](Node *child) { apply_query_rules(child); });
-    if (IsA(node, Query))
-        Registered<QueryRule>::for_each([&](const QueryRule &rule) { rule.apply(castNode(Query, node)); });
+    for_each_child(node, [turn](Node *child) { apply_query_rules(child, turn); });
+    if (!IsA(node, Query))
+        return;
+    Registered<QueryRule>::for_each([&](const QueryRule &rule) {
+        if (rule.turn == turn)
+            rule.apply(castNode(Query, node));
+    });
+}
+
+void apply_query_rules(Node *node) {
+    using enum QueryRule::Turn;
+    for (const QueryRule::Turn turn : {early, usual, late})
+        apply_query_rules(node, turn);
 }
 
 // Goes down through EXPLAIN, DECLARE and CREATE TABLE AS to the query that they analysed.

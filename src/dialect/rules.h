@@ -64,6 +64,14 @@ struct TreeRule {
 
 // Is applied to each level of a query that has markers, innermost first.
 struct QueryRule {
+    // Each turn goes through the whole statement.
+    enum class Turn {
+        early, // sees each SELECT in one piece, and adds no level
+        usual,
+        late, // sees the levels that other rules have added
+    };
+
+    Turn turn = Turn::usual;
     void (*apply)(Query *query);
 };
 

@@ -1,5 +1,7 @@
 #include "jobs/calendar.h"
 
+#include "pg/time_zone.h"
+
 extern "C" {
 #include <mb/pg_wchar.h>
 #include <utils/datetime.h>
@@ -10,13 +12,6 @@ namespace feature_ext::jobs {
 namespace {
 
 constexpr size_t max_timetable_bytes = 1024;
-
-// A bare offset is refused, because PostgreSQL takes its sign one way in some places and the other way in
-// others.
-pg_tz *find_zone(const char *name) {
-    pg_tz *zone = isalpha(static_cast<unsigned char>(name[0])) ? pg_tzset(name) : nullptr;
-    return zone != nullptr && pg_tz_acceptable(zone) ? zone : nullptr;
-}
 
 [[noreturn]] void fail_out_of_range() {
     ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE), errmsg("timestamp out of range"));
@@ -52,17 +47,12 @@ Calendar Calendar::read(const char *timetable, const char *time_zone) {
     const ParsedTimetable parsed = parse_timetable(timetable);
     if (parsed.error)
         report(timetable, *parsed.error);
-    pg_tz *zone = find_zone(time_zone);
-    if (zone == nullptr)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("time zone \"%s\" not recognized", time_zone),
-                errhint("Use a name from pg_timezone_names, such as Europe/London."));
-    return {parsed.timetable, zone};
+    return {parsed.timetable, time_zone_named(time_zone)};
 }
 
 std::optional<Calendar> Calendar::try_read(const char *timetable, const char *time_zone) {
     const ParsedTimetable parsed = parse_timetable(timetable);
-    pg_tz *zone = find_zone(time_zone);
+    pg_tz *zone = find_time_zone(time_zone);
     if (parsed.error || zone == nullptr)
         return std::nullopt;
     return Calendar(parsed.timetable, zone);

@@ -37,6 +37,9 @@ public:
         return present ? &kept_.at(kept_.positions().begin) : nullptr;
     }
 
+    // With a negative n: the newest -n values.
+    const Queue<Value> &kept() const { return kept_; }
+
 private:
     Values values_;
     bool moving_;

@@ -64,7 +64,7 @@ public:
     template <typename TimeOf>
     Frame next(int64_t row, Span partition, bool is_primary, const TimeOf &time_of) {
         if (row == partition.begin)
-            earlier_end_ = kept_end_ = begin_ = end_ = row;
+            start_at(row);
         if (!clause_.excludes_primary_rows) {
             earlier_end_ = row;
         } else if (!is_primary) {
@@ -85,6 +85,17 @@ public:
             return {row, partition, {begin, row + 1}, {0, 0}, false};
         return {row, partition, {begin, row + 1}, {end_, row + 1}, true};
     }
+
+    // The frame of an instant that follows the rows before `end`, and is no row itself. It serves in place of
+    // next(), for a clause that excludes nothing.
+    template <typename TimeOf>
+    Span at_instant(int64_t now, int64_t end, const TimeOf &time_of) {
+        earlier_end_ = end;
+        move_bounds(now, time_of);
+        return {std::min(std::max(begin_, end_ - clause_.max_size), end_), end_};
+    }
+
+    void start_at(int64_t row) { earlier_end_ = kept_end_ = begin_ = end_ = row; }
 
 private:
     template <typename Test>

@@ -64,6 +64,11 @@ struct Batch {
     MemoryContext dictionary_memory = nullptr;
     uint64 dictionary_number = 0;
 
+    // For EMIT. The first is false if rows are evaluated more than once, or not at all, with ticks between.
+    // The second is set if ticks are rows of the batch, and is NULL on the others.
+    bool has_rows_in_turn = true;
+    const Column *tick_times = nullptr;
+
     bool resident() const { return pages == nullptr; }
 };
 

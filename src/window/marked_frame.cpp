@@ -1,7 +1,7 @@
 #include "window/marked_frame.h"
 
 #include "functions/window_functions.h"
-#include "pg/memory.h"
+#include "window/timeline/frame_clause.h"
 
 extern "C" {
 #include <optimizer/optimizer.h>
@@ -22,30 +22,14 @@ SQL_FUNCTION(feature_ext_frame) {
 namespace feature_ext::window {
 namespace {
 
-bool is_implemented_by(Oid function, PGFunction implementation) {
-    FmgrInfo info;
-    fmgr_info(function, &info);
-    return info.fn_addr == implementation;
-}
-
-bool reads_its_frame(const WindowFunc *call) {
-    bool reads = call->winagg || call->winfnoid == F_FIRST_VALUE || call->winfnoid == F_LAST_VALUE ||
-                 call->winfnoid == F_NTH_VALUE;
-    if (!reads)
-        visit_window_function(
-            call, [&](const auto &function) { reads = function.natural_frame() != NaturalFrame::none; });
-    return reads;
-}
-
 bool is_plainly_ascending(const SortGroupClause *key, Oid type) {
-    return key->sortop == lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr && !key->nulls_first;
+    return key->sortop == ascending_operator(type) && !key->nulls_first;
 }
 
 void check_order(const WindowClause *window, const OpenmldbFrame &frame, List *targets) {
     const auto keys = each<SortGroupClause>(window->orderClause);
     const auto type_of = [&](int key) {
-        return key < std::ssize(keys) ? getBaseType(exprType(get_sortgroupclause_expr(keys[key], targets)))
-                                      : InvalidOid;
+        return key < std::ssize(keys) ? key_type(keys[key], targets) : InvalidOid;
     };
     if (frame.excludes_primary_rows && (type_of(0) != BOOLOID || !is_plainly_ascending(keys[0], BOOLOID)))
         ereport(
@@ -79,18 +63,25 @@ OpenmldbFrame parse_marker_text(const char *text) {
     return parsed.frame;
 }
 
-std::optional<OpenmldbFrame> marked_frame(const WindowClause *window) {
+const char *marker_text(const WindowClause *window) {
     constexpr int shape = FRAMEOPTION_ROWS | FRAMEOPTION_START_OFFSET_PRECEDING | FRAMEOPTION_END_CURRENT_ROW;
     if ((window->frameOptions & ~(FRAMEOPTION_NONDEFAULT | FRAMEOPTION_BETWEEN)) != shape ||
         !IsA(window->startOffset, FuncExpr))
-        return std::nullopt;
+        return nullptr;
     const auto *marker = castNode(FuncExpr, window->startOffset);
     if (!is_implemented_by(marker->funcid, feature_ext_frame))
-        return std::nullopt;
+        return nullptr;
     const auto *clause = nth<Const>(marker->args, 0);
     if (!IsA(clause, Const) || clause->constisnull)
+        return nullptr;
+    return TextDatumGetCString(clause->constvalue);
+}
+
+std::optional<OpenmldbFrame> marked_frame(const WindowClause *window) {
+    const char *text = marker_text(window);
+    if (text == nullptr || TimelineFrame::is_spelled_by(text))
         return std::nullopt;
-    return parse_marker_text(TextDatumGetCString(clause->constvalue));
+    return parse_marker_text(text);
 }
 
 std::optional<int64> time_unit_of(Oid type) {
@@ -115,21 +106,51 @@ bool is_backward_shift(const WindowFunc *call) {
            (!call->winagg && is_implemented_by(call->winfnoid, feature_ext_at));
 }
 
+bool is_implemented_by(Oid function, PGFunction implementation) {
+    FmgrInfo info;
+    fmgr_info(function, &info);
+    return info.fn_addr == implementation;
+}
+
+bool reads_its_frame(const WindowFunc *call) {
+    bool reads = call->winagg || call->winfnoid == F_FIRST_VALUE || call->winfnoid == F_LAST_VALUE ||
+                 call->winfnoid == F_NTH_VALUE;
+    if (!reads)
+        visit_window_function(
+            call, [&](const auto &function) { reads = function.natural_frame() != NaturalFrame::none; });
+    return reads;
+}
+
+Vector<WindowFunc *> calls_over(const WindowClause *window, List *targets) {
+    Vector<WindowFunc *> calls;
+    any_node(targets, [&](Node *node) {
+        if (IsA(node, WindowFunc) && castNode(WindowFunc, node)->winref == window->winref)
+            calls.push_back(castNode(WindowFunc, node));
+        return false;
+    });
+    return calls;
+}
+
+Oid key_type(SortGroupClause *key, List *targets) {
+    return getBaseType(exprType(get_sortgroupclause_expr(key, targets)));
+}
+
+Oid ascending_operator(Oid type) {
+    return lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr;
+}
+
 void check_marked_window(const WindowClause *window, const OpenmldbFrame &frame, List *targets) {
     check_order(window, frame, targets);
     if (!frame.skips_rows())
         return;
-    any_node(targets, [window](Node *node) {
-        const auto *call = reinterpret_cast<const WindowFunc *>(node);
-        if (IsA(node, WindowFunc) && call->winref == window->winref && !reads_its_frame(call) &&
-            !is_backward_shift(call))
+    for (const WindowFunc *call : calls_over(window, targets)) {
+        if (!reads_its_frame(call) && !is_backward_shift(call))
             ereport(ERROR, errcode(ERRCODE_WINDOWING_ERROR),
                     errmsg("%s cannot be used with EXCLUDE CURRENT_TIME or INSTANCE_NOT_IN_WINDOW",
                            get_func_name(call->winfnoid)),
                     errdetail("It ignores frames, so it would count the rows that are left out."),
                     errhint("Give it a window of its own."));
-        return false;
-    });
+    }
 }
 
 } // namespace feature_ext::window

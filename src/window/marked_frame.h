@@ -6,6 +6,7 @@
 #pragma once
 
 #include "kernels/openmldb_frame.h"
+#include "pg/memory.h"
 #include "pg/nodes.h"
 
 extern "C" {
@@ -19,6 +20,8 @@ using kernels::OpenmldbFrame;
 // Raises an error if the text is no frame.
 OpenmldbFrame parse_marker_text(const char *text);
 
+// Null if the window has no marker. It is OpenMLDB's frame, or one of timeline/frame_clause.h.
+const char *marker_text(const WindowClause *window);
 std::optional<OpenmldbFrame> marked_frame(const WindowClause *window);
 
 // Which of the window's ORDER BY keys is the time.
@@ -31,6 +34,13 @@ std::optional<int64> time_unit_of(Oid type);
 
 // Whether the call counts rows backwards, as lag does.
 bool is_backward_shift(const WindowFunc *call);
+
+bool reads_its_frame(const WindowFunc *call);
+bool is_implemented_by(Oid function, PGFunction implementation);
+Vector<WindowFunc *> calls_over(const WindowClause *window, List *targets);
+// With domains resolved.
+Oid key_type(SortGroupClause *key, List *targets);
+Oid ascending_operator(Oid type);
 
 // Raises an error unless the window's order, and the calls of `targets` that use it, suit its frame.
 void check_marked_window(const WindowClause *window, const OpenmldbFrame &frame, List *targets);

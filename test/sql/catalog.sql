@@ -29,6 +29,7 @@ WHERE schema <> 'feature_ext'
       'history_meta', 'snapshot_(as_of|since|between)',
       '(count|sum|avg|min|max)_(where|cate|cate_where|cate_jsonb)',
       'top_n_(key|value)_((count|sum|avg|min|max)_cate_where|ratio_cate)',
+      '(first|last)_non_null', 'collect',
       'distinct_count', 'median', 'std', 'entropy', 'top1_ratio', 'top', 'topn_frequency', 'drawdown', 'ew_avg',
       'nth_value_where', '(first|last)_value', 'at')
 ORDER BY identity;

@@ -2,10 +2,12 @@
 // frame's words become the argument of FeatureWindow's marker.
 #include "dialect/constructs/openmldb_frame.h"
 
+#include "dialect/constructs/timeline_frame.h"
 #include "dialect/markers.h"
 #include "dialect/names/extension_schema.h"
 #include "dialect/statement.h"
 #include "window/marked_frame.h"
+#include "window/timeline/frame_clause.h"
 
 extern "C" {
 #include <lib/stringinfo.h>
@@ -35,7 +37,8 @@ void mark(Tokens &tokens, int open) {
         return;
     const int first = start_of_frame(tokens, open);
     const int end = tokens.partner(open);
-    if (!tokens[open + 1].is("union") && !is_foreign_frame(tokens, first, end))
+    if (starts_timeline_frame(tokens, first) ||
+        (!tokens[open + 1].is("union") && !is_foreign_frame(tokens, first, end)))
         return;
 
     Vector<std::string_view> words;
@@ -123,7 +126,8 @@ std::optional<kernels::OpenmldbFrame> openmldb_frame_of(const WindowDef *window)
         list_length(call->args) != 1)
         return std::nullopt;
     const auto *text = nth<A_Const>(call->args, 0);
-    if (!IsA(text, A_Const) || text->isnull || !IsA(&text->val, String))
+    if (!IsA(text, A_Const) || text->isnull || !IsA(&text->val, String) ||
+        window::TimelineFrame::is_spelled_by(text->val.sval.sval))
         return std::nullopt;
     return window::parse_marker_text(text->val.sval.sval);
 }

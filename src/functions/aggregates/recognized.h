@@ -13,6 +13,8 @@ PGDLLEXPORT Datum feature_ext_sum_where_add(PG_FUNCTION_ARGS);
 PGDLLEXPORT Datum feature_ext_avg_where_add(PG_FUNCTION_ARGS);
 PGDLLEXPORT Datum feature_ext_min_where_add(PG_FUNCTION_ARGS);
 PGDLLEXPORT Datum feature_ext_max_where_add(PG_FUNCTION_ARGS);
+PGDLLEXPORT Datum feature_ext_first_non_null_add(PG_FUNCTION_ARGS);
+PGDLLEXPORT Datum feature_ext_last_non_null_add(PG_FUNCTION_ARGS);
 }
 
 namespace feature_ext {

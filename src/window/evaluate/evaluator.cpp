@@ -41,8 +41,8 @@ Evaluator *make_evaluator(const CallSite &site) {
     }
     // A kernel may read a row more than once, and expects the same value each time.
     if (!contain_volatile_functions(as_node(site.call))) {
-        for (const auto make_kernel :
-             {make_fold_evaluator, make_conditional_evaluator, make_distinct_evaluator}) {
+        for (const auto make_kernel : {make_fold_evaluator, make_conditional_evaluator,
+                                       make_distinct_evaluator, make_non_null_evaluator}) {
             if (Evaluator *evaluator = make_kernel(site))
                 return evaluator;
         }

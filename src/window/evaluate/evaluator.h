@@ -77,6 +77,7 @@ Evaluator *make_extension_evaluator(const CallSite &site);
 Evaluator *make_fold_evaluator(const CallSite &site);
 Evaluator *make_conditional_evaluator(const CallSite &site);
 Evaluator *make_distinct_evaluator(const CallSite &site);
+Evaluator *make_non_null_evaluator(const CallSite &site);
 Evaluator *make_transition_evaluator(const CallSite &site);
 
 } // namespace feature_ext::window

@@ -61,6 +61,18 @@ void MarkedFrames::compute() {
     finder_ = finder;
 }
 
+void MarkedFrames::compute_at_ticks(Ticks ticks, kernels::Frame *frames) {
+    const auto time_of = [times = walker_.batch().columns[time_.column()], type = time_.type()](int64 row) {
+        return std::optional<int64_t>(type.widen(times[row].value));
+    };
+    for (const Tick &tick : ticks) {
+        if (tick.is_first)
+            tick_finder_.start_at(tick.partition.begin);
+        const kernels::Span rows = tick_finder_.at_instant(tick.time, tick.events_end, time_of);
+        frames[tick.place] = {tick.events_end - 1, tick.partition, rows, {}, false};
+    }
+}
+
 Evaluator *make_shift_past_gap(const CallSite &site) {
     check_execute_privilege(site.call->winfnoid, GetUserId());
     return make_row_function(ShiftPastGap{list_length(site.call->args)}, site,

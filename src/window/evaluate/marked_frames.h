@@ -16,12 +16,14 @@ public:
 
     const OpenmldbFrame &clause() const { return clause_; }
     void compute() override;
+    void compute_at_ticks(Ticks ticks, kernels::Frame *frames) override;
 
 private:
     OpenmldbFrame clause_;
     const RowWalker &walker_;
     const SortKey &time_;
     kernels::OpenmldbFrameFinder finder_;
+    kernels::OpenmldbFrameFinder tick_finder_ = finder_;
 };
 
 // lag or at, over the frames of OpenmldbFrame::unbounded(), which must skip rows.

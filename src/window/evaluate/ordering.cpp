@@ -14,7 +14,7 @@ namespace {
 
 Vector<SortKey> sort_keys_of(const WindowClause *window, Types types, int position_column) {
     Vector<SortKey> keys;
-    for (const List *clauses : {window->partitionClause, window->orderClause}) {
+    for (const List *clauses : {window->partitionClause, sorting_clauses(window)}) {
         for (const SortGroupClause *clause : each<SortGroupClause>(clauses))
             keys.emplace_back(column_of(clause), types[column_of(clause)], clause->sortop,
                               clause->nulls_first);
@@ -37,9 +37,9 @@ Evaluator::Wanted first_places(int rows) {
 
 Ordering::Ordering(const WindowClause *window, Types types, int position_column, ScanState *node)
     : window_(window), types_(types), node_(node), keys_(sort_keys_of(window, types, position_column)),
-      walker_(
-          std::span(keys_).first(list_length(window->partitionClause)),
-          std::span(keys_).subspan(list_length(window->partitionClause), list_length(window->orderClause))),
+      walker_(std::span(keys_).first(list_length(window->partitionClause)),
+              std::span(keys_).subspan(list_length(window->partitionClause),
+                                       list_length(sorting_clauses(window)))),
       arguments_(node) {
     for (const SortKey &key : keys_)
         carry(key.column());
@@ -47,13 +47,16 @@ Ordering::Ordering(const WindowClause *window, Types types, int position_column,
 
 bool Ordering::serves(const WindowClause *window) const {
     return equal(window->partitionClause, window_->partitionClause) &&
-           equal(window->orderClause, window_->orderClause);
+           equal(sorting_clauses(window), sorting_clauses(window_));
 }
 
 void Ordering::add_call(const WindowFunc *call, const WindowClause *window, int column) {
-    const std::optional<OpenmldbFrame> marked = marked_frame(window);
-    calls_.push_back(marked ? call_with_marked_frame(call, window, *marked, column)
-                            : call_with_sql_frame(call, window, column));
+    if (const std::optional<OpenmldbFrame> marked = marked_frame(window))
+        calls_.push_back(call_with_marked_frame(call, window, *marked, column));
+    else if (TimelineFrame::of(window))
+        calls_.push_back(call_with_timeline_frame(call, window, column));
+    else
+        calls_.push_back(call_with_sql_frame(call, window, column));
     if (std::ranges::count(frames_in_use_, calls_.back().frames) == 0)
         frames_in_use_.push_back(calls_.back().frames);
     for (const int input : columns_read_by(call))
@@ -89,6 +92,17 @@ Ordering::Call Ordering::call_with_marked_frame(const WindowFunc *call, const Wi
     return {column, evaluator,
             found != marked_frames_.end() ? *found
                                           : marked_frames_.emplace_back(make<MarkedFrames>(clause, walker_))};
+}
+
+Ordering::Call Ordering::call_with_timeline_frame(const WindowFunc *call, const WindowClause *window,
+                                                  int column) {
+    const auto found =
+        std::ranges::find_if(timeline_frames_, [&](TimelineFrames *f) { return f->serves(window); });
+    TimelineFrames *frames = found != timeline_frames_.end()
+                                 ? *found
+                                 : timeline_frames_.emplace_back(TimelineFrames::make_for(window, walker_));
+    carry(frames->key_column());
+    return {column, make_evaluator({call, frames->options_like(), arguments_, occurrences_}), frames};
 }
 
 void Ordering::carry(int column) {

@@ -5,6 +5,7 @@
 #include "window/evaluate/marked_frames.h"
 #include "window/evaluate/sorted_batch.h"
 #include "window/evaluate/sql_frames.h"
+#include "window/timeline/frames.h"
 
 namespace feature_ext::window {
 
@@ -41,6 +42,7 @@ private:
     Call call_with_sql_frame(const WindowFunc *call, const WindowClause *window, int column);
     Call call_with_marked_frame(const WindowFunc *call, const WindowClause *window, OpenmldbFrame clause,
                                 int column);
+    Call call_with_timeline_frame(const WindowFunc *call, const WindowClause *window, int column);
     Frames *sql_frames(const WindowClause *window, int options);
 
     const WindowClause *window_;
@@ -52,6 +54,7 @@ private:
     Vector<Occurrences *> occurrences_;
     Vector<SqlFrames *> sql_frames_;
     Vector<MarkedFrames *> marked_frames_;
+    Vector<TimelineFrames *> timeline_frames_;
     Vector<Frames *> frames_in_use_;
     Vector<Call> calls_;
     Vector<int> carried_;

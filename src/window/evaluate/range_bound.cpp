@@ -74,14 +74,15 @@ void RangeBound::set_offset(Datum offset) {
     greatest_ = line->greatest - (subtracts_ ? 0 : line->distance);
 }
 
-int64 RangeBound::advance_by_function(const Column &keys, int64 row, int64 position, int64 limit) const {
+int64 RangeBound::advance_by_function(const Column &keys, const Column &bases, int64 row, int64 position,
+                                      int64 limit) const {
     const MemoryScope scope(scratch_);
     const Datum less = BoolGetDatum(is_end_ != key_.descending());
     for (; position < limit; ++position) {
         CHECK_FOR_INTERRUPTS();
         reset_memory(scratch_);
         const bool in_range =
-            DatumGetBool(FunctionCall5Coll(in_range_, collation_, keys[position].value, keys[row].value,
+            DatumGetBool(FunctionCall5Coll(in_range_, collation_, keys[position].value, bases[row].value,
                                            offset_, BoolGetDatum(subtracts_), less));
         if (in_range != is_end_)
             break;

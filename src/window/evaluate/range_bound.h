@@ -14,8 +14,20 @@ public:
 
     // Moves `position` forwards to the bound of the frame of `row`. It and `limit` enclose no NULL keys.
     int64 advance(const Column &keys, int64 row, int64 position, int64 limit) const {
+        return advance(keys, keys, row, position, limit);
+    }
+
+    // The same for a frame around a key that is passed by value, and that no row need have.
+    int64 advance_from(Datum key, const Column &keys, int64 position, int64 limit) const {
+        const bool is_null = false;
+        return advance(keys, {&key, &is_null}, 0, position, limit);
+    }
+
+private:
+    [[gnu::always_inline]] int64 advance(const Column &keys, const Column &bases, int64 row, int64 position,
+                                         int64 limit) const {
         if (is_linear_ && keys.source == nullptr) [[likely]] {
-            const int64 base = key_.type().widen(keys.values[row]);
+            const int64 base = key_.type().widen(bases.values[row]);
             if (base >= least_ && base <= greatest_) [[likely]] {
                 // Ranks of a descending key are complements, so one comparison serves both directions.
                 const int64 flip = key_.descending() ? -1 : 0;
@@ -25,11 +37,11 @@ public:
                 return position;
             }
         }
-        return advance_by_function(keys, row, position, limit);
+        return advance_by_function(keys, bases, row, position, limit);
     }
 
-private:
-    int64 advance_by_function(const Column &keys, int64 row, int64 position, int64 limit) const;
+    int64 advance_by_function(const Column &keys, const Column &bases, int64 row, int64 position,
+                              int64 limit) const;
 
     SortKey key_;
     FmgrInfo *in_range_;

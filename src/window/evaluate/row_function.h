@@ -35,6 +35,7 @@ public:
             *column = argument->column(batch, reading_);
             all_arrays_ = (column++)->source == nullptr && all_arrays_;
         }
+        runs_ = all_arrays_ && is_running(frame_options()) && batch.has_rows_in_turn;
         if (!all_arrays_)
             return;
         for (size_t number = 0; number < arguments_.size(); ++number)
@@ -42,7 +43,7 @@ public:
     }
 
     void evaluate(const kernels::Frame *frames, Wanted wanted, Datum *values, bool *nulls) override {
-        if (all_arrays_ && is_running(frame_options()) && is_unbroken(wanted))
+        if (runs_ && is_unbroken(wanted))
             return evaluate_running(frames, wanted, values, nulls);
         if (all_arrays_)
             return evaluate_each(arrays_, frames, wanted, values, nulls);
@@ -127,6 +128,7 @@ private:
     AnyRows rows_{};
     ArrayRows arrays_{};
     bool all_arrays_ = false;
+    bool runs_ = false;
     int64 partition_ = -1;
 };
 

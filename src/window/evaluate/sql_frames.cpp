@@ -194,4 +194,27 @@ void SqlFrames::compute_groups_bound(Bound &bound) {
     }
 }
 
+int64 SqlFrames::bound_at_tick(Bound &bound, const Tick &tick) const {
+    if (bound.kind == Bound::Kind::unbounded)
+        return bound.is_end ? tick.partition.end : tick.partition.begin;
+    if (bound.offset_expression == nullptr)
+        return tick.events_end;
+    if (bound.range == nullptr)
+        return std::max(tick.events_end - 1 + bound.offset, tick.partition.begin);
+    const Column &times = walker_.batch().columns[walker_.order_keys().front().column()];
+    const int64 from = tick.is_first ? tick.partition.begin : bound.tick_position;
+    return bound.tick_position =
+               bound.range->advance_from(Int64GetDatum(tick.time), times, from, tick.partition.end);
+}
+
+void SqlFrames::compute_at_ticks(Ticks ticks, Frame *frames) {
+    const bool looks_ahead = (options_ & FRAMEOPTION_END_OFFSET_FOLLOWING) != 0;
+    for (const Tick &tick : ticks) {
+        // No event may feed both a feature and its label.
+        const int64 begin = std::max(bound_at_tick(start_, tick), looks_ahead ? tick.events_end : 0);
+        const int64 end = std::max(bound_at_tick(end_, tick), begin);
+        frames[tick.place] = {tick.events_end - 1, tick.partition, {begin, end}, {}, false};
+    }
+}
+
 } // namespace feature_ext::window

@@ -19,6 +19,8 @@ public:
     // Once a scan. The values go into the current memory context.
     void evaluate_offsets(ExprContext *context);
     void compute() override;
+    // Not for GROUPS with an offset, or EXCLUDE. The only offset of ROWS is a start that precedes.
+    void compute_at_ticks(Ticks ticks, kernels::Frame *frames) override;
 
 private:
     struct Bound {
@@ -36,6 +38,7 @@ private:
         int64 position = 0;
         kernels::Span with_keys{}; // the partition's rows whose key is not NULL
         int64 groups_ahead = 0;    // of the current row's group
+        int64 tick_position = 0;
     };
 
     Bound make_bound(const WindowClause *window, bool is_end, PlanState *node);
@@ -45,6 +48,7 @@ private:
     void compute_range_bound(Bound &bound);
     template <bool is_end>
     void compute_groups_bound(Bound &bound);
+    int64 bound_at_tick(Bound &bound, const Tick &tick) const;
     kernels::Span rows_with_keys(const Column &keys, kernels::Span partition) const;
 
     int options_;

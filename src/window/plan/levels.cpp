@@ -4,6 +4,7 @@
 #include "pg/planner.h"
 #include "window/evaluate/evaluator.h"
 #include "window/marked_frame.h"
+#include "window/timeline/frame_clause.h"
 
 extern "C" {
 #include <nodes/makefuncs.h>
@@ -91,6 +92,10 @@ bool requires_feature_window(PlannerInfo *root) {
     for (const WindowClause *window : each<WindowClause>(root->parse->windowClause)) {
         if (const std::optional<OpenmldbFrame> frame = marked_frame(window)) {
             check_marked_window(window, *frame, root->processed_tlist);
+            is_required = true;
+        }
+        if (const std::optional<TimelineFrame> frame = TimelineFrame::of(window)) {
+            frame->check(window, root->processed_tlist);
             is_required = true;
         }
     }

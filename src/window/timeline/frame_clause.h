@@ -1,0 +1,35 @@
+// ROWS SINCE and ROWS SLIDING, as the frame marker (marked_frame.h) spells them:
+//
+//     ORDER BY time [, ties...]            ROWS feature_ext.frame('SLIDING 7 DAILY') PRECEDING
+//     ORDER BY time [, ties...], condition ROWS feature_ext.frame('SLIDING 1 CONDITION') PRECEDING
+//
+// SINCE is SLIDING 1. The condition is a key only so that the planner computes it; it sorts nothing.
+#pragma once
+
+#include "pg/nodes.h"
+#include "window/timeline/boundary.h"
+
+extern "C" {
+#include <nodes/parsenodes.h>
+}
+
+namespace feature_ext::window {
+
+struct TimelineFrame {
+    int32 windows;
+    std::optional<Boundary> boundary; // or else a condition
+
+    bool operator==(const TimelineFrame &) const = default;
+
+    // Whether a marker's text is meant to be one of these.
+    static bool is_spelled_by(std::string_view text) { return take_word(text, "SLIDING"); }
+    static std::optional<TimelineFrame> of(const WindowClause *window);
+
+    // Raises an error unless the window's order, and the calls of `targets` that use it, suit the frame.
+    void check(const WindowClause *window, List *targets) const;
+};
+
+// The window's ORDER BY, less any condition.
+List *sorting_clauses(const WindowClause *window);
+
+} // namespace feature_ext::window

@@ -1,0 +1,38 @@
+// The frames of ROWS SINCE and ROWS SLIDING.
+#pragma once
+
+#include "window/evaluate/frames.h"
+#include "window/timeline/frame_clause.h"
+
+namespace feature_ext::window {
+
+class TimelineFrames : public Frames {
+public:
+    static TimelineFrames *make_for(const WindowClause *window, const RowWalker &walker);
+
+    // An SQL frame of the same nature, by which evaluators choose their method.
+    int options_like() const;
+    // For windows of the same order.
+    bool serves(const WindowClause *window) const;
+    int key_column() const { return key_column_; }
+
+protected:
+    TimelineFrames(const TimelineFrame &clause, int key_column) : clause_(clause), key_column_(key_column) {}
+
+    Column keys_in(const Batch &batch) const { return batch.columns[key_column_]; }
+
+    // A lone window is passed off as a partition, over which the frame only grows.
+    kernels::Frame frame_of(kernels::Span rows, kernels::Span partition) const {
+        return {rows.end - 1,
+                {clause_.windows == 1 ? rows.begin : partition.begin, partition.end},
+                rows,
+                {},
+                false};
+    }
+
+private:
+    TimelineFrame clause_;
+    int key_column_; // the time, or the condition
+};
+
+} // namespace feature_ext::window

@@ -1,0 +1,38 @@
+-- first_non_null, last_non_null and collect.
+CREATE DOMAIN reading AS int NOT NULL;
+CREATE TABLE readings (id int, v int, tag text, known reading);
+INSERT INTO readings VALUES
+    (1, NULL, NULL, 1), (2, 20, 'b', 2), (3, NULL, 'c', 3), (4, 40, NULL, 4), (5, 50, 'e', 5), (6, NULL, NULL, 6);
+
+SELECT id, first_non_null(v) OVER w AS first, last_non_null(tag) OVER w AS last, collect(v) OVER w AS all,
+       collect(tag, 2) OVER w AS newest, collect(v, 3, 2) OVER w AS enough, collect(v, 0) OVER w AS none
+FROM readings WINDOW w AS (ORDER BY id) ORDER BY id;
+
+SELECT first_non_null(tag ORDER BY id DESC), last_non_null(v) FILTER (WHERE id < 5),
+       collect(known, 2), pg_typeof(collect(known)), collect('a', NULL, NULL)
+FROM readings;
+SELECT first_non_null(v), last_non_null(tag), collect(v), collect(tag, 2), collect(v, 2, 1) FROM readings WHERE false;
+
+-- Rows that leave the frame, in FeatureWindow and in WindowAgg, against array_agg.
+SET seed = 0.25;
+CREATE TABLE random_readings AS
+SELECT id, id % 3 AS who, CASE WHEN random() < 0.6 THEN md5(id::text) END AS tag FROM generate_series(1, 900) AS id;
+CREATE VIEW disagreements AS
+SELECT count(*) AS rows, count(*) FILTER (WHERE (first, last, newest, enough) IS DISTINCT FROM
+           (tags[1], tags[n], coalesce(tags[n - 2:], '{}'), CASE WHEN n >= 2 THEN tags END)) AS wrong
+FROM (SELECT first_non_null(tag) OVER w AS first, last_non_null(tag) OVER w AS last,
+             collect(tag, 3) OVER w AS newest, collect(tag, NULL, 2) OVER w AS enough,
+             array_agg(tag) FILTER (WHERE tag IS NOT NULL) OVER w AS tags, (count(tag) OVER w)::int AS n
+      FROM random_readings
+      WINDOW w AS (PARTITION BY who ORDER BY id ROWS BETWEEN 6 PRECEDING AND 1 PRECEDING)) AS frames;
+TABLE disagreements;
+SET feature_ext.enable_feature_window = off;
+TABLE disagreements;
+RESET feature_ext.enable_feature_window;
+
+SELECT collect(v, -1) FROM readings;
+SELECT collect(v, 1, 2) FROM readings;
+SELECT collect(v, id) FROM readings;
+
+DROP TABLE readings, random_readings CASCADE;
+DROP DOMAIN reading;
