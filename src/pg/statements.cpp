@@ -12,7 +12,6 @@ extern "C" {
 }
 
 namespace feature_ext {
-namespace {
 
 uint64 run_executor(PlannedStmt *plan, const char *text, DestReceiver *destination) {
     QueryDesc *query =
@@ -29,8 +28,6 @@ uint64 run_executor(PlannedStmt *plan, const char *text, DestReceiver *destinati
     FreeQueryDesc(query);
     return rows;
 }
-
-} // namespace
 
 List *plan_analysed(Query *query, const char *text) {
     JumbleState *jumble = jumble_query(query, text);

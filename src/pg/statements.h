@@ -16,4 +16,8 @@ List *plan_analysed(Query *query, const char *text);
 // Runs one of those PlannedStmts with a new snapshot, as a volatile function would.
 QueryCompletion run_planned(PlannedStmt *plan, const char *text, DestReceiver *destination);
 
+// Runs one that is no utility statement with the active snapshot, as a stable function would. Counts its
+// rows.
+uint64 run_executor(PlannedStmt *plan, const char *text, DestReceiver *destination);
+
 } // namespace feature_ext

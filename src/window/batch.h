@@ -52,7 +52,8 @@ struct Batch {
 
     int64 rows = 0;
     std::span<const int64> entity_ends;
-    Vector<Column> columns; // numbered like the node's scan tuple
+    bool may_be_last = true; // false only if this process is sure to get another batch
+    Vector<Column> columns;  // numbered like the node's scan tuple
 
     // Set if the batch is too large for arrays. Whatever takes space for each row then goes to this file.
     PageFile *pages = nullptr;

@@ -3,6 +3,7 @@
 
 #include "functions/window_functions.h"
 #include "pg/privileges.h"
+#include "window/evaluate/batch_function.h"
 #include "window/evaluate/row_function.h"
 
 extern "C" {
@@ -21,7 +22,7 @@ PGFunction transition_function_of(const WindowFunc *aggregate) {
 
 bool can_evaluate(const WindowFunc *call) {
     return call->winagg || is_builtin_window_function(call->winfnoid) ||
-           is_our_window_function(call->winfnoid);
+           is_our_window_function(call->winfnoid) || BatchFunction::maker_for(call) != nullptr;
 }
 
 Evaluator *make_extension_evaluator(const CallSite &site) {
@@ -35,6 +36,8 @@ Evaluator *make_extension_evaluator(const CallSite &site) {
 
 Evaluator *make_evaluator(const CallSite &site) {
     check_execute_privilege(site.call->winfnoid, GetUserId());
+    if (const BatchFunction::Maker make_own = BatchFunction::maker_for(site.call))
+        return make_own(site);
     if (!site.call->winagg) {
         Evaluator *builtin = make_builtin_evaluator(site);
         return builtin != nullptr ? builtin : make_extension_evaluator(site);

@@ -173,6 +173,7 @@ Batch *Grouper::batch_from_store() {
     Batch *batch = new_batch(std::max(spare - std::min(spare, rows * layout_.bytes_per_row), limit_ / 8));
     batch->rows = rows;
     batch->entity_ends = ends;
+    batch->may_be_last = begin + rows == store_->rows();
     store_->prefetch(next_entity_ - 1);
     for (int column = 0; column < std::ssize(layout_.types); ++column)
         batch->columns[column] = store_->gather(column, begin, rows, batch_memory_);

@@ -2,7 +2,7 @@
 
 #include "pg/expressions.h"
 #include "pg/planner.h"
-#include "window/evaluate/evaluator.h"
+#include "window/evaluate/batch_function.h"
 #include "window/marked_frame.h"
 #include "window/timeline/frame_clause.h"
 
@@ -88,7 +88,9 @@ Vector<Level> divide_windows(PlannerInfo *root) {
 }
 
 bool requires_feature_window(PlannerInfo *root) {
-    bool is_required = false;
+    bool is_required = any_node(root->processed_tlist, [](Node *node) {
+        return IsA(node, WindowFunc) && BatchFunction::maker_for(castNode(WindowFunc, node)) != nullptr;
+    });
     for (const WindowClause *window : each<WindowClause>(root->parse->windowClause)) {
         if (const std::optional<OpenmldbFrame> frame = marked_frame(window)) {
             check_marked_window(window, *frame, root->processed_tlist);
