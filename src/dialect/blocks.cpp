@@ -297,7 +297,7 @@ private:
         if (token().text.data() != begin)
             return {begin, scanner_.previous().text.end()};
         fail(expected);
-        return {begin, 0};
+        return {begin, begin};
     }
 
     Scanner scanner_;

@@ -64,7 +64,8 @@ bool holds_code(const Node *statement) {
 } // namespace
 
 Command::Command(const Script &script, std::string_view part, Form form, const Parameters *parameters)
-    : edited_(pnstrdup(part.data(), part.size()), reading_of(script)), place_(script, part, edited_) {
+    : edited_(pnstrdup(part.data(), part.size()), reading_of(script)), source_(edited_),
+      place_(script, part, edited_) {
     {
         const dialect::ErrorPositions unedited(&edited_);
         dialect::Source edited = edited_;
@@ -75,7 +76,7 @@ Command::Command(const Script &script, std::string_view part, Form form, const P
     dialect::Reading reading = edited_.reading();
     if (!dialect::may_need_dialect(sql()))
         reading.dialect = dialect::Dialect::off;
-    source_.emplace(sql(), reading);
+    source_ = dialect::Source(sql(), reading);
 }
 
 Vector<Edit> Command::find_edits(Form form, const Parameters *parameters) {
@@ -112,8 +113,8 @@ Vector<Edit> Command::find_edits(Form form, const Parameters *parameters) {
 }
 
 void Command::check_syntax() {
-    const dialect::ErrorPositions positions(&*source_);
-    for (const RawStmt *raw : each<RawStmt>(dialect::parse(*source_, dialect::Notices::suppress)))
+    const dialect::ErrorPositions positions(&source_);
+    for (const RawStmt *raw : each<RawStmt>(dialect::parse(source_, dialect::Notices::suppress)))
         check_statement(raw->stmt);
 }
 
@@ -152,21 +153,21 @@ Node *Command::value_of(ParseState *state, const ParamRef *reference) const {
 }
 
 List *Command::plan(const Variables &variables, LastRun &last_run) {
-    const dialect::ErrorPositions positions(&*source_);
+    const dialect::ErrorPositions positions(&source_);
     variables_ = &variables;
     ParseState *caller = make_parsestate(nullptr);
     caller->p_paramref_hook = resolve_variable;
     Query *query = nullptr;
     with_value(running, this,
-               [&] { query = last_run.analyse([&] { return dialect::analyse(*source_, caller); }); });
-    last_run.check_use(query, source_->parsed());
-    return plan_analysed(query, source_->parsed());
+               [&] { query = last_run.analyse([&] { return dialect::analyse(source_, caller); }); });
+    last_run.check_use(query, source_.parsed());
+    return plan_analysed(query, source_.parsed());
 }
 
 QueryCompletion Command::execute(PlannedStmt *plan, DestReceiver *destination) {
-    const dialect::ErrorPositions positions(&*source_);
+    const dialect::ErrorPositions positions(&source_);
     QueryCompletion completion{};
-    with_value(running, this, [&] { completion = run_planned(plan, source_->parsed(), destination); });
+    with_value(running, this, [&] { completion = run_planned(plan, source_.parsed(), destination); });
     return completion;
 }
 

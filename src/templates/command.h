@@ -39,8 +39,8 @@ private:
     Vector<dialect::Edit> find_edits(Form form, const Parameters *parameters);
     void check_statement(const Node *statement) const;
 
-    dialect::Source edited_;                // from the user's text to SQL
-    std::optional<dialect::Source> source_; // from that to what PostgreSQL's parser accepts
+    dialect::Source edited_; // from the user's text to SQL
+    dialect::Source source_; // from that to what PostgreSQL's parser accepts
     ErrorPlace place_;
     Vector<size_t> parameter_edits_;
     Vector<std::string_view> variable_names_; // of $1, $2 and so on

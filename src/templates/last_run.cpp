@@ -95,7 +95,7 @@ private:
         if (table->rtekind == RTE_SUBQUERY)
             return slice_read_by(table->subquery, level);
         if (table->rtekind == RTE_CTE) {
-            for (Index up = 0; up < table->ctelevelsup; up++)
+            for (Index up = 0; up < table->ctelevelsup && level->outer != nullptr; up++)
                 level = level->outer;
             for (const CommonTableExpr *named : each<CommonTableExpr>(level->query->cteList)) {
                 if (strcmp(named->ctename, table->ctename) == 0)

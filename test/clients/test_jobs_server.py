@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 
 import psycopg2
@@ -121,7 +121,8 @@ def test_incremental_runs_read_each_row_once_despite_writers_and_a_shutdown(serv
             wait_until(lambda: len(session.rows("SELECT FROM feature_ext.queries WHERE row_count > 0")) > 5)
         finally:
             server.stop("immediate")
-    server.start(*SETTINGS)
+            wait(clients)
+            server.start(*SETTINGS)
     assert [one.exception() for one in clients] == [None] * 5
     with session_in(server) as session:
         check_next_run_completes_output(session)
