@@ -19,7 +19,7 @@ void (*on_message)() = nullptr;
 bool diverted = false;
 
 // These last as long as the process.
-SSL *real_session = nullptr; // null on a plaintext connection
+SSL *real_session = nullptr; // null on a connection without TLS
 SSL *reading_end = nullptr;
 SSL *writing_end = nullptr;
 BIO *records = nullptr; // written by one end, and not yet read by the other
@@ -44,13 +44,22 @@ void use_session(SSL *session) {
     MyProcPort->ssl_in_use = session != nullptr;
 }
 
+// As secure_read does, but without waiting.
+ssize_t read_real_connection(std::span<char> buffer) {
+    if (real_session != nullptr)
+        return be_tls_read(MyProcPort, buffer.data(), buffer.size(), &last_read.wait_for);
+#ifdef ENABLE_GSS
+    if (be_gssapi_get_enc(MyProcPort))
+        return be_gssapi_read(MyProcPort, buffer.data(), buffer.size());
+#endif
+    return secure_raw_read(MyProcPort, buffer.data(), buffer.size());
+}
+
 // Adds to the inbox what the real connection has, without waiting. Returns false if that is nothing.
 bool read_from_client() {
     std::array<char, chunk_size> buffer;
     use_real_connection();
-    const ssize_t count = real_session != nullptr
-                              ? be_tls_read(MyProcPort, buffer.data(), buffer.size(), &last_read.wait_for)
-                              : secure_raw_read(MyProcPort, buffer.data(), buffer.size());
+    const ssize_t count = read_real_connection(buffer);
     last_read.error = errno;
     last_read.at_end = count == 0;
     last_read.would_block = count < 0 && (errno == EAGAIN || errno == EWOULDBLOCK || errno == EINTR);
@@ -149,10 +158,6 @@ BIO *new_calling_bio() {
 } // namespace
 
 const char *inner_session_obstacle() {
-#ifdef ENABLE_GSS
-    if (be_gssapi_get_enc(MyProcPort))
-        return "This connection uses GSSAPI encryption. Connect with gssencmode=disable to use TLS instead.";
-#endif
     return nullptr;
 }
 

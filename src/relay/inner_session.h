@@ -6,7 +6,7 @@
 
 namespace feature_ext::relay {
 
-// Why this connection cannot have an inner session, or null if it can.
+// Why this server cannot have an inner session, or null if it can.
 const char *inner_session_obstacle();
 
 // The callback runs when the inbox is ready, and may change the message before PostgreSQL reads it.

@@ -1,11 +1,14 @@
 """A second server, for tests that need TCP, TLS, the log, other settings or a shutdown."""
 
+import atexit
 import os
 import pwd
+import shutil
 import socket
 import subprocess
 import tempfile
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 
 import psycopg2
@@ -28,13 +31,6 @@ class Server:
             nobody = pwd.getpwnam("nobody")
             self.account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
             os.chown(folder, nobody.pw_uid, nobody.pw_gid)
-        self.run("initdb", "--pgdata=.", "--username=postgres", "--auth=trust", "--no-sync",
-                 "--encoding=UTF8", "--locale=C")
-        self.run("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=certified",
-                 "-keyout", "server.key", "-out", "server.crt")
-        (folder / "pg_hba.conf").write_text("local all all trust\n"
-                                            "hostssl all certified 127.0.0.1/32 cert\n"
-                                            "host all all 127.0.0.1/32 scram-sha-256\n")
 
     def run(self, *command):
         subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL, **self.account)
@@ -64,18 +60,37 @@ class Server:
         return (self.folder / "log").read_text()
 
 
+@cache
+def template():
+    """A stopped cluster to copy, which is much quicker than making another."""
+    folder = Path(tempfile.mkdtemp())
+    atexit.register(shutil.rmtree, folder)
+    server = Server(folder)
+    server.run("initdb", "--pgdata=.", "--username=postgres", "--auth=trust", "--no-sync",
+               "--encoding=UTF8", "--locale=C")
+    server.run("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=certified",
+               "-keyout", "server.key", "-out", "server.crt")
+    (folder / "pg_hba.conf").write_text("local all all trust\n"
+                                        "hostssl all certified 127.0.0.1/32 cert\n"
+                                        "host all all 127.0.0.1/32 scram-sha-256\n")
+    try:
+        server.start()
+        with server.wire() as wire:
+            wire.rows(f"ALTER ROLE postgres PASSWORD '{PASSWORD}'; CREATE ROLE certified LOGIN; "
+                      "CREATE EXTENSION feature_ext; CREATE EXTENSION sslinfo")
+    finally:
+        server.stop()
+    return folder
+
+
 @contextmanager
 def own_server():
     """Stopped. Its database postgres has feature_ext and sslinfo."""
     # Not pytest's folder, which the server's user may be unable to enter.
     with tempfile.TemporaryDirectory() as folder:
         server = Server(Path(folder))
+        server.run("cp", "--archive", f"{template()}/.", ".")
         try:
-            server.start()
-            with server.wire() as wire:
-                wire.rows(f"ALTER ROLE postgres PASSWORD '{PASSWORD}'; CREATE ROLE certified LOGIN; "
-                          "CREATE EXTENSION feature_ext; CREATE EXTENSION sslinfo")
-            server.stop()
             yield server
         finally:
             server.stop("immediate")

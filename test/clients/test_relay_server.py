@@ -1,13 +1,15 @@
-"""The relay with TLS, in the log, under each way of turning it on, and at shutdown."""
+"""The relay with TLS and GSSAPI, in the log, under each way of turning it on, and at shutdown."""
 
 import io
 import os
 import re
 import shutil
+import subprocess
 
 import pytest
 
-from own_server import own_server
+from kerberos import kdc_folder, realm
+from own_server import PASSWORD, own_server
 from wire import FLUSH, SYNC, errors, extended, query, rows, wait_until
 
 SSL_STATE = "SELECT ssl_is_used(), ssl_version(), ssl_cipher(), ssl_client_dn()"
@@ -71,6 +73,21 @@ def test_tls_and_authentication(server, tmp_path):
     with server.wire() as observer:
         wait_until(lambda: observer.value("SELECT count(client_addr) FROM pg_stat_activity") == "0")
     assert not re.search("SSL error|could not receive", server.log())
+
+
+@pytest.mark.skipif(kdc_folder() is None, reason="needs krb5-kdc and krb5-admin-server")
+def test_gssapi_encryption(stopped_server, server_with, monkeypatch):
+    script = ("SELECT encrypted, ssl_is_used() FROM pg_stat_gssapi WHERE pid = pg_backend_pid();\n"
+              "CREATE TEMP TABLE t (a int64);\nCOPY t FROM STDIN;\n" + "1\n" * 20000 + "\\.\n"
+              f"SELECT count(*) / 8000, length('{'x' * 100000}') FROM t;")
+    with realm(stopped_server, monkeypatch) as setting:
+        server = server_with("shared_preload_libraries = feature_ext", setting)
+        connection = (f"host=localhost hostaddr=127.0.0.1 port={server.port} dbname=postgres "
+                      "user=postgres gssencmode=require options=-cfeature_ext.dialect=adobe")
+        output = subprocess.run(["psql", "--no-psqlrc", "--quiet", "--no-align", "--tuples-only", connection],
+                                input=script, env={**os.environ, "PGPASSWORD": PASSWORD}, check=True,
+                                encoding="utf-8", stdout=subprocess.PIPE, timeout=60).stdout
+    assert output.split() == ["t|f", "2.5|100000"]
 
 
 def test_no_statement_sees_the_inner_session(server):
