@@ -6,6 +6,7 @@
 
 extern "C" {
 #include <access/xact.h>
+#include <commands/prepare.h>
 #include <parser/parser.h>
 #include <tcop/utility.h>
 }
@@ -58,6 +59,11 @@ Analysed analyse_carried(const Carried &carried, const ParseState *caller) {
     Source source(carried.text, carried.reading);
     const ErrorPositions positions(&source);
     Query *query = analyse(source, caller, carried.part);
+    // PostgreSQL has taken the carrier for a SELECT, and would not start or end the transaction after it.
+    if (query->utilityStmt != nullptr && IsA(query->utilityStmt, TransactionStmt))
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("feature_ext.query cannot control transactions"),
+                errhint("Send the statement by itself."));
     return {query, source};
 }
 
@@ -146,7 +152,8 @@ void on_utility(PlannedStmt *plan, const char *text, bool read_only_tree, Proces
     // The tree's locations count the parsed text, which only parsing again can give back.
     Source source(carried->text, carried->reading);
     const ErrorPositions positions(&source);
-    parse(source, Notices::suppress);
+    Node *parsed = nth<RawStmt>(parse(source, Notices::suppress), 0)->stmt;
+    const PrepareStmt *prepare = IsA(parsed, PrepareStmt) ? castNode(PrepareStmt, parsed) : nullptr;
     PlannedStmt whole_text = *plan;
     whole_text.stmt_location = 0;
     whole_text.stmt_len = 0;
@@ -156,6 +163,9 @@ void on_utility(PlannedStmt *plan, const char *text, bool read_only_tree, Proces
     // Or else the client would get the wrapper's.
     if (completion != nullptr && completion->commandTag == CMDTAG_UNKNOWN)
         SetQueryCompletion(completion, tag, 0);
+    if (prepare != nullptr)
+        FetchPreparedStatement(prepare->name, true)->plansource->commandTag =
+            CreateCommandTag(prepare->query);
 }
 
 } // namespace

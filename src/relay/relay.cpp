@@ -81,6 +81,11 @@ auto write_through(Arguments... arguments) {
 }
 
 int put_message(char type, const char *body, size_t size) {
+    if (type == 'C') {
+        const std::string_view tag = users_command_tag(body);
+        body = tag.data();
+        size = tag.size() + 1;
+    }
     if (ends_request(type) && !is_input_diverted()) {
         show_user_text();
         request = 0;

@@ -2,7 +2,7 @@
 //
 // It acts only between messages. When PostgreSQL sends the reply that ends its work on one, the relay diverts
 // input, waits for the next, wraps its statements, hands it over and steps aside. So a statement runs, and
-// COPY reads, with the real connection in place. Output is never touched.
+// COPY reads, with the real connection in place. Results are never touched.
 #pragma once
 
 namespace feature_ext::relay {

@@ -2,6 +2,7 @@
 
 #include "dialect/setting.h"
 #include "pg/postgres.h"
+#include "relay/command_tag.h"
 #include "relay/relay.h"
 #include "relay/wrapping.h"
 
@@ -28,7 +29,9 @@ bool enabled = false;
 // What is known of the message that PostgreSQL is working on.
 struct {
     const char *given_text = nullptr; // null until show_user_text() has looked at it
+    bool has_wrappers = false;
     bool was_logged = false;
+    CmdType command = CMD_UNKNOWN; // of the statement analysed last; Execute analyses none
 } message;
 
 MemoryContextCallback on_next_message{[](void *) { message = {}; }, nullptr, nullptr};
@@ -77,7 +80,10 @@ void on_analysis(ParseState *state, Query *query, JumbleState *jumble) {
     const bool is_clients = is_in_query_message() && state->p_sourcetext == message.given_text;
     if (next_analysis_hook != nullptr)
         next_analysis_hook(state, query, jumble);
-    if (is_clients && log_statement != LOGSTMT_NONE && !message.was_logged && should_log(query))
+    if (!is_clients)
+        return;
+    message.command = query->commandType;
+    if (log_statement != LOGSTMT_NONE && !message.was_logged && should_log(query))
         ereport(LOG, errmsg("statement: %s", message.given_text), errhidestmt(true));
 }
 
@@ -105,6 +111,13 @@ void enable_user_text() {
     enabled = true;
 }
 
+std::string_view users_command_tag(std::string_view tag) {
+    show_user_text();
+    if (tag != fallback_tag || !message.has_wrappers || debug_query_string == nullptr)
+        return tag;
+    return tag_for_no_rows(message.command != CMD_UNKNOWN ? message.command : command_of(debug_query_string));
+}
+
 void show_user_text() {
     if (!is_enabled() || message.given_text != nullptr || debug_query_string == nullptr)
         return;
@@ -123,6 +136,7 @@ void show_user_text() {
     strlcpy(text, debug_query_string, given.size() + 1);
     unwrap_in_place(text);
     debug_query_string = text;
+    message.has_wrappers = strlen(text) < given.size();
 
     // Reporting a text clears the query's identifier.
     const auto query_id = pgstat_get_my_query_id();

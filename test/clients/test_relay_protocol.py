@@ -29,11 +29,21 @@ CONVERSATIONS = {
         "CREATE TEMP TABLE u AS TABLE t", "SELECT 1 AS a INTO TEMP w", "CREATE TEMP VIEW v AS TABLE t",
         "WITH gone AS (DELETE FROM u RETURNING a) SELECT * FROM gone", "EXPLAIN (COSTS OFF) TABLE t",
         "PREPARE p (int) AS INSERT INTO t VALUES ($1)", "EXECUTE p (7)", "DELETE FROM t", "VACUUM t",
-        "VALUES (1)"),
+        "VALUES (1)", "CREATE INDEX CONCURRENTLY ON t (a)"),
     "extended tags": TABLE + b"".join(extended(sql) + SYNC for sql in [
         "INSERT INTO t VALUES (1, 'a')", "UPDATE t SET a = 2 RETURNING a", "CREATE TEMP TABLE u AS TABLE t",
         "CREATE TEMP VIEW v AS TABLE t", "EXPLAIN (COSTS OFF) TABLE t", "COPY t TO STDOUT",
         "DELETE FROM t;"]),
+    "tags under rules": TABLE + queries(
+        "CREATE TEMP TABLE u (a int); CREATE RULE i AS ON INSERT TO t DO INSTEAD NOTHING; "
+        "CREATE RULE u AS ON UPDATE TO t DO INSTEAD INSERT INTO u VALUES (1); "
+        "CREATE RULE d AS ON DELETE TO t DO INSTEAD NOTHING",
+        "UPDATE t SET a = 1; TABLE t; DELETE FROM t; CREATE TEMP TABLE v AS TABLE t; INSERT INTO t TABLE t",
+        "PREPARE p AS DELETE FROM t; PREPARE q AS TABLE t", "EXECUTE p; EXECUTE q")
+    + b"".join(extended(sql) + SYNC for sql in [
+        "INSERT INTO t VALUES (1)", "/* select */ UPDATE t SET a = 1", "EXECUTE p", "TABLE t FOR UPDATE",
+        "WITH c (a) AS (SELECT (1)), d AS NOT MATERIALIZED (TABLE c) DELETE FROM t",
+        "WITH update AS (DELETE FROM u RETURNING a) (TABLE update)"]),
     "transactions": TABLE + queries(
         "BEGIN", "SET TRANSACTION ISOLATION LEVEL SERIALIZABLE", "INSERT INTO t VALUES (1)", "SAVEPOINT s",
         "SELECT 1 / 0", "SELECT 1", "ROLLBACK TO s; SELECT 2", "COMMIT",
@@ -158,12 +168,6 @@ def test_replies_are_the_same(module_database, name):
 def test_the_relay_is_still_there_afterwards(module_database, name):
     data = CONVERSATIONS[name] + queries("ROLLBACK", "SET feature_ext.dialect = adobe", "SELECT 7 / 2")
     assert is_relayed(converse(module_database, "on", [data + TERMINATE])[-4:])
-
-
-@pytest.mark.xfail(strict=True, reason="the tag is the wrapper's")
-def test_a_statement_that_a_rule_replaces_keeps_its_tag(module_database):
-    data = TABLE + queries("CREATE RULE r AS ON UPDATE TO t DO INSTEAD NOTHING", "UPDATE t SET a = 1")
-    assert converse(module_database, "on", [data + TERMINATE])[-2] == ("C", b"UPDATE 0\0")
 
 
 @pytest.mark.parametrize("name", [*LAST_WORDS, *VIOLATIONS])

@@ -23,6 +23,7 @@ SELECT feature_ext.execute('INSERT INTO made SELECT _acme.user_id FROM events; S
 TABLE made;
 SELECT feature_ext.execute('DROP TABLE made; SELECT (');
 SELECT feature_ext.execute('COMMIT');
+SELECT * FROM feature_ext.query('BEGIN') \; SELECT * FROM feature_ext.query('ROLLBACK');
 SELECT feature_ext.translate('DROP TABLE made');
 \set VERBOSITY default
 SELECT feature_ext.translate('SELECT n FROM events WHERE _acme.user_id == $1');
