@@ -28,14 +28,15 @@ Node *held_query_wrapper(const Source &source) {
     return as_node(select);
 }
 
-void apply_tree_rules(Statement &statement, Node *tree) {
+void apply_tree_rules(Statement &statement, Node *tree, bool first_ones) {
     walk(tree, [&](Node *node, const Scope &scope) {
         statement.scope = &scope;
         const NodeTag type = nodeTag(node);
         for (const bool sees_result : {false, true}) {
             Registered<TreeRule>::for_each([&](const TreeRule &rule) {
                 // An earlier rule may have deferred the node.
-                if (rule.node == type && rule.sees_result == sees_result && nodeTag(node) == type &&
+                if (rule.node == type && rule.comes_first == first_ones && rule.sees_result == sees_result &&
+                    nodeTag(node) == type &&
                     (rule.only_with == nullptr || statement.switches->*rule.only_with))
                     rule.apply(statement, node);
             });
@@ -136,7 +137,8 @@ Query *analyse(Source &source, const ParseState *caller, Part part) {
         else
             typed_case.read(source, raw->stmt);
         statement.uses_dialect = std::ranges::any_of(source.edits(), &Edit::is_foreign);
-        apply_tree_rules(statement, raw->stmt);
+        for (const bool first_ones : {true, false})
+            apply_tree_rules(statement, raw->stmt, first_ones);
         if (!source.edits().empty())
             refuse_stray_markers(statement, raw->stmt);
         install_column_hooks(&statement.root.state);

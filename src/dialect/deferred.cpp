@@ -18,8 +18,8 @@ ColumnRef *make_reference(Statement &statement, Resolver resolver, Node *node) {
     return reference;
 }
 
-// PostgreSQL checks and orders the queries of WITH RECURSIVE on the raw tree, and does not see what is
-// deferred.
+// PostgreSQL checks the recursion of WITH RECURSIVE on the raw tree, and does not see what is deferred. The
+// queries are sorted by now, so one that is not finished is part of a cycle.
 void refuse_hidden_recursion(Statement &statement, Node *node) {
     if (statement.scope == nullptr || statement.scope->with == nullptr)
         return;
@@ -30,8 +30,8 @@ void refuse_hidden_recursion(Statement &statement, Node *node) {
         const Scope::Found found = scope.find(table);
         if (found.query != nullptr && !found.is_finished && found.query == statement.scope->find(table).query)
             ereport(ERROR, errcode(ERRCODE_INVALID_RECURSION),
-                    errmsg("reference to query \"%s\" must not appear within this subquery", table->relname),
-                    errhint("Only earlier queries of WITH RECURSIVE can be read here."),
+                    errmsg("recursive reference to query \"%s\" must not appear within a subquery",
+                           table->relname),
                     statement.position(table->location));
     };
     walk(node, check, *statement.scope);

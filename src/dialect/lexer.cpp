@@ -116,7 +116,9 @@ bool Lexer::skip_block_comment() {
 bool Lexer::skip_quoted(Escapes escapes) {
     const char quote = text_[position_];
     for (size_t offset = position_ + 1; offset < text_.size(); offset++) {
-        const char byte = text_[offset];
+        if (escapes != Escapes::doubling_and_backslash)
+            offset = std::min(text_.find(quote, offset), text_.size());
+        const char byte = at(offset);
         if ((byte == '\\' && escapes == Escapes::doubling_and_backslash) ||
             (byte == quote && escapes != Escapes::none && at(offset + 1) == quote)) {
             offset++;

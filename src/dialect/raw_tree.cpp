@@ -30,9 +30,17 @@ WithClause **with_clause_of(Node *node) {
     }
 }
 
+// Rules see these statements only as a whole.
+bool has_no_parts(const Node *node) {
+    return IsA(node, AlterObjectSchemaStmt) || IsA(node, DropStmt) || IsA(node, IndexStmt) ||
+           IsA(node, RenameStmt) || IsA(node, TruncateStmt);
+}
+
 // PostgreSQL's walker knows only the nodes of queries.
 template <typename Descend>
 void for_each_part(Node *node, const Descend &descend) {
+    if (has_no_parts(node))
+        return;
     if (Node **held = held_statement(node)) {
         if (*held != nullptr && is_walkable(*held))
             descend(*held);
@@ -112,7 +120,7 @@ void walk_with_visitor(Node *node, const Scope &scope, const RawVisitor &visitor
 
 bool is_walkable(Node *statement) {
     return with_clause_of(statement) != nullptr || held_statement(statement) != nullptr ||
-           IsA(statement, CreateStmt) || IsA(statement, AlterTableStmt);
+           IsA(statement, CreateStmt) || IsA(statement, AlterTableStmt) || has_no_parts(statement);
 }
 
 Node **held_statement(Node *statement) {

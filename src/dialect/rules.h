@@ -58,6 +58,7 @@ struct TokenRule {
 struct TreeRule {
     NodeTag node;
     bool Switches::*only_with = nullptr;
+    bool comes_first = false; // sees the statement as it was parsed, before any other TreeRule
     bool sees_result = false; // comes after the node's other rules, and restructures nothing
     void (*apply)(Statement &statement, Node *node);
 };

@@ -45,7 +45,7 @@ bool may_need_dialect(std::string_view statement) {
         while (second.is_any({"or", "replace", "global", "local", "temp", "temporary", "unlogged",
                               "recursive", "materialized"}))
             second = lexer.next();
-        return second.is_any({"table", "view"});
+        return second.is_any({"table", "view"}) || (first.is("create") && second.is_any({"unique", "index"}));
     }
     if (first.is("prepare") && second.is("transaction")) {
         const Token third = lexer.next();

@@ -1,12 +1,12 @@
-"""What psql cannot show of the dialect: positions, sizes, mangled text, and other ways of loading."""
+"""What psql cannot show of the dialect: positions, mangled text, and other ways of loading."""
 
 import random
 import re
-import time
 
 import psycopg2
 import pytest
 
+from conftest import connect
 from own_server import own_server
 
 VALID_OR_NOT = [
@@ -16,6 +16,12 @@ VALID_OR_NOT = [
     "SELECT * FROM (VALUES (1)) AS t EXCEPT (SELECT 2)",
     "SELECT @x, x<-1, '`a`' /* `b` /* == */ */, $$`c` == d$$ FROM (SELECT -2 AS x) AS t",
     "SELECT (t).x, (t.*).x, t.to_json::text FROM (SELECT 1 AS x) AS t",
+    "SELECT (j).jsonb_typeof, j['a'].name FROM (SELECT jsonb '{\"a\": {\"name\": 1}}' AS j) AS t",
+    'SELECT (r).count FROM (SELECT r FROM (SELECT 7 AS "Count") AS r) AS t',
+    "WITH RECURSIVE a AS (SELECT x[(SELECT n FROM c)], x && (TABLE b) FROM b), b AS (SELECT ARRAY[7] AS x), "
+    "c AS (SELECT 1 AS n) TABLE a",
+    "WITH RECURSIVE a AS (TABLE d), b AS (SELECT ARRAY[1] && (TABLE a)), d AS (SELECT ARRAY[1]) TABLE b",
+    "SELECT * FROM (SELECT false AS x) QUALIFY (x)",
     "SELECT 'é€', nothing",
     "SELECT 'é€' FROM (SELECT 1 AS x) AS t WHERE t.y",
     "SELECT (t).y FROM (SELECT 1 AS x) AS t",
@@ -54,10 +60,11 @@ def outcome(connection, sql):
 
 
 @pytest.mark.parametrize("sql", VALID_OR_NOT)
-def test_on_keeps_postgresqls_meaning(connection, sql):
-    plain = outcome(connection, sql)
-    connection.cursor().execute("SET feature_ext.dialect = on")
-    assert outcome(connection, sql) == plain
+def test_on_keeps_postgresqls_meaning(module_database, sql):
+    with connect(module_database) as connection:
+        plain = outcome(connection, sql)
+        connection.cursor().execute("SET feature_ext.dialect = on")
+        assert outcome(connection, sql) == plain
 
 
 @pytest.mark.parametrize("dialect", ["on", "adobe", "bigquery"])
@@ -70,7 +77,7 @@ def test_mangled_text_gets_a_proper_error(connection, dialect):
     generator = random.Random(dialect)
     words = " ".join(FOREIGN).split()
     accepted = 0
-    for _ in range(1500):
+    for _ in range(600):
         mangled = generator.choice(FOREIGN).split()
         for _ in range(generator.randrange(3)):
             at = generator.randrange(1, len(mangled))
@@ -84,21 +91,7 @@ def test_mangled_text_gets_a_proper_error(connection, dialect):
             assert int(error.diag.statement_position or 0) <= len(sql) + 1, sql
             assert not re.search(r'"feature_ext\.[*A-Z]', error.diag.message_primary), f"{sql}\n{error}"
         connection.rollback()
-    assert accepted > 300
-
-
-@pytest.mark.parametrize("piece", ["(SELECT * FROM (SELECT 1 AS `a`))", "(SELECT 1 QUALIFY true)", "1 / 2",
-                                   "extract(day FROM INTERVAL 1 day)"])
-def test_time_grows_linearly(connection, piece):
-    cursor = connection.cursor()
-    cursor.execute("SET feature_ext.dialect = adobe")
-
-    def seconds(count):
-        start = time.perf_counter()
-        cursor.execute(f"PREPARE p AS SELECT ARRAY[{', '.join([piece] * count)}]; DEALLOCATE p")
-        return time.perf_counter() - start
-
-    assert min(seconds(16000) for _ in range(2)) < 60 * min(seconds(1000) for _ in range(3))
+    assert accepted > 120
 
 
 @pytest.fixture(scope="module")

@@ -21,6 +21,8 @@ DELETE FROM sales USING (SELECT 9 AS nine) WHERE id = nine;
 SELECT `ID` + 1 AS `next id`, s.`who`, 1 `a.b``c` FROM `my-project-1.Shop.Sales` s WHERE `id`=1;
 SELECT count(*) FROM `p:shop.sales` a, [my-project:shop.sales] b, `p-1`.shop.`sales` c, [sales] d, `sales`;
 SELECT * FROM `shop..sales`;
+SELECT `id FROM sales;
+SELECT id` FROM sales;
 
 -- * EXCEPT.
 SELECT * EXCEPT (WHO, amount), * FROM sales WHERE id = 1;
@@ -57,6 +59,9 @@ SELECT id FROM sales QUALIFY rank() OVER (ORDER BY id);
 SELECT who FROM sales GROUP BY who QUALIFY rank() OVER (ORDER BY id) = 1;
 SELECT id FROM sales QUALIFY id = 1, id = 2;
 SELECT id FROM sales QUALIFY id =;
+SELECT id FROM sales QUALIFY id = 1 QUALIFY id = 2;
+-- Grouping sets make even a constant NULL.
+SELECT 'all' AS label FROM sales GROUP BY ROLLUP (1) QUALIFY rank() OVER () = 1 ORDER BY 1;
 
 -- Intervals and times.
 SELECT INTERVAL 24 hour, INTERVAL id + 1 DAY, INTERVAL -2 weeks, INTERVAL (id) QUARTER, INTERVAL 1 day 2 hours,
@@ -72,7 +77,7 @@ SET timezone = 'UTC';
 CREATE TABLE typed (a string, b double, c int64, d int32, e bytes, f datetime, g string[], CHECK (c > 0));
 ALTER TABLE typed ADD h float64;
 SELECT string_agg(format_type(atttypid, atttypmod), ', ' ORDER BY attnum) FROM pg_attribute WHERE attrelid = 'typed'::regclass AND attnum > 0;
-SELECT CAST(1 AS string) == '' || 1 AS a, 1==-1 AS b, NULL::session_place IS NULL AS c;
+SELECT CAST(1 AS string) == '' || 1 AS a, 1==-1 AS b, NULL::session_place IS NULL AS c, 1!=-1 AS d;
 
 -- The user's own objects win.
 BEGIN;
@@ -90,6 +95,7 @@ SELECT id, previous(amount) OVER w.value, next(who) OVER (ORDER BY id).value AS 
        last_value(amount IGNORE NULLS) OVER w, nth_value(amount, 2) IGNORE NULLS OVER w
 FROM sales WINDOW w AS (ORDER BY id) ORDER BY id;
 SELECT sum(amount IGNORE NULLS) FROM sales;
+SELECT lag(amount) IGNORE NULLS FROM sales;
 SELECT nth_value(amount, 0) IGNORE NULLS OVER () FROM sales;
 
 -- The same text in each dialect.
@@ -109,6 +115,9 @@ UPDATE typed SET g[0] = g[1], (b, c) = (1 / 2, 4 / 2) RETURNING g, b, c;
 SELECT concat('a', 1, true), concat(ARRAY[1], ARRAY[2]), concat(ARRAY[1], NULL), concat('a'::bytea, 'b');
 WITH RECURSIVE r (n) AS (SELECT 8::float8 UNION ALL SELECT n / 2 FROM r WHERE n > 2) SELECT * FROM r;
 WITH RECURSIVE r (n) AS (SELECT 8::float8 UNION ALL SELECT (SELECT n FROM r) / 2 FROM r) SELECT * FROM r;
+WITH RECURSIVE half AS (SELECT (TABLE whole) / 2 AS n), whole AS (SELECT 7) SELECT * FROM half;
+SELECT date '2024-01-08' + INTERVAL -1 week;
+SELECT * FROM (VALUES (true), (false)) QUALIFY (column1);
 SET feature_ext.dialect = bigquery;
 :probe;
 SELECT "" AS "Empty", "it's" IN ("it's", "b") AS a, DATE "2024-01-02" AS b, pg_typeof(NULL::timestamp without time zone),

@@ -55,6 +55,22 @@ SELECT Ab, aB FROM (SELECT 1 AS "Ab", 2 AS "aB");
 SELECT ab FROM (SELECT 1 AS "Ab", 2 AS "aB");
 SELECT n, _acme.deep.id, eventType AS id FROM events ORDER BY id;
 SELECT id, d.id FROM (SELECT -n AS id, _acme.deep AS d FROM events) ORDER BY id;
+SELECT * FROM (SELECT p.*, 1 AS one FROM people AS p) JOIN (SELECT 'a' AS userid) USING (userid);
+SELECT rank() OVER "W", sum(n) OVER (byN ROWS 1 PRECEDING) FROM events WINDOW "byN" AS (ORDER BY n), w AS ("BYN") ORDER BY 1;
+SELECT count(*) OVER w, count(*) OVER "W" FROM events WINDOW "W" AS (ORDER BY n), w AS () ORDER BY 2;
+
+-- An alias's volatile expression is computed once, or not at all.
+CREATE SEQUENCE ticks;
+SELECT nextval('ticks') AS "Tick" FROM events ORDER BY tick DESC;
+SELECT nextval('ticks') AS tick FROM events QUALIFY tick > 4 AND row_number() OVER (ORDER BY tick DESC) > 1;
+SELECT nextval('ticks') AS tick FROM events QUALIFY nextval('ticks') = tick + 1;
+SELECT nextval('ticks') AS tick FROM events ORDER BY -tick;
+\set VERBOSITY sqlstate
+SELECT nextval('ticks') AS tick FROM events GROUP BY n HAVING tick > 0;
+SELECT nextval('ticks') AS tick FROM events QUALIFY coalesce(tick, 0) > 0;
+SELECT nextval('ticks') AS tick FROM events QUALIFY tick = max(tick) OVER ();
+SELECT nextval('ticks') AS tick, nextval('ticks') AS tock FROM events QUALIFY tock > 0;
+\set VERBOSITY default
 
 -- Another case needs no more privileges than the exact one.
 CREATE ROLE regress_dialect_reader;
@@ -73,10 +89,42 @@ WITH c AS (SELECT _acme.user_id AS userId FROM events) SELECT * FROM (SELECT *, 
 SELECT _acme.user_id AS userId FROM events WHERE n = 1 UNION SELECT 'z' ORDER BY userId;
 -- And an exact name in an outer query still wins.
 SELECT (SELECT n FROM (SELECT 9 AS "N") AS s) FROM events WHERE n = 1;
+-- So do functions after a path that PostgreSQL accepts, and NATURAL JOIN compares only exact names.
+SELECT (props['geo']).jsonb_typeof, props.geo.jsonb_typeof, props['geo'].rank FROM events WHERE n = 1;
+SELECT count(*) FROM people NATURAL JOIN (SELECT 'a' AS userid) AS s;
 SET feature_ext.dialect = adobe;
+SELECT * FROM people NATURAL JOIN (SELECT 'a' AS userid, 2 AS n) NATURAL JOIN (SELECT 2 AS "N", 31 AS age);
+SELECT * FROM (SELECT 'a' AS userid) NATURAL JOIN (people CROSS JOIN (SELECT 1 AS one));
+SELECT * FROM (people CROSS JOIN (SELECT)) NATURAL JOIN ((SELECT 'a' AS userid) CROSS JOIN (SELECT));
 SELECT (SELECT n FROM (SELECT 9 AS "N") AS s) AS innerOne, eventType FROM events WHERE n = 1;
 SELECT -n AS "N" FROM events ORDER BY n;
 SELECT _acme['deep']['id'], _acme.tags[0] FROM events WHERE n = 1;
+-- An assignment's path is read like any other.
+UPDATE events SET _acme.tags[0] = 'first', _acme.list[0].score = 9 WHERE n = 1 RETURNING _acme.tags, _acme.list;
+INSERT INTO events (_acme.deep.score, _acme.tags[0]) VALUES (5, 'only') RETURNING _acme.deep, _acme.tags;
+
+-- Definitions.
+CREATE TABLE "Visits" AS SELECT 'a' AS userId, 1 AS pageCount, 2 AS toDrop;
+CREATE UNIQUE INDEX CONCURRENTLY ON visits (userId) INCLUDE (pageCount);
+ALTER TABLE visits DROP toDrop, ALTER pageCount SET NOT NULL, ADD IF NOT EXISTS userId int,
+    ADD FOREIGN KEY (userId) REFERENCES people (userId);
+ALTER TABLE "NAMES".visits RENAME pageCount TO pages;
+\d "Visits"
+TRUNCATE visits;
+SET feature_ext.dialect = on;
+ALTER TABLE visits ADD userid int, ADD UNIQUE (userid);
+ALTER TABLE visits DROP IF EXISTS "PAGES";
+ALTER TABLE IF EXISTS visits DROP pages;
+DROP TABLE IF EXISTS visits;
+SELECT * FROM visits;
+SELECT pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = '"Visits"'::regclass AND contype = 'u';
+ALTER TABLE visits RENAME TO "Calls";
+ALTER TABLE calls SET SCHEMA public;
+DROP TABLE "PUBLIC".calls;
+SET feature_ext.dialect = adobe;
+CREATE VIEW "Adults" AS TABLE people;
+DROP VIEW IF EXISTS adults;
+SELECT to_regclass('"Adults"') AS adults, to_regclass('"Calls"') AS calls;
 
 RESET feature_ext.dialect;
 SET client_min_messages = warning;

@@ -16,8 +16,9 @@ void mark(Tokens &tokens, int at) {
         return;
     const bool is_outside = tokens[at - 2].is(")") && tokens[at + 1].is_any({"over", "filter"});
     const int open = is_outside ? tokens.partner(at - 2) : tokens.enclosing(at);
-    if (open == Tokens::none)
-        return;
+    if (open == Tokens::none || tokens.opens_query(open) || tokens[open + 1].is(")"))
+        tokens.fail(at - 1, "IGNORE NULLS or RESPECT NULLS is not allowed here",
+                    "Write f(x IGNORE NULLS) OVER (...), or f(x) IGNORE NULLS OVER (...).");
     if (tokens[at - 1].is("ignore"))
         tokens.insert_after(tokens[open + 1].is("distinct") ? open + 1 : open,
                             psprintf("%s(),", quoted_marker(construct)));

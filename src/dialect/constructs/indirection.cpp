@@ -20,7 +20,14 @@ Node *resolve(Statement &statement, ParseState *state, Node *node) {
                 path.skip(strVal(name));
         }
     }
-    return path.follow(analyse_expression(state, indirection->arg), each<Node>(indirection->indirection));
+    // Whether PostgreSQL's reading comes first must depend on this path alone.
+    const bool is_edited = statement.source.edit_at(exprLocation(indirection->arg) - 1) != nullptr &&
+                           IsA(indirection->arg, FuncCall);
+    const bool used_dialect = std::exchange(statement.uses_dialect, is_edited);
+    Node *value =
+        path.follow(analyse_expression(state, indirection->arg), each<Node>(indirection->indirection));
+    statement.uses_dialect = statement.uses_dialect || used_dialect;
+    return value;
 }
 
 const char *column_name(const Statement &statement, A_Indirection *indirection) {

@@ -77,12 +77,18 @@ void replace_interval(Tokens &tokens, int at) {
                     "and YEAR.");
 }
 
+// In INTERVAL -1 week, PostgreSQL sees a column, a subtraction and an alias.
+void replace_ambiguous(Tokens &tokens, int at) {
+    if (tokens[at + 1].kind == TokenKind::string || tokens[at + 1].is_any({"-", "+"}))
+        replace_interval(tokens, at);
+}
+
 const Registered<TokenRule> rule({.construct = "INTERVAL", .trigger = "interval", .apply = replace_interval});
-const Registered<TokenRule> quoted_rule({.construct = "INTERVAL",
-                                         .trigger = "interval",
-                                         .when = TokenRule::When::always,
-                                         .only_with = &Switches::more_interval_units,
-                                         .apply = replace_quoted_amount});
+const Registered<TokenRule> named_rule({.construct = "INTERVAL",
+                                        .trigger = "interval",
+                                        .when = TokenRule::When::always,
+                                        .only_with = &Switches::more_interval_units,
+                                        .apply = replace_ambiguous});
 
 } // namespace
 } // namespace feature_ext::dialect

@@ -60,7 +60,7 @@ public:
 
     static Node *reference(TargetEntry *column) {
         // A constant may still be of unknown type, for INSERT or UNION to decide.
-        if (IsA(column->expr, Const))
+        if (IsA(column->expr, Const) && castNode(Const, column->expr)->consttype == UNKNOWNOID)
             return as_node(copy_node(column->expr));
         return as_node(makeVarFromTargetEntry(1, column));
     }
@@ -73,16 +73,14 @@ public:
         return replace_nodes(condition, [this](Node *part) -> Node * {
             if (IsA(part, Const) || IsA(part, List) || IsA(part, NamedArgExpr))
                 return nullptr;
-            const auto columns = each<TargetEntry>(inner_->targetList);
-            const auto same = std::ranges::find_if(
-                columns, [&](const TargetEntry *column) { return equal(column->expr, part); });
-            if (same != columns.end())
-                return reference(*same);
+            if (TargetEntry *same = column_for(part))
+                return reference(same);
             const bool is_call = IsA(part, BoolExpr) || IsA(part, OpExpr) || IsA(part, FuncExpr) ||
                                  IsA(part, NullTest) || IsA(part, RelabelType) ||
                                  IsA(part, ScalarArrayOpExpr);
             if (is_call && (contain_windowfuncs(part) || contain_volatile_functions(part)))
                 return nullptr;
+            refuse_volatile_columns(part);
             return reference(add(part));
         });
     }
@@ -110,6 +108,27 @@ public:
     }
 
 private:
+    // A volatile expression is a column's only if it came from that column's alias.
+    TargetEntry *column_for(Node *expression) const {
+        const auto columns = each<TargetEntry>(inner_->targetList);
+        const auto same = std::ranges::find_if(columns, [&](const TargetEntry *column) {
+            return equal(column->expr, expression) &&
+                   (exprLocation(as_node(column->expr)) == exprLocation(expression) ||
+                    !contain_volatile_functions(expression));
+        });
+        return same == columns.end() ? nullptr : *same;
+    }
+
+    void refuse_volatile_columns(Node *expression) const {
+        const auto is_volatile_column = [this](Node *part) {
+            return column_for(part) != nullptr && contain_volatile_functions(part);
+        };
+        if (contain_volatile_functions(expression) && any_node(expression, is_volatile_column))
+            ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                    errmsg("QUALIFY would compute a volatile expression of the select list again"),
+                    errhint("Compute it in a subquery."));
+    }
+
     Node *lift_subqueries(const void *expression) {
         return lift_frame_subqueries(expression,
                                      [this](Node *part) { return makeVarFromTargetEntry(1, add(part)); });
@@ -206,10 +225,33 @@ void filter(Query *query) {
         split(query, *marker);
 }
 
-const Registered<TokenRule> spelling({.construct = construct,
-                                      .trigger = "qualify",
-                                      .starts_clause = true,
-                                      .apply = [](Tokens &tokens, int at) { tokens.mark_clause(at); }});
+void mark(Tokens &tokens, int at) {
+    tokens.mark_clause(at);
+}
+
+// PostgreSQL reads FROM t QUALIFY (a) as an alias with a column's name.
+void mark_before_bracket(Tokens &tokens, int at) {
+    if (tokens[at + 1].is("("))
+        mark(tokens, at);
+}
+
+void refuse_second(Statement &statement, Node *node) {
+    bool has_one = false;
+    for (const WindowDef *window : each<WindowDef>(castNode(SelectStmt, node)->windowClause)) {
+        if (is_marker_name(window->name, construct) && std::exchange(has_one, true))
+            ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("a SELECT can have only one QUALIFY"),
+                    errhint("Join the conditions with AND."), statement.position(window->location));
+    }
+}
+
+const Registered<TokenRule>
+    spelling({.construct = construct, .trigger = "qualify", .starts_clause = true, .apply = mark});
+const Registered<TokenRule> named_spelling({.construct = construct,
+                                            .trigger = "qualify",
+                                            .when = TokenRule::When::always,
+                                            .only_with = &Switches::names_ignore_case,
+                                            .apply = mark_before_bracket});
+const Registered<TreeRule> only_one({.node = T_SelectStmt, .comes_first = true, .apply = refuse_second});
 const Registered<TreeRule> condition({.node = T_WindowDef, .apply = defer_condition});
 const Registered<QueryRule> meaning({.apply = filter});
 

@@ -1,6 +1,7 @@
 // `name`, and the table names `project.dataset.table`, `project:dataset.table` and [project:dataset.table].
 // All fold to lower case. The project is dropped, and the dataset is the schema.
 #include "dialect/constructs/operators.h"
+#include "dialect/statement.h"
 #include "dialect/tokens.h"
 
 extern "C" {
@@ -67,6 +68,23 @@ void replace_backticks(Tokens &tokens, int at) {
     tokens.replace(at, last, table_name(tokens, at, path.data));
 }
 
+constexpr const char *unterminated = "unterminated name in backticks";
+constexpr const char *unterminated_hint = "The name must end on the line where it starts.";
+
+void refuse_lone_token(Tokens &tokens, int at) {
+    if (!has_operator("`"))
+        tokens.fail(at, unterminated, unterminated_hint);
+}
+
+// PostgreSQL's parser may have taken the backtick for an operator.
+void refuse_lone_operator(Statement &statement, Node *node) {
+    const auto *expression = castNode(A_Expr, node);
+    if (list_length(expression->name) == 1 && strcmp(strVal(linitial(expression->name)), "`") == 0 &&
+        !has_operator("`"))
+        ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("%s", unterminated),
+                errhint("%s", unterminated_hint), statement.position(expression->location));
+}
+
 void replace_brackets(Tokens &tokens, int at) {
     const int close = tokens.partner(at);
     if (close == Tokens::none || !tokens.starts_table_name(at))
@@ -82,6 +100,10 @@ const Registered<TokenRule> backticks({.construct = "name in backticks",
                                        .trigger_kind = TokenKind::backtick_name,
                                        .when = TokenRule::When::always,
                                        .apply = replace_backticks});
+const Registered<TokenRule>
+    lone_token({.construct = "name in backticks", .trigger = "`", .apply = refuse_lone_token});
+const Registered<TreeRule>
+    lone_operator({.node = T_A_Expr, .comes_first = true, .apply = refuse_lone_operator});
 const Registered<TokenRule>
     brackets({.construct = "table name in brackets", .trigger = "[", .apply = replace_brackets});
 

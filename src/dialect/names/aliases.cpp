@@ -5,8 +5,27 @@
 #include "dialect/names/spelling.h"
 #include "dialect/rules.h"
 
+extern "C" {
+#include <optimizer/optimizer.h>
+}
+
 namespace feature_ext::dialect {
 namespace {
+
+// Whether a use of an alias reads the value that the select list computes, or computes another.
+enum class Use { shares_value, computes_again };
+
+Node *analyse_unless_volatile(Statement &statement, ParseState *state, Node *node) {
+    const auto *target = castNode(ResTarget, node);
+    Node *value = analyse_expression(state, target->val);
+    if (contain_volatile_functions(value))
+        ereport(
+            ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("alias \"%s\" cannot be used here, since its volatile expression would be computed again",
+                   target->name),
+            errhint("Compute it in a subquery."), statement.position(target->location));
+    return value;
+}
 
 // Whether part of a FROM clause goes by this name.
 bool names_table(Node *node, const char *name) {
@@ -36,37 +55,38 @@ public:
     void in_sort_item(Node *item) {
         const char *name = bare_name(item);
         if (name == nullptr)
-            return in_expression(item);
+            return in_item(item);
         const SpellingChoice choice = choice_for(name);
         if (!choice.is_exact() && !statement_.switches->names_ignore_case)
-            return in_expression(item);
+            return in_item(item);
         auto *reference = castNode(ColumnRef, item);
         if (const char *spelling = choice.choose(statement_, reference->location))
             linitial(reference->fields) = makeString(pstrdup(spelling));
         if (is_column_beside_field(bare_name(item))) {
-            in_expression(item);
+            in_item(item);
             replace_expression(statement_, item, copy_node(item));
         }
     }
 
-    void in_expression(Node *node) {
+    // PostgreSQL matches a whole item of ORDER BY or GROUP BY with the select list.
+    void in_item(Node *item) {
+        in_expression(item, bare_name(item) != nullptr ? Use::shares_value : Use::computes_again);
+    }
+
+    void in_expression(Node *node, Use use) {
         if (node == nullptr || IsA(node, SelectStmt))
             return;
         check_stack_depth();
         if (Node *content = deferred_content(node))
-            return in_expression(content);
+            return in_expression(content, use);
         if (!IsA(node, ColumnRef))
-            return for_each_raw_child(node, [this](Node *child) { in_expression(child); });
+            return for_each_raw_child(node, [&](Node *child) { in_expression(child, use); });
 
         const auto *reference = castNode(ColumnRef, node);
         if (!IsA(linitial(reference->fields), String))
             return;
-        if (Output *output = only_output_named(strVal(linitial(reference->fields)))) {
-            // Analysis changes a raw subquery, so this must be copied first.
-            if (output->copy == nullptr)
-                output->copy = copy_node(output->target->val);
-            statement_.aliases[reference->location] = output->copy;
-        }
+        if (Output *output = only_output_named(strVal(linitial(reference->fields))))
+            statement_.aliases[reference->location] = meaning_of(*output, use, reference->location);
     }
 
 private:
@@ -74,7 +94,23 @@ private:
         const char *name;
         const ResTarget *target;
         Node *copy = nullptr;
+        bool repeats_another = false; // which PostgreSQL would match in its place
     };
+
+    Node *meaning_of(Output &output, Use use, int location) {
+        // Analysis changes a raw subquery, so this must be copied first.
+        if (output.copy == nullptr) {
+            output.copy = copy_node(output.target->val);
+            output.repeats_another = std::any_of(outputs_.data(), &output, [&](const Output &earlier) {
+                return equal(earlier.target->val, output.copy);
+            });
+        }
+        if (use == Use::shares_value && !output.repeats_another)
+            return output.copy;
+        ResTarget *target = make_target(output.copy, output.name);
+        target->location = location;
+        return deferred(statement_, analyse_unless_volatile, as_node(target));
+    }
 
     SpellingChoice choice_for(const char *name) const {
         SpellingChoice choice(name);
@@ -131,11 +167,12 @@ void find_aliases(Statement &statement, Node *node) {
         aliases.in_sort_item(item->node);
     for (Node *item : each<Node>(select->distinctClause))
         aliases.in_sort_item(item);
-    aliases.in_expression(as_node(select->groupClause));
-    aliases.in_expression(select->havingClause);
+    for (Node *item : each<Node>(select->groupClause))
+        aliases.in_item(item);
+    aliases.in_expression(select->havingClause, Use::computes_again);
     for (WindowDef *window : each<WindowDef>(select->windowClause)) {
         if (marked_construct(window->name) != nullptr)
-            aliases.in_expression(as_node(window));
+            aliases.in_expression(as_node(window), Use::shares_value);
     }
 }
 

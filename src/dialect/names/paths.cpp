@@ -3,11 +3,15 @@
 #include "dialect/deferred.h"
 
 extern "C" {
+#include <access/htup_details.h>
+#include <catalog/pg_aggregate.h>
 #include <funcapi.h>
+#include <parser/parse_func.h>
 #include <parser/parse_oper.h>
 #include <parser/parse_target.h>
 #include <utils/fmgroids.h>
 #include <utils/lsyscache.h>
+#include <utils/syscache.h>
 }
 
 namespace feature_ext::dialect {
@@ -43,6 +47,26 @@ TupleDesc fields_of(ParseState *state, Node *value) {
     return get_expr_result_tupdesc(value, true);
 }
 
+// PostgreSQL reads (x).f as f(x), if there is such a function or cast.
+bool is_call_on(Node *value, const char *name) {
+    Oid type = exprType(value);
+    Oid function = InvalidOid;
+    Oid result_type = InvalidOid;
+    Oid variadic_type = InvalidOid;
+    Oid *declared_types = nullptr;
+    bool returns_set = false;
+    int variadics = 0;
+    const FuncDetailCode kind = func_get_detail(
+        list_of(makeString(pstrdup(name))), list_of(value), NIL, 1, &type, true, true, false, &function,
+        &result_type, &returns_set, &variadics, &variadic_type, &declared_types, nullptr);
+    if (kind != FUNCDETAIL_AGGREGATE)
+        return kind == FUNCDETAIL_NORMAL || kind == FUNCDETAIL_COERCION;
+    // Not rank or mode, which need WITHIN GROUP.
+    HeapTuple aggregate = SearchSysCacheCopy1(AGGFNOID, ObjectIdGetDatum(function));
+    return aggregate != nullptr &&
+           reinterpret_cast<Form_pg_aggregate>(GETSTRUCT(aggregate))->aggkind == AGGKIND_NORMAL;
+}
+
 bool is_slice(const List *indices) {
     return std::ranges::any_of(each<A_Indices>(indices), &A_Indices::is_slice);
 }
@@ -65,9 +89,10 @@ bool Path::has_fields(Node *value) {
 
 Node *Path::as_container(Node *value) {
     const OpExpr *step = as_json_step(value);
-    return step == nullptr ? value
-                           : as_node(make_op(make_parsestate(nullptr), qualified_name("pg_catalog", "->"),
-                                             nth<Node>(step->args, 0), nth<Node>(step->args, 1), nullptr, -1));
+    return step == nullptr
+               ? value
+               : as_node(make_op(make_parsestate(nullptr), qualified_name("pg_catalog", "->"),
+                                 nth<Node>(step->args, 0), nth<Node>(step->args, 1), nullptr, -1));
 }
 
 Node *Path::follow(Node *value, std::span<Node *const> steps) {
@@ -99,6 +124,8 @@ Node *Path::follow(Node *value, std::span<Node *const> steps) {
 Node *Path::field(Node *value, const char *name, const char *key) {
     if (key == nullptr)
         key = typed_names_.next(name);
+    if (!statement_.uses_dialect && !statement_.switches->names_ignore_case && is_call_on(value, name))
+        return as_postgresql_does(value, list_of(makeString(pstrdup(name))));
     if (as_json_step(value) != nullptr || is_json(value))
         return json_step(statement_, state_, value, string_constant(key, -1));
 

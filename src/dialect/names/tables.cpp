@@ -1,17 +1,17 @@
-// Names in any case where PostgreSQL has no hook: tables, and the columns that a statement assigns.
+#include "dialect/names/tables.h"
+
 #include "dialect/names/paths.h"
 #include "dialect/rules.h"
 
 extern "C" {
+#include <parser/parse_type.h>
 #include <utils/inval.h>
 #include <utils/lsyscache.h>
 }
 
 namespace feature_ext::dialect {
-namespace {
 
-void respell_table(Statement &statement, Node *node) {
-    auto *table = castNode(RangeVar, node);
+void respell_table(Statement &statement, RangeVar *table) {
     if (statement.scope->find(table).query != nullptr)
         return;
     const CommonTableExpr *query = statement.scope->find(table, Scope::Case::any).query;
@@ -60,18 +60,39 @@ void respell_column(Statement &statement, Oid table, char *&name, int location) 
         name = pstrdup(spelling);
 }
 
+namespace {
+
+// The fields and subscripts of an assignment such as SET a.b[0].c = 1.
+void follow_steps(Statement &statement, Oid type, const ResTarget *target) {
+    auto steps = each<Node>(target->indirection);
+    while (!steps.empty() && OidIsValid(type)) {
+        if (IsA(steps.front(), String)) {
+            const Oid fields = typeOrDomainTypeRelid(type);
+            char *&name = castNode(String, steps.front())->sval;
+            respell_column(statement, fields, name, target->location);
+            type = get_atttype(fields, get_attnum(fields, name));
+            steps = steps.subspan(1);
+            continue;
+        }
+        List *indices = NIL;
+        for (; !steps.empty() && IsA(steps.front(), A_Indices); steps = steps.subspan(1))
+            indices = lappend(indices, steps.front());
+        type = indices == NIL ? InvalidOid : get_base_element_type(type);
+        if (OidIsValid(type) && statement.switches->subscripts_from_zero)
+            count_from_one(indices);
+    }
+}
+
 void respell_targets(Statement &statement, Oid table, const List *targets) {
     for (ResTarget *target : each<ResTarget>(targets)) {
         respell_column(statement, table, target->name, target->location);
-        if (target->indirection == NIL || !statement.switches->subscripts_from_zero ||
-            !type_is_array_domain(get_atttype(table, get_attnum(table, target->name))))
-            continue;
-        const auto steps = each<Node>(target->indirection);
-        const auto field =
-            std::ranges::find_if(steps, [](const Node *step) { return !IsA(step, A_Indices); });
-        count_from_one(
-            list_truncate(list_copy(target->indirection), static_cast<int>(field - steps.begin())));
+        if (target->indirection != NIL)
+            follow_steps(statement, get_atttype(table, get_attnum(table, target->name)), target);
     }
+}
+
+void respell_read(Statement &statement, Node *node) {
+    respell_table(statement, castNode(RangeVar, node));
 }
 
 void respell_insert(Statement &statement, Node *node) {
@@ -101,12 +122,12 @@ void respell_copy(Statement &statement, Node *node) {
     const auto *copy = castNode(CopyStmt, node);
     if (copy->relation == nullptr)
         return;
-    respell_table(statement, as_node(copy->relation));
+    respell_table(statement, copy->relation);
     for (String *column : each<String>(copy->attlist))
         respell_column(statement, look_up_table(copy->relation), column->sval, -1);
 }
 
-const Registered<TreeRule> table_rule({.node = T_RangeVar, .apply = respell_table});
+const Registered<TreeRule> table_rule({.node = T_RangeVar, .apply = respell_read});
 const Registered<TreeRule> insert_rule({.node = T_InsertStmt, .apply = respell_insert});
 const Registered<TreeRule> update_rule({.node = T_UpdateStmt, .apply = respell_update});
 const Registered<TreeRule> merge_rule({.node = T_MergeStmt, .apply = respell_merge});

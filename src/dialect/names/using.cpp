@@ -1,5 +1,6 @@
-// JOIN ... USING in any case. PostgreSQL offers no hook there, so the two sides' columns are worked out from
-// the raw tree, as far as it shows them. Where the sides differ in case, one gets a column alias.
+// JOIN ... USING and NATURAL JOIN in any case. PostgreSQL offers no hook there, so the two sides' columns are
+// worked out from the raw tree, as far as it shows them. Where the sides differ in case, one gets a column
+// alias.
 #include "dialect/constructs/hidden_stamp.h"
 #include "dialect/constructs/snapshot.h"
 #include "dialect/names/spelling.h"
@@ -51,6 +52,32 @@ Columns without_stamps(Columns columns) {
     return columns;
 }
 
+// The items of a FROM clause, or of a join in it, that go by this name.
+List *items_named(const List *items, const char *name) {
+    check_stack_depth();
+    List *found = NIL;
+    for (Node *item : each<Node>(items)) {
+        if (IsA(item, JoinExpr) && castNode(JoinExpr, item)->alias == nullptr) {
+            const auto *join = castNode(JoinExpr, item);
+            found = list_concat(found, items_named(list_of(join->larg, join->rarg), name));
+        } else if (Alias **alias = alias_of(item); alias != nullptr && *alias != nullptr) {
+            found = strcmp((*alias)->aliasname, name) == 0 ? lappend(found, item) : found;
+        } else if (IsA(item, RangeVar) && strcmp(castNode(RangeVar, item)->relname, name) == 0) {
+            found = lappend(found, item);
+        }
+    }
+    return found;
+}
+
+// What a star takes its columns from. NIL if that is in doubt.
+List *items_under_star(const SelectStmt *select, const ColumnRef *star) {
+    if (list_length(star->fields) == 1)
+        return select->fromClause;
+    if (list_length(star->fields) != 2)
+        return NIL;
+    return items_named(select->fromClause, strVal(linitial(star->fields)));
+}
+
 Columns columns_of_query(Node *query, const Scope &scope) {
     check_stack_depth();
     CHECK_FOR_INTERRUPTS();
@@ -69,12 +96,13 @@ Columns columns_of_query(Node *query, const Scope &scope) {
             continue;
         const bool spreads_value = IsA(target->val, A_Indirection) &&
                                    IsA(llast(castNode(A_Indirection, target->val)->indirection), A_Star);
-        if (spreads_value ||
-            (is_star(target->val) && list_length(castNode(ColumnRef, target->val)->fields) > 1))
+        const List *items =
+            is_star(target->val) ? items_under_star(select, castNode(ColumnRef, target->val)) : NIL;
+        if (spreads_value || (is_star(target->val) && items == NIL))
             return unknown_columns;
         if (!is_star(target->val))
             columns.names = lappend(columns.names, makeString(pstrdup(output_name(target))));
-        for (Node *item : each<Node>(is_star(target->val) ? select->fromClause : NIL)) {
+        for (Node *item : each<Node>(items)) {
             columns.append(without_stamps(columns_of_item(item, inner)));
             if (!columns.is_complete)
                 return unknown_columns;
@@ -153,7 +181,31 @@ void respell_using(Statement &statement, Node *node) {
     }
 }
 
-const Registered<TreeRule> rule({.node = T_JoinExpr, .apply = respell_using});
+void respell_natural(Statement &statement, Node *node) {
+    const auto *join = castNode(JoinExpr, node);
+    if (!join->isNatural)
+        return;
+    const Columns left = columns_of_item(join->larg, *statement.scope);
+    const Columns right = columns_of_item(join->rarg, *statement.scope);
+    for (const String *name : each<String>(right.names)) {
+        const char *on_right = name->sval;
+        SpellingChoice choice(on_right);
+        choice.offer_all(left.names);
+        char *on_left = choice.is_empty() ? nullptr : pstrdup(choice.choose(statement, -1));
+        if (on_left == nullptr || list_member(right.names, makeString(on_left)) ||
+            rename_column(join->rarg, right, on_right, on_left) ||
+            rename_column(join->larg, left, on_left, on_right))
+            continue;
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("this NATURAL JOIN cannot match the columns \"%s\" and \"%s\"", on_left, on_right),
+                errhint("Write the condition with ON."));
+    }
+}
+
+const Registered<TreeRule> using_rule({.node = T_JoinExpr, .apply = respell_using});
+// PostgreSQL accepts the join, and compares only the columns whose names are the same.
+const Registered<TreeRule>
+    natural_rule({.node = T_JoinExpr, .only_with = &Switches::names_ignore_case, .apply = respell_natural});
 
 } // namespace
 } // namespace feature_ext::dialect
