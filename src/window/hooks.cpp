@@ -1,5 +1,6 @@
 #include "window/hooks.h"
 
+#include "pg/seed.h"
 #include "window/node.h"
 #include "window/plan/explain_declined.h"
 #include "window/plan/paths.h"
@@ -55,6 +56,7 @@ void install_hooks() {
     next_upper_paths_hook = std::exchange(create_upper_paths_hook, on_upper_paths);
     next_relation_paths_hook = std::exchange(set_rel_pathlist_hook, on_relation_paths);
     install_explain_hook();
+    watch_seed();
 }
 
 } // namespace feature_ext::window

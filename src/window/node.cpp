@@ -4,6 +4,7 @@
 // input and keeps that share's rows; so each entity is in one process, with its rows in input order.
 #include "window/node.h"
 
+#include "pg/seed.h"
 #include "window/explain.h"
 #include "window/pipeline.h"
 #include "window/plan/levels.h"
@@ -21,6 +22,7 @@ struct NodeState {
     CustomScanState base;
     Pipeline *pipeline;
     uint32 shares;
+    bool draws;
     bool has_claimed;
     bool is_loaded;
     pg_atomic_uint32 *next_share; // null unless the plan really runs in parallel
@@ -52,6 +54,7 @@ void begin(CustomScanState *node, EState *executor, int flags) {
     node->custom_ps = list_of(child);
     state_of(node)->pipeline = make<Pipeline>(spec, &node->ss, child);
     state_of(node)->shares = spec.shares;
+    state_of(node)->draws = spec.draws;
 }
 
 // An empty range once none are left.
@@ -107,6 +110,8 @@ void initialize_shared(CustomScanState *node, ParallelContext *workers, void *sh
     attach_worker(node, nullptr, shared);
     state_of(node)->workers = workers;
     pg_atomic_init_u32(state_of(node)->next_share, 0);
+    if (state_of(node)->draws && seed_may_be_set())
+        ReinitializeParallelWorkers(workers, 0);
 }
 
 // The shared memory is about to go.

@@ -46,6 +46,33 @@ RESET max_parallel_workers;
 SET parallel_leader_participation = off;
 SELECT sum(total) FROM (SELECT sum(at) OVER (PARTITION BY seconds ORDER BY at) AS total FROM visits) AS t;
 RESET parallel_leader_participation;
+-- Workers may draw an order, but not an entity or a filter. After a seed is set, none start.
+CREATE VIEW sample AS SELECT count(*), sum(at) FROM (
+    SELECT at, row_number() OVER (PARTITION BY seconds ORDER BY randn()) AS draw FROM visits) AS t WHERE draw = 1;
+CREATE FUNCTION workers_for_sample() RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+    plan jsonb;
+BEGIN
+    EXECUTE 'EXPLAIN (ANALYZE, FORMAT JSON) TABLE sample' INTO plan;
+    RETURN jsonb_path_query_first(plan, '$.**."Workers Launched"');
+END $$;
+SELECT workers_for_sample();
+SELECT count FROM sample;
+EXPLAIN (COSTS OFF) SELECT sum(n) FROM (SELECT count(*) OVER (PARTITION BY random() < 0.5) AS n FROM visits) AS t;
+EXPLAIN (COSTS OFF)
+SELECT sum(n) FROM (SELECT count(*) OVER (PARTITION BY seconds) AS n FROM visits WHERE random() < 0.5) AS t;
+SELECT FROM setseed(0.5);
+SELECT sum AS drawn FROM sample \gset
+SELECT workers_for_sample();
+\connect
+SET parallel_setup_cost = 0;
+SET min_parallel_table_scan_size = 0;
+SET max_parallel_workers_per_gather = 1;
+SET seed = 0.5;
+SELECT sum = :drawn AS same FROM sample;
+SELECT workers_for_sample();
+DROP VIEW sample;
+DROP FUNCTION workers_for_sample;
 -- Each process would draw another sample.
 EXPLAIN (COSTS OFF)
 SELECT sum(total) FROM (SELECT sum(at) OVER (PARTITION BY seconds) AS total FROM visits TABLESAMPLE SYSTEM (50)) AS t;

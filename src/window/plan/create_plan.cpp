@@ -1,6 +1,7 @@
 // Turns a chosen path into a CustomScan.
 #include "pg/planner.h"
 #include "window/node.h"
+#include "window/plan/draws.h"
 #include "window/plan/explain_declined.h"
 #include "window/plan/node_spec.h"
 #include "window/plan/paths.h"
@@ -63,7 +64,8 @@ Plan *plan_feature_window(PlannerInfo *root, RelOptInfo * /*relation*/, CustomPa
     note_chosen(root);
 
     ScanTuple tuple(root, nth<Plan>(children, 0));
-    NodeSpec spec{tuple.resolve(level.entity_key), NIL, NIL, level.numbers_rows, -1, chosen->shares};
+    NodeSpec spec{tuple.resolve(level.entity_key), NIL, NIL, level.numbers_rows, -1, chosen->shares,
+                  has_draws(root->processed_tlist)};
     if (level.numbers_rows)
         tuple.add(input_position());
     if (level.reads_positions)

@@ -1,12 +1,16 @@
 #include "window/plan/input_path.h"
 
+#include "window/plan/draws.h"
+
 #include <unistd.h>
 
 extern "C" {
 #include <catalog/pg_class.h>
+#include <optimizer/clauses.h>
 #include <optimizer/cost.h>
 #include <optimizer/optimizer.h>
 #include <optimizer/pathnode.h>
+#include <optimizer/paths.h>
 #include <optimizer/tlist.h>
 #include <utils/fmgroids.h>
 }
@@ -14,15 +18,27 @@ extern "C" {
 namespace feature_ext::window {
 namespace {
 
+bool is_safe_but_for_draws(PlannerInfo *root, Path *path) {
+    check_stack_depth();
+    const auto is_safe = [root](Path *part) { return is_safe_but_for_draws(root, part); };
+    if (path->parallel_safe)
+        return true;
+    if (IsA(path, ProjectionPath))
+        return is_safe(castNode(ProjectionPath, path)->subpath) &&
+               is_parallel_safe(root, without_draws(path->pathtarget->exprs));
+    return IsA(path, AppendPath) && has_draws(path->pathtarget->exprs) &&
+           std::ranges::all_of(each<Path>(castNode(AppendPath, path)->subpaths), is_safe);
+}
+
 // Gather mixes rows differently on each run, and rows that tie would follow it. A parallel-safe path has
 // none.
-Path *cheapest_in_stable_order(RelOptInfo *input) {
+Path *cheapest_in_stable_order(PlannerInfo *root, RelOptInfo *input) {
     if (IS_UPPER_REL(input))
         return input->cheapest_total_path;
     // The list is sorted by cost.
     for (Path *path : each<Path>(input->pathlist)) {
-        const Path *scan = IsA(path, ProjectionPath) ? castNode(ProjectionPath, path)->subpath : path;
-        if (scan->parallel_safe && path->param_info == nullptr)
+        Path *scan = IsA(path, ProjectionPath) ? castNode(ProjectionPath, path)->subpath : path;
+        if (is_safe_but_for_draws(root, scan) && path->param_info == nullptr)
             return path;
     }
     return input->cheapest_total_path;
@@ -65,7 +81,7 @@ Path *with_fields_extracted(PlannerInfo *root, RelOptInfo *input, Path *path, co
     return &create_projection_path(root, input, path, set_pathtarget_cost_width(root, target))->path;
 }
 
-// Each process must see the same rows.
+// Each process must see the same rows. What is drawn for a row counts only in the process that keeps it.
 bool gives_same_rows_each_time(PlannerInfo *root, const Path *path) {
     for (int index = 1; index < root->simple_rel_array_size; ++index) {
         const RangeTblEntry *entry = root->simple_rte_array[index];
@@ -75,30 +91,30 @@ bool gives_same_rows_each_time(PlannerInfo *root, const Path *path) {
         const bool is_table = entry->rtekind == RTE_RELATION && entry->tablesample == nullptr &&
                               entry->relkind != RELKIND_FOREIGN_TABLE;
         if ((!is_table && !entry->inh) || contain_volatile_functions(as_node(relation->baserestrictinfo)) ||
-            contain_volatile_functions(as_node(relation->reltarget->exprs)))
+            contain_volatile_functions(without_draws(relation->reltarget->exprs)))
             return false;
     }
     return !root->parse->hasSubLinks && !contain_volatile_functions(as_node(root->parse->jointree)) &&
-           !contain_volatile_functions(as_node(path->pathtarget->exprs));
+           !contain_volatile_functions(without_draws(path->pathtarget->exprs));
 }
 
 } // namespace
 
 Path *choose_input(PlannerInfo *root, RelOptInfo *input, const PathTarget *output) {
-    Path *path = cheapest_in_stable_order(input);
+    Path *path = cheapest_in_stable_order(root, input);
     if (IS_UPPER_REL(input) || root->parse->hasTargetSRFs)
         return path;
     return with_fields_extracted(root, input, path, output);
 }
 
-int workers_for(PlannerInfo *root, const RelOptInfo *input, const Path *path) {
-    if (input->partial_pathlist == NIL || !path->parallel_safe || IS_UPPER_REL(input) ||
+int workers_for(PlannerInfo *root, RelOptInfo *input, Path *path) {
+    if (!root->glob->parallelModeOK || IS_UPPER_REL(input) || !is_safe_but_for_draws(root, path) ||
         !gives_same_rows_each_time(root, path))
         return 0;
-    // The planner has sized its own parallel scan by the table and the settings. Here each process reads the
-    // whole input, so one that must wait for a processor only adds work.
+    // Each process reads the whole input, so one that must wait for a processor only adds work.
     const int processors = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
-    return std::min(nth<Path>(input->partial_pathlist, 0)->parallel_workers, std::max(processors - 1, 1));
+    return compute_parallel_worker(input, root->total_table_pages, -1,
+                                   std::min(max_parallel_workers_per_gather, std::max(processors - 1, 1)));
 }
 
 } // namespace feature_ext::window

@@ -13,6 +13,6 @@ namespace feature_ext::window {
 Path *choose_input(PlannerInfo *root, RelOptInfo *input, const PathTarget *output);
 
 // How many workers may each read all of `path` and keep a share of its entities; 0 if that is not safe.
-int workers_for(PlannerInfo *root, const RelOptInfo *input, const Path *path);
+int workers_for(PlannerInfo *root, RelOptInfo *input, Path *path);
 
 } // namespace feature_ext::window

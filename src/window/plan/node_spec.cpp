@@ -5,8 +5,8 @@ namespace feature_ext::window {
 void NodeSpec::store_in(CustomScan *scan) const {
     // The planner resolves the column references in custom_exprs, and tracks the parameters.
     scan->custom_exprs = list_of(windows, calls);
-    scan->custom_private =
-        list_of(entity_key, makeBoolean(numbers_rows), makeInteger(position_column), makeInteger(shares));
+    scan->custom_private = list_of(entity_key, makeBoolean(numbers_rows), makeInteger(position_column),
+                                   makeInteger(shares), makeBoolean(draws));
 }
 
 NodeSpec NodeSpec::of(const CustomScan *scan) {
@@ -15,7 +15,8 @@ NodeSpec NodeSpec::of(const CustomScan *scan) {
             nth<List>(scan->custom_exprs, 1),
             nth<Boolean>(scan->custom_private, 1)->boolval,
             nth<Integer>(scan->custom_private, 2)->ival,
-            nth<Integer>(scan->custom_private, 3)->ival};
+            nth<Integer>(scan->custom_private, 3)->ival,
+            nth<Boolean>(scan->custom_private, 4)->boolval};
 }
 
 const WindowClause *NodeSpec::window_of(const WindowFunc *call) const {

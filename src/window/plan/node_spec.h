@@ -23,6 +23,7 @@ struct NodeSpec {
     bool numbers_rows;
     int position_column; // or -1
     int shares;          // into which a parallel plan divides the entities
+    bool draws;          // see draws.h
 
     void store_in(CustomScan *scan) const;
     static NodeSpec of(const CustomScan *scan);

@@ -2,6 +2,7 @@
 
 #include "pg/planner.h"
 #include "window/node.h"
+#include "window/plan/draws.h"
 #include "window/plan/input_path.h"
 
 extern "C" {
@@ -90,10 +91,12 @@ PathTarget *target_below_top(PlannerInfo *root, const Level &level, const Path *
 
 // Entities are independent, so windows are safe in a worker if their parts are.
 bool can_run_in_workers(PlannerInfo *root, const Level &level, const Path *input, const PathTarget *output) {
-    if (level.entity_key == NIL || root->parse->hasTargetSRFs ||
-        !is_parallel_safe(root, with_plain_calls(list_of(output->exprs, level.windows, level.filter))))
-        return false;
     List *key = get_sortgrouplist_exprs(level.entity_key, root->processed_tlist);
+    Node *parts = with_plain_calls(list_of(output->exprs, level.windows, level.filter));
+    // All processes must agree on a row's entity, and on a frame's offset.
+    if (key == NIL || has_draws(key) || has_draws(level.windows) || root->parse->hasTargetSRFs ||
+        !is_parallel_safe(root, without_draws(parts)))
+        return false;
     return estimate_num_groups(root, key, input->rows, nullptr, nullptr) > 1;
 }
 

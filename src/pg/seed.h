@@ -1,0 +1,12 @@
+// Whether the session's random numbers must be repeatable. PostgreSQL does not say, so this watches
+// setseed().
+#pragma once
+
+namespace feature_ext {
+
+void watch_seed();
+
+// True from the moment that a call of setseed() or SET seed is about to run, and if that cannot be known.
+bool seed_may_be_set();
+
+} // namespace feature_ext

@@ -1,0 +1,33 @@
+#include "window/plan/draws.h"
+
+extern "C" {
+#include <nodes/makefuncs.h>
+#include <utils/fmgrprotos.h>
+
+PGDLLEXPORT Datum feature_ext_randn(PG_FUNCTION_ARGS);
+}
+
+namespace feature_ext::window {
+namespace {
+
+bool is_draw(Node *node) {
+    if (!IsA(node, FuncExpr) || castNode(FuncExpr, node)->args != NIL)
+        return false;
+    FmgrInfo function;
+    fmgr_info(castNode(FuncExpr, node)->funcid, &function);
+    return function.fn_addr == drandom || function.fn_addr == feature_ext_randn;
+}
+
+} // namespace
+
+bool has_draws(const void *expression) {
+    return any_node(expression, &is_draw);
+}
+
+Node *without_draws(const void *expression) {
+    return replace_nodes(expression, [](Node *node) {
+        return is_draw(node) ? as_node(makeNullConst(FLOAT8OID, -1, InvalidOid)) : nullptr;
+    });
+}
+
+} // namespace feature_ext::window

@@ -1,0 +1,14 @@
+// Calls of random() and randn(). PostgreSQL keeps them out of workers only so that setseed() governs them.
+// FeatureWindow lets workers draw, and starts none in a session that has set a seed.
+#pragma once
+
+#include "pg/nodes.h"
+
+namespace feature_ext::window {
+
+bool has_draws(const void *expression);
+
+// A copy with constants in their place, to judge the rest by.
+Node *without_draws(const void *expression);
+
+} // namespace feature_ext::window
