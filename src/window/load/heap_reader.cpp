@@ -14,17 +14,30 @@ extern "C" {
 }
 
 namespace feature_ext::window {
+namespace {
 
-HeapReader *HeapReader::replacing(PlanState *child) {
-    if (!IsA(child, SeqScanState) || child->plan->parallel_aware || child->state->es_epq_active != nullptr)
+// These tell where a row is stored.
+bool is_position(const Var *column) {
+    return column != nullptr && (column->varattno == SelfItemPointerAttributeNumber ||
+                                 column->varattno == TableOidAttributeNumber);
+}
+
+} // namespace
+
+HeapReader *HeapReader::replacing(SeqScanState *scan) {
+    const PlanState *child = &scan->ss.ps;
+    if (child->plan->parallel_aware)
         return nullptr;
-    auto *scan = reinterpret_cast<SeqScanState *>(child);
     Relation table = scan->ss.ss_currentRelation;
     if (table->rd_tableam != GetHeapamTableAmRoutine() || table->rd_rel->relrowsecurity ||
         child->state->es_snapshot == nullptr || !IsMVCCSnapshot(child->state->es_snapshot))
         return nullptr;
 
-    List *expressions = list_concat_copy(child->plan->targetlist, child->plan->qual);
+    List *expressions = list_copy(child->plan->qual);
+    for (TargetEntry *entry : each<TargetEntry>(child->plan->targetlist)) {
+        if (!is_position(as_column(entry->expr)))
+            expressions = lappend(expressions, entry);
+    }
     Bitmapset *attributes = nullptr;
     for (const int attribute : columns_read_by(expressions)) {
         if (attribute < 0) // a system column or the whole row
@@ -48,8 +61,8 @@ HeapReader::HeapReader(SeqScanState *child, const Bitmapset *attributes)
 
     List *computed = list_copy(child->ss.ps.plan->qual);
     for (const TargetEntry *entry : each<TargetEntry>(child->ss.ps.plan->targetlist)) {
-        if (IsA(entry->expr, Var)) {
-            plain_.push_back({entry->resno - 1, castNode(Var, entry->expr)->varattno - 1});
+        if (const Var *column = as_column(entry->expr)) {
+            plain_.push_back({entry->resno - 1, source_of(column->varattno)});
             continue;
         }
         computed_.push_back({entry->resno - 1, ExecInitExpr(entry->expr, nullptr),
@@ -62,6 +75,19 @@ HeapReader::HeapReader(SeqScanState *child, const Bitmapset *attributes)
     ExecStoreAllNullTuple(context_->ecxt_scantuple);
 }
 
+const RowBlock::Values *HeapReader::source_of(AttrNumber attribute) {
+    if (attribute > 0)
+        return attributes_[attribute - 1].target;
+    if (attribute == TableOidAttributeNumber)
+        return repeated(not_null(ObjectIdGetDatum(RelationGetRelid(table_))));
+    if (ctids_ == nullptr) {
+        ctids_ = make<Ctids>();
+        for (int row = 0; row < RowBlock::capacity; ++row)
+            ctids_->column.set(row, not_null(PointerGetDatum(&ctids_->pointers[row])));
+    }
+    return &ctids_->column;
+}
+
 void HeapReader::close() {
     if (scan_ != nullptr)
         table_endscan(&std::exchange(scan_, nullptr)->rs_base);
@@ -69,13 +95,8 @@ void HeapReader::close() {
 }
 
 bool HeapReader::read(RowBlock &block, ValueArena &arena) {
-    Instrumentation *instrument = child_->ss.ps.instrument;
-    if (instrument != nullptr)
-        InstrStartNode(instrument);
     while (block.rows == 0 && (next_row_ < page_rows_ || load_page()))
         take_rows(block, arena);
-    if (instrument != nullptr)
-        InstrStopNode(instrument, block.rows);
     return block.rows > 0;
 }
 
@@ -107,6 +128,8 @@ bool HeapReader::load_page() {
         Item item = PageGetItem(page, PageGetItemId(page, scan_->rs_vistuples[row]));
         deform(reinterpret_cast<HeapTupleHeader>(item), row);
     }
+    for (int row = 0; ctids_ != nullptr && row < page_rows_; ++row)
+        ItemPointerSet(&ctids_->pointers[row], scan_->rs_cblock, scan_->rs_vistuples[row]);
     for (int row = 1; row < page_rows_; ++row)
         pgstat_count_heap_getnext(table_);
     return true;
@@ -155,7 +178,7 @@ void HeapReader::take_rows(RowBlock &block, ValueArena &arena) {
 
     const int rows = block.rows;
     for (const Plain &plain : plain_) {
-        const RowBlock::Values *source = attributes_[plain.attribute].target;
+        const RowBlock::Values *source = plain.source;
         RowBlock::Values &target = block.columns[plain.column];
         if (rows == next_row_ - first_row) {
             std::copy_n(source->values + first_row, rows, target.values);

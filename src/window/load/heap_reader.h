@@ -1,10 +1,8 @@
-// Does the work of a child SeqScan a page at a time, which is several times faster than a row at a time.
-//
-// The child stays in the plan, so privileges are checked and EXPLAIN shows it. PostgreSQL's own heap scan
-// still reads each page, decides which rows are visible and takes the serializable locks.
+// Does the work of a child SeqScan a page at a time. PostgreSQL's own heap scan still reads each page,
+// decides which rows are visible and takes the serializable locks.
 #pragma once
 
-#include "window/load/row_source.h"
+#include "window/load/block_reader.h"
 
 extern "C" {
 #include <access/heapam.h>
@@ -13,15 +11,15 @@ extern "C" {
 
 namespace feature_ext::window {
 
-class HeapReader {
+class HeapReader final : public BlockReader {
 public:
-    // Null unless the child is a plain scan of a plain heap table.
-    static HeapReader *replacing(PlanState *child);
+    // Null unless it is a plain scan of a plain heap table.
+    static HeapReader *replacing(SeqScanState *scan);
     HeapReader(SeqScanState *child, const Bitmapset *attributes);
 
-    // As RowSource::read. Computed values go into the arena.
-    bool read(RowBlock &block, ValueArena &arena);
-    void close();
+    void start() override {}
+    bool read(RowBlock &block, ValueArena &arena) override;
+    void close() override;
 
 private:
     struct Attribute {
@@ -34,7 +32,7 @@ private:
     // The columns of a block. They and attributes are counted from 0.
     struct Plain {
         int column;
-        int attribute;
+        const RowBlock::Values *source;
     };
 
     struct Computed {
@@ -43,6 +41,12 @@ private:
         ValueType type;
     };
 
+    struct Ctids {
+        std::array<ItemPointerData, RowBlock::capacity> pointers;
+        RowBlock::Values column;
+    };
+
+    const RowBlock::Values *source_of(AttrNumber attribute);
     bool load_page();
     void deform(HeapTupleHeader tuple, int row);
     void take_rows(RowBlock &block, ValueArena &arena);
@@ -52,6 +56,7 @@ private:
     Relation table_;
     HeapScanDesc scan_ = nullptr;
     Vector<Attribute> attributes_;
+    Ctids *ctids_ = nullptr; // if they are needed
     Vector<Plain> plain_;
     Vector<Computed> computed_;
     Vector<int> expression_attributes_;

@@ -1,7 +1,5 @@
 #include "window/load/input.h"
 
-#include "window/load/heap_reader.h"
-
 extern "C" {
 #include <access/tableam.h>
 #include <executor/executor.h>
@@ -10,7 +8,7 @@ extern "C" {
 namespace feature_ext::window {
 
 Input::Input(PlanState *child, bool numbered)
-    : child_(child), heap_(HeapReader::replacing(child)), numbered_(numbered) {
+    : child_(child), reader_(BlockReader::replacing(child)), numbered_(numbered) {
     TupleDesc row = ExecGetResultType(child);
     for (int column = 0; column < row->natts; ++column)
         types_.push_back(ValueType::of(TupleDescAttr(row, column)));
@@ -18,16 +16,19 @@ Input::Input(PlanState *child, bool numbered)
 
 void Input::start() {
     close();
+    const MemoryScope scope(child_->state->es_query_cxt);
     if (started_)
         ExecReScan(child_);
+    if (reader_ != nullptr)
+        reader_->start();
     started_ = true;
     exhausted_ = false;
     position_ = 0;
 }
 
 void Input::close() {
-    if (heap_ != nullptr)
-        heap_->close();
+    if (reader_ != nullptr)
+        reader_->close();
 }
 
 bool Input::read(RowBlock &block) {
@@ -35,8 +36,12 @@ bool Input::read(RowBlock &block) {
         return false;
     block.rows = 0;
     arena_.reset();
-    if (heap_ != nullptr) {
-        exhausted_ = !heap_->read(block, arena_);
+    if (reader_ != nullptr) {
+        if (child_->instrument != nullptr)
+            InstrStartNode(child_->instrument);
+        exhausted_ = !reader_->read(block, arena_);
+        if (child_->instrument != nullptr)
+            InstrStopNode(child_->instrument, block.rows);
     } else {
         // A synchronised scan starts in the middle of the table, and ties would lose their stored order.
         const bool synchronized = std::exchange(synchronize_seqscans, false);

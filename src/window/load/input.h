@@ -1,15 +1,13 @@
-// The node's input: the rows of its child plan.
+// A node's input: the rows of a child plan.
 #pragma once
 
-#include "window/load/row_source.h"
+#include "window/load/block_reader.h"
 
 extern "C" {
 #include <nodes/execnodes.h>
 }
 
 namespace feature_ext::window {
-
-class HeapReader;
 
 class Input final : public RowSource {
 public:
@@ -19,13 +17,15 @@ public:
     void start();
     bool read(RowBlock &block) override;
     void close();
-    bool reads_pages() const { return heap_ != nullptr; }
+    Types types() const { return types_; }
+    bool reads_blocks() const { return reader_ != nullptr; }
+    bool reads_pages() const { return reads_blocks() && IsA(child_, SeqScanState); }
 
 private:
     void read_child(RowBlock &block);
 
     PlanState *child_;
-    HeapReader *heap_;
+    BlockReader *reader_; // or null, if the child is run a row at a time
     Vector<ValueType> types_;
     ValueArena arena_{CurrentMemoryContext};
     bool numbered_;

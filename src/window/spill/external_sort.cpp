@@ -14,12 +14,15 @@ ExternalSort::Key ExternalSort::by_number(int column) {
     return {column, Int8LessOperator, false};
 }
 
-ExternalSort::ExternalSort(Types types, std::span<const Key> keys, size_t bytes) : types_(types) {
+ExternalSort::ExternalSort(Types types, std::span<const Key> keys, size_t bytes, bool rewinds)
+    : types_(types) {
     TupleDesc row = CreateTemplateTupleDesc(static_cast<int>(types.size()));
     for (AttrNumber number = 1; const ValueType &type : types)
         TupleDescInitEntry(row, number++, nullptr, type.oid, -1, 0);
     input_ = MakeSingleTupleTableSlot(row, &TTSOpsVirtual);
     output_ = MakeSingleTupleTableSlot(row, &TTSOpsMinimalTuple);
+    if (rewinds)
+        marked_ = MakeSingleTupleTableSlot(row, &TTSOpsMinimalTuple);
     ExecStoreAllNullTuple(input_);
 
     Vector<AttrNumber> numbers;
@@ -34,7 +37,13 @@ ExternalSort::ExternalSort(Types types, std::span<const Key> keys, size_t bytes)
     }
     const auto kilobytes = static_cast<int>(std::clamp<size_t>(bytes / 1024, 64, MAX_KILOBYTES));
     sort_ = tuplesort_begin_heap(row, static_cast<int>(keys.size()), numbers.data(), operators.data(),
-                                 collations.data(), nulls_first, kilobytes, nullptr, TUPLESORT_NONE);
+                                 collations.data(), nulls_first, kilobytes, nullptr,
+                                 rewinds ? TUPLESORT_RANDOMACCESS : TUPLESORT_NONE);
+}
+
+void ExternalSort::end() {
+    if (sort_ != nullptr)
+        tuplesort_end(std::exchange(sort_, nullptr));
 }
 
 void ExternalSort::set(int column, NullableDatum value) {
@@ -51,11 +60,23 @@ bool ExternalSort::next() {
     if (!std::exchange(sorted_, true))
         tuplesort_performsort(sort_);
     if (!tuplesort_gettupleslot(sort_, true, false, output_, nullptr)) {
-        tuplesort_end(sort_);
+        if (marked_ == nullptr)
+            end();
         return false;
     }
     slot_getallattrs(output_);
     return true;
+}
+
+void ExternalSort::mark() {
+    tuplesort_markpos(sort_);
+    ExecCopySlot(marked_, output_);
+}
+
+void ExternalSort::rewind() {
+    tuplesort_restorepos(sort_);
+    ExecCopySlot(output_, marked_);
+    slot_getallattrs(output_);
 }
 
 Vector<Column> ExternalSort::drain(PageFile *file, int first, int end) {

@@ -22,8 +22,10 @@ public:
     // For a bigint column of row numbers.
     static Key by_number(int column);
 
-    // Use it in the batch's memory context, and read it to the end.
-    ExternalSort(Types types, std::span<const Key> keys, size_t bytes);
+    // Use it in the batch's memory context. Read it to the end, or call end(). One that `rewinds` needs
+    // end().
+    ExternalSort(Types types, std::span<const Key> keys, size_t bytes, bool rewinds = false);
+    void end();
 
     void set(int column, NullableDatum value);
     void add_row();
@@ -32,6 +34,10 @@ public:
     bool next();
     NullableDatum get(int column) const { return {output_->tts_values[column], output_->tts_isnull[column]}; }
 
+    // For a sort that rewinds: remembers the current row, and makes it current again.
+    void mark();
+    void rewind();
+
     // Reads all rows into paged columns: those from `first` up to `end`.
     Vector<Column> drain(PageFile *file, int first, int end);
 
@@ -39,6 +45,7 @@ private:
     Types types_;
     TupleTableSlot *input_;
     TupleTableSlot *output_;
+    TupleTableSlot *marked_ = nullptr;
     Tuplesortstate *sort_;
     bool sorted_ = false;
 };
