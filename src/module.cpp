@@ -1,6 +1,7 @@
 // What happens when the server loads the library.
 #include "dialect/hooks.h"
 #include "jobs/hooks.h"
+#include "join/hooks.h"
 #include "pg/postgres.h"
 #include "relay/relay.h"
 #include "relay/user_text.h"
@@ -16,6 +17,7 @@ PG_MODULE_MAGIC;
 // NOLINTNEXTLINE(bugprone-reserved-identifier): PostgreSQL chose the name.
 PGDLLEXPORT void _PG_init() {
     feature_ext::window::install_hooks();
+    feature_ext::join::install_hooks();
     // Before the dialect, whose hook must have unwrapped a COPY by the time this one sees it.
     feature_ext::snapshots::install_hooks();
     // The relay must see the setting's first value, and show the user's text before the dialect analyses it.

@@ -36,8 +36,6 @@ const Var *position_of(const Query *query) {
     return IsA(key, Var) && column->varlevelsup == 0 ? column : nullptr;
 }
 
-} // namespace
-
 bool numbers_rows(const Query *last_match) {
     const auto *source = nth<RangeTblEntry>(last_match->rtable, 0);
     const TargetEntry *column =
@@ -47,6 +45,8 @@ bool numbers_rows(const Query *last_match) {
     return column != nullptr && IsA(column->expr, WindowFunc) &&
            castNode(WindowFunc, column->expr)->winfnoid == F_ROW_NUMBER;
 }
+
+} // namespace
 
 bool is_last_match(const RangeTblEntry *entry) {
     if (entry->rtekind != RTE_SUBQUERY || !entry->lateral || !picks_one_row(entry->subquery))

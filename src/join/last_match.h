@@ -1,4 +1,4 @@
-// The plain SQL that a LAST JOIN becomes, and that views keep:
+// The plain SQL that a LAST JOIN or ASOF JOIN becomes, and that views keep:
 //
 //     left LEFT JOIN LATERAL (SELECT * FROM right WHERE ... ORDER BY ..., position DESC LIMIT 1) ON true
 //
@@ -15,8 +15,5 @@ namespace feature_ext::join {
 
 // Whether an entry of a range table is such a subquery.
 bool is_last_match(const RangeTblEntry *entry);
-
-// Whether that subquery numbers its rows, which means that no index can serve it.
-bool numbers_rows(const Query *last_match);
 
 } // namespace feature_ext::join

@@ -51,12 +51,13 @@ void move_into_subquery(Node *expressions, int right, const Query *subquery, con
 
 // Whether the condition is false for a NULL, because it compares the value.
 bool rejects_null(Node *condition, const Node *value) {
-    check_stack_depth();
-    if (is_andclause(condition))
-        return std::ranges::any_of(each<Node>(castNode(BoolExpr, condition)->args),
-                                   [&](Node *part) { return rejects_null(part, value); });
-    return IsA(condition, OpExpr) && list_member(castNode(OpExpr, condition)->args, value) &&
-           op_strict(castNode(OpExpr, condition)->opno);
+    return std::ranges::any_of(each<Node>(conjuncts_of(condition)), [&](Node *part) {
+        if (IsA(part, RowCompareExpr))
+            return equal(linitial(castNode(RowCompareExpr, part)->largs), value) ||
+                   equal(linitial(castNode(RowCompareExpr, part)->rargs), value);
+        return IsA(part, OpExpr) && list_member(castNode(OpExpr, part)->args, value) &&
+               op_strict(castNode(OpExpr, part)->opno);
+    });
 }
 
 void sort_by(Query *query, Node *value, SortByDir direction, SortByNulls nulls) {

@@ -18,6 +18,9 @@ void for_each_var(Node *node, const Visit &visit, Index depth = 0) {
                    [&](Node *child) { for_each_var(child, visit, depth + (IsA(child, Query) ? 1 : 0)); });
 }
 
+// The conditions that AND joins, at any depth.
+List *conjuncts_of(Node *condition);
+
 // Turns the item into (SELECT * FROM item), under the same name, and gives that subquery. References to the
 // item stay valid.
 Query *wrap_in_subquery(Query *query, int item);

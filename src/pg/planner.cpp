@@ -2,6 +2,7 @@
 
 extern "C" {
 #include <nodes/makefuncs.h>
+#include <optimizer/planner.h>
 }
 
 namespace feature_ext {
@@ -41,9 +42,17 @@ void clear_run_conditions(WindowFunc * /*call*/) {}
 
 #endif
 
+PlannerInfo *plan_subquery(PlannerInfo *parent, Query *subquery) {
+#if PG_VERSION_NUM >= 170000
+    return subquery_planner(parent->glob, subquery, parent, false, 0, nullptr);
+#else
+    return subquery_planner(parent->glob, subquery, parent, false, 0);
+#endif
+}
+
 void inherit_disabled_nodes([[maybe_unused]] Path *path, [[maybe_unused]] const Path *input) {
 #if PG_VERSION_NUM >= 180000
-    path->disabled_nodes = input->disabled_nodes;
+    path->disabled_nodes += input->disabled_nodes;
 #endif
 }
 

@@ -17,6 +17,9 @@ List *run_conditions(const WindowClause *window, const List *calls);
 void clear_run_conditions(WindowClause *window);
 void clear_run_conditions(WindowFunc *call);
 
+// Plans a subquery of `parent` whose rows are all wanted.
+PlannerInfo *plan_subquery(PlannerInfo *parent, Query *subquery);
+
 // From version 18, settings such as enable_seqscan count apart from the cost.
 void inherit_disabled_nodes(Path *path, const Path *input);
 

@@ -1,0 +1,47 @@
+// What the planner tells the executor about a LastJoin.
+//
+// The node has two children, left and right. Its scan tuple is the left's columns, then the first columns of
+// the right. For each left row it takes the first right row, in `order`, that meets all the conditions.
+#pragma once
+
+#include "pg/memory.h"
+#include "pg/nodes.h"
+
+extern "C" {
+#include <nodes/plannodes.h>
+}
+
+namespace feature_ext::join {
+
+// A column of each child, counted from 0. Both have one type and collation.
+struct ColumnPair {
+    int left;
+    int right;
+    Oid sort_operator;
+};
+
+// The right's columns, as a row, must sort before the left's, or equal them if the bound is not strict.
+struct BoundSpec {
+    Vector<ColumnPair> columns; // none if there is no such condition
+    bool is_strict = false;
+};
+
+struct OrderColumn {
+    int right;
+    Oid sort_operator;
+    bool nulls_first;
+};
+
+struct NodeSpec {
+    static NodeSpec of(const CustomScan *scan);
+    void store_in(CustomScan *scan) const;
+
+    Vector<ColumnPair> keys; // must be equal
+    BoundSpec bound;         // finds the first candidate
+    BoundSpec stop;          // once a row fails this, so do all that follow in order
+    List *residual = NIL;    // any other conditions, on the scan tuple
+    Vector<OrderColumn> order;
+    bool keeps_unmatched = true;
+};
+
+} // namespace feature_ext::join

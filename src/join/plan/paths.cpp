@@ -1,0 +1,249 @@
+#include "join/plan/paths.h"
+
+#include "join/execute/node.h"
+#include "join/plan/lookups.h"
+#include "join/plan/split.h"
+#include "pg/planner.h"
+
+extern "C" {
+#include <nodes/makefuncs.h>
+#include <optimizer/cost.h>
+#include <optimizer/optimizer.h>
+#include <optimizer/pathnode.h>
+#include <optimizer/paths.h>
+#include <optimizer/planmain.h>
+#include <optimizer/restrictinfo.h>
+#include <optimizer/tlist.h>
+}
+
+namespace feature_ext::join {
+namespace {
+
+// Kept in the lateral relation's fdw_private, for which a subquery has no other use.
+struct RightSide {
+    const Split *split;
+    RelOptInfo *lateral;
+    PlannerInfo *root;
+    Path *path;
+    bool has_index;
+};
+
+// What the paths for one pair of relations share.
+struct Shape {
+    const RightSide *right;
+    NodeSpec spec;
+    PathTarget *left_target;
+    List *scan_columns;
+    List *filter;
+};
+
+struct LastJoinPath {
+    CustomPath custom;
+    const Shape *shape;
+};
+
+List *target_list_of(const List *columns) {
+    List *entries = NIL;
+    for (AttrNumber number = 1; const Expr *column : each<Expr>(columns))
+        entries = lappend(entries, makeTargetEntry(copy_node(column), number++, nullptr, false));
+    return entries;
+}
+
+// The whole right side takes the place of the subquery as it was first planned. The scan only leads the
+// planner's last steps to it, and is then removed.
+Plan *right_plan(const RightSide &right) {
+    right.lateral->subroot = right.root;
+    auto *scan = makeNode(SubqueryScan);
+    scan->scan.scanrelid = right.lateral->relid;
+    scan->subplan = create_plan(right.root, right.path);
+    List *columns = NIL;
+    for (TargetEntry *entry : each<TargetEntry>(scan->subplan->targetlist))
+        columns = lappend(columns, makeVarFromTargetEntry(static_cast<int>(right.lateral->relid), entry));
+    scan->scan.plan.targetlist = target_list_of(columns);
+    return &scan->scan.plan;
+}
+
+Plan *plan_last_join(PlannerInfo * /*root*/, RelOptInfo * /*join*/, CustomPath *path, List *target_list,
+                     List * /*clauses*/, List *children) {
+    const Shape &shape = *reinterpret_cast<LastJoinPath *>(path)->shape;
+    auto *scan = makeNode(CustomScan);
+    scan->methods = &scan_methods;
+    scan->flags = path->flags;
+    scan->scan.plan.targetlist = target_list;
+    scan->scan.plan.qual = shape.filter;
+    scan->custom_plans = lappend(children, right_plan(*shape.right));
+    scan->custom_scan_tlist = target_list_of(shape.scan_columns);
+    shape.spec.store_in(scan);
+    return &scan->scan.plan;
+}
+
+const CustomPathMethods path_methods{node_name, plan_last_join, nullptr};
+
+bool is_same_column(Node *a, Node *b) {
+    if (IsA(a, Var) && IsA(b, Var))
+        return castNode(Var, a)->varno == castNode(Var, b)->varno &&
+               castNode(Var, a)->varattno == castNode(Var, b)->varattno;
+    return IsA(a, PlaceHolderVar) && IsA(b, PlaceHolderVar) &&
+           castNode(PlaceHolderVar, a)->phid == castNode(PlaceHolderVar, b)->phid;
+}
+
+// From version 16 a column also tells which outer joins lie below it, and must do so alike throughout a node.
+// This spells the columns of `expressions` as `known` does, and clears `all_known` if that lacks one.
+List *spelled_as(const List *known, const List *expressions, bool &all_known) {
+    return castNode(List, replace_nodes(expressions, [&](Node *part) -> Node * {
+                        if (!IsA(part, Var) && !IsA(part, PlaceHolderVar))
+                            return nullptr;
+                        for (Node *column : each<Node>(known)) {
+                            if (is_same_column(column, part))
+                                return column;
+                        }
+                        all_known = false;
+                        return part;
+                    }));
+}
+
+Shape *shape_of(PlannerInfo *root, const RelOptInfo *join, const RelOptInfo *left, const RightSide &right,
+                List *filter) {
+    // What identifies the rows of an updated partitioned table cannot be part of a scan tuple.
+    if (any_node(left->reltarget->exprs,
+                 [](Node *part) { return IsA(part, Var) && castNode(Var, part)->varno == ROWID_VAR; }))
+        return nullptr;
+    const Split &split = *right.split;
+    bool is_complete = true;
+    PathTarget *left_target = create_empty_pathtarget();
+    left_target->exprs = spelled_as(left->reltarget->exprs, split.left_columns, is_complete);
+    add_new_columns_to_pathtarget(left_target, left->reltarget->exprs);
+
+    List *seen_above = columns_of(list_of(join->reltarget->exprs, filter), right.lateral);
+    List *outputs = spelled_as(list_concat(seen_above, split.outputs), split.outputs, is_complete);
+    auto *shape = make<Shape>(&right, split.spec, set_pathtarget_cost_width(root, left_target),
+                              list_concat_copy(left_target->exprs, outputs), filter);
+    shape->spec.residual = spelled_as(shape->scan_columns, split.spec.residual, is_complete);
+    return is_complete ? shape : nullptr;
+}
+
+double bytes_of(const Path *path) {
+    return path->rows * (path->pathtarget->width + 48);
+}
+
+Cost cost_of_sorting(const Path *path) {
+    return 2 * cpu_operator_cost * path->rows * std::log2(path->rows + 1) +
+           2 * seq_page_cost * bytes_of(path) / BLCKSZ;
+}
+
+void estimate_cost(PlannerInfo *root, const Shape &shape, const Path *left, Path *path) {
+    const Path *right = shape.right->path;
+    const NodeSpec &spec = shape.spec;
+    QualCost conditions;
+    cost_qual_eval(&conditions, list_concat_copy(spec.residual, shape.filter), root);
+    const Cost matching =
+        cpu_operator_cost * static_cast<double>(spec.keys.size() + 3 * spec.bound.columns.size());
+
+    const Cost loading = right->total_cost + (matching + cpu_tuple_cost) * right->rows + conditions.startup +
+                         path->pathtarget->cost.startup;
+    const Cost output = (cpu_tuple_cost + path->pathtarget->cost.per_tuple) * path->rows;
+    path->startup_cost = left->startup_cost + loading;
+    path->total_cost = left->total_cost + loading + (matching + conditions.per_tuple) * left->rows + output;
+    if (bytes_of(right) > static_cast<double>(get_hash_memory_limit())) {
+        path->total_cost += cost_of_sorting(right) + 2 * cost_of_sorting(left);
+        path->startup_cost = path->total_cost - output;
+    }
+    inherit_disabled_nodes(path, left);
+    inherit_disabled_nodes(path, right);
+}
+
+Path *make_path(PlannerInfo *root, RelOptInfo *join, const Shape &shape, Path *left, JoinType type) {
+    left = &create_projection_path(root, left->parent, left, shape.left_target)->path;
+    auto *result = make<LastJoinPath>();
+    result->shape = &shape;
+    result->custom.flags = CUSTOMPATH_SUPPORT_PROJECTION;
+    result->custom.custom_paths = list_of(left);
+    result->custom.methods = &path_methods;
+
+    Path *path = &result->custom.path;
+    path->type = T_CustomPath;
+    path->pathtype = T_CustomScan;
+    path->parent = join;
+    path->pathtarget = join->reltarget;
+    path->rows = join->rows;
+    path->pathkeys = build_join_pathkeys(root, join, type, left->pathkeys);
+    estimate_cost(root, shape, left, path);
+    return path;
+}
+
+// Gather mixes rows differently on each run, and rows that tie in a window would follow it. A parallel-safe
+// path has none.
+List *usable_paths(const PlannerInfo *root, const RelOptInfo *left) {
+    bool feeds_window = false;
+    for (; root != nullptr; root = root->parent_root)
+        feeds_window = feeds_window || root->parse->hasWindowFuncs;
+    List *all = NIL;
+    List *stable = NIL;
+    for (Path *path : each<Path>(left->pathlist)) {
+        if (path->param_info != nullptr)
+            continue;
+        all = lappend(all, path);
+        if (path->parallel_safe)
+            stable = lappend(stable, path);
+    }
+    return feeds_window && stable != NIL ? stable : all;
+}
+
+// One that is estimated to run once could run a million times.
+void drop_nested_loops(RelOptInfo *join, const RelOptInfo *lateral) {
+    for (Path *path : each<Path>(list_copy(join->pathlist))) {
+        if (IsA(path, NestPath) && castNode(NestPath, path)->jpath.innerjoinpath->parent == lateral)
+            join->pathlist = list_delete_ptr(join->pathlist, path);
+    }
+}
+
+// Whether the join pads the subquery's row with NULLs only if there is none, and then filters at most.
+bool is_plain_left_join(const RelOptInfo *join, const RelOptInfo *lateral, const List *conditions) {
+    return lateral->baserestrictinfo == NIL &&
+           std::ranges::all_of(each<Node>(lateral->reltarget->exprs),
+                               [](Node *column) { return IsA(column, Var); }) &&
+           std::ranges::all_of(each<RestrictInfo>(conditions), [&](const RestrictInfo *one) {
+               return RINFO_IS_PUSHED_DOWN(one, join->relids);
+           });
+}
+
+} // namespace
+
+void prepare_last_join(PlannerInfo *root, RelOptInfo *lateral) {
+    if (lateral->reloptkind != RELOPT_BASEREL || lateral->subroot == nullptr || IS_DUMMY_REL(lateral) ||
+        bms_is_empty(lateral->lateral_relids))
+        return;
+    const Split *split = Split::of(root, lateral);
+    if (split == nullptr)
+        return;
+    PlannerInfo *right = plan_subquery(root, split->right_query);
+    Path *path = fetch_upper_rel(right, UPPERREL_FINAL, nullptr)->cheapest_total_path;
+    lateral->fdw_private =
+        make<RightSide>(split, lateral, right, path, can_look_up(lateral, split->compares_keys));
+
+    // Before version 17, a join with a one-time condition is not shown to extensions.
+    for (RestrictInfo *condition :
+         each<RestrictInfo>(list_concat_copy(lateral->joininfo, lateral->baserestrictinfo)))
+        condition->pseudoconstant = false;
+}
+
+void add_last_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *left, RelOptInfo *lateral,
+                         JoinType type, List *conditions) {
+    const auto *right = static_cast<const RightSide *>(lateral->fdw_private);
+    if (right == nullptr || !bms_is_empty(join->lateral_relids) || IS_OTHER_REL(join) ||
+        !(type == JOIN_INNER || (type == JOIN_LEFT && is_plain_left_join(join, lateral, conditions))))
+        return;
+    List *all = list_concat_copy(lateral->baserestrictinfo, conditions);
+    List *filter = list_concat(extract_actual_clauses(all, true), extract_actual_clauses(all, false));
+    Shape *shape = shape_of(root, join, left, *right, filter);
+    const List *left_paths = usable_paths(root, left);
+    if (shape == nullptr || left_paths == NIL)
+        return;
+    shape->spec.keeps_unmatched = type == JOIN_LEFT;
+    if (!right->has_index)
+        drop_nested_loops(join, lateral);
+    for (Path *path : each<Path>(left_paths))
+        add_path(join, make_path(root, join, *shape, path, type));
+}
+
+} // namespace feature_ext::join
