@@ -250,12 +250,17 @@ void Tokens::insert_after(int at, const char *text) {
     add_edit(end, end, Place::after_token, text);
 }
 
-void Tokens::mark_clause(int at) {
-    if (!entry(at).starts_clause)
-        return;
-    int end = at + 1;
-    while (end < count() && !entry(end).starts_clause && enclosing(end) == enclosing(at))
+int Tokens::end_of_clause(int keyword) const {
+    int end = keyword + 1;
+    while (end < count() && !starts_clause(end) && enclosing(end) == enclosing(keyword))
         end = after(end);
+    return end;
+}
+
+void Tokens::mark_clause(int at) {
+    if (!starts_clause(at))
+        return;
+    const int end = end_of_clause(at);
     replace(at, psprintf("%s %s AS (ORDER BY", clause(at - 1) == Clause::window ? "," : "WINDOW",
                          quoted_marker(rule_->construct)));
     // Right after the last token it could precede what other rules put there. The line break ends a comment.

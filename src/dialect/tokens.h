@@ -26,6 +26,9 @@ public:
     int after(int at) const;                                    // the next token, passing over brackets
     Clause clause(int at) const { return entry(at).clause; }    // among the same brackets
 
+    bool starts_clause(int at) const { return entry(at).starts_clause; }
+    int end_of_clause(int keyword) const; // the token after its last
+
     bool opens_query(int at) const { return entry(at).opens_query; }
     bool starts_from_item(int at) const { return entry(at).starts_from_item; }
     bool starts_table_name(int at) const;

@@ -17,7 +17,11 @@ void explain_node(CustomScanState *node, const Pipeline &pipeline, List *ancesto
     }
     if (key != NIL)
         ExplainPropertyList("Entity Key", key, output);
-    ExplainPropertyInteger("Functions", nullptr, list_length(spec.calls), output);
+    const Events *events = pipeline.events();
+    if (events != nullptr)
+        ExplainPropertyText("Emit", events->clause().text, output);
+    ExplainPropertyInteger("Functions", nullptr, list_length(spec.calls) - (events != nullptr ? 1 : 0),
+                           output);
     ExplainPropertyInteger("Orders", nullptr, static_cast<int64>(pipeline.orders()), output);
     if (output->verbose)
         ExplainPropertyText("Reads", pipeline.reads_pages() ? "heap pages" : "child plan", output);

@@ -2,6 +2,7 @@
 
 #include "pg/seed.h"
 #include "window/node.h"
+#include "window/plan/emit_plan.h"
 #include "window/plan/explain_declined.h"
 #include "window/plan/paths.h"
 
@@ -42,8 +43,10 @@ void on_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *inpu
 void on_relation_paths(PlannerInfo *root, RelOptInfo *relation, Index index, RangeTblEntry *entry) {
     if (next_relation_paths_hook != nullptr)
         next_relation_paths_hook(root, relation, index, entry);
-    if (entry->rtekind == RTE_SUBQUERY && relation->subroot != nullptr)
+    if (entry->rtekind == RTE_SUBQUERY && relation->subroot != nullptr) {
+        drop_emit_test(relation);
         share_outer_filter(root, relation);
+    }
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "window/marked_frame.h"
 
 #include "functions/window_functions.h"
+#include "window/timeline/emit_clause.h"
 #include "window/timeline/frame_clause.h"
 
 extern "C" {
@@ -124,7 +125,8 @@ bool reads_its_frame(const WindowFunc *call) {
 Vector<WindowFunc *> calls_over(const WindowClause *window, List *targets) {
     Vector<WindowFunc *> calls;
     any_node(targets, [&](Node *node) {
-        if (IsA(node, WindowFunc) && castNode(WindowFunc, node)->winref == window->winref)
+        if (IsA(node, WindowFunc) && castNode(WindowFunc, node)->winref == window->winref &&
+            !is_emit_call(node))
             calls.push_back(castNode(WindowFunc, node));
         return false;
     });

@@ -11,6 +11,28 @@ bool tends_to_repeat(const ValueType &type) {
            type.oid != FLOAT8OID;
 }
 
+// The rows of a batch, in an Ordering's order.
+class OrderedRows final : public Chunks {
+public:
+    explicit OrderedRows(Ordering &ordering) : ordering_(ordering) {
+        for (const Ordering::Call &call : ordering.calls())
+            calls_.push_back({call.column, call.evaluator, call.frames->frames()});
+    }
+
+    std::span<const Call> calls() const override { return calls_; }
+    void carry(int column) override { ordering_.carry(column); }
+    void begin(Batch &batch) override { ordering_.begin(batch); }
+
+    Chunk next() override {
+        const RowWalker &walker = ordering_.chunk();
+        return ordering_.next_chunk() ? Chunk{&walker.batch(), walker.first_row(), walker.rows()} : Chunk{};
+    }
+
+private:
+    Ordering &ordering_;
+    Vector<Call> calls_;
+};
+
 } // namespace
 
 Pipeline::Pipeline(const NodeSpec &spec, ScanState *node, PlanState *child)
@@ -18,13 +40,18 @@ Pipeline::Pipeline(const NodeSpec &spec, ScanState *node, PlanState *child)
     TupleDesc scan_tuple = node->ss_ScanTupleSlot->tts_tupleDescriptor;
     for (int column = 0; column < scan_tuple->natts; ++column)
         types_.push_back(ValueType::of(TupleDescAttr(scan_tuple, column)));
-    make_orderings(spec);
-    emitter_ = make<Emitter>(*emitted_, node);
-    grouper_ = make<Grouper>(layout(spec));
+    if (const std::optional<EmitClause> emit = EmitClause::find(spec.calls))
+        events_ = make<Events>(*emit, spec, types_, input_, &node->ps);
+    if (spec.has_ticks) {
+        ticks_ = make<TickStream>(spec, types_, *events_, node);
+        orderings_ = ticks_->orderings_of_events();
+    }
+    Chunks *emitted = ticks_ != nullptr ? ticks_ : make_orderings(spec);
+    emitter_ = make<Emitter>(*emitted, types_, node);
+    grouper_ = make<Grouper>(layout(spec, *emitted));
 }
 
-void Pipeline::make_orderings(const NodeSpec &spec) {
-    int column = static_cast<int>(types_.size()) - list_length(spec.calls);
+Chunks *Pipeline::make_orderings(const NodeSpec &spec) {
     for (const WindowFunc *call : each<WindowFunc>(spec.calls)) {
         const WindowClause *window = spec.window_of(call);
         const auto found = std::ranges::find_if(stored_, [window](Ordering *o) { return o->serves(window); });
@@ -32,52 +59,60 @@ void Pipeline::make_orderings(const NodeSpec &spec) {
             found != stored_.end()
                 ? *found
                 : stored_.emplace_back(make<Ordering>(window, types_, spec.position_column, node_));
-        ordering->add_call(call, window, column++);
+        if (events_ == nullptr || call != events_->clause().call)
+            ordering->add_call(call, window, spec.column_of_call(call, types_.size()));
     }
+    orderings_ = stored_;
 
     // Emit in the order whose results would be dearest to store.
     const auto dearest = std::ranges::max_element(stored_, {}, [this](const Ordering *ordering) {
         const auto is_large = [this](const Ordering::Call &call) { return !types_[call.column].by_value; };
         return std::pair(std::ranges::count_if(ordering->calls(), is_large), ordering->calls().size());
     });
-    emitted_ = *dearest;
+    Chunks *emitted = make<OrderedRows>(**dearest);
     stored_.erase(dearest);
+    return emitted;
 }
 
-Grouper::Layout Pipeline::layout(const NodeSpec &spec) {
+Grouper::Layout Pipeline::layout(const NodeSpec &spec, const Chunks &emitted) {
     auto *key = make<EntityKey>();
     for (const SortGroupClause *clause : each<SortGroupClause>(spec.entity_key))
         key->add(column_of(clause), Equality::of_operator(types_[column_of(clause)], clause->eqop));
 
     Bitmapset *coded = nullptr;
-    size_t bytes_per_row = sizeof(int64) + (types_.size() - emitted_->calls().size()) *
+    size_t bytes_per_row = sizeof(int64) + (types_.size() - emitted.calls().size()) *
                                                (sizeof(Datum) + sizeof(bool) + sizeof(Code));
-    const auto account_for = [&](const Ordering *ordering) {
+    for (const Ordering *ordering : orderings_) {
         bytes_per_row += ordering->bytes_per_row();
         for (const Argument *argument : ordering->arguments().all()) {
             if (const int column = argument->memo_column(); column >= 0 && tends_to_repeat(types_[column]))
                 coded = bms_add_member(coded, column);
         }
-    };
-    account_for(emitted_);
-    std::ranges::for_each(stored_, account_for);
+    }
 
-    const Types input_types = Types(types_).first(types_.size() - list_length(spec.calls));
+    const Types input_types = Types(types_).first(spec.input_columns(types_.size()));
     return {input_types, static_cast<int>(types_.size()), key, coded, bytes_per_row};
 }
 
 void Pipeline::load(Shares shares) {
     reset();
+    ExprContext *context = node_->ps.ps_ExprContext;
     {
         MemoryContextReset(offsets_);
         const MemoryScope scope(offsets_);
-        emitted_->evaluate_offsets(node_->ps.ps_ExprContext);
-        for (Ordering *ordering : stored_)
-            ordering->evaluate_offsets(node_->ps.ps_ExprContext);
+        for (Ordering *ordering : orderings_)
+            ordering->evaluate_offsets(context);
+        if (events_ != nullptr)
+            events_->start(context);
     }
     input_.start();
-    grouper_->load(input_, shares, expected_rows_ * (shares.end - shares.first) / shares.count);
+    RowSource &rows = events_ != nullptr ? static_cast<RowSource &>(*events_) : input_;
+    grouper_->load(rows, shares, expected_rows_ * (shares.end - shares.first) / shares.count);
     input_.close();
+    if (ticks_ != nullptr) {
+        const MemoryScope scope(offsets_);
+        ticks_->start(context);
+    }
 }
 
 TupleTableSlot *Pipeline::first_of_next_batch() {
@@ -87,6 +122,8 @@ TupleTableSlot *Pipeline::first_of_next_batch() {
             while (!store_results(*ordering, *batch, scratch))
                 grouper_->move_results_to_disk(*batch);
         }
+        if (events_ != nullptr && ticks_ == nullptr)
+            events_->add_horizons(*batch);
         emitter_->begin(*batch);
         if (TupleTableSlot *row = emitter_->next())
             return row;

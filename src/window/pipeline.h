@@ -5,6 +5,7 @@
 #include "window/group/grouper.h"
 #include "window/load/input.h"
 #include "window/plan/node_spec.h"
+#include "window/timeline/tick_stream.h"
 
 namespace feature_ext::window {
 
@@ -22,21 +23,24 @@ public:
     // Gives back all memory and files.
     void reset();
 
+    const Events *events() const { return events_; }
     bool reads_pages() const { return input_.reads_pages(); }
     size_t orders() const { return stored_.size() + 1; }
     Grouper::Statistics statistics() const { return grouper_->statistics(); }
 
 private:
-    void make_orderings(const NodeSpec &spec);
-    Grouper::Layout layout(const NodeSpec &spec);
+    Chunks *make_orderings(const NodeSpec &spec);
+    Grouper::Layout layout(const NodeSpec &spec, const Chunks &emitted);
     TupleTableSlot *first_of_next_batch();
 
     ScanState *node_;
     double expected_rows_;
     Input input_;
-    Vector<ValueType> types_; // of the scan tuple
-    Vector<Ordering *> stored_;
-    Ordering *emitted_ = nullptr;
+    Vector<ValueType> types_;  // of the scan tuple
+    Events *events_ = nullptr; // with EMIT
+    TickStream *ticks_ = nullptr;
+    Vector<Ordering *> orderings_; // all that work on the batches
+    Vector<Ordering *> stored_;    // those that the rows are not emitted by
     Emitter *emitter_;
     Grouper *grouper_;
     MemoryContext offsets_ = new_small_context(CurrentMemoryContext, "FeatureWindow offsets");

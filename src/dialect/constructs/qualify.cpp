@@ -6,6 +6,7 @@
 
 #include "dialect/constructs/nested_aggregates.h"
 #include "dialect/deferred.h"
+#include "dialect/layers.h"
 #include "dialect/markers.h"
 #include "dialect/tokens.h"
 
@@ -22,14 +23,7 @@ namespace {
 constexpr const char *construct = "QUALIFY";
 
 Node *analyse_condition(Statement &statement, ParseState *state, Node *condition) {
-    const Node *last_set_function = state->p_last_srf;
-    Node *result =
-        coerce_to_boolean(state, transformExpr(state, condition, EXPR_KIND_SELECT_TARGET), construct);
-    if (state->p_last_srf != last_set_function)
-        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                errmsg("set-returning functions are not allowed in QUALIFY"),
-                statement.position(exprLocation(state->p_last_srf)));
-    return result;
+    return analyse_filter(statement, state, condition, construct);
 }
 
 void defer_condition(Statement &statement, Node *node) {
@@ -41,16 +35,6 @@ void defer_condition(Statement &statement, Node *node) {
         ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("QUALIFY takes one condition"),
                 statement.position(window->location));
     item->node = deferred(statement, analyse_condition, item->node);
-}
-
-// Accounts for the WITH clause having moved one level further out.
-void reach_further_for_with(Node *node, Index depth) {
-    check_stack_depth();
-    if (IsA(node, RangeTblEntry) && castNode(RangeTblEntry, node)->rtekind == RTE_CTE &&
-        castNode(RangeTblEntry, node)->ctelevelsup == depth)
-        castNode(RangeTblEntry, node)->ctelevelsup++;
-    for_each_child(node,
-                   [&](Node *child) { reach_further_for_with(child, depth + (IsA(child, Query) ? 1 : 0)); });
 }
 
 // The inner query's columns, as the outer one reads them.
@@ -90,21 +74,6 @@ public:
         if (!has_frame_subquery(column->expr))
             return reference(column);
         return lift_subqueries(std::exchange(column->expr, as_expression(makeBoolConst(false, true))));
-    }
-
-    // Makes every column visible, under a name of its own.
-    List *expose() const {
-        List *names = NIL;
-        for (TargetEntry *column : each<TargetEntry>(inner_->targetList)) {
-            String *name =
-                column->resjunk || column->resname == nullptr ? nullptr : makeString(column->resname);
-            for (int number = column->resno; name == nullptr || list_member(names, name); number++)
-                name = makeString(psprintf("column%d", number));
-            column->resname = name->sval;
-            column->resjunk = false;
-            names = lappend(names, name);
-        }
-        return names;
     }
 
 private:
@@ -174,46 +143,18 @@ Node *take_condition(Query *query, WindowClause *marker) {
 
 void split(Query *outer, WindowClause *marker) {
     Node *condition = take_condition(outer, marker);
-    auto *inner = make<Query>(*outer);
-    *outer = *makeNode(Query);
-    outer->commandType = CMD_SELECT;
-    outer->querySource = inner->querySource;
-    outer->canSetTag = inner->canSetTag;
-    outer->hasSubLinks = inner->hasSubLinks;
-    std::swap(outer->cteList, inner->cteList);
-    std::swap(outer->hasRecursive, inner->hasRecursive);
-    std::swap(outer->hasModifyingCTE, inner->hasModifyingCTE);
-    std::swap(outer->distinctClause, inner->distinctClause);
-    std::swap(outer->hasDistinctOn, inner->hasDistinctOn);
-    std::swap(outer->sortClause, inner->sortClause);
-    std::swap(outer->limitOffset, inner->limitOffset);
-    std::swap(outer->limitCount, inner->limitCount);
-    outer->limitOption = std::exchange(inner->limitOption, LIMIT_OPTION_COUNT);
+    Query *inner = split_off_inner(outer);
 
     InnerColumns columns(inner);
     for (TargetEntry *column : each<TargetEntry>(list_copy(inner->targetList))) {
-        const Index key = column->ressortgroupref;
-        if (column->resjunk && get_sortgroupref_clause_noerr(key, outer->sortClause) == nullptr &&
-            get_sortgroupref_clause_noerr(key, outer->distinctClause) == nullptr)
+        if (!is_needed_by(outer, column))
             continue;
         TargetEntry *output = flatCopyTargetEntry(column);
         output->expr = as_expression(columns.output(column));
         output->resno = list_length(outer->targetList) + 1;
         outer->targetList = lappend(outer->targetList, output);
     }
-    auto *from = makeNode(RangeTblRef);
-    from->rtindex = 1;
-    outer->jointree = makeFromExpr(list_of(from), columns.lift(condition));
-
-    IncrementVarSublevelsUp(as_node(inner), 1, 1);
-    reach_further_for_with(as_node(inner), 0);
-    auto *table = makeNode(RangeTblEntry);
-    table->rtekind = RTE_SUBQUERY;
-    table->subquery = inner;
-    table->alias = makeAlias("qualified", NIL);
-    table->eref = makeAlias("qualified", columns.expose());
-    table->inFromCl = true;
-    outer->rtable = list_of(table);
+    read_from_inner(outer, inner, "qualified", columns.lift(condition));
 }
 
 void filter(Query *query) {
@@ -256,6 +197,16 @@ const Registered<TreeRule> condition({.node = T_WindowDef, .apply = defer_condit
 const Registered<QueryRule> meaning({.apply = filter});
 
 } // namespace
+
+Node *analyse_filter(Statement &statement, ParseState *state, Node *condition, const char *clause) {
+    const Node *last_set_function = state->p_last_srf;
+    Node *result = coerce_to_boolean(state, transformExpr(state, condition, EXPR_KIND_SELECT_TARGET), clause);
+    if (state->p_last_srf != last_set_function)
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("set-returning functions are not allowed in %s", clause),
+                statement.position(exprLocation(state->p_last_srf)));
+    return result;
+}
 
 void add_qualify_condition(SelectStmt *select, Node *condition) {
     for (const WindowDef *window : each<WindowDef>(select->windowClause)) {

@@ -3,6 +3,7 @@
 // The first table of FROM becomes a UNION ALL of itself and every window's sources, with a hidden column that
 // numbers them. A window keeps other windows' sources apart by its partition, and breaks ties by that number.
 // A QUALIFY keeps the primary rows, and FeatureWindow computes no result for the others.
+#include "dialect/constructs/window_union.h"
 #include "dialect/constructs/hidden_stamp.h"
 #include "dialect/constructs/openmldb_frame.h"
 #include "dialect/constructs/qualify.h"
@@ -263,4 +264,11 @@ const Registered<TokenRule> spelling({.construct = construct, .trigger = "union"
 const Registered<TreeRule> meaning({.node = T_SelectStmt, .apply = lower});
 
 } // namespace
+
+bool has_window_union(const Query *query) {
+    return std::ranges::any_of(each<RangeTblEntry>(query->rtable), [](const RangeTblEntry *table) {
+        return list_member(table->eref->colnames, makeString(pstrdup(source_column)));
+    });
+}
+
 } // namespace feature_ext::dialect

@@ -4,9 +4,9 @@
 
 namespace feature_ext::window {
 
-Emitter::Emitter(Ordering &ordering, ScanState *node)
-    : ordering_(ordering), node_(node), context_(node->ps.ps_ExprContext),
-      supplies_(ordering.types().size()) {
+Emitter::Emitter(Chunks &chunks, Types types, ScanState *node)
+    : chunks_(chunks), types_(types), node_(node), context_(node->ps.ps_ExprContext),
+      supplies_(types.size()) {
     filter_.slot = output_.slot = context_->ecxt_scantuple = ExecStoreAllNullTuple(node->ss_ScanTupleSlot);
     for (const int column : columns_read_by(node->ps.plan->qual))
         feed_column(filter_, column, column);
@@ -27,17 +27,17 @@ void Emitter::feed_column(Stage &stage, int column, int target) {
     if (supply == nullptr) {
         supply = make<Supply>();
         supply->column = column;
-        supply->by_value = ordering_.types()[column].by_value;
+        supply->by_value = types_[column].by_value;
         supply->values = supply->buffer.values;
         supply->nulls = supply->buffer.nulls;
-        const auto call = std::ranges::find(ordering_.calls(), column, &Ordering::Call::column);
-        if (call != ordering_.calls().end()) {
+        const auto call = std::ranges::find(chunks_.calls(), column, &Chunks::Call::column);
+        if (call != chunks_.calls().end()) {
             supply->call = &*call;
             (supply->by_value ? stage.chunk_calls : stage.row_calls).push_back(supply);
         }
     }
     if (supply->call == nullptr) {
-        ordering_.carry(column);
+        chunks_.carry(column);
         stage.stored.push_back(supply);
     }
     stage.feeds.push_back({supply, target});
@@ -66,29 +66,30 @@ bool Emitter::feed_output_directly() {
 }
 
 void Emitter::begin(Batch &batch) {
-    batch_ = ordering_.begin(batch).batch;
+    chunks_.begin(batch);
+    has_batch_ = true;
 }
 
 void Emitter::stop() {
-    batch_ = nullptr;
+    has_batch_ = false;
     pending_ = {};
 }
 
 void Emitter::prepare_chunk(Stage &stage, Evaluator::Wanted wanted) {
-    const RowWalker &chunk = ordering_.chunk();
+    const Batch &batch = *chunk_.batch;
     for (Supply *supply : stage.chunk_calls) {
         Evaluator *evaluator = supply->call->evaluator;
-        evaluator->evaluate(supply->call->frames->frames(),
-                            evaluator->needs_every_row() ? first_places(chunk.rows()) : wanted,
+        evaluator->evaluate(supply->call->frames,
+                            evaluator->needs_every_row() ? first_places(chunk_.rows) : wanted,
                             supply->buffer.values, supply->buffer.nulls);
     }
     for (Supply *supply : stage.stored) {
-        const Column &column = batch_->columns[supply->column];
-        supply->values = batch_->resident() ? column.values + chunk.first_row() : supply->buffer.values;
-        supply->nulls = batch_->resident() ? column.nulls + chunk.first_row() : supply->buffer.nulls;
-        if (!batch_->resident() && supply->by_value) {
+        const Column &column = batch.columns[supply->column];
+        supply->values = batch.resident() ? column.values + chunk_.first_row : supply->buffer.values;
+        supply->nulls = batch.resident() ? column.nulls + chunk_.first_row : supply->buffer.nulls;
+        if (!batch.resident() && supply->by_value) {
             for (const uint16 at : wanted)
-                supply->buffer.set(at, column[chunk.first_row() + at]);
+                supply->buffer.set(at, column[chunk_.first_row + at]);
         }
     }
     for (Feed &feed : stage.feeds) {
@@ -100,14 +101,14 @@ void Emitter::prepare_chunk(Stage &stage, Evaluator::Wanted wanted) {
 inline void Emitter::fill(Stage &stage, uint16 at) {
     for (Supply *supply : stage.row_calls) {
         const MemoryScope scope(context_->ecxt_per_tuple_memory);
-        supply->call->evaluator->evaluate(supply->call->frames->frames(), {&at, 1}, supply->buffer.values,
+        supply->call->evaluator->evaluate(supply->call->frames, {&at, 1}, supply->buffer.values,
                                           supply->buffer.nulls);
     }
     // After the calls, which may push these values' pages out of the cache.
-    if (!batch_->resident()) {
+    if (!chunk_.batch->resident()) {
         for (Supply *supply : stage.stored) {
             if (!supply->by_value)
-                supply->buffer.set(at, batch_->columns[supply->column][ordering_.chunk().first_row() + at]);
+                supply->buffer.set(at, chunk_.batch->columns[supply->column][chunk_.first_row + at]);
         }
     }
     Datum *values = stage.slot->tts_values;
@@ -132,17 +133,18 @@ Column Emitter::by_place(int column) const {
 }
 
 bool Emitter::next_chunk() {
-    if (batch_ == nullptr || !ordering_.next_chunk()) {
+    chunk_ = has_batch_ ? chunks_.next() : Chunks::Chunk{};
+    if (chunk_.rows == 0) {
         stop();
         return false;
     }
     const MemoryScope scope(context_->ecxt_per_tuple_memory);
     reset_memory(context_->ecxt_per_tuple_memory);
-    pending_ = first_places(ordering_.chunk().rows());
+    pending_ = first_places(chunk_.rows);
     prepare_chunk(filter_, pending_);
     if (chunk_filter_ != nullptr) {
         pending_ = chunk_filter_->select(pending_, *this);
-        InstrCountFiltered1(node_, ordering_.chunk().rows() - static_cast<int>(pending_.size()));
+        InstrCountFiltered1(node_, chunk_.rows - static_cast<int>(pending_.size()));
     }
     prepare_chunk(output_, pending_);
     return true;

@@ -1,17 +1,18 @@
-// Turns batches into output rows, in the order of one Ordering, whose calls it evaluates as it goes.
+// Turns batches into output rows, a chunk at a time, and evaluates the chunks' calls as it goes.
 //
 // The filter runs first, with only the calls that it reads; the other calls skip the rows that it rejects.
 // By-value results are computed a chunk at a time. By-reference ones, which may be large, a row at a time.
 #pragma once
 
 #include "window/emit/chunk_filter.h"
+#include "window/emit/chunks.h"
 #include "window/evaluate/ordering.h"
 
 namespace feature_ext::window {
 
 class Emitter final : private ChunkFilter::Rows {
 public:
-    Emitter(Ordering &ordering, ScanState *node);
+    Emitter(Chunks &chunks, Types types, ScanState *node);
 
     void begin(Batch &batch);
     void stop();
@@ -23,8 +24,8 @@ private:
     struct Supply {
         const Datum *values = nullptr;
         const bool *nulls = nullptr;
-        int column = -1;                      // of the scan tuple, or -1 for a constant
-        const Ordering::Call *call = nullptr; // if it is computed here
+        int column = -1;                    // of the scan tuple, or -1 for a constant
+        const Chunks::Call *call = nullptr; // if it is computed here
         bool by_value = true;
         ColumnArrays buffer{CurrentMemoryContext, chunk_rows};
     };
@@ -54,7 +55,8 @@ private:
     bool passes(ExprState *condition, uint16 at) override;
     Column by_place(int column) const override;
 
-    Ordering &ordering_;
+    Chunks &chunks_;
+    Types types_;
     ScanState *node_;
     ExprContext *context_;
     Vector<Supply *> supplies_; // by column
@@ -64,7 +66,8 @@ private:
     ChunkFilter *chunk_filter_ = nullptr;
     bool filters_rows_ = false; // rather than chunks
 
-    const Batch *batch_ = nullptr;
+    bool has_batch_ = false;
+    Chunks::Chunk chunk_;
     Evaluator::Wanted pending_;
 };
 

@@ -128,10 +128,14 @@ void Ordering::evaluate_offsets(ExprContext *context) {
 SortedBatch Ordering::begin(Batch &batch) {
     const MemoryScope scope(batch.memory);
     const SortedBatch sorted = sort_batch(batch, types_, keys_, carried_);
-    walker_.begin(*sorted.batch);
-    for (const Call &call : calls_)
-        call.evaluator->begin(*sorted.batch);
+    begin_sorted(*sorted.batch);
     return sorted;
+}
+
+void Ordering::begin_sorted(const Batch &batch) {
+    walker_.begin(batch);
+    for (const Call &call : calls_)
+        call.evaluator->begin(batch);
 }
 
 bool Ordering::next_chunk() {

@@ -34,6 +34,8 @@ public:
 
     // Sorts the batch, in its own memory, and readies the calls for its first chunk.
     SortedBatch begin(Batch &batch);
+    // The same for a batch that is known to be in order.
+    void begin_sorted(const Batch &batch);
     // Moves to the next chunk and computes its frames. False at the end of the batch.
     bool next_chunk();
     const RowWalker &chunk() const { return walker_; }

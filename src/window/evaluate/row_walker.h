@@ -32,6 +32,8 @@ public:
 
     // The first row after `row` that is not its peer, or `limit`.
     int64 end_of_peers(int64 row, int64 limit) const { return end_of_ties(order_keys_, row, limit); }
+    // The same for its partition.
+    int64 end_of_partition(int64 row, int64 limit) const { return end_of_ties(partition_keys_, row, limit); }
 
 private:
     int64 end_of_ties(Keys keys, int64 row, int64 limit) const;

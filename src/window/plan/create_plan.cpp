@@ -2,6 +2,7 @@
 #include "pg/planner.h"
 #include "window/node.h"
 #include "window/plan/draws.h"
+#include "window/plan/emit_plan.h"
 #include "window/plan/explain_declined.h"
 #include "window/plan/node_spec.h"
 #include "window/plan/paths.h"
@@ -70,6 +71,13 @@ Plan *plan_feature_window(PlannerInfo *root, RelOptInfo * /*relation*/, CustomPa
         tuple.add(input_position());
     if (level.reads_positions)
         spec.position_column = tuple.column_of(input_position());
+    const std::optional<EmitClause> emit = EmitClause::find(level.calls);
+    if (emit && emit->has_ticks()) {
+        spec.has_ticks = true;
+        tuple.add(tick_time_of(root, *emit));
+    }
+    if (emit && emit->is_snapshot && emit->since != nullptr)
+        spec.windows = unused_frames(root, *emit, level.windows);
 
     // The planner replaces whatever equals a column of the scan tuple by a reference to it. Our copies of the
     // calls get window numbers that the query does not use, so that only their arguments are replaced.

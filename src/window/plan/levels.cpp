@@ -4,6 +4,7 @@
 #include "pg/planner.h"
 #include "window/evaluate/batch_function.h"
 #include "window/marked_frame.h"
+#include "window/timeline/emit_clause.h"
 #include "window/timeline/frame_clause.h"
 
 extern "C" {
@@ -101,13 +102,20 @@ bool requires_feature_window(PlannerInfo *root) {
             is_required = true;
         }
     }
+    if (const std::optional<EmitClause> emit = EmitClause::find(root->processed_tlist)) {
+        emit->check(root->parse->windowClause, root->processed_tlist);
+        is_required = true;
+    }
     return is_required;
 }
 
 const char *obstacle(PlannerInfo *root, std::span<const Level> levels) {
+    const std::optional<EmitClause> emit = EmitClause::find(root->processed_tlist);
+    if (emit && levels.size() > 1)
+        return "its windows do not list their keys in the same order";
     for (const Level &level : levels) {
         for (const WindowFunc *call : each<WindowFunc>(level.calls)) {
-            if (!can_evaluate(call))
+            if (!can_evaluate(call) && !(emit && equal(call, emit->call)))
                 return psprintf("function %s can run only in WindowAgg", format_procedure(call->winfnoid));
             if (is_volatile_and_repeated(root, call))
                 return "a call with a volatile argument is repeated";

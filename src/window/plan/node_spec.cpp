@@ -6,7 +6,7 @@ void NodeSpec::store_in(CustomScan *scan) const {
     // The planner resolves the column references in custom_exprs, and tracks the parameters.
     scan->custom_exprs = list_of(windows, calls);
     scan->custom_private = list_of(entity_key, makeBoolean(numbers_rows), makeInteger(position_column),
-                                   makeInteger(shares), makeBoolean(draws));
+                                   makeInteger(shares), makeBoolean(draws), makeBoolean(has_ticks));
 }
 
 NodeSpec NodeSpec::of(const CustomScan *scan) {
@@ -16,11 +16,17 @@ NodeSpec NodeSpec::of(const CustomScan *scan) {
             nth<Boolean>(scan->custom_private, 1)->boolval,
             nth<Integer>(scan->custom_private, 2)->ival,
             nth<Integer>(scan->custom_private, 3)->ival,
-            nth<Boolean>(scan->custom_private, 4)->boolval};
+            nth<Boolean>(scan->custom_private, 4)->boolval,
+            nth<Boolean>(scan->custom_private, 5)->boolval};
 }
 
 const WindowClause *NodeSpec::window_of(const WindowFunc *call) const {
     return *std::ranges::find(each<WindowClause>(windows), call->winref, &WindowClause::winref);
+}
+
+int NodeSpec::column_of_call(const WindowFunc *call, size_t width) const {
+    const auto all = each<WindowFunc>(calls);
+    return static_cast<int>(width - (all.end() - std::ranges::find(all, call)));
 }
 
 } // namespace feature_ext::window

@@ -1,7 +1,7 @@
 // What the planner tells the executor, and how that is stored in a CustomScan.
 //
 // The node's scan tuple holds the child's columns, then the input position if this node numbers rows, then
-// one column for each call.
+// a tick's time if it makes ticks, then one column for each call.
 #pragma once
 
 #include "pg/nodes.h"
@@ -24,11 +24,17 @@ struct NodeSpec {
     int position_column; // or -1
     int shares;          // into which a parallel plan divides the entities
     bool draws;          // see draws.h
+    bool has_ticks = false;
 
     void store_in(CustomScan *scan) const;
     static NodeSpec of(const CustomScan *scan);
 
     const WindowClause *window_of(const WindowFunc *call) const;
+    // For a scan tuple of this width.
+    int input_columns(size_t width) const {
+        return static_cast<int>(width) - list_length(calls) - (has_ticks ? 1 : 0);
+    }
+    int column_of_call(const WindowFunc *call, size_t width) const;
 };
 
 inline int column_of(const SortGroupClause *clause) {

@@ -3,6 +3,7 @@
 #include "pg/planner.h"
 #include "window/node.h"
 #include "window/plan/draws.h"
+#include "window/plan/emit_plan.h"
 #include "window/plan/input_path.h"
 
 extern "C" {
@@ -24,6 +25,11 @@ double parallel_speedup(int workers) {
     return workers + (parallel_leader_participation ? std::max(1 - 0.3 * workers, 0.0) : 0);
 }
 
+double rows_out(PlannerInfo *root, const Level &level, const Path *input) {
+    const std::optional<EmitClause> emit = EmitClause::find(level.calls);
+    return emit ? estimate_emitted_rows(root, *emit, input->rows) : input->rows;
+}
+
 void estimate_cost(PlannerInfo *root, const Level &level, const Path *input, Path *path) {
     const double speedup = path->parallel_workers > 0 ? parallel_speedup(path->parallel_workers) : 1;
     const double rows = clamp_row_est(input->rows / speedup);
@@ -40,9 +46,9 @@ void estimate_cost(PlannerInfo *root, const Level &level, const Path *input, Pat
     const Cost per_row = calls.per_tuple / 4 + cpu_operator_cost * list_length(level.windows) +
                          cpu_tuple_cost / 2 + path->pathtarget->cost.per_tuple;
 
-    path->rows = rows;
+    path->rows = clamp_row_est(rows_out(root, level, input) / speedup);
     path->startup_cost = input->total_cost + loading + calls.startup + path->pathtarget->cost.startup;
-    path->total_cost = path->startup_cost + per_row * rows;
+    path->total_cost = path->startup_cost + per_row * std::max(rows, path->rows);
     inherit_disabled_nodes(path, input);
 }
 
@@ -91,11 +97,15 @@ PathTarget *target_below_top(PlannerInfo *root, const Level &level, const Path *
 
 // Entities are independent, so windows are safe in a worker if their parts are.
 bool can_run_in_workers(PlannerInfo *root, const Level &level, const Path *input, const PathTarget *output) {
+    // Each process would have a horizon of its own.
+    if (const std::optional<EmitClause> emit = EmitClause::find(level.calls);
+        emit && contain_volatile_functions(as_node(emit->call)))
+        return false;
     List *key = get_sortgrouplist_exprs(level.entity_key, root->processed_tlist);
-    Node *parts = with_plain_calls(list_of(output->exprs, level.windows, level.filter));
+    Node *parts = with_plain_calls(without_draws(list_of(output->exprs, level.windows, level.filter)));
     // All processes must agree on a row's entity, and on a frame's offset.
     if (key == NIL || has_draws(key) || has_draws(level.windows) || root->parse->hasTargetSRFs ||
-        !is_parallel_safe(root, without_draws(parts)))
+        !is_parallel_safe(root, parts))
         return false;
     return estimate_num_groups(root, key, input->rows, nullptr, nullptr) > 1;
 }
@@ -106,7 +116,7 @@ void add_parallel_paths(PlannerInfo *root, RelOptInfo *windows, Level &level, Pa
     windows->consider_parallel = true;
     add_partial_path(windows, make_path(root, windows, level, input, output, workers));
 
-    double rows = input->rows;
+    double rows = rows_out(root, level, input);
     Path *gathered = make_path(root, windows, level, input, output, workers);
     add_path(windows, &create_gather_path(root, windows, gathered, output, nullptr, &rows)->path);
 }

@@ -45,6 +45,10 @@ std::optional<Boundary> Boundary::parse(std::string_view text) {
     return std::nullopt;
 }
 
+bool Boundary::includes(const Boundary &other) const {
+    return zone == other.zone && (period == Period::week ? other.period == period : period <= other.period);
+}
+
 void Boundary::check_type(Oid type) const {
     const char *name = period_names.at(static_cast<size_t>(period)).data();
     if (type != TIMESTAMPOID && type != TIMESTAMPTZOID && type != DATEOID)

@@ -22,6 +22,9 @@ struct Boundary {
     // An unknown zone is an error.
     static std::optional<Boundary> parse(std::string_view text);
 
+    // Whether each of the other's instants is one of these.
+    bool includes(const Boundary &other) const;
+
     // Raises an error unless times of this type can be cut here.
     void check_type(Oid type) const;
     // For values of the type as they are stored.

@@ -1,0 +1,11 @@
+// What other constructs need to know of WINDOW ... UNION.
+#pragma once
+
+#include "dialect/raw_tree.h"
+
+namespace feature_ext::dialect {
+
+// Whether the rows of the analysed SELECT include those of a window's sources.
+bool has_window_union(const Query *query);
+
+} // namespace feature_ext::dialect
