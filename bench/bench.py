@@ -22,6 +22,7 @@ from pathlib import Path
 
 from engines import PEERS, Engine, Peer, Postgres, Row
 from relay import describe_overhead
+from serving import describe_serving
 
 BENCH = Path(__file__).parent
 WORKLOADS = BENCH / "workloads"
@@ -128,6 +129,7 @@ def main() -> None:
           "- Other engines hold the data in memory, use every core, and have no limit such as work_mem.\n"
           f"- {hardware()}.")
     print(f"\n{describe_overhead(20 * arguments.runs)}")
+    print(f"\n{describe_serving(arguments.rows, max(arguments.runs * arguments.rows // 100, 100))}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 #include "dialect/wrapper.h"
 
 #include "dialect/blocks.h"
+#include "dialect/constructs/deploy.h"
 #include "dialect/lexer.h"
 
 #include <algorithm>
@@ -36,6 +37,8 @@ bool may_need_dialect(std::string_view statement) {
     Lexer lexer(statement);
     const Token first = lexer.next();
     Token second = lexer.next();
+    if (starts_deployment_statement(first, second))
+        return true;
     if (first.is("create") && second.is("database")) {
         const Token name = lexer.next();
         const Token after = lexer.next();

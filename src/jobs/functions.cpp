@@ -17,10 +17,6 @@ using namespace feature_ext::jobs;
 
 namespace {
 
-const char *optional_text(FunctionCallInfo fcinfo, int argument) {
-    return PG_ARGISNULL(argument) ? nullptr : TextDatumGetCString(PG_GETARG_DATUM(argument));
-}
-
 pg_uuid_t id_argument(FunctionCallInfo fcinfo) {
     return *DatumGetUUIDP(required(fcinfo, 0, "id"));
 }

@@ -169,13 +169,17 @@ Var *number_rows(Query *query) {
 
 } // namespace
 
-List *add_positions(Query *query) {
+List *add_ctids(Query *query) {
     Query *attempt = copy_node(query);
     List *ctids = ctids_of_item(attempt, nth<Node>(attempt->jointree->fromlist, 0), false);
-    if (ctids == NIL)
-        return list_of(number_rows(query));
-    *query = *attempt;
+    if (ctids != NIL)
+        *query = *attempt;
     return ctids;
+}
+
+List *add_positions(Query *query) {
+    List *ctids = add_ctids(query);
+    return ctids != NIL ? ctids : list_of(number_rows(query));
 }
 
 } // namespace feature_ext::join

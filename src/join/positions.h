@@ -14,4 +14,7 @@ namespace feature_ext::join {
 // one with further columns.
 List *add_positions(Query *query);
 
+// Likewise, but gives NIL and changes nothing where there are no ctids.
+List *add_ctids(Query *query);
+
 } // namespace feature_ext::join

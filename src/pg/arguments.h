@@ -20,4 +20,8 @@ inline const char *required_text(FunctionCallInfo fcinfo, int argument, const ch
     return TextDatumGetCString(required(fcinfo, argument, name));
 }
 
+inline const char *optional_text(FunctionCallInfo fcinfo, int argument) {
+    return PG_ARGISNULL(argument) ? nullptr : TextDatumGetCString(PG_GETARG_DATUM(argument));
+}
+
 } // namespace feature_ext

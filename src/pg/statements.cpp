@@ -13,9 +13,10 @@ extern "C" {
 
 namespace feature_ext {
 
-uint64 run_executor(PlannedStmt *plan, const char *text, DestReceiver *destination) {
-    QueryDesc *query =
-        CreateQueryDesc(plan, text, GetActiveSnapshot(), InvalidSnapshot, destination, nullptr, nullptr, 0);
+uint64 run_executor(PlannedStmt *plan, const char *text, DestReceiver *destination, ParamListInfo parameters,
+                    QueryEnvironment *environment) {
+    QueryDesc *query = CreateQueryDesc(plan, text, GetActiveSnapshot(), InvalidSnapshot, destination,
+                                       parameters, environment, 0);
     ExecutorStart(query, 0);
 #if PG_VERSION_NUM >= 180000
     ExecutorRun(query, ForwardScanDirection, 0);

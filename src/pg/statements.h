@@ -1,11 +1,14 @@
 // Runs a statement that is already analysed, which SPI cannot.
 #pragma once
 
+#include "pg/memory.h"
 #include "pg/nodes.h"
 
 extern "C" {
+#include <nodes/params.h>
 #include <nodes/plannodes.h>
 #include <tcop/dest.h>
+#include <utils/queryenvironment.h>
 }
 
 namespace feature_ext {
@@ -18,6 +21,27 @@ QueryCompletion run_planned(PlannedStmt *plan, const char *text, DestReceiver *d
 
 // Runs one that is no utility statement with the active snapshot, as a stable function would. Counts its
 // rows.
-uint64 run_executor(PlannedStmt *plan, const char *text, DestReceiver *destination);
+uint64 run_executor(PlannedStmt *plan, const char *text, DestReceiver *destination,
+                    ParamListInfo parameters = nullptr, QueryEnvironment *environment = nullptr);
+
+// Hands each row to a function, which is called in the memory context that was current when this was made.
+template <typename Take>
+struct RowReceiver : DestReceiver {
+    explicit RowReceiver(const Take &take)
+        : DestReceiver{receive, None_Receiver->rStartup, None_Receiver->rShutdown, None_Receiver->rDestroy,
+                       DestTuplestore},
+          take(take) {}
+
+    static bool receive(TupleTableSlot *row, DestReceiver *self) {
+        const auto *receiver = static_cast<RowReceiver *>(self);
+        const MemoryScope scope(receiver->memory);
+        slot_getallattrs(row);
+        receiver->take(row);
+        return true;
+    }
+
+    Take take;
+    MemoryContext memory = CurrentMemoryContext;
+};
 
 } // namespace feature_ext

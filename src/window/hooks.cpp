@@ -28,11 +28,15 @@ void on_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *inpu
         return;
     const bool is_required = requires_feature_window(root);
     // A preloaded library is in every database, but should change only those that asked for it.
-    if (!is_required && (!enabled || !OidIsValid(get_extension_oid("feature_ext", true))))
+    const bool is_forced = is_required || ignores_cost;
+    if (!is_forced && (!enabled || !OidIsValid(get_extension_oid("feature_ext", true))))
         return;
-    if (is_required)
+    List *plain_paths = output->pathlist;
+    if (is_forced)
         output->pathlist = NIL;
     const char *reason = add_feature_window_paths(root, input, output);
+    if (reason != nullptr)
+        output->pathlist = plain_paths;
     if (is_required && reason != nullptr)
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("a frame of this query needs %s, but %s", node_name, reason),

@@ -116,9 +116,11 @@ bool is_implemented_by(Oid function, PGFunction implementation) {
 bool reads_its_frame(const WindowFunc *call) {
     bool reads = call->winagg || call->winfnoid == F_FIRST_VALUE || call->winfnoid == F_LAST_VALUE ||
                  call->winfnoid == F_NTH_VALUE;
+    // The call may not have been planned yet, and so lack its default arguments.
     if (!reads)
         visit_window_function(
-            call, [&](const auto &function) { reads = function.natural_frame() != NaturalFrame::none; });
+            castNode(WindowFunc, eval_const_expressions(nullptr, as_node(call))),
+            [&](const auto &function) { reads = function.natural_frame() != NaturalFrame::none; });
     return reads;
 }
 

@@ -1,0 +1,18 @@
+// Puts the queries of views and WITH clauses where they are read, so that one tree shows all.
+#pragma once
+
+#include "serving/trees.h"
+
+namespace feature_ext::serving {
+
+// Whether to expand a view. `is_first` says that it gives the rows of the outermost query.
+using ViewChoice = std::function<bool(Oid view, bool is_first)>;
+
+// Expands the chosen views, and each WITH query that is not recursive. What such a view reads then needs the
+// rights of the user who runs the query. Returns the views, whose own privileges the caller must check.
+List *expand(Query *query, const ViewChoice &is_chosen);
+
+// Expands every view. The result is for reading only.
+Query *fully_expanded(Query *query);
+
+} // namespace feature_ext::serving

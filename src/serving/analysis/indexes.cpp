@@ -1,0 +1,170 @@
+#include "serving/analysis/indexes.h"
+
+extern "C" {
+#include <access/genam.h>
+#include <access/table.h>
+#include <lib/stringinfo.h>
+#include <optimizer/optimizer.h>
+#include <rewrite/rewriteManip.h>
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
+#include <utils/rel.h>
+#include <utils/ruleutils.h>
+}
+
+namespace feature_ext::serving {
+namespace {
+
+List *keys_of(Relation index, TupleDesc table) {
+    List *keys = NIL;
+    const List *expressions = RelationGetIndexExpressions(index);
+    for (int at = 0, computed = 0; at < index->rd_index->indnkeyatts; at++) {
+        const AttrNumber number = index->rd_index->indkey.values[at];
+        const auto *column = number > 0 ? TupleDescAttr(table, number - 1) : nullptr;
+        keys = lappend(keys, column == nullptr ? list_nth(expressions, computed++)
+                                               : makeVar(1, number, column->atttypid, column->atttypmod,
+                                                         column->attcollation, 0));
+    }
+    return keys;
+}
+
+// The item that the first column of the expressions belongs to, or 0.
+int item_read_by(const void *expressions) {
+    int item = 0;
+    any_node(expressions, [&](Node *part) {
+        item = IsA(part, Var) && castNode(Var, part)->varlevelsup == 0 ? castNode(Var, part)->varno : 0;
+        return item != 0;
+    });
+    return item;
+}
+
+class Advice {
+public:
+    // Follows the lookup down to the tables that answer it.
+    void follow(const Lookup &lookup) {
+        check_stack_depth();
+        const Query *query = lookup.query;
+        if (query->setOperations == nullptr) {
+            const int item = item_read_by(list_of(lookup.keys, lookup.time));
+            follow_into(lookup, item != 0 ? item : first_item(query));
+            return;
+        }
+        for (int branch = 1; branch <= list_length(query->rtable); branch++) {
+            const Lookup own{query, copy_node(lookup.keys), copy_node(lookup.time)};
+            ChangeVarNodes(as_node(list_of(own.keys, own.time)), first_item(query), branch, 0);
+            follow_into(own, branch);
+        }
+    }
+
+private:
+    void follow_into(const Lookup &lookup, int item) {
+        if (item == 0)
+            return;
+        if (is_read_view(entry_of(lookup.query, item))) {
+            Query *query = copy_node(lookup.query);
+            hold_subquery(entry_of(query, item), view_query(entry_of(query, item)->relid));
+            follow_into({query, lookup.keys, lookup.time}, item);
+            return;
+        }
+        const RangeTblEntry *entry = entry_of(lookup.query, item);
+        Lookup inner{entry->subquery, NIL, in_terms_of_item(lookup.query, item, lookup.time)};
+        for (const Node *key : each<Node>(lookup.keys)) {
+            Node *value = in_terms_of_item(lookup.query, item, key);
+            // A key that is a constant here, such as padding, chooses all rows or none.
+            if (value != nullptr && item_read_by(value) == 0)
+                return;
+            if (value != nullptr)
+                inner.keys = lappend(inner.keys, value);
+        }
+        if (item_read_by(inner.time) == 0)
+            inner.time = nullptr;
+        if (entry->rtekind == RTE_SUBQUERY)
+            follow(inner);
+        else if (is_read_relation(entry) && entry->relkind != RELKIND_FOREIGN_TABLE)
+            check(entry->relid, as_index_keys(inner.keys),
+                  as_index_keys(inner.time == nullptr ? NIL : list_of(inner.time)));
+    }
+
+    static List *as_index_keys(const List *expressions) {
+        List *keys = NIL;
+        for (const Node *expression : each<Node>(expressions)) {
+            Node *key = strip_implicit_coercions(folded(expression));
+            // Afresh, since from version 16 a column also names the outer joins that can make it NULL.
+            key = replace_nodes(key, [](Node *part) {
+                const auto *column = reinterpret_cast<const Var *>(part);
+                return IsA(part, Var) ? as_node(makeVar(1, column->varattno, column->vartype,
+                                                        column->vartypmod, column->varcollid, 0))
+                                      : nullptr;
+            });
+            if (!contain_mutable_functions(key))
+                keys = list_append_unique(keys, key);
+        }
+        return keys;
+    }
+
+    static bool serves(const TableIndex &index, const List *keys, const List *time) {
+        int matched = 0;
+        while (matched < list_length(index.keys) && list_member(keys, list_nth(index.keys, matched)))
+            matched++;
+        const bool is_used_up = matched == list_length(index.keys);
+        if (is_used_up && index.is_unique)
+            return true;
+        return matched >= list_length(keys) &&
+               (time == NIL || (!is_used_up && list_member(time, list_nth(index.keys, matched))));
+    }
+
+    void check(Oid table, const List *keys, const List *time) {
+        time = list_difference(time, keys);
+        const char *name = get_rel_name(table);
+        if (keys == NIL && is_new(name))
+            ereport(NOTICE, errmsg("a request reads the rows of every entity in \"%s\"", name),
+                    errdetail("The windows have no PARTITION BY key that is a column of that table."));
+        const auto is_enough = [&](const TableIndex &index) { return serves(index, keys, time); };
+        if ((keys == NIL && time == NIL) || std::ranges::any_of(indexes_of(table), is_enough))
+            return;
+
+        StringInfo columns = makeStringInfo();
+        for (Node *key : each<Node>(list_concat_copy(keys, time)))
+            appendStringInfo(columns, IsA(key, Var) ? "%s%s" : "%s(%s)", columns->len > 0 ? ", " : "",
+                             deparse_expression(key, deparse_context_for(name, table), false, false));
+        const char *command = psprintf(
+            "CREATE INDEX ON %s (%s)",
+            DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(table))), columns->data);
+        if (is_new(command))
+            ereport(NOTICE, errmsg("requests need an index on \"%s\" (%s)", name, columns->data),
+                    errhint("Run %s.", command));
+    }
+
+    bool is_new(const char *text) {
+        const int before = list_length(reported_);
+        reported_ = list_append_unique(reported_, makeString(pstrdup(text)));
+        return list_length(reported_) > before;
+    }
+
+    List *reported_ = NIL;
+};
+
+} // namespace
+
+Vector<TableIndex> indexes_of(Oid table) {
+    Vector<TableIndex> indexes;
+    Relation relation = table_open(table, AccessShareLock);
+    const List *all = RelationGetIndexList(relation);
+    for (int at = 0; at < list_length(all); at++) {
+        Relation index = index_open(list_nth_oid(all, at), AccessShareLock);
+        if (index->rd_index->indisvalid && RelationGetIndexPredicate(index) == NIL)
+            indexes.push_back({keys_of(index, RelationGetDescr(relation)),
+                               index->rd_index->indisunique && index->rd_index->indimmediate});
+        index_close(index, AccessShareLock);
+    }
+    table_close(relation, NoLock);
+    return indexes;
+}
+
+void report_missing_indexes(std::span<const Lookup> lookups) {
+    Advice advice;
+    for (const Lookup &lookup : lookups)
+        advice.follow(lookup);
+}
+
+} // namespace feature_ext::serving

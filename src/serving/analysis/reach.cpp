@@ -1,0 +1,190 @@
+#include "serving/analysis/reach.h"
+
+#include "functions/window_functions.h"
+
+extern "C" {
+#include <optimizer/optimizer.h>
+#include <utils/fmgroids.h>
+#include <utils/lsyscache.h>
+#include <utils/timestamp.h>
+}
+
+namespace feature_ext::serving {
+namespace {
+
+using kernels::Direction;
+using window::OpenmldbFrame;
+
+// A longer span is as good as none, and taking it from a time might overflow.
+constexpr int64 longest_span_in_days = 365'000;
+
+struct Function {
+    Reach::Kind kind = Reach::Kind::partition;
+    NaturalFrame frame = NaturalFrame::standard;
+    int direction = -1;
+    bool skips_nulls = false;
+};
+
+Function describe(const WindowFunc *call) {
+    if (window::is_backward_shift(call))
+        return {Reach::Kind::shift};
+    switch (call->winfnoid) {
+    case F_LEAD_ANYELEMENT:
+    case F_LEAD_ANYELEMENT_INT4:
+    case F_LEAD_ANYCOMPATIBLE_INT4_ANYCOMPATIBLE:
+        return {.kind = Reach::Kind::shift, .direction = 1};
+    case F_ROW_NUMBER:
+    case F_RANK_:
+    case F_DENSE_RANK_:
+        return {Reach::Kind::prefix};
+    case F_FIRST_VALUE:
+    case F_LAST_VALUE:
+    case F_NTH_VALUE:
+        return {Reach::Kind::frame};
+    default:
+        break;
+    }
+    if (call->winagg)
+        return {Reach::Kind::frame};
+
+    Function result;
+    visit_window_function(call, [&]<typename Ours>(Ours function) {
+        constexpr bool is_lead = std::is_same_v<Ours, OffsetNonNullValue<Direction::forward>>;
+        if (is_lead || std::is_same_v<Ours, OffsetNonNullValue<Direction::backward>>)
+            result = {.kind = Reach::Kind::shift, .direction = is_lead ? 1 : -1, .skips_nulls = true};
+        else if (function.natural_frame() == NaturalFrame::none)
+            result = {Reach::Kind::prefix};
+        else
+            result = {Reach::Kind::frame, function.natural_frame()};
+    });
+    return result;
+}
+
+Node *span_of(const Interval &interval) {
+    const int64 days = int64{interval.month} * DAYS_PER_MONTH + interval.day + interval.time / USECS_PER_DAY;
+    if (days > longest_span_in_days)
+        return nullptr;
+    return as_node(makeConst(INTERVALOID, -1, InvalidOid, sizeof(Interval),
+                             PointerGetDatum(make<Interval>(interval)), false, false));
+}
+
+Node *span_of_offset(const Node *offset) {
+    if (const std::optional<int64> amount = integer_value(offset))
+        return bigint_constant(*amount);
+    const auto *constant = reinterpret_cast<const Const *>(folded(offset));
+    if (!IsA(constant, Const) || constant->consttype != INTERVALOID || constant->constisnull)
+        return nullptr;
+    return span_of(*DatumGetIntervalP(constant->constvalue));
+}
+
+} // namespace
+
+std::optional<int64> integer_value(const Node *expression) {
+    const Oid type = exprType(expression);
+    if (type != INT2OID && type != INT4OID && type != INT8OID)
+        return std::nullopt;
+    const auto *constant = reinterpret_cast<const Const *>(folded(coerced(as_node(expression), INT8OID)));
+    if (!IsA(constant, Const) || constant->constisnull)
+        return std::nullopt;
+    return DatumGetInt64(constant->constvalue);
+}
+
+Reach::Reach(const Query *query, const WindowFunc *call)
+    : window(
+          *std::ranges::find(each<WindowClause>(query->windowClause), call->winref, &WindowClause::winref)),
+      marked(window::marked_frame(window)), timeline(window::TimelineFrame::of(window)),
+      options(window->frameOptions) {
+    read_order(query);
+    // This fills in default arguments.
+    call = castNode(WindowFunc, folded(call));
+    const Function function = describe(call);
+    kind = function.kind;
+    options = effective_frame_options(options, function.frame);
+    if (kind == Kind::partition)
+        reads_following = true;
+    else if (kind == Kind::shift)
+        read_shift(call, function.direction, function.skips_nulls);
+    else if (kind == Kind::frame && marked)
+        read_marked_frame(*marked);
+    else if (kind == Kind::frame && timeline)
+        read_timeline_frame(*timeline);
+    else if (kind == Kind::frame)
+        read_frame();
+
+    // Ties keep their stored order even where the time descends.
+    reads_later_ties = reads_later_ties || (is_descending && reads_following && !has_mode(FRAMEOPTION_RANGE));
+    if (time == nullptr)
+        reads_following = reads_following || reads_later_ties;
+    if (time == nullptr || list_length(window->orderClause) > time_key + 1)
+        reads_later_ties = false;
+}
+
+void Reach::read_order(const Query *query) {
+    time_key = marked ? window::time_key_of(*marked) : 0;
+    if (list_length(window->orderClause) <= time_key)
+        return;
+    auto *key = nth<SortGroupClause>(window->orderClause, time_key);
+    Node *value = get_sortgroupclause_expr(key, query->targetList);
+    if (IsA(value, Const))
+        return;
+    time = value;
+    get_equality_op_for_ordering_op(key->sortop, &is_descending);
+    null_time_is_early = key->nulls_first != is_descending;
+}
+
+void Reach::read_shift(const WindowFunc *call, int direction, bool skips_nulls) {
+    const std::optional<int64> distance =
+        list_length(call->args) > 1 ? integer_value(nth<Node>(call->args, 1)) : 1;
+    if (!distance) {
+        reads_following = true;
+        return;
+    }
+    reads_following = *distance != 0 && (*distance > 0) == (direction > 0);
+    reads_preceding = *distance != 0 && !reads_following;
+    if (!skips_nulls && *distance > INT64_MIN)
+        rows = std::abs(*distance);
+}
+
+void Reach::read_marked_frame(const OpenmldbFrame &frame) {
+    if (frame.max_size != OpenmldbFrame::endless && frame.end == OpenmldbFrame::Bound{})
+        rows = frame.max_size;
+    const int64 amount = frame.start.amount;
+    if (amount == OpenmldbFrame::endless || time == nullptr)
+        return;
+    if (!frame.by_time)
+        rows = amount;
+    else if (!is_time_type(exprType(time)))
+        span = bigint_constant(amount);
+    else if (amount < INT64_MAX / 1000)
+        span = span_of({.time = amount * 1000, .day = 0, .month = 0});
+}
+
+void Reach::read_timeline_frame(const window::TimelineFrame &frame) {
+    if (!frame.boundary)
+        return;
+    // The longest of each period, in the order of their enum.
+    constexpr std::array<int64, 6> minutes{1, 60, 24 * 60, 7 * 24 * 60, 31 * 24 * 60, 366 * 24 * 60};
+    // A zone's clocks may go back, by up to a day.
+    const int64 longest = frame.windows * minutes[static_cast<size_t>(frame.boundary->period)] +
+                          (frame.boundary->zone != nullptr ? 24 * 60 : 0);
+    if (longest < INT64_MAX / USECS_PER_MINUTE)
+        span = span_of({.time = longest * USECS_PER_MINUTE, .day = 0, .month = 0});
+}
+
+void Reach::read_frame() {
+    reads_preceding = has_mode(FRAMEOPTION_START_UNBOUNDED_PRECEDING | FRAMEOPTION_START_OFFSET_PRECEDING);
+    reads_following = has_mode(FRAMEOPTION_END_UNBOUNDED_FOLLOWING) ||
+                      (has_mode(FRAMEOPTION_END_OFFSET_FOLLOWING) && integer_value(window->endOffset) != 0);
+    const bool ends_before_ties =
+        has_mode(FRAMEOPTION_END_OFFSET_PRECEDING) && integer_value(window->endOffset) != 0;
+    reads_later_ties = !has_mode(FRAMEOPTION_ROWS | FRAMEOPTION_EXCLUDE_GROUP | FRAMEOPTION_EXCLUDE_TIES) &&
+                       !ends_before_ties;
+
+    const Node *offset = is_descending ? window->endOffset : window->startOffset;
+    if (offset != nullptr && has_mode(FRAMEOPTION_ROWS))
+        rows = integer_value(offset);
+    else if (offset != nullptr && has_mode(FRAMEOPTION_RANGE))
+        span = span_of_offset(offset);
+}
+
+} // namespace feature_ext::serving

@@ -1,0 +1,56 @@
+// Which rows a window call reads, besides its own.
+#pragma once
+
+#include "serving/trees.h"
+#include "window/marked_frame.h"
+#include "window/timeline/frame_clause.h"
+
+namespace feature_ext::serving {
+
+struct Reach {
+    enum class Kind {
+        frame,
+        shift,     // one row at a distance, as lag does
+        prefix,    // any row up to its own, as row_number does
+        partition, // any row, as ntile does
+    };
+
+    Reach(const Query *query, const WindowFunc *call);
+
+    // In the window's order, or against it if that is descending.
+    bool reads_later_rows() const { return is_descending ? reads_preceding : reads_following; }
+    bool has_mode(int option) const {
+        return kind == Kind::frame && !marked && !timeline && (options & option) != 0;
+    }
+
+    const WindowClause *window;
+    std::optional<window::OpenmldbFrame> marked;
+    std::optional<window::TimelineFrame> timeline;
+    Kind kind = Kind::frame;
+    int options; // of the frame that the call reads, which need not be the written one
+
+    int time_key = 0;     // which of the ORDER BY keys
+    Node *time = nullptr; // null if the window has no order
+    bool is_descending = false;
+    bool null_time_is_early = false; // rows with no time are among the earlier ones
+
+    bool reads_preceding = true;
+    bool reads_following = false;
+    bool reads_later_ties = false;
+
+    // How far back it reads, if that is limited: a number of rows, and an interval or bigint.
+    std::optional<int64> rows;
+    Node *span = nullptr;
+
+private:
+    void read_order(const Query *query);
+    void read_shift(const WindowFunc *call, int direction, bool skips_nulls);
+    void read_marked_frame(const window::OpenmldbFrame &frame);
+    void read_timeline_frame(const window::TimelineFrame &frame);
+    void read_frame();
+};
+
+// The value of a constant expression of an integer type.
+std::optional<int64> integer_value(const Node *expression);
+
+} // namespace feature_ext::serving

@@ -1,0 +1,161 @@
+#include "serving/analysis/spine.h"
+
+#include "serving/analysis/reach.h"
+
+extern "C" {
+#include <optimizer/optimizer.h>
+#include <rewrite/rewriteManip.h>
+}
+
+namespace feature_ext::serving {
+namespace {
+
+bool is_union_all(const Node *operand) {
+    check_stack_depth();
+    const auto *operation = reinterpret_cast<const SetOperationStmt *>(operand);
+    return IsA(operand, RangeTblRef) || (operation->op == SETOP_UNION && operation->all &&
+                                         is_union_all(operation->larg) && is_union_all(operation->rarg));
+}
+
+Refusal refusal_of_level(const Query *query) {
+    if (query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL ||
+        query->havingQual != nullptr)
+        return {"It groups rows.", "Aggregate over a window."};
+    if (query->distinctClause != NIL)
+        return {"It has DISTINCT."};
+    if (query->limitCount != nullptr || query->limitOffset != nullptr)
+        return {"It has LIMIT or OFFSET."};
+    if (query->hasTargetSRFs)
+        return {"Its select list has a set-returning function."};
+    if (query->rowMarks != NIL)
+        return {"It locks rows."};
+    if (query->setOperations != nullptr && !is_union_all(query->setOperations))
+        return {"It has UNION, INTERSECT or EXCEPT."};
+
+    const int item = first_item(query);
+    const RangeTblEntry *entry = item != 0 ? entry_of(query, item) : nullptr;
+    if (entry == nullptr || (entry->rtekind != RTE_SUBQUERY && entry->rtekind != RTE_RELATION))
+        return {"Its FROM clause does not start with a table."};
+    if (entry->tablesample != nullptr)
+        return {"It has TABLESAMPLE."};
+    return refusal_of_joins(query);
+}
+
+// Whether a condition, in terms of a UNION ALL, holds for the rows of the first branch and for no others.
+bool picks_first_branch(const Level &level, const Node *condition) {
+    return condition != nullptr && is_true_constant(in_branch(level, level.item, condition)) &&
+           std::ranges::all_of(source_items(level), [&](int item) {
+               const Node *value = in_branch(level, item, condition);
+               return IsA(value, Const) && !is_true_constant(value);
+           });
+}
+
+} // namespace
+
+Spine::Spine(Query *query) {
+    while (query != nullptr && !(refusal_ = refusal_of_level(query)))
+        query = levels_.emplace_back(Level{query, first_item(query)}).entry()->subquery;
+    if (!refusal_)
+        refusal_ = check_filters();
+}
+
+Refusal Spine::check_filters() {
+    const auto union_below = [this](int level) {
+        return static_cast<int>(
+            std::find_if(levels_.begin() + level, levels_.end(), std::mem_fn(&Level::is_union)) -
+            levels_.begin());
+    };
+    bool sources_are_dropped = false;
+    for (int at = 0; at <= last_level(); at++) {
+        Level &level = levels_[at];
+        if (level.is_union() && !std::exchange(sources_are_dropped, false))
+            return {"Its UNION ALL adds rows.", "To give other rows to a window only, use WINDOW ... UNION."};
+        for (const Node *condition : each<Node>(conjuncts(level.query->jointree->quals))) {
+            const int next = union_below(at);
+            if (next <= last_level() && picks_first_branch(levels_[next], lowered(condition, at, next)))
+                sources_are_dropped = level.drops_sources = true;
+            else if (const Node *value = lowered(condition, at, std::min(next, last_level()));
+                     value == nullptr || !is_true_constant(folded(value)))
+                return {
+                    "It filters rows with WHERE, QUALIFY or EMIT.",
+                    "Put the condition in a FILTER or in a source of WINDOW ... UNION, or make a view of the "
+                    "rows that pass and read that."};
+        }
+    }
+    return {};
+}
+
+std::optional<int> Spine::window_level() const {
+    for (int at = 0; at <= last_level(); at++) {
+        if (window_calls(levels_[at].query) != NIL)
+            return at;
+    }
+    return std::nullopt;
+}
+
+Node *Spine::lowered(const void *expression, int from, int to) const {
+    Node *result = as_node(expression);
+    for (int at = from; at < to; at++)
+        result = in_terms_of_item(levels_[at].query, levels_[at].item, result);
+    return result;
+}
+
+Node *Spine::of_table(const void *expression, int from) const {
+    Node *result = lowered(expression, from, last_level() + 1);
+    if (result == nullptr)
+        return nullptr;
+    ChangeVarNodes(result, levels_.back().item, 1, 0);
+    return folded(result);
+}
+
+bool Spine::reads_window_result(const void *expression, int level) const {
+    check_stack_depth();
+    const Level &own = levels_[level];
+    const bool has_windows_below =
+        std::any_of(levels_.begin() + level + 1, levels_.end(),
+                    [](const Level &lower) { return window_calls(lower.query) != NIL; });
+    return has_windows_below && any_node(expression, [&](Node *part) {
+               // A join or subquery might be tied to such a result.
+               const auto *column = reinterpret_cast<const Var *>(part);
+               if (!IsA(part, Var) || column->varno != own.item || column->varattno <= 0)
+                   return IsA(part, Var) || IsA(part, SubLink);
+               Node *below = output_of(own.entry()->subquery, column->varattno);
+               return contain_windowfuncs(below) || reads_window_result(below, level + 1);
+           });
+}
+
+bool Spine::stacks_windows() const {
+    for (int at = 0; at <= last_level(); at++) {
+        const Query *query = levels_[at].query;
+        for (WindowFunc *call : each<WindowFunc>(window_calls(query))) {
+            const WindowClause *window = Reach(query, call).window;
+            List *keys = list_concat_copy(window->partitionClause, window->orderClause);
+            if (reads_window_result(lcons(call, get_sortgrouplist_exprs(keys, query->targetList)), at))
+                return true;
+        }
+    }
+    return false;
+}
+
+Vector<int> source_items(const Level &level) {
+    Vector<int> items;
+    for (int item = level.item + 1; level.is_union() && item <= list_length(level.query->rtable); item++) {
+        if (entry_of(level.query, item)->rtekind == RTE_SUBQUERY)
+            items.push_back(item);
+    }
+    return items;
+}
+
+Node *in_branch(const Level &level, int item, const void *expression) {
+    const Query *branch = entry_of(level.query, item)->subquery;
+    return folded(replace_nodes(expression, [branch](Node *part) -> Node * {
+        if (!IsA(part, Var))
+            return nullptr;
+        TargetEntry *column = get_tle_by_resno(branch->targetList, castNode(Var, part)->varattno);
+        return coerced(IsA(column->expr, Const) ? as_node(column->expr)
+                                                : as_node(makeVarFromTargetEntry(1, column)),
+                       castNode(Var, part)->vartype);
+    }));
+}
+
+} // namespace feature_ext::serving

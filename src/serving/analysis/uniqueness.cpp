@@ -1,0 +1,124 @@
+#include "serving/analysis/uniqueness.h"
+
+#include "serving/analysis/indexes.h"
+#include "serving/analysis/reach.h"
+#include "serving/analysis/sides.h"
+
+extern "C" {
+#include <catalog/pg_inherits.h>
+#include <optimizer/planmain.h>
+}
+
+namespace feature_ext::serving {
+namespace {
+
+// Columns of an item, each of which is compared with one value by its operator.
+struct Equalities {
+    void add(Node *inner, int item, Oid operation) {
+        const auto *column = reinterpret_cast<const Var *>(strip_implicit_coercions(inner));
+        if (IsA(column, Var) && column->varlevelsup == 0 && column->varno == item && column->varattno > 0) {
+            columns = lappend_int(columns, column->varattno);
+            operations = lappend_oid(operations, operation);
+        }
+    }
+
+    List *columns = NIL;
+    List *operations = NIL;
+};
+
+bool is_grouped(const Query *query) {
+    return query->groupClause != NIL || query->groupingSets != NIL;
+}
+
+bool gives_exactly_one_row(const RangeTblEntry *entry) {
+    if (entry->rtekind == RTE_FUNCTION)
+        return std::ranges::none_of(
+            each<RangeTblFunction>(entry->functions),
+            [](const RangeTblFunction *function) { return expression_returns_set(function->funcexpr); });
+    const Query *query = entry->subquery;
+    if (entry->rtekind != RTE_SUBQUERY || query->setOperations != nullptr || query->hasTargetSRFs ||
+        is_grouped(query) || query->havingQual != nullptr || query->limitCount != nullptr ||
+        query->limitOffset != nullptr)
+        return false;
+    return query->hasAggs || (query->jointree->fromlist == NIL && query->jointree->quals == nullptr);
+}
+
+bool has_unique_index(const RangeTblEntry *table, const List *columns) {
+    if (table->inh && table->relkind != RELKIND_PARTITIONED_TABLE && has_subclass(table->relid))
+        return false;
+    return std::ranges::any_of(indexes_of(table->relid), [&](const TableIndex &index) {
+        return index.is_unique && std::ranges::all_of(each<Node>(index.keys), [&](const Node *key) {
+                   return IsA(key, Var) &&
+                          list_member_int(columns, reinterpret_cast<const Var *>(key)->varattno);
+               });
+    });
+}
+
+bool matches_at_most_once(const RangeTblEntry *entry, const Equalities &equalities) {
+    check_stack_depth();
+    if (gives_exactly_one_row(entry))
+        return true;
+    if (is_read_relation(entry) && !is_read_view(entry))
+        return has_unique_index(entry, equalities.columns);
+    if (entry->rtekind != RTE_SUBQUERY && !is_read_view(entry))
+        return false;
+
+    Query *query = is_read_view(entry) ? view_query(entry->relid) : entry->subquery;
+    if (query->limitCount != nullptr && query->limitOption != LIMIT_OPTION_WITH_TIES &&
+        integer_value(query->limitCount) == 1)
+        return true;
+    if (query_supports_distinctness(query))
+        return query_is_distinct_for(query, equalities.columns, equalities.operations);
+    const int item = first_item(query);
+    if (query->setOperations != nullptr || query->hasTargetSRFs || item == 0 || refusal_of_joins(query))
+        return false;
+
+    Equalities inner;
+    for (int at = 0; at < list_length(equalities.columns); at++)
+        inner.add(output_of(query, list_nth_int(equalities.columns, at)), item,
+                  list_nth_oid(equalities.operations, at));
+    for (const Link &link : side_of_subquery(query).links) {
+        if (link.query == query && link.is_equality())
+            inner.add(link.inner, item, link.operation);
+    }
+    return matches_at_most_once(entry_of(query, item), inner);
+}
+
+// A join among the items of a right side counts as a whole, which this does not follow.
+bool joins_from_the_left(const Node *item) {
+    for (; IsA(item, JoinExpr); item = reinterpret_cast<const JoinExpr *>(item)->larg) {
+        if (IsA(reinterpret_cast<const JoinExpr *>(item)->rarg, JoinExpr))
+            return false;
+    }
+    return true;
+}
+
+} // namespace
+
+Refusal refusal_of_joins(const Query *query) {
+    const auto items = each<Node>(query->jointree->fromlist);
+    for (const Node *item : items) {
+        if (!joins_from_the_left(item) || (item != items.front() && IsA(item, JoinExpr)))
+            return {"The right side of one of its joins is a join.", "Put that join in a subquery."};
+    }
+    for (const Side &side : sides_in_from(query)) {
+        const RangeTblEntry *entry = entry_of(query, side.item);
+        const char *name = entry->eref->aliasname;
+        const bool always_matches = side.join == JOIN_INNER && gives_exactly_one_row(entry) &&
+                                    (side.condition == nullptr || is_true_constant(side.condition));
+        if (side.join != JOIN_LEFT && !always_matches)
+            return {psprintf("Its join with \"%s\" can drop or add rows.", name),
+                    "Use LAST JOIN, or LEFT JOIN on a unique key."};
+        Equalities equalities;
+        for (const Link &link : side.links) {
+            if (link.query == query && link.is_equality())
+                equalities.add(link.inner, side.item, link.operation);
+        }
+        if (!matches_at_most_once(entry, equalities))
+            return {psprintf("Its join with \"%s\" can find several matches for a row.", name),
+                    "Use LAST JOIN, or join on a unique key."};
+    }
+    return {};
+}
+
+} // namespace feature_ext::serving

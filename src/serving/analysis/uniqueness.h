@@ -1,0 +1,18 @@
+// Proving that a query's joins neither drop nor repeat the rows of its first item.
+#pragma once
+
+#include "serving/trees.h"
+
+namespace feature_ext::serving {
+
+// Why a query cannot be served. The reason is a sentence.
+struct Refusal {
+    const char *reason = nullptr;
+    const char *hint = nullptr;
+
+    explicit operator bool() const { return reason != nullptr; }
+};
+
+Refusal refusal_of_joins(const Query *query);
+
+} // namespace feature_ext::serving

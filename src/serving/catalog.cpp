@@ -1,0 +1,291 @@
+#include "serving/catalog.h"
+
+#include "pg/own_sql.h"
+#include "pg/tables.h"
+
+extern "C" {
+#include <access/relation.h>
+#include <access/xact.h>
+#include <catalog/namespace.h>
+#include <executor/spi.h>
+#include <lib/stringinfo.h>
+#include <nodes/makefuncs.h>
+#include <parser/parsetree.h>
+#include <rewrite/rewriteHandler.h>
+#include <storage/lmgr.h>
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
+#include <utils/rel.h>
+#include <utils/ruleutils.h>
+#include <utils/varlena.h>
+}
+
+namespace feature_ext::serving {
+namespace {
+
+constexpr char version_mark = '@';
+
+// As the user, so that PostgreSQL checks the rights.
+void run_command(const char *sql) {
+    SPI_connect();
+    if (const int result = SPI_execute(sql, false, 0); result < 0)
+        elog(ERROR, "could not run \"%s\": %s", sql, SPI_result_code_string(result));
+    SPI_finish();
+    CommandCounterIncrement();
+}
+
+const char *quoted(const RangeVar *name) {
+    return quote_qualified_identifier(name->schemaname, name->relname);
+}
+
+Oid create_view(const RangeVar *name, const char *query, bool may_exist = false) {
+    run_command(psprintf("CREATE %sVIEW %s WITH (security_invoker) AS %s", may_exist ? "OR REPLACE " : "",
+                         quoted(name), query));
+    return RangeVarGetRelid(name, NoLock, false);
+}
+
+// The arguments of the marker that is the view's whole WHERE clause, or NIL.
+const List *marker_arguments(const Query *view, std::string_view marker) {
+    const auto *call = reinterpret_cast<const FuncExpr *>(view->jointree->quals);
+    const bool matches = call != nullptr && IsA(call, FuncExpr) && get_func_name(call->funcid) == marker &&
+                         get_func_namespace(call->funcid) == get_namespace_oid("feature_ext", false);
+    return matches ? call->args : NIL;
+}
+
+// `version` is empty for the default.
+RangeVar *version_name(const RangeVar *service, const char *version) {
+    return makeRangeVar(service->schemaname, psprintf("%s%c%s", service->relname, version_mark, version), -1);
+}
+
+Oid look_up(const RangeVar *name, LOCKMODE lock) {
+    const Oid relation =
+        strlen(name->relname) < NAMEDATALEN ? RangeVarGetRelid(name, lock, true) : InvalidOid;
+    return get_rel_relkind(relation) == RELKIND_VIEW ? relation : InvalidOid;
+}
+
+// All versions are in the schema of the default.
+RangeVar *beside_default(const RangeVar *service) {
+    const Oid pointer = look_up(version_name(service, ""), NoLock);
+    return makeRangeVar(OidIsValid(pointer) ? get_namespace_name(get_rel_namespace(pointer))
+                                            : service->schemaname,
+                        service->relname, -1);
+}
+
+// The lock is given up at once, so that a long training run does not hold up a promotion and with it all
+// requests.
+Oid default_version(const RangeVar *service) {
+    const Oid pointer = look_up(version_name(service, ""), AccessShareLock);
+    if (!OidIsValid(pointer))
+        return InvalidOid;
+    Relation view = relation_open(pointer, NoLock);
+    const List *entries = get_view_query(view)->rtable;
+    const Oid version =
+        entries != NIL ? static_cast<const RangeTblEntry *>(llast(entries))->relid : InvalidOid;
+    relation_close(view, NoLock);
+    if (OidIsValid(version))
+        LockRelationOid(version, AccessShareLock);
+    UnlockRelationOid(pointer, AccessShareLock);
+    return version;
+}
+
+void point_default_at(Oid version, const char *service) {
+    const RangeVar *name = makeRangeVar(get_namespace_name(get_rel_namespace(version)), pstrdup(service), -1);
+    create_view(version_name(name, ""), psprintf("SELECT FROM %s", qualified_table_name(version)), true);
+}
+
+ViewColumn column_of(const Query *query, const Node *value, const char *name) {
+    const auto *column = reinterpret_cast<const Var *>(value);
+    if (!IsA(value, Var) || column->varattno <= 0 ||
+        rt_fetch(column->varno, query->rtable)->rtekind != RTE_RELATION)
+        ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+                errmsg("the view of a feature service may only name columns"));
+    const Oid relation = rt_fetch(column->varno, query->rtable)->relid;
+    return {relation, column->varattno,
+            name != nullptr ? name : get_attname(relation, column->varattno, false)};
+}
+
+// Gives the list of columns, and adds their relations to `from`.
+const char *column_list(std::span<const ViewColumn> columns, List **from) {
+    StringInfo text = makeStringInfo();
+    for (const ViewColumn &column : columns) {
+        *from = list_append_unique_oid(*from, column.relation);
+        appendStringInfo(text, "%s%s.%s", text->len > 0 ? ", " : "", qualified_table_name(column.relation),
+                         quote_identifier(get_attname(column.relation, column.number, false)));
+    }
+    return text->data;
+}
+
+List *versions_of(const RangeVar *service) {
+    const RangeVar *placed = beside_default(service);
+    List *versions = NIL;
+    for (const SqlRow &row : run_own_sql("SELECT version FROM feature_ext.feature_services WHERE name = $1",
+                                         {service->relname})) {
+        const Oid view = look_up(version_name(placed, row.string(0)), NoLock);
+        versions = OidIsValid(view) ? list_append_unique_oid(versions, view) : versions;
+    }
+    return versions;
+}
+
+void drop_version(Oid view) {
+    List *deployed = NIL;
+    const ServiceVersion service = read_service(view).value_or(ServiceVersion{});
+    for (const ViewColumn &feature : service.features) {
+        const std::optional<ViewSource> source = source_of(stored_view_query(feature.relation));
+        deployed =
+            source && source->is_deployed ? list_append_unique_oid(deployed, feature.relation) : deployed;
+    }
+    drop_view(view);
+    for (int at = 0; at < list_length(deployed); at++) {
+        const Oid own = list_nth_oid(deployed, at);
+        if (run_own_sql(
+                "SELECT FROM pg_depend JOIN pg_rewrite ON (classid, objid) = ('pg_rewrite'::regclass, oid) "
+                "WHERE (refclassid, refobjid) = ('pg_class'::regclass, $1) AND ev_class <> $1",
+                {own})
+                .empty())
+            drop_view(own);
+    }
+}
+
+} // namespace
+
+RangeVar *parse_name(const char *name) {
+    return makeRangeVarFromNameList(textToQualifiedNameList(cstring_to_text(name)));
+}
+
+std::optional<ViewSource> source_of(const Query *view) {
+    const auto arguments = each<Const>(marker_arguments(view, "feature_view"));
+    if (arguments.size() != 3 || !std::ranges::all_of(arguments, [](const Const *value) {
+            return IsA(value, Const) && !value->constisnull;
+        }))
+        return std::nullopt;
+    return ViewSource{
+        TextDatumGetCString(arguments[0]->constvalue),
+        dialect::dialect_named(TextDatumGetCString(arguments[1]->constvalue)).value_or(dialect::Dialect::on),
+        DatumGetBool(arguments[2]->constvalue)};
+}
+
+Oid find_view(const char *name) {
+    const Oid view = look_up(parse_name(name), AccessShareLock);
+    if (!OidIsValid(view))
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("feature view \"%s\" does not exist", name),
+                errhint("The view feature_ext.feature_views lists them."));
+    return view;
+}
+
+Oid create_feature_view(RangeVar *name, const Query *query, const ViewSource &source) {
+    return create_view(name,
+                       psprintf("SELECT * FROM (%s) AS features WHERE feature_ext.feature_view(%s, %s, %s)",
+                                pg_get_querydef(copy_node(query), false), quote_literal_cstr(source.sql),
+                                quote_literal_cstr(dialect::switches_of(source.dialect).name),
+                                source.is_deployed ? "true" : "false"));
+}
+
+void describe_view(Oid view, const char *description) {
+    run_command(
+        psprintf("COMMENT ON VIEW %s IS %s", qualified_table_name(view), quote_literal_cstr(description)));
+}
+
+void drop_view(Oid view) {
+    run_command(psprintf("DROP VIEW %s", qualified_table_name(view)));
+}
+
+Oid find_service(const char *name, const char *version) {
+    const RangeVar *service = parse_name(name);
+    Oid view = InvalidOid;
+    if (version == nullptr)
+        view = default_version(service);
+    else if (*version != '\0')
+        view = look_up(version_name(beside_default(service), version), AccessShareLock);
+    if (OidIsValid(view))
+        return view;
+
+    if (versions_of(service) == NIL)
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+                errmsg("feature service \"%s\" does not exist", name),
+                errhint("The view feature_ext.feature_services lists them. Give the schema of one that is "
+                        "not on the search path."));
+    if (version == nullptr)
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+                errmsg("feature service \"%s\" has no default version", name),
+                errhint("Choose one with feature_ext.promote_feature_service."));
+    ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+            errmsg("feature service \"%s\" has no version \"%s\"", name, version),
+            errhint("The view feature_ext.feature_services lists its versions."));
+    pg_unreachable();
+}
+
+bool service_exists(const RangeVar *name) {
+    return versions_of(name) != NIL;
+}
+
+std::optional<ServiceVersion> read_service(Oid view) {
+    const Query *query = stored_view_query(view);
+    const List *arguments = marker_arguments(query, "service_version");
+    char *name = get_rel_name(view);
+    char *mark = strrchr(name, version_mark);
+    if (arguments == NIL || !IsA(linitial(arguments), RowExpr) || mark == nullptr)
+        return std::nullopt;
+    *mark = '\0';
+    ServiceVersion service{name, mark + 1, {}, {}};
+    for (const TargetEntry *column : each<TargetEntry>(query->targetList))
+        service.features.push_back(
+            column_of(query, as_node(column->expr), get_attname(view, column->resno, false)));
+    for (const Node *key : each<Node>(nth<RowExpr>(arguments, 0)->args))
+        service.keys.push_back(column_of(query, key, nullptr));
+    return service;
+}
+
+Oid create_service(const RangeVar *name, const ServiceVersion &service) {
+    const RangeVar *view_name = version_name(beside_default(name), service.version);
+    if (*service.version == '\0' || strchr(service.version, version_mark) != nullptr ||
+        strlen(view_name->relname) >= NAMEDATALEN)
+        ereport(
+            ERROR, errcode(ERRCODE_INVALID_NAME),
+            errmsg("feature service \"%s\" cannot have the version \"%s\"", name->relname, service.version),
+            errdetail("A version is not empty and has no %c. With the name it takes at most %d bytes.",
+                      version_mark, NAMEDATALEN - 2));
+    const Oid pointer = look_up(version_name(name, ""), NoLock);
+    if (OidIsValid(pointer))
+        lock_own_table(pointer, AccessShareLock);
+    if (OidIsValid(look_up(view_name, NoLock)))
+        ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+                errmsg("feature service \"%s\" already has a version \"%s\"", name->relname, service.version),
+                errhint("Give the new one another version, and then promote it."));
+
+    List *relations = NIL;
+    const char *features = column_list(service.features, &relations);
+    const char *keys = column_list(service.keys, &relations);
+    StringInfo from = makeStringInfo();
+    for (int at = 0; at < list_length(relations); at++)
+        appendStringInfo(from, "%s%s", at > 0 ? ", " : "", qualified_table_name(list_nth_oid(relations, at)));
+    const Oid view =
+        create_view(view_name, psprintf("SELECT %s FROM %s WHERE feature_ext.service_version(ROW(%s))",
+                                        features, from->data, keys));
+    if (!OidIsValid(pointer))
+        point_default_at(view, name->relname);
+    return view;
+}
+
+void promote_service(const char *name, const char *version) {
+    const Oid view = find_service(name, version);
+    lock_own_table(view, AccessShareLock);
+    point_default_at(view, parse_name(name)->relname);
+}
+
+void drop_service(const char *name, const char *version) {
+    const RangeVar *service = parse_name(name);
+    const List *all = versions_of(service);
+    const List *dropped =
+        version == nullptr && all != NIL ? all : lappend_oid(NIL, find_service(name, version));
+    const bool has_default = list_member_oid(dropped, default_version(service));
+    if (has_default && list_length(dropped) < list_length(all))
+        ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+                errmsg("cannot drop the default version of feature service \"%s\"", name),
+                errhint("Promote another version first, or drop the whole service."));
+    if (has_default)
+        drop_view(look_up(version_name(service, ""), NoLock));
+    for (int at = 0; at < list_length(dropped); at++)
+        drop_version(list_nth_oid(dropped, at));
+}
+
+} // namespace feature_ext::serving

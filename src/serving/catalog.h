@@ -1,0 +1,57 @@
+// Feature views and services are kept as views, so PostgreSQL owns, renames, dumps and protects them:
+//
+//     name             SELECT * FROM (query) WHERE feature_ext.feature_view('text', 'dialect', is_deployed)
+//     "name@version"   SELECT features FROM views, tables WHERE feature_ext.service_version(ROW(keys))
+//     "name@"          SELECT FROM "name@version"                                      -- the default version
+#pragma once
+
+#include "dialect/dialects.h"
+#include "pg/memory.h"
+#include "pg/views.h"
+
+namespace feature_ext::serving {
+
+// A name as SQL writes it, with or without its schema.
+RangeVar *parse_name(const char *name);
+
+struct ViewSource {
+    const char *sql;
+    dialect::Dialect dialect;
+    bool is_deployed; // it came with its service, and goes with it
+};
+
+// Nothing if this is no feature view's query.
+std::optional<ViewSource> source_of(const Query *view);
+
+Oid find_view(const char *name);
+Oid create_feature_view(RangeVar *name, const Query *query, const ViewSource &source);
+void describe_view(Oid view, const char *description);
+void drop_view(Oid view);
+
+struct ViewColumn {
+    Oid relation;
+    AttrNumber number;
+    const char *name; // of a feature: what the service calls it
+};
+
+struct ServiceVersion {
+    const char *name;
+    const char *version;
+    Vector<ViewColumn> features;
+    Vector<ViewColumn> keys; // of first tables
+};
+
+// The view of a version, which is then locked, or of the default if `version` is null.
+Oid find_service(const char *name, const char *version);
+bool service_exists(const RangeVar *name);
+
+// Nothing if the view is no service's.
+std::optional<ServiceVersion> read_service(Oid view);
+
+// The first version becomes the default.
+Oid create_service(const RangeVar *name, const ServiceVersion &service);
+void promote_service(const char *name, const char *version);
+// All versions if `version` is null.
+void drop_service(const char *name, const char *version);
+
+} // namespace feature_ext::serving

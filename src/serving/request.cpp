@@ -1,0 +1,105 @@
+// feature_ext.request.
+#include "pg/arguments.h"
+#include "serving/json_fields.h"
+#include "serving/service.h"
+
+extern "C" {
+#include <access/htup_details.h>
+#include <funcapi.h>
+#include <utils/fmgroids.h>
+}
+
+namespace feature_ext::serving {
+namespace {
+
+struct Request {
+    Request(const Service &service, JsonbContainer *object) {
+        JsonbIterator *iterator = JsonbIteratorInit(object);
+        JsonbValue value;
+        for (JsonbIteratorToken token; (token = JsonbIteratorNext(&iterator, &value, true)) != WJB_DONE;) {
+            if (token == WJB_VALUE)
+                values.push_back(value);
+            if (token != WJB_KEY)
+                continue;
+            names.push_back(pnstrdup(value.val.string.val, value.val.string.len));
+            // A misspelt field would otherwise turn an event into an instant.
+            if (!service.has_field(names.back()))
+                ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+                        errmsg("feature service \"%s\" has no field \"%s\"", service.name(), names.back()),
+                        errhint("Its fields are %s.", service.field_names()));
+        }
+    }
+
+    Vector<const char *> names;
+    Vector<JsonbValue> values;
+};
+
+Jsonb *as_json(TupleDesc columns, std::span<const NullableDatum> row) {
+    auto *values = make_array<Datum>(CurrentMemoryContext, row.size());
+    auto *nulls = make_array<bool>(CurrentMemoryContext, row.size());
+    std::ranges::transform(row, values, &NullableDatum::value);
+    std::ranges::transform(row, nulls, &NullableDatum::isnull);
+    return DatumGetJsonbP(
+        call_on_record(F_TO_JSONB, HeapTupleGetDatum(heap_form_tuple(columns, values, nulls))));
+}
+
+Jsonb *answer(Service &service, JsonbContainer *object) {
+    if (object == nullptr || !JsonContainerIsObject(object))
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("a request to feature service \"%s\" must be a JSON object, or an array of them",
+                       service.name()),
+                errhint("Its fields are %s.", service.field_names()));
+    Request request(service, object);
+    Vector<NullableDatum> row(service.features()->natts);
+    for (Part &part : service.parts()) {
+        const Binding binding = service.bind(part, request.names);
+        Vector<NullableDatum> fields(binding.sources.size(), null_datum);
+        for (size_t at = 0; at < fields.size(); at++) {
+            if (const int source = binding.sources[at]; source != Binding::absent)
+                fields[at] = read_field(part.view.fields()[at], &request.values[source],
+                                        part.view.reads_milliseconds());
+        }
+        service.check_times(part, fields);
+        service.answer(part, binding.is_instant, fields, row);
+    }
+    return as_json(service.features(), row);
+}
+
+Jsonb *answer_each(Service &service, JsonbContainer *requests) {
+    uint32 at = 0;
+    ErrorContextCallback place{
+        error_context_stack,
+        [](void *number) { errcontext("request %u of the array", *static_cast<uint32 *>(number) + 1); }, &at};
+    error_context_stack = &place;
+    MemoryContext outer = CurrentMemoryContext;
+    MemoryContext scratch = new_context(outer, "feature request");
+    JsonbParseState *answers = nullptr;
+    pushJsonbValue(&answers, WJB_BEGIN_ARRAY, nullptr);
+    for (; at < JsonContainerSize(requests); at++) {
+        CHECK_FOR_INTERRUPTS();
+        MemoryContextSwitchTo(scratch);
+        const JsonbValue *request = getIthJsonbValueFromContainer(requests, at);
+        const Jsonb *features =
+            answer(service, request->type == jbvBinary ? request->val.binary.data : nullptr);
+        MemoryContextSwitchTo(outer);
+        JsonbValue kept;
+        JsonbToJsonbValue(DatumGetJsonbPCopy(PointerGetDatum(features)), &kept);
+        pushJsonbValue(&answers, WJB_ELEM, &kept);
+        MemoryContextReset(scratch);
+    }
+    error_context_stack = place.previous;
+    return JsonbValueToJsonb(pushJsonbValue(&answers, WJB_END_ARRAY, nullptr));
+}
+
+} // namespace
+} // namespace feature_ext::serving
+
+SQL_FUNCTION(feature_ext_request) {
+    using namespace feature_ext;
+    using namespace feature_ext::serving;
+    Service &service = Service::open(required_text(fcinfo, 0, "service"), optional_text(fcinfo, 2));
+    Jsonb *input = DatumGetJsonbP(required(fcinfo, 1, "input"));
+    PG_RETURN_JSONB_P(JB_ROOT_IS_ARRAY(input) && !JB_ROOT_IS_SCALAR(input)
+                          ? answer_each(service, &input->root)
+                          : answer(service, &input->root));
+}

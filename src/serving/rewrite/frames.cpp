@@ -1,0 +1,253 @@
+#include "serving/rewrite/frames.h"
+
+#include "pg/expressions.h"
+#include "serving/analysis/reach.h"
+
+extern "C" {
+#include <optimizer/optimizer.h>
+#include <parser/parse_func.h>
+#include <rewrite/rewriteManip.h>
+#include <utils/builtins.h>
+#include <utils/fmgroids.h>
+#include <utils/lsyscache.h>
+#include <utils/timestamp.h>
+}
+
+namespace feature_ext::serving {
+namespace {
+
+using window::OpenmldbFrame;
+
+constexpr int excludes_ties = FRAMEOPTION_EXCLUDE_GROUP | FRAMEOPTION_EXCLUDE_TIES;
+
+WindowClause *unframed_copy(const WindowClause *window) {
+    auto *copy = makeNode(WindowClause);
+    copy->partitionClause = copy_node(window->partitionClause);
+    copy->orderClause = copy_node(window->orderClause);
+    copy->frameOptions = FRAMEOPTION_DEFAULTS;
+    return copy;
+}
+
+WindowFunc *over(Query *query, const WindowFunc *call, WindowClause *window) {
+    window->name = window->refname = nullptr;
+    window->copiedOrder = false;
+    const bool exists =
+        std::ranges::any_of(each<WindowClause>(query->windowClause), [window](const WindowClause *other) {
+            window->winref = other->winref;
+            return equal(window, other);
+        });
+    if (!exists) {
+        window->winref = list_length(query->windowClause) + 1;
+        query->windowClause = lappend(query->windowClause, window);
+    }
+    WindowFunc *moved = copy_node(call);
+    moved->winref = window->winref;
+    return moved;
+}
+
+const char *bound_text(const OpenmldbFrame::Bound &bound) {
+    if (bound.amount == OpenmldbFrame::endless)
+        return "UNBOUNDED PRECEDING";
+    return psprintf(INT64_FORMAT "%s PRECEDING", bound.amount, bound.is_open ? " OPEN" : "");
+}
+
+void mark(WindowClause *window, const char *text) {
+    const Oid argument = TEXTOID;
+    const Oid marker = LookupFuncName(
+        list_of(makeString(pstrdup("feature_ext")), makeString(pstrdup("frame"))), 1, &argument, false);
+    Const *clause = makeConst(TEXTOID, -1, InvalidOid, -1, CStringGetTextDatum(text), false, false);
+    window->frameOptions = FRAMEOPTION_NONDEFAULT | FRAMEOPTION_ROWS | FRAMEOPTION_START_OFFSET_PRECEDING |
+                           FRAMEOPTION_END_CURRENT_ROW;
+    window->startOffset =
+        as_node(makeFuncExpr(marker, INT8OID, list_of(clause), InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL));
+}
+
+void mark(WindowClause *window, const OpenmldbFrame &frame) {
+    const char *text = psprintf(
+        "%s BETWEEN %s AND %s%s%s%s%s", frame.by_time ? "ROWS_RANGE" : "ROWS", bound_text(frame.start),
+        bound_text(frame.end),
+        frame.max_size != OpenmldbFrame::endless ? psprintf(" MAXSIZE " INT64_FORMAT, frame.max_size) : "",
+        frame.excludes_current_time ? " EXCLUDE CURRENT_TIME" : "",
+        frame.excludes_current_row ? " EXCLUDE CURRENT_ROW" : "",
+        frame.excludes_primary_rows ? " INSTANCE_NOT_IN_WINDOW" : "");
+    mark(window, text);
+}
+
+OpenmldbFrame without_own_row(OpenmldbFrame frame) {
+    if (frame.has_current_row() && !frame.by_time && frame.start.amount != OpenmldbFrame::endless)
+        frame.start.amount++;
+    frame.excludes_current_row = true;
+    return frame;
+}
+
+// A ROWS frame that loses its own row reaches one further.
+void extend(WindowClause *window, bool is_descending) {
+    const int at_own_row = is_descending ? FRAMEOPTION_END_CURRENT_ROW : FRAMEOPTION_START_CURRENT_ROW;
+    Node *&offset = is_descending ? window->endOffset : window->startOffset;
+    if ((window->frameOptions & at_own_row) != 0) {
+        window->frameOptions ^= at_own_row | (is_descending ? FRAMEOPTION_END_OFFSET_FOLLOWING
+                                                            : FRAMEOPTION_START_OFFSET_PRECEDING);
+        offset = bigint_constant(1);
+    } else if (offset != nullptr) {
+        offset = builtin_operation("+", offset, bigint_constant(1));
+    }
+}
+
+WindowClause *without_own_row(const Reach &reach) {
+    WindowClause *window = copy_node(reach.window);
+    window->frameOptions = reach.options | FRAMEOPTION_NONDEFAULT;
+    const Node *near_offset = reach.is_descending ? window->startOffset : window->endOffset;
+    const bool reaches_own_row = near_offset == nullptr || integer_value(near_offset) == 0;
+    if (reach.has_mode(FRAMEOPTION_ROWS) && reaches_own_row &&
+        !reach.has_mode(FRAMEOPTION_EXCLUDE_CURRENT_ROW | FRAMEOPTION_EXCLUDE_GROUP))
+        extend(window, reach.is_descending);
+    window->frameOptions &= ~FRAMEOPTION_EXCLUSION;
+    window->frameOptions |=
+        reach.has_mode(excludes_ties) ? FRAMEOPTION_EXCLUDE_GROUP : FRAMEOPTION_EXCLUDE_CURRENT_ROW;
+    return window;
+}
+
+// In rows or milliseconds, if it is a whole number of them that is the same at any time.
+std::optional<int64> amount_of(const Node *offset, Oid time_type) {
+    if (offset == nullptr)
+        return 0;
+    const auto *constant = reinterpret_cast<const Const *>(folded(offset));
+    if (!IsA(constant, Const) || constant->consttype != INTERVALOID || constant->constisnull)
+        return integer_value(offset);
+    const Interval *interval = DatumGetIntervalP(constant->constvalue);
+    if (interval->month != 0 || (interval->day != 0 && time_type == TIMESTAMPTZOID) ||
+        interval->time % 1000 != 0)
+        return std::nullopt;
+    return interval->day * (USECS_PER_DAY / 1000) + interval->time / 1000;
+}
+
+// The same frame in OpenMLDB's terms, for a row that is the last of its time.
+std::optional<OpenmldbFrame> as_marked_frame(const Reach &reach, const WindowFunc *call) {
+    if (reach.timeline || (reach.kind != Reach::Kind::frame && !window::is_backward_shift(call)))
+        return std::nullopt;
+    if (reach.marked)
+        return reach.marked;
+    OpenmldbFrame frame{.start = {OpenmldbFrame::endless}, .end = {}};
+    if (reach.kind != Reach::Kind::frame)
+        return frame;
+
+    frame.by_time = reach.has_mode(FRAMEOPTION_RANGE);
+    const Oid type = getBaseType(exprType(reach.time));
+    const std::optional<int64> start = reach.has_mode(FRAMEOPTION_START_UNBOUNDED_PRECEDING)
+                                           ? OpenmldbFrame::endless
+                                           : amount_of(reach.window->startOffset, type);
+    const std::optional<int64> end = amount_of(reach.window->endOffset, type);
+    const bool has_peers_by_time = frame.by_time && list_length(reach.window->orderClause) == 1;
+    if (!start || !end || *end < 0 || *start < *end ||
+        (reach.has_mode(excludes_ties) && !has_peers_by_time) ||
+        reach.has_mode(FRAMEOPTION_GROUPS | FRAMEOPTION_START_OFFSET_FOLLOWING))
+        return std::nullopt;
+    frame.start.amount = *start;
+    frame.end.amount = *end;
+    frame.excludes_current_time = reach.has_mode(excludes_ties);
+    frame.excludes_current_row = reach.has_mode(FRAMEOPTION_EXCLUDE_CURRENT_ROW | FRAMEOPTION_EXCLUDE_GROUP);
+    return frame;
+}
+
+// Whether an event that is stored last comes after all rows of its time.
+bool comes_last_among_ties(const Spine &spine, int level, const Reach &reach) {
+    const auto keys = each<SortGroupClause>(reach.window->orderClause).subspan(reach.time_key + 1);
+    const bool has_sources = std::ranges::any_of(spine.levels().subspan(level), &Level::is_union);
+    if (!reach.marked || keys.size() != 1)
+        return keys.empty() && !has_sources;
+    // WINDOW UNION orders by the number of the source, descending, and that of the first table is 0.
+    const Node *source =
+        spine.of_table(get_sortgroupclause_expr(keys[0], spine.levels()[level].query->targetList), level);
+    return has_sources && keys[0]->nulls_first && source != nullptr && integer_value(source) == 0;
+}
+
+// Marked frames never see rows with no time, so these get the earliest.
+Node *with_nulls_early(Node *time) {
+    const Oid type = getBaseType(exprType(time));
+    return is_time_type(type)
+               ? extreme(IS_GREATEST, list_of(coerced(copy_node(time), type), earliest_time(type)))
+               : nullptr;
+}
+
+// As on a tick of EMIT: a calendar frame is measured from the instant, and a condition's stays as it was at
+// the latest event.
+Node *at_instant_of_timeline(Query *query, const Reach &reach, const window::TimelineFrame &frame,
+                             const WindowFunc *call, Node *is_request) {
+    WindowClause *window = copy_node(reach.window);
+    window->orderClause = list_insert_nth(window->orderClause, 1, sort_key(query, is_request, SORTBY_ASC));
+    WindowFunc *own = over(query, without_request(call, is_request), window);
+    if (frame.boundary || frame.windows == PG_INT32_MAX)
+        return as_node(own);
+
+    // If that event closed a window, the request is alone in the next.
+    WindowClause *longer = copy_node(window);
+    mark(longer, psprintf("SLIDING %d CONDITION", frame.windows + 1));
+    WindowClause *plain = unframed_copy(window);
+    plain->orderClause = window::sorting_clauses(window);
+    auto *closed = makeNode(WindowFunc);
+    closed->winfnoid = F_LAG_ANYELEMENT;
+    closed->wintype = BOOLOID;
+    closed->args = list_of(copy_node(get_sortgroupclause_expr(
+        static_cast<SortGroupClause *>(llast(window->orderClause)), query->targetList)));
+    closed->location = -1;
+    auto *choice = castNode(CaseExpr, only_when(as_expression(over(query, closed, plain)),
+                                                as_expression(over(query, own, longer))));
+    choice->defresult = as_expression(own);
+    return as_node(choice);
+}
+
+} // namespace
+
+Node *at_instant(Query *query, const WindowFunc *call, Node *is_request) {
+    const Reach reach(query, call);
+    if (reach.timeline)
+        return at_instant_of_timeline(query, reach, *reach.timeline, call, is_request);
+    const bool reads_frame = reach.kind == Reach::Kind::frame;
+    WindowClause *window =
+        reads_frame && !reach.marked ? without_own_row(reach) : unframed_copy(reach.window);
+    if (reach.marked)
+        mark(window, without_own_row(*reach.marked));
+
+    // It comes after all events of its time, where the frame does not already take them as peers.
+    const int tie_key = reach.time_key + 1;
+    const bool counts_rows = reach.kind == Reach::Kind::shift ||
+                             (reach.has_mode(FRAMEOPTION_ROWS) && !reach.has_mode(excludes_ties));
+    if (reach.time != nullptr && (counts_rows || list_length(window->orderClause) > tie_key))
+        window->orderClause =
+            list_insert_nth(window->orderClause, tie_key,
+                            sort_key(query, is_request, reach.is_descending ? SORTBY_DESC : SORTBY_ASC));
+    return as_node(over(query, call, window));
+}
+
+WindowFunc *without_request(const WindowFunc *call, Node *is_request) {
+    WindowFunc *filtered = copy_node(call);
+    if (call->winagg)
+        filtered->aggfilter = as_expression(make_and_qual(
+            as_node(filtered->aggfilter), as_node(make_notclause(as_expression(copy_node(is_request))))));
+    return filtered;
+}
+
+WindowFunc *apart_from_other_requests(const Spine &spine, int level, const WindowFunc *call, Node *is_request,
+                                      bool is_instant) {
+    Query *query = spine.levels()[level].query;
+    if (is_instant && !Reach(query, call).timeline)
+        call = castNode(WindowFunc, at_instant(query, call, is_request));
+    const Reach reach(query, call);
+    if (reach.time == nullptr || reach.is_descending ||
+        !window::time_unit_of(getBaseType(exprType(reach.time))) ||
+        (!is_instant && !comes_last_among_ties(spine, level, reach)))
+        return nullptr;
+    std::optional<OpenmldbFrame> frame = as_marked_frame(reach, call);
+    Node *time = reach.null_time_is_early ? with_nulls_early(reach.time) : reach.time;
+    if (!frame || time == nullptr)
+        return nullptr;
+
+    WindowClause *window = unframed_copy(reach.window);
+    lfirst(list_nth_cell(window->orderClause, reach.time_key)) = sort_key(query, time, SORTBY_ASC);
+    if (!std::exchange(frame->excludes_primary_rows, true))
+        window->orderClause = lcons(sort_key(query, is_request, SORTBY_ASC), window->orderClause);
+    mark(window, *frame);
+    return over(query, call, window);
+}
+
+} // namespace feature_ext::serving

@@ -1,0 +1,202 @@
+#include "serving/rewrite/request_query.h"
+
+#include "pg/expressions.h"
+#include "serving/analysis/sides.h"
+#include "serving/rewrite/frames.h"
+#include "serving/rewrite/request_rows.h"
+#include "serving/rewrite/restriction.h"
+#include "serving/rewrite/twins.h"
+
+namespace feature_ext::serving {
+namespace {
+
+// Of a request, or 0 for a stored row.
+constexpr const char *number_column = "feature_ext.request";
+
+Node *is_request(Node *number) {
+    return builtin_operation(">", number, bigint_constant(0));
+}
+
+struct Place {
+    Query *query;
+    int item;
+};
+
+// Where else the query reads its first table.
+Vector<Place> other_reads(Query *query, std::span<const Spine> spines) {
+    Vector<Place> places;
+    for_each_query(as_node(query), [&](Query *part) {
+        for (int item = 1; item <= list_length(part->rtable); item++) {
+            const RangeTblEntry *entry = entry_of(part, item);
+            const auto ends_here = [entry](const Spine &spine) {
+                return spine.levels().back().entry() == entry;
+            };
+            if (is_read_relation(entry) && entry->relid == spines.front().table() &&
+                entry->tablesample == nullptr && std::ranges::none_of(spines, ends_here))
+                places.push_back({part, item});
+        }
+    });
+    return places;
+}
+
+void add_number_to_union(const Level &level) {
+    for (const int item : source_items(level))
+        join::add_column(level.query, item, as_expression(bigint_constant(0)), number_column);
+    any_node(level.query->setOperations, [](Node *part) {
+        if (IsA(part, SetOperationStmt)) {
+            auto *operation = castNode(SetOperationStmt, part);
+            operation->colTypes = lappend_oid(operation->colTypes, INT8OID);
+            operation->colTypmods = lappend_int(operation->colTypmods, -1);
+            operation->colCollations = lappend_oid(operation->colCollations, InvalidOid);
+        }
+        return false;
+    });
+}
+
+// The steps, for one spine.
+class Rewriting {
+public:
+    explicit Rewriting(const Spine &spine)
+        : spine_(spine), history_(spine), window_level_(spine.window_level()),
+          is_stacked_(spine.stacks_windows()), numbers_(spine.levels().size()) {}
+
+    const History &history() const { return history_; }
+
+    TableParts take_first_table(Query *requests) const {
+        return take_table(spine_.levels().back().query, spine_.levels().back().item, requests);
+    }
+
+    // Hands the number up as far as level `top`.
+    void put_first_table(TableParts parts, Node *number, int top) {
+        add_output(parts.stored, bigint_constant(0), number_column);
+        add_output(parts.requests, number, number_column);
+
+        const Level &bottom = spine_.levels().back();
+        hold_subquery(bottom.entry(), history_.table().needs.empty()
+                                          ? parts.requests
+                                          : union_all(parts.stored, parts.requests));
+        numbers_.back() = as_node(makeVarFromTargetEntry(
+            bottom.item, static_cast<TargetEntry *>(llast(parts.requests->targetList))));
+        for (int at = spine_.last_level() - 1; at >= top; at--) {
+            const Level &level = spine_.levels()[at];
+            numbers_[at] = as_node(join::add_column(
+                level.query, level.item, as_expression(copy_node(numbers_[at + 1])), number_column));
+            if (level.is_union())
+                add_number_to_union(level);
+        }
+    }
+
+    // The level that drops the stored rows, or else the last.
+    int filter_level() const { return window_level_ ? *window_level_ - 1 : spine_.last_level(); }
+
+    Node *number_at(int level) const { return numbers_[level]; }
+
+    // `for_request(level, call, is_request)` gives the call to make for a request, or null to give up.
+    template <typename ForRequest>
+    bool finish(bool is_instant, const ForRequest &for_request) const {
+        if (!window_level_)
+            return true;
+        bool is_possible = true;
+        for (int level = *window_level_; level <= spine_.last_level(); level++) {
+            Node *condition = is_request(numbers_[level]);
+            for (TargetEntry *column :
+                 each<TargetEntry>(list_copy(spine_.levels()[level].query->targetList))) {
+                column->expr = as_expression(replace_nodes(column->expr, [&](Node *part) -> Node * {
+                    if (!IsA(part, WindowFunc))
+                        return nullptr;
+                    const WindowFunc *call = castNode(WindowFunc, part);
+                    Node *own = for_request(level, call, condition);
+                    is_possible = is_possible && own != nullptr;
+                    return own == nullptr ? part : for_any_row(level, call, own, condition, is_instant);
+                }));
+            }
+        }
+        add_condition(spine_.levels()[filter_level()].query, is_request(numbers_[filter_level()]));
+        return is_possible;
+    }
+
+private:
+    // The outermost windows are computed for requests alone. Below them, a stored row's frames may be cut
+    // short, and what is computed from them must not fail.
+    Node *for_any_row(int level, const WindowFunc *written, Node *own, Node *condition,
+                      bool is_instant) const {
+        if (level == window_level_ || (is_stacked_ && !is_instant))
+            return own;
+        auto *choice = castNode(CaseExpr, only_when(as_expression(copy_node(condition)), as_expression(own)));
+        if (is_stacked_)
+            choice->defresult = as_expression(without_request(written, condition));
+        return as_node(choice);
+    }
+
+    const Spine &spine_;
+    History history_;
+    std::optional<int> window_level_;
+    bool is_stacked_;
+    Vector<Node *> numbers_; // by level
+};
+
+Vector<Spine> spines_of(Query *query) {
+    Vector<Spine> spines{Spine(query)};
+    for (const Twin &twin : find_twins(spines.front()))
+        spines.push_back(twin.spine);
+    return spines;
+}
+
+} // namespace
+
+void rewrite_for_request(Query *query, bool is_instant, const List *null_keys) {
+    const Vector<Spine> spines = spines_of(query);
+    Vector<Rewriting> rewritings(spines.begin(), spines.end());
+    for (const Rewriting &rewriting : rewritings) {
+        for (const Feed &source : rewriting.history().sources())
+            source.entry->subquery = restricted(source.entry->subquery, source.needs, null_keys);
+    }
+    for (const auto &[part, item] : is_instant ? Vector<Place>() : other_reads(query, spines)) {
+        const TableParts parts = take_table(part, item, one_request());
+        hold_subquery(entry_of(part, item), union_all(parts.stored, parts.requests));
+    }
+    for (size_t at = 0; at < spines.size(); at++) {
+        Rewriting &rewriting = rewritings[at];
+        TableParts parts = rewriting.take_first_table(one_request());
+        parts.stored = restricted(parts.stored, rewriting.history().table().needs, null_keys);
+        rewriting.put_first_table(parts, bigint_constant(1), rewriting.filter_level());
+        rewriting.finish(is_instant, [&](int level, const WindowFunc *call, Node *condition) {
+            return is_instant ? at_instant(spines[at].levels()[level].query, call, condition)
+                              : copy_node(as_node(call));
+        });
+    }
+}
+
+bool rewrite_for_batch(Query *query, bool is_instant, QueryEnvironment *environment) {
+    const Vector<Spine> spines = spines_of(query);
+    const Spine &spine = spines.front();
+    if (spines.size() > 1 || spine.stacks_windows() || (!is_instant && !other_reads(query, spines).empty()))
+        return false;
+
+    Rewriting rewriting(spine);
+    for (const Feed &source : rewriting.history().sources()) {
+        if (source.needs.empty())
+            source.entry->subquery = restricted(source.entry->subquery, {}, NIL);
+    }
+    Query *requests = batch_of_requests(environment);
+    const auto columns = static_cast<AttrNumber>(list_length(entry_of(requests, 1)->coltypes));
+    rewriting.put_first_table(rewriting.take_first_table(requests),
+                              as_node(makeVar(1, columns, INT8OID, -1, InvalidOid, 0)), 0);
+    query->sortClause = list_of(sort_key(query, rewriting.number_at(0), SORTBY_ASC));
+    return rewriting.finish(is_instant, [&](int level, const WindowFunc *call, Node *condition) {
+        return as_node(apart_from_other_requests(spine, level, call, condition, is_instant));
+    });
+}
+
+bool joins_before_windows(Query *query) {
+    return std::ranges::any_of(spines_of(query), [](const Spine &spine) {
+        const auto levels = spine.levels().subspan(spine.window_level().value_or(spine.last_level() + 1));
+        return std::ranges::any_of(levels, [](const Level &level) {
+            return std::ranges::any_of(sides_in_from(level.query), [&](const Side &side) {
+                return !entry_of(level.query, side.item)->lateral;
+            });
+        });
+    });
+}
+
+} // namespace feature_ext::serving

@@ -1,0 +1,155 @@
+#include "serving/rewrite/restriction.h"
+
+#include "join/positions.h"
+
+extern "C" {
+#include <rewrite/rewriteManip.h>
+#include <utils/lsyscache.h>
+}
+
+namespace feature_ext::serving {
+namespace {
+
+bool is_integer(const Node *value) {
+    const Oid type = getBaseType(exprType(value));
+    return type == INT2OID || type == INT4OID || type == INT8OID;
+}
+
+// Integers compare with each other, and so do times, which a cast would hide from an index.
+Node *without_widening(Node *column) {
+    Node *narrow = strip_implicit_coercions(column);
+    const bool is_alike = is_integer(column) ? is_integer(narrow) : is_time_type(exprType(narrow));
+    return is_alike ? narrow : column;
+}
+
+Node *is_null(Node *value) {
+    auto *test = makeNode(NullTest);
+    test->arg = as_expression(copy_node(value));
+    test->nulltesttype = IS_NULL;
+    test->location = -1;
+    return as_node(test);
+}
+
+Node *has_key(const Need::Key &key, const List *null_keys) {
+    if (list_member(null_keys, key.value))
+        return is_null(key.column);
+    Node *value = for_request(key.value);
+    if (is_integer(value))
+        return builtin_operation("=", without_widening(key.column), value);
+    return as_node(make_opclause(key.equality, BOOLOID, false, as_expression(copy_node(key.column)),
+                                 as_expression(value), InvalidOid, exprCollation(key.column)));
+}
+
+// The condition for one need.
+class Restriction {
+public:
+    Restriction(const Query *rows, const Need &need, const List *null_keys) : rows_(rows), need_(need) {
+        for (const Need::Key &key : need.keys)
+            keys_ = lappend(keys_, has_key(key, null_keys));
+        if (need.time == nullptr || list_member(null_keys, need.now))
+            return;
+        time_ = without_widening(need.time);
+        type_ = is_integer(need.now) ? INT8OID : getBaseType(exprType(need.now));
+        now_ = coerced(for_request(need.now), type_);
+    }
+
+    Node *condition() const {
+        if (time_ == nullptr)
+            return as_node(make_ands_explicit(keys_));
+        Node *range = builtin_operation("<=", time_, now_);
+        if (Node *first = first_time())
+            range = make_and_qual(range, builtin_operation(">=", time_, first));
+        if (need_.has_null_times)
+            range = as_node(make_orclause(list_of(range, is_null(time_))));
+        return as_node(make_ands_explicit(lappend(list_copy(keys_), range)));
+    }
+
+private:
+    // Null if there is no limit.
+    Node *first_time() const {
+        List *times = NIL;
+        int64 most_rows = -1;
+        for (const Need::Limit &limit : need_.limits) {
+            if (!limit.rows && limit.span == nullptr)
+                return nullptr;
+            if (limit.span == nullptr)
+                most_rows = std::max(most_rows, *limit.rows);
+            else if (!limit.rows)
+                times = list_append_unique(times, start_of_span(limit.span));
+            else
+                times = list_append_unique(times, extreme(IS_GREATEST, list_of(start_of_span(limit.span),
+                                                                               time_of_row(*limit.rows))));
+        }
+        return extreme(IS_LEAST, most_rows >= 0 ? lappend(times, time_of_row(most_rows)) : times);
+    }
+
+    Node *start_of_span(Node *span) const {
+        Node *from = copy_node(now_);
+        // The difference must not overflow.
+        if (const std::optional<int64> amount = integer_value(span))
+            from =
+                extreme(IS_GREATEST, list_of(from, bigint_constant(INT64_MIN + std::max<int64>(*amount, 0))));
+        return coerced(builtin_operation("-", from, span), type_);
+    }
+
+    // A time from which on there are more than `count` earlier rows, however they tie.
+    Node *time_of_row(int64 count) const {
+        Query *query = copy_node(rows_);
+        IncrementVarSublevelsUp(as_node(query), 1, 1);
+        query->targetList = NIL;
+        add_output(query, coerced(copy_node(time_), type_), "time");
+        add_condition(query, as_node(make_ands_explicit(
+                                 lappend(copy_node(keys_), builtin_operation("<", time_, now_)))));
+        query->sortClause = list_of(sort_key(query, time_, SORTBY_DESC));
+        query->limitOffset = bigint_constant(std::max<int64>(count, 0));
+        query->limitCount = bigint_constant(1);
+
+        auto *link = makeNode(SubLink);
+        link->subLinkType = EXPR_SUBLINK;
+        link->subselect = as_node(query);
+        link->location = -1;
+        // This passes over the NULL that says there are fewer.
+        return extreme(IS_GREATEST, list_of(as_node(link), earliest_time(type_)));
+    }
+
+    const Query *rows_;
+    const Need &need_;
+    List *keys_ = NIL;
+    Node *time_ = nullptr;
+    Node *now_ = nullptr;
+    Oid type_ = InvalidOid;
+};
+
+} // namespace
+
+Node *for_request(const Node *expression) {
+    return replace_nodes(expression, [](Node *part) -> Node * {
+        if (!IsA(part, Var))
+            return nullptr;
+        const Var *column = castNode(Var, part);
+        auto *parameter = makeNode(Param);
+        *parameter = {parameter->xpr,
+                      PARAM_EXTERN,
+                      column->varattno,
+                      column->vartype,
+                      column->vartypmod,
+                      column->varcollid,
+                      -1};
+        return as_node(parameter);
+    });
+}
+
+Query *restricted(Query *rows, std::span<const Need> needs, const List *null_keys) {
+    Query *query = select_all_from(rows);
+    List *alternatives = list_of(makeBoolConst(false, false));
+    for (const Need &need : needs)
+        alternatives = lappend(alternatives, Restriction(query, need, null_keys).condition());
+    add_condition(query, as_node(makeBoolExpr(OR_EXPR, alternatives, -1)));
+
+    // Rows that tie must come as a scan of the whole table gives them, whatever the index.
+    for (Node *position : each<Node>(join::add_ctids(query)))
+        query->sortClause = lappend(query->sortClause, sort_key(query, position, SORTBY_ASC));
+    return query;
+}
+
+} // namespace feature_ext::serving

@@ -1,0 +1,261 @@
+#include "serving/served_view.h"
+
+#include "pg/own_sql.h"
+#include "pg/scoped_value.h"
+#include "serving/analysis/expansion.h"
+#include "serving/analysis/leaks.h"
+#include "serving/analysis/sides.h"
+#include "serving/catalog.h"
+#include "serving/rewrite/pruning.h"
+#include "serving/rewrite/request_query.h"
+#include "serving/rewrite/restriction.h"
+#include "serving/rewrite/twins.h"
+#include "snapshots/snapshots.h"
+#include "window/hooks.h"
+
+extern "C" {
+#include <rewrite/rewriteHandler.h>
+#include <tcop/tcopprot.h>
+#include <utils/guc.h>
+#include <utils/lsyscache.h>
+#include <utils/typcache.h>
+}
+
+namespace feature_ext::serving {
+namespace {
+
+// Any other view counts as a table, of which a request is a row.
+bool computes_features(Oid view) {
+    Query *query = view_query(view);
+    bool found = false;
+    for_each_query(as_node(query), [&](const Query *part) {
+        found = found || part->hasWindowFuncs || source_of(part).has_value() ||
+                any_node(part->targetList, [](Node *node) { return IsA(node, SubLink); });
+        for (const RangeTblEntry *entry : each<RangeTblEntry>(part->rtable))
+            found = found || (entry->lateral && entry->rtekind == RTE_SUBQUERY) ||
+                    (is_read_view(entry) && computes_features(entry->relid));
+    });
+    return found;
+}
+
+bool reads_relation(Oid view, Oid relation) {
+    check_stack_depth();
+    const List *relations = relations_read(view_query(view));
+    for (int at = 0; at < list_length(relations); at++) {
+        const Oid other = list_nth_oid(relations, at);
+        if (other == relation || (get_rel_relkind(other) == RELKIND_VIEW && reads_relation(other, relation)))
+            return true;
+    }
+    return false;
+}
+
+// Calls `visit(query, side)` on each side, at any depth.
+template <typename Visit>
+void for_each_side(Query *root, const Visit &visit) {
+    for_each_query(as_node(root), [&](const Query *query) {
+        for (const Side &side : sides_in_from(query))
+            visit(query, side);
+        any_node(list_of(query->targetList, query->jointree), [&](Node *part) {
+            if (IsA(part, SubLink))
+                visit(query, side_of_subquery(castNode(Query, castNode(SubLink, part)->subselect)));
+            return false;
+        });
+    });
+}
+
+void add_lookups_of(const Side &side, Vector<Lookup> &lookups) {
+    const size_t first = lookups.size();
+    for (const Link &link : side.links) {
+        const bool is_time = !link.is_equality() && window::time_unit_of(getBaseType(exprType(link.inner)));
+        if (!any_node(link.outer, [](Node *part) { return IsA(part, Var); }) ||
+            (!link.is_equality() && !is_time))
+            continue;
+        if (lookups.size() == first || lookups.back().query != link.query)
+            lookups.push_back({link.query, NIL, nullptr});
+        if (link.is_equality())
+            lookups.back().keys = lappend(lookups.back().keys, link.inner);
+        else if (lookups.back().time == nullptr)
+            lookups.back().time = link.inner;
+    }
+}
+
+PlannedStmt *plan(Query *query, std::span<const char *const> settings_off) {
+    const int level = NewGUCNestLevel();
+    for (const char *setting : settings_off)
+        set_until_level_ends(setting, "off");
+    Query *rewritten = nth<Query>(QueryRewrite(query), 0);
+    PlannedStmt *result = nullptr;
+    with_value(window::ignores_cost, true, [&] { result = pg_plan_query(rewritten, nullptr, 0, nullptr); });
+    AtEOXact_GUC(false, level);
+    return result;
+}
+
+} // namespace
+
+ServedView::ServedView(Oid view, const List *columns) : view_(view), query_(view_query(view)) {
+    refuse_looking_ahead(columns);
+    const std::optional<ViewSource> source = source_of(query_);
+    reads_milliseconds_ = source && dialect::switches_of(source->dialect).integer_times_are_milliseconds;
+
+    query_ = select_all_from(query_);
+    const List *all = std::exchange(query_->targetList, NIL);
+    for (int at = 0; at < list_length(columns); at++) {
+        const auto *column = nth<TargetEntry>(all, list_nth_int(columns, at) - 1);
+        add_output(query_, as_node(copy_node(column->expr)), column->resname);
+    }
+    expand_views();
+    simplify();
+    find_fields();
+    relations_ = list_concat_copy(expanded_views_, relations_read(query_));
+}
+
+void ServedView::refuse_looking_ahead(const List *columns) const {
+    const Vector<Leak> leaks = find_leaks(copy_node(query_));
+    for (int at = 0; at < list_length(columns); at++) {
+        const auto column = static_cast<AttrNumber>(list_nth_int(columns, at));
+        if (const char *reason = leaks[column - 1].looks_ahead)
+            ereport(
+                ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("feature \"%s\" of \"%s\" cannot be served, because it looks ahead",
+                       get_attname(view_, column, false), get_rel_name(view_)),
+                errdetail(
+                    "It %s. A request has no later rows, so it would not get what the model was trained on.",
+                    reason),
+                errhint("Leave it out, by listing the other features as view:column."));
+    }
+}
+
+void ServedView::expand_views() {
+    expanded_views_ = lcons_oid(
+        view_, expand(query_, [](Oid view, bool is_first) { return is_first && computes_features(view); }));
+    const Spine spine(query_);
+    if (const Refusal &refusal = spine.refusal())
+        ereport(
+            ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg(
+                "\"%s\" cannot be served, because it need not give one row for each row of its first table",
+                get_rel_name(view_)),
+            errdetail("%s", refusal.reason), refusal.hint != nullptr ? errhint("%s", refusal.hint) : 0);
+    table_ = spine.table();
+    // Wherever the table is read, the request must be among its rows.
+    expanded_views_ = list_concat(expanded_views_, expand(query_, [this](Oid view, bool /*is_first*/) {
+                                      return reads_relation(view, table_);
+                                  }));
+}
+
+void ServedView::simplify() {
+    spell_out_whole_rows(query_);
+    // Only below a window does an order matter, to its ties.
+    const Spine spine(query_);
+    for (const Level &level : spine.levels().first(spine.window_level().value_or(spine.last_level()) + 1))
+        level.query->sortClause = NIL;
+    prune(query_);
+    for (const Twin &twin : find_twins(Spine(query_)))
+        spell_out_whole_rows(twin.spine.levels().front().query);
+}
+
+void ServedView::mark_fields(const void *expression, bool Field::*flag) {
+    any_node(expression, [&](Node *part) {
+        if (IsA(part, Var) && castNode(Var, part)->varattno > 0)
+            fields_[castNode(Var, part)->varattno - 1].*flag = true;
+        return false;
+    });
+}
+
+void ServedView::find_fields() {
+    TupleDesc columns = lookup_rowtype_tupdesc_copy(get_rel_type_id(table_), -1);
+    for (int at = 0; at < columns->natts; at++) {
+        const auto *column = TupleDescAttr(columns, at);
+        const char *name = NameStr(column->attname);
+        if (column->attisdropped)
+            fields_.push_back({nullptr, INT4OID, -1, InvalidOid});
+        else
+            fields_.push_back({snapshots::is_stamp(name, column->atttypid) ? nullptr : name, column->atttypid,
+                               column->atttypmod, column->attcollation});
+    }
+    for_each_query(as_node(query_), [this](Query *query) {
+        for (int item = 1; item <= list_length(query->rtable); item++) {
+            const RangeTblEntry *entry = entry_of(query, item);
+            const List *read =
+                is_read_relation(entry) && entry->relid == table_ ? columns_read(query, item) : NIL;
+            for (int number = 1; Field & field : fields_)
+                field.is_read = list_member_int(read, number++) || list_member_int(read, 0) || field.is_read;
+        }
+    });
+
+    const Spine spine(query_);
+    List *times = NIL;
+    const auto add_windows = [&](const Spine &own) {
+        const History history(own);
+        keys_ = list_union(keys_, history.keys());
+        times = list_union(times, history.times());
+        has_instants_ = has_instants_ || own.window_level().has_value();
+    };
+    add_windows(spine);
+    for (const Twin &twin : find_twins(spine))
+        add_windows(twin.spine);
+    List *identifying = list_concat_copy(keys_, times);
+    keys_ = list_union(keys_, times);
+    for (const Node *key : each<Node>(keys_))
+        key_values_ = lappend(key_values_, for_request(key));
+
+    // With no window, the joins say what the key and the time are.
+    if (!spine.window_level()) {
+        for_each_side(query_, [&](const Query *query, const Side &side) {
+            const auto level = std::ranges::find(spine.levels(), query, &Level::query);
+            for (const Link &link :
+                 level != spine.levels().end() ? std::span(side.links) : std::span<const Link>()) {
+                Node *value = spine.of_table(link.outer, static_cast<int>(level - spine.levels().begin()));
+                identifying = lappend(identifying, value);
+                if (value != nullptr && !IsA(value, Const) && !link.is_equality() &&
+                    window::time_unit_of(getBaseType(exprType(value))))
+                    times = lappend(times, value);
+            }
+        });
+    }
+    has_instants_ = has_instants_ || times != NIL;
+    mark_fields(identifying, &Field::is_key);
+    mark_fields(times, &Field::is_time);
+
+    for (const TargetEntry *output : each<TargetEntry>(query_->targetList)) {
+        const Node *value = strip_implicit_coercions(spine.of_table(output->expr, 0));
+        echoes_.push_back(value != nullptr && IsA(value, Var) ? reinterpret_cast<const Var *>(value)->varattno
+                                                              : 0);
+    }
+}
+
+const Field *ServedView::echoed_by(int output) const {
+    return echoes_[output] > 0 ? &fields_[echoes_[output] - 1] : nullptr;
+}
+
+PlannedStmt *ServedView::plan_request(bool is_instant, const Bitmapset *null_keys) const {
+    List *nulls = NIL;
+    for (int at = -1; (at = bms_next_member(null_keys, at)) >= 0;)
+        nulls = lappend(nulls, list_nth(keys_, at));
+    Query *query = copy_node(query_);
+    // The plan outlasts the time when its tables were small. And only a nested loop is sure to leave the
+    // request after the rows that tie with it.
+    static constexpr std::array settings{"jit", "enable_seqscan", "enable_hashjoin", "enable_mergejoin"};
+    const size_t count = joins_before_windows(query) ? settings.size() : 2;
+    rewrite_for_request(query, is_instant, nulls);
+    return plan(query, std::span(settings).first(count));
+}
+
+PlannedStmt *ServedView::plan_batch(bool is_instant, QueryEnvironment *environment) const {
+    Query *query = copy_node(query_);
+    return rewrite_for_batch(query, is_instant, environment) ? plan(query, {}) : nullptr;
+}
+
+void ServedView::add_lookups(Vector<Lookup> &lookups) const {
+    const Spine spine(query_);
+    const Vector<Twin> twins = find_twins(spine);
+    History(spine).add_lookups(lookups);
+    for (const Twin &twin : twins)
+        History(twin.spine).add_lookups(lookups);
+    for_each_side(query_, [&](const Query * /*query*/, const Side &side) {
+        if (side.subquery == nullptr || std::ranges::count(twins, side.subquery, &Twin::side) == 0)
+            add_lookups_of(side, lookups);
+    });
+}
+
+} // namespace feature_ext::serving

@@ -1,0 +1,112 @@
+// feature_ext.training_set, whose columns depend on its arguments. The dialect writes the list of them that
+// PostgreSQL needs.
+#include "dialect/rules.h"
+#include "dialect/statement.h"
+#include "pg/arguments.h"
+#include "pg/names.h"
+#include "serving/training_set.h"
+
+extern "C" {
+#include <funcapi.h>
+#include <lib/stringinfo.h>
+#include <utils/lsyscache.h>
+}
+
+namespace feature_ext::serving {
+namespace {
+
+constexpr std::array<std::string_view, 3> parameters{"service", "requests", "version"};
+
+const char *column_list(TupleDesc columns) {
+    StringInfo text = makeStringInfo();
+    for (int at = 0; at < columns->natts; at++) {
+        const auto *column = TupleDescAttr(columns, at);
+        appendStringInfo(text, "%s%s %s", at > 0 ? ", " : "", quote_identifier(NameStr(column->attname)),
+                         format_type_with_typemod(column->atttypid, column->atttypmod));
+    }
+    return text->data;
+}
+
+int find_column(TupleDesc columns, const FormData_pg_attribute *wanted) {
+    const char *name = NameStr(wanted->attname);
+    int found = -1;
+    for (int at = 0; at < columns->natts; at++) {
+        const char *other = NameStr(TupleDescAttr(columns, at)->attname);
+        if (strcmp(name, other) == 0 || (found < 0 && same_name(name, other)))
+            found = at;
+    }
+    const auto *column = found >= 0 ? TupleDescAttr(columns, found) : nullptr;
+    if (column == nullptr || column->atttypid != wanted->atttypid ||
+        (wanted->atttypmod >= 0 && column->atttypmod != wanted->atttypmod))
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("the training set has no column \"%s\" of type %s", name,
+                       format_type_with_typemod(wanted->atttypid, wanted->atttypmod)),
+                errhint("Its columns are (%s).", column_list(columns)));
+    return found;
+}
+
+// Nothing unless each is a string or NULL.
+std::optional<std::array<const char *, parameters.size()>> constant_arguments(const FuncCall *call) {
+    std::array<const char *, parameters.size()> values{};
+    for (size_t position = 0; Node * argument : each<Node>(call->args)) {
+        size_t at = position++;
+        if (IsA(argument, NamedArgExpr)) {
+            at = std::ranges::find(parameters, castNode(NamedArgExpr, argument)->name) - parameters.begin();
+            argument = as_node(castNode(NamedArgExpr, argument)->arg);
+        }
+        const A_Const *constant = IsA(argument, A_Const) ? castNode(A_Const, argument) : nullptr;
+        if (at >= values.size() || constant == nullptr || (!constant->isnull && !IsA(&constant->val, String)))
+            return std::nullopt;
+        values[at] = constant->isnull ? nullptr : constant->val.sval.sval;
+    }
+    return values;
+}
+
+void list_columns(dialect::Statement & /*statement*/, Node *node) {
+    auto *item = castNode(RangeFunction, node);
+    const auto *call = nth<FuncCall>(nth<List>(item->functions, 0), 0);
+    if (item->is_rowsfrom || item->coldeflist != NIL || !IsA(call, FuncCall) ||
+        !equal(call->funcname, dialect::qualified_name("feature_ext", "training_set")))
+        return;
+    const auto arguments = constant_arguments(call);
+    if (!arguments || (*arguments)[0] == nullptr || (*arguments)[1] == nullptr)
+        return;
+    const auto &[service, requests, version] = *arguments;
+    TupleDesc columns = TrainingSet(Service::open(service, version), requests).columns();
+    for (int at = 0; at < columns->natts; at++) {
+        const auto *column = TupleDescAttr(columns, at);
+        item->coldeflist = lappend(item->coldeflist, makeColumnDef(NameStr(column->attname), column->atttypid,
+                                                                   column->atttypmod, column->attcollation));
+    }
+}
+
+const dialect::Registered<dialect::TreeRule> rule({.node = T_RangeFunction, .apply = list_columns});
+
+} // namespace
+} // namespace feature_ext::serving
+
+SQL_FUNCTION(feature_ext_training_set) {
+    using namespace feature_ext;
+    using namespace feature_ext::serving;
+    auto *result = reinterpret_cast<ReturnSetInfo *>(fcinfo->resultinfo);
+    if (result == nullptr || !IsA(result, ReturnSetInfo) || (result->allowedModes & SFRM_Materialize) == 0)
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("set-valued function called in context that cannot accept a set"));
+    Service &service = Service::open(required_text(fcinfo, 0, "service"), optional_text(fcinfo, 2));
+    const TrainingSet set(service, required_text(fcinfo, 1, "requests"));
+
+    // In a select list, no columns are asked for.
+    TupleDesc row = result->expectedDesc != nullptr ? result->expectedDesc : set.columns();
+    Vector<int> chosen;
+    for (int at = 0; at < row->natts; at++)
+        chosen.push_back(row == set.columns() ? at : find_column(set.columns(), TupleDescAttr(row, at)));
+    {
+        const MemoryScope scope(result->econtext->ecxt_per_query_memory);
+        result->returnMode = SFRM_Materialize;
+        result->setDesc = BlessTupleDesc(CreateTupleDescCopy(row));
+        result->setResult =
+            tuplestore_begin_heap((result->allowedModes & SFRM_Materialize_Random) != 0, false, work_mem);
+    }
+    set.write(chosen, result->setDesc, result->setResult);
+    PG_RETURN_NULL();
+}

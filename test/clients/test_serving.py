@@ -1,0 +1,180 @@
+"""Feature services among several roles, sessions and servers."""
+
+import json
+import subprocess
+import uuid
+from pathlib import Path
+
+import psycopg2
+import pytest
+
+from conftest import connect, execute, fresh_database
+from own_server import own_server
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "recommendation.sql"
+
+SETUP = """
+    CREATE TABLE events (uid text, ts timestamp, amount int, tenant text, secret text);
+    CREATE TABLE refunds (uid text, ts timestamp, amount int);
+    CREATE INDEX ON events (uid, ts);
+    INSERT INTO events VALUES ('ann', '2024-05-01', 1, 'mine'), ('ann', '2024-05-02', 10, 'theirs');
+    INSERT INTO refunds VALUES ('ann', '2024-05-02', 100);
+    SELECT feature_ext.create_feature_view('spending', $$
+        SELECT sum(amount) OVER w AS total FROM (SELECT uid, ts, amount FROM events)
+        WINDOW w AS (UNION refunds PARTITION BY uid ORDER BY ts ROWS 5 PRECEDING)$$, 'it''s all');
+    SELECT feature_ext.create_feature_service('shop', '{spending}')"""
+REQUEST = {"uid": "ann", "ts": "2024-05-03"}
+
+
+def run(connection, sql, *parameters):
+    cursor = connection.cursor()
+    cursor.execute(sql, parameters or None)
+    return cursor.fetchall() if cursor.description else None
+
+
+def ask(connection, service="shop", version=None):
+    [(answer,)] = run(connection, "SELECT feature_ext.request(%s, %s, %s)",
+                      service, json.dumps(REQUEST), version)
+    return answer
+
+
+def totals(connection, service="shop"):
+    """By a request, and by a training set that is large enough for one pass."""
+    batch = run(connection, "SELECT DISTINCT total FROM feature_ext.training_set(%s, %s) AS t (total bigint)",
+                service, "SELECT 'ann' AS uid, date '2024-05-03' AS ts FROM generate_series(1, 200)")
+    return {ask(connection, service)["total"], *(total for (total,) in batch)}
+
+
+def refused(connection, sql, message):
+    with pytest.raises(psycopg2.Error, match=message):
+        run(connection, sql)
+
+
+@pytest.fixture
+def role(connection):
+    """Has no rights yet. The service exists."""
+    name = f"reader_{uuid.uuid4().hex}"
+    run(connection, f"{SETUP}; CREATE ROLE {name}")
+    yield name
+    run(connection, f"RESET ROLE; DROP OWNED BY {name} CASCADE; DROP ROLE {name}")
+
+
+def test_a_request_needs_the_right_to_all_that_it_reads(connection, role):
+    assert totals(connection) == {111}
+    grants = {"view spending": "SELECT ON spending", "table events": "SELECT (uid, ts, amount) ON events",
+              "table refunds": "SELECT ON refunds"}
+    run(connection, "".join(f"GRANT {grant} TO {role};" for grant in grants.values()) + f"SET ROLE {role}")
+    assert totals(connection) == {111}
+    for name, grant in grants.items():
+        run(connection, f"RESET ROLE; REVOKE {grant} FROM {role}; SET ROLE {role}")
+        for attempt in ask, totals:
+            with pytest.raises(psycopg2.errors.InsufficientPrivilege, match=name):
+                attempt(connection)
+        refused(connection, "TABLE spending", "permission denied")
+        run(connection, f"RESET ROLE; GRANT {grant} TO {role}")
+
+
+def test_row_security_applies_to_each_user(connection, role):
+    run(connection, f"""GRANT SELECT ON spending, events, refunds TO {role};
+                        ALTER TABLE events ENABLE ROW LEVEL SECURITY;
+                        CREATE POLICY own ON events USING (tenant = current_setting('app.tenant'))""")
+    assert totals(connection) == {111}
+    run(connection, f"SET ROLE {role}; SET app.tenant = 'mine'")
+    assert totals(connection) == {101}
+    run(connection, "SET app.tenant = 'theirs'")
+    assert totals(connection) == {110}
+    run(connection, "SET row_security = off")
+    with pytest.raises(psycopg2.Error, match="row-level security"):
+        ask(connection)
+    run(connection, f"RESET row_security; RESET ROLE; ALTER ROLE {role} BYPASSRLS; SET ROLE {role}")
+    assert totals(connection) == {111}
+    run(connection, f"RESET ROLE; ALTER ROLE {role} NOBYPASSRLS; SET ROLE {role}")
+    assert totals(connection) == {110}
+
+
+def test_a_view_lends_its_owners_rights_only_as_a_table(connection, role):
+    """A request inside a view's windows could ask about rows that the view itself does not show."""
+    run(connection, f"""
+        CREATE VIEW mine WITH (security_barrier) AS SELECT uid, ts, amount FROM events WHERE tenant = 'mine';
+        CREATE VIEW summed AS SELECT sum(amount) OVER (PARTITION BY uid ORDER BY ts) AS total FROM events;
+        GRANT SELECT ON mine, summed TO {role}; GRANT CREATE ON SCHEMA public TO {role}; SET ROLE {role};
+        SELECT feature_ext.create_feature_view('over_mine',
+                   'SELECT sum(amount) OVER (PARTITION BY uid ORDER BY ts) AS total FROM mine'),
+               feature_ext.create_feature_view('over_summed', 'TABLE summed'),
+               feature_ext.create_feature_service('allowed', '{{over_mine}}'),
+               feature_ext.create_feature_service('probing', '{{over_summed}}')""")
+    assert totals(connection, "allowed") == {1}
+    with pytest.raises(psycopg2.errors.InsufficientPrivilege, match="table events"):
+        ask(connection, "probing")
+
+
+def test_only_the_owner_changes_a_service(connection, role):
+    run(connection, f"GRANT CREATE ON SCHEMA public TO {role}; SET ROLE {role}")
+    for call in ("create_feature_service('shop', '{spending}', 'v2')", "promote_feature_service('shop', 'v1')",
+                 "drop_feature_service('shop')", "drop_feature_view('spending')"):
+        refused(connection, f"SELECT feature_ext.{call}", "must be owner")
+    assert run(connection, "SELECT name, version FROM feature_ext.feature_services") == [("shop", "v1")]
+
+
+def test_a_session_sees_the_changes_of_another(database, connection):
+    run(connection, f"""{SETUP};
+        CREATE FUNCTION factor() RETURNS int IMMUTABLE RETURN 2;
+        SELECT feature_ext.create_feature_view('doubled', 'SELECT total * factor() AS total FROM spending'),
+               feature_ext.create_feature_service('shop', '{{doubled}}', 'v2')""")
+    with connect(database) as client:
+        # A transaction that has used the service does not hold up a promotion.
+        run(client, "BEGIN")
+        assert ask(client) == {"total": 111}
+        run(connection, "SET lock_timeout = '5s'; SELECT feature_ext.promote_feature_service('shop', 'v2')")
+        assert ask(client) == {"total": 222}
+        run(client, "COMMIT")
+        run(connection, "CREATE OR REPLACE FUNCTION factor() RETURNS int IMMUTABLE RETURN 3")
+        assert ask(client) == {"total": 333}
+        run(connection, "DROP INDEX events_uid_ts_idx; TRUNCATE refunds")
+        assert ask(client) == {"total": 33}
+        run(connection, "SELECT feature_ext.drop_feature_service('shop')")
+        with pytest.raises(psycopg2.errors.UndefinedObject):
+            ask(client)
+
+
+def test_services_survive_dump_and_restore(database, connection):
+    run(connection, f"""{SETUP};
+        SELECT feature_ext.create_feature_service('shop', '{{spending:total}}', 'v2', '{{uid}}'),
+               feature_ext.promote_feature_service('shop', 'v2'),
+               feature_ext.execute('DEPLOY week SELECT count(*) OVER (PARTITION BY uid ORDER BY ts '
+                                   'ROWS_RANGE 7d PRECEDING) FROM events')""")
+    lists = ["SELECT name, sql, dialect, description FROM feature_ext.feature_views ORDER BY 1",
+             "SELECT name, version, is_default, features, keys FROM feature_ext.feature_services ORDER BY 1, 2"]
+    with fresh_database() as copy:
+        execute(copy, "DROP EXTENSION feature_ext")
+        subprocess.run(["psql", "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=on", copy], check=True,
+                       input=subprocess.check_output(["pg_dump", database]), stdout=subprocess.DEVNULL)
+        with connect(copy) as restored:
+            assert [run(restored, sql) for sql in lists] == [run(connection, sql) for sql in lists]
+            assert (totals(restored), ask(restored, "week")) == ({111}, {"count": 2})
+            assert run(restored, "TABLE spending ORDER BY 1") == [(1,), (111,)]
+
+
+def test_a_standby_answers_requests_without_preloading():
+    with own_server() as server:
+        server.start()
+        with server.connect("off") as connection:
+            run(connection, SETUP)
+        server.stop()
+        (server.folder / "standby.signal").touch()
+        server.start()
+        with server.connect("off") as connection:
+            assert run(connection, "SELECT pg_is_in_recovery()") == [(True,)]
+            assert totals(connection) == {111}
+
+
+def test_the_recommendation_example(database, connection):
+    subprocess.run(["psql", "--no-psqlrc", "--quiet", "--file", EXAMPLE, database], check=True)
+    served, expected = zip(*run(connection, """
+        SELECT tags_seen,
+               (SELECT string_agg(tag || ':' || n, ',' ORDER BY tag)
+                FROM (SELECT tag, count(*) AS n FROM shop.shown JOIN shop.ads USING (ad_id)
+                      WHERE user_id = t.user_id AND at BETWEEN t.at - interval '7 days' AND t.at
+                      GROUP BY tag) AS counts)
+        FROM shop.training AS t"""))
+    assert served == expected and len(served) > 500
