@@ -1,0 +1,87 @@
+// sequence(first, last [, step]) of integers, dates or times. Both ends are included.
+#include "functions/foreign/elements.h"
+#include "pg/values.h"
+
+extern "C" {
+#include <utils/builtins.h>
+#include <utils/date.h>
+#include <utils/timestamp.h>
+}
+
+using namespace feature_ext;
+
+namespace {
+
+// Only the signs need be exact.
+void check_steps(double distance, double step) {
+    if (distance != 0 && distance * step <= 0)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("the step of sequence does not lead from its first value to its last"));
+    constexpr int longest = 10'000'000;
+    if (distance != 0 && distance / step >= longest)
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("sequence would have more than %d elements", longest),
+                errhint("generate_series gives rows, and has no limit."));
+}
+
+Datum integers(FunctionCallInfo fcinfo, const ValueType &type) {
+    const int128 first = type.widen(PG_GETARG_DATUM(0));
+    const int128 distance = type.widen(PG_GETARG_DATUM(1)) - first;
+    const int64 step = PG_NARGS() > 2 ? PG_GETARG_INT64(2) : distance < 0 ? -1 : 1;
+    check_steps(static_cast<double>(distance), static_cast<double>(step));
+    ArrayBuilder result(type.oid);
+    for (int128 steps = 0; steps <= (distance == 0 ? 0 : distance / step); steps++)
+        result.add(not_null(Int64GetDatum(static_cast<int64>(first + steps * step))));
+    return result.array();
+}
+
+Datum times(FunctionCallInfo fcinfo, Oid type) {
+    const auto time_at = [&](int argument) {
+        const Datum value = PG_GETARG_DATUM(argument);
+        return DatumGetTimestamp(type == DATEOID ? DirectFunctionCall1(date_timestamp, value) : value);
+    };
+    const Timestamp first = time_at(0);
+    const Timestamp last = time_at(1);
+    const Interval step = PG_NARGS() > 2 ? *PG_GETARG_INTERVAL_P(2) : Interval{0, last < first ? -1 : 1, 0};
+    if (type == DATEOID && step.time % USECS_PER_DAY != 0)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("the step of a sequence of dates must be whole days"));
+    if ((step.month < 0 || step.day < 0 || step.time < 0) && (step.month > 0 || step.day > 0 || step.time > 0))
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("the parts of the step of sequence must have one sign"));
+    if (TIMESTAMP_NOT_FINITE(first) || TIMESTAMP_NOT_FINITE(last))
+        ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE), errmsg("sequence needs finite ends"));
+    check_steps(static_cast<double>(int128{last} - first),
+                (static_cast<double>(step.month) * DAYS_PER_MONTH + step.day) * USECS_PER_DAY +
+                    static_cast<double>(step.time));
+
+    ArrayBuilder result(type);
+    Datum time = TimestampGetDatum(first);
+    // Each counts from the first, so that a short month does not shift the later ones.
+    for (int steps = 1; DatumGetTimestamp(time) >= std::min(first, last) &&
+                        DatumGetTimestamp(time) <= std::max(first, last);
+         steps++) {
+        CHECK_FOR_INTERRUPTS();
+        result.add(not_null(type == DATEOID ? DirectFunctionCall1(timestamp_date, time) : time));
+        if (DatumGetTimestamp(time) == last)
+            break;
+        const Datum distance = DirectFunctionCall2(interval_mul, IntervalPGetDatum(&step), Float8GetDatum(steps));
+        time = DirectFunctionCall2(timestamp_pl_interval, TimestampGetDatum(first), distance);
+        pfree(DatumGetPointer(distance));
+    }
+    return result.array();
+}
+
+} // namespace
+
+SQL_FUNCTION(feature_ext_sequence) {
+    const Oid type = get_fn_expr_argtype(fcinfo->flinfo, 0);
+    const Oid step = PG_NARGS() > 2 ? get_fn_expr_argtype(fcinfo->flinfo, 2) : InvalidOid;
+    if ((type == INT2OID || type == INT4OID || type == INT8OID) && (PG_NARGS() == 2 || step == INT8OID))
+        return integers(fcinfo, ValueType::of(type));
+    if ((type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID) && (PG_NARGS() == 2 || step == INTERVALOID))
+        return times(fcinfo, type);
+    ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH), errmsg("sequence cannot step over type %s in this way", format_type_be(type)),
+            errhint("It takes integers with an integer step, or dates or timestamps with an interval."));
+    pg_unreachable();
+}

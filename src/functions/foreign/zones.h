@@ -1,0 +1,32 @@
+// Time zones as Java and BigQuery name them. Unlike in PostgreSQL, +08:00 and GMT+8 lie east of Greenwich,
+// PST has daylight saving, and a local time that occurs twice means the earlier instant.
+#pragma once
+
+#include "functions/foreign/scanner.h"
+
+extern "C" {
+#include <datatype/timestamp.h>
+#include <pgtime.h>
+}
+
+namespace feature_ext {
+
+class Zone {
+public:
+    explicit Zone(int seconds_east) : offset_(seconds_east) {}
+    static std::optional<Zone> named(std::string_view name);
+
+    Timestamp to_local(Timestamp utc) const;
+    Timestamp to_utc(Timestamp local) const;
+
+private:
+    explicit Zone(const pg_tz *rules) : rules_(rules) {}
+
+    const pg_tz *rules_ = nullptr;
+    int offset_ = 0;
+};
+
+// Z, +8, +08, +0800 or +08:00, as seconds east.
+std::optional<int> scan_offset(Scanner &scanner);
+
+} // namespace feature_ext
