@@ -1,0 +1,232 @@
+// explode, posexplode and inline: a select list's item that makes rows, and maybe several columns.
+// LATERAL VIEW is a join to a subquery of one.
+#include "dialect/calls/form.h"
+#include "dialect/markers.h"
+#include "dialect/names/fields.h"
+#include "dialect/names/paths.h"
+#include "dialect/own_parts.h"
+#include "dialect/tokens.h"
+
+extern "C" {
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
+}
+
+namespace feature_ext::dialect {
+namespace {
+
+constexpr const char *construct = "list of column names";
+
+// Marks the row of columns that PostgreSQL spreads as it would (row).*.
+constexpr CoercionForm columns_form = COERCE_SQL_SYNTAX;
+
+bool is_generator(const Token &token) {
+    return token.is_any({"explode", "posexplode", "inline"});
+}
+
+bool is_generator_call(const Node *node) {
+    const char *name = unqualified_function(node);
+    return name != nullptr && is_generator({TokenKind::word, name}) && is_plain_call(node, name);
+}
+
+// explode(m) AS (k, v). The names become a further argument.
+void mark_names(Tokens &tokens, int at) {
+    const int call = tokens.partner(at - 1) - 1;
+    if (!tokens[at - 1].is(")") || !is_generator(tokens[call]) || !tokens[at + 1].is("("))
+        return;
+    tokens.replace(at - 1, at, psprintf(", %s", quoted_marker(construct)));
+    tokens.insert_after(tokens.partner(at + 1), ")");
+}
+
+// LATERAL VIEW [OUTER] explode(a) [t] [AS x, ...]
+void join_view(Tokens &tokens, int at) {
+    const bool is_outer = tokens[at + 2].is("outer");
+    const int call = at + (is_outer ? 3 : 2);
+    if (!tokens[at + 1].is("view") || !tokens[call + 1].is("(") || tokens.partner(call + 1) == Tokens::none)
+        return;
+    if (!is_generator(tokens[call]))
+        tokens.fail(call, psprintf("LATERAL VIEW of %s is not supported", pnstrdup(tokens[call].text.data(), tokens[call].text.size())),
+                    "It takes explode, posexplode and inline.", ERRCODE_FEATURE_NOT_SUPPORTED);
+    const int close = tokens.partner(call + 1);
+    const bool has_alias = tokens.is_name(close + 1);
+    const char *alias = has_alias ? pnstrdup(tokens[close + 1].text.data(), tokens[close + 1].text.size())
+                                  : psprintf("lateral_view_%d", at);
+    tokens.replace(at, call - 1, is_outer ? "LEFT JOIN LATERAL (SELECT" : "JOIN LATERAL (SELECT");
+    int last = close + (has_alias ? 1 : 0);
+    if (has_alias)
+        tokens.replace(last, "");
+    if (tokens[last + 1].is("as")) {
+        tokens.replace(close, psprintf(", %s(", quoted_marker(construct)));
+        tokens.replace(last + 1, "");
+        for (last += 2; tokens[last + 1].is(",");)
+            last += 2;
+        alias = psprintf("))) AS %s", alias);
+    } else {
+        alias = psprintf(") AS %s", alias);
+    }
+    tokens.insert_after(last, psprintf("%s ON true", alias));
+}
+
+class Columns {
+public:
+    Columns(Statement &statement, ParseState *state, const FuncCall *call)
+        : statement_(statement), state_(state), call_(call), row_(makeNode(RowExpr)) {
+        row_->row_typeid = RECORDOID;
+        row_->row_format = columns_form;
+        row_->location = call->location;
+    }
+
+    RowExpr *of(Node *collection, int names_given) {
+        const std::string_view function = called_name(call_);
+        // Only the number of names tells a JSON array from a map.
+        const bool is_json = exprType(collection) == JSONBOID;
+        if (is_json && names_given != 1 && function == "explode")
+            return of_map(collection);
+        if (!is_json && !type_is_array_domain(exprType(collection)) && exprType(collection) != UNKNOWNOID)
+            refuse("an array or a map", collection);
+        Node *list = apply(is_json ? "feature_ext.jsonb_as_list($1)" : "feature_ext.as_list($1)", collection);
+        if (function == "posexplode")
+            add("pos", apply("generate_series(0, cardinality($1) - 1)", list));
+        Node *element = apply("unnest($1)", list);
+        if (function != "inline")
+            return add("col", element);
+        TupleDesc fields = fields_of(element, state_);
+        if (fields == nullptr)
+            refuse("an array of structs", collection);
+        for (int at = 0; at < fields->natts; at++) {
+            if (const FormData_pg_attribute *field = TupleDescAttr(fields, at); !field->attisdropped)
+                add(NameStr(field->attname), select_field(statement_, state_, copy_node(element), at + 1, call_->location));
+        }
+        return row_;
+    }
+
+private:
+    RowExpr *of_map(Node *map) {
+        const Oid type = type_of_map_values(map, state_);
+        add("key", apply("(jsonb_each($1)).key", map));
+        return add("value", apply(OidIsValid(type) ? psprintf("CAST((jsonb_each_text($1)).value AS %s)", format_type_be_qualified(type))
+                                                   : "feature_ext.jsonb_or_null((jsonb_each($1)).value)",
+                                  map));
+    }
+
+    Node *apply(const char *form, Node *value) const {
+        return analyse_expression(state_, fill_form(statement_, form, call_, list_of(analysed(statement_, copy_node(value)))));
+    }
+
+    RowExpr *add(const char *name, Node *column) {
+        row_->colnames = lappend(row_->colnames, makeString(pstrdup(name)));
+        row_->args = lappend(row_->args, column);
+        return row_;
+    }
+
+    [[noreturn]] void refuse(const char *wanted, const Node *given) const {
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("%s takes %s, not type %s", called_name(call_), wanted, format_type_be(exprType(given))),
+                statement_.position(call_->location));
+        pg_unreachable();
+    }
+
+    Statement &statement_;
+    ParseState *state_;
+    const FuncCall *call_;
+    RowExpr *row_;
+};
+
+// `node` is a list of the call, then the names given.
+Node *resolve_columns(Statement &statement, ParseState *state, Node *node) {
+    const auto *call = nth<FuncCall>(castNode(List, node), 0);
+    List *names = list_copy_tail(castNode(List, node), 1);
+    Node *collection = Path::as_container(analyse_expression(state, nth<Node>(call->args, 0)));
+    RowExpr *row = Columns(statement, state, call).of(collection, list_length(names));
+    if (names != NIL && list_length(names) != list_length(row->args))
+        ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+                errmsg("%s makes %d columns here, but names are given for %d", called_name(call), list_length(row->args), list_length(names)),
+                errhint("Write AS (a, b) for several."), statement.position(call->location));
+    row->colnames = names != NIL ? names : row->colnames;
+    return as_node(row);
+}
+
+Node *resolve_column(Statement &statement, ParseState *state, Node *node) {
+    return nth<Node>(castNode(RowExpr, resolve_columns(statement, state, node))->args, 0);
+}
+
+Node *refuse_misplaced(Statement &statement, ParseState * /*state*/, Node *node) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("%s must be a whole item of a select list, or follow LATERAL VIEW", called_name(castNode(FuncCall, node))),
+            statement.position(exprLocation(node)));
+    pg_unreachable();
+}
+
+void claim_call(Statement &statement, Node *node) {
+    const auto *call = castNode(FuncCall, node);
+    if (!is_generator_call(node) || call->args == NIL || has_users_function(called_name(call), 1))
+        return;
+    if (list_length(call->args) == (as_marker_call(as_node(llast(call->args)), construct) != nullptr ? 2 : 1))
+        defer(statement, refuse_misplaced, node, called_name(call));
+}
+
+// Spark computes windows after the rows are made, and PostgreSQL before.
+void refuse_company(Statement &statement, SelectStmt *select, const ResTarget *generator) {
+    for (List *clause : {select->targetList, select->windowClause, select->sortClause}) {
+        descend_expression(as_node(clause), [&](Node *part) {
+            if (part == as_node(generator))
+                return false;
+            if (is_generator_call(part) || (IsA(part, FuncCall) && castNode(FuncCall, part)->over != nullptr))
+                ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                        errmsg("%s cannot stand beside %s", called_name(castNode(FuncCall, part)),
+                               called_name(castNode(FuncCall, deferred_content(generator->val)))),
+                        errhint("Make the rows in a subquery, or with LATERAL VIEW."), statement.position(exprLocation(part)));
+            return true;
+        });
+    }
+}
+
+void place_generator(Statement &statement, Node *node) {
+    auto *select = castNode(SelectStmt, node);
+    const auto targets = each<ResTarget>(select->targetList);
+    const auto found = std::ranges::find_if(targets, [](const ResTarget *one) { return is_generator_call(deferred_content(one->val)); });
+    if (found == targets.end())
+        return;
+    ResTarget *target = *found;
+    refuse_company(statement, select, target);
+    statement.uses_dialect = statement.has_markers = true;
+    auto *call = castNode(FuncCall, deferred_content(target->val));
+    List *parts = list_of(call);
+    if (target->name != nullptr) {
+        target->val = deferred(statement, resolve_column, as_node(lappend(parts, makeString(target->name))));
+        return;
+    }
+    for (Node *name : each<Node>(list_length(call->args) > 1 ? nth<FuncCall>(call->args, 1)->args : NIL))
+        parts = lappend(parts, makeString(pstrdup(output_name(make_target(name, nullptr)))));
+    auto *all = makeNode(A_Indirection);
+    all->arg = deferred(statement, resolve_columns, as_node(parts));
+    all->indirection = list_of(makeNode(A_Star));
+    target->val = as_node(all);
+}
+
+// Each column is a field of a copy of the whole row, whose names would not survive a dump.
+void unwrap_columns(Query *query) {
+    for (TargetEntry *column : each<TargetEntry>(query->targetList)) {
+        const auto *field = reinterpret_cast<const FieldSelect *>(column->expr);
+        if (IsA(field, FieldSelect) && IsA(field->arg, RowExpr) && castNode(RowExpr, field->arg)->row_format == columns_form)
+            column->expr = nth<Expr>(castNode(RowExpr, field->arg)->args, field->fieldnum - 1);
+    }
+}
+
+// Another rule may have moved the select list into a subquery.
+void unwrap_both_layers(Query *query) {
+    unwrap_columns(query);
+    for (const RangeTblEntry *table : each<RangeTblEntry>(query->rtable)) {
+        if (table->rtekind == RTE_SUBQUERY)
+            unwrap_columns(table->subquery);
+    }
+}
+
+const Registered<TokenRule> names_rule({.construct = construct, .trigger = "as", .when = TokenRule::When::afterwards, .apply = mark_names});
+const Registered<TokenRule> view_rule({.construct = "LATERAL VIEW", .trigger = "lateral", .apply = join_view});
+const Registered<TreeRule> call_rule({.node = T_FuncCall, .apply = claim_call});
+const Registered<TreeRule> select_rule({.node = T_SelectStmt, .apply = place_generator});
+const Registered<QueryRule> query_rule({.apply = unwrap_both_layers});
+
+} // namespace
+} // namespace feature_ext::dialect

@@ -1,0 +1,12 @@
+// A column cannot be of type record, so a struct(...) in a stored query needs a composite type.
+#pragma once
+
+#include "dialect/statement.h"
+
+namespace feature_ext::dialect {
+
+// The type for an analysed row's names and types, in the schema of a table or view that is about to be created.
+// It is made if it is not there. One user's structs of one shape share a type.
+Oid named_type_for(const RowExpr *row, const RangeVar *relation);
+
+} // namespace feature_ext::dialect

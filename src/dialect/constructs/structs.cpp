@@ -1,0 +1,128 @@
+// struct(x AS a, y b, z) and named_struct('a', x): a row whose fields have names.
+#include "dialect/calls/form.h"
+#include "dialect/constructs/struct_types.h"
+#include "dialect/deferred.h"
+#include "dialect/markers.h"
+#include "dialect/names/origin.h"
+#include "dialect/names/spelling.h"
+#include "dialect/tokens.h"
+
+extern "C" {
+#include <parser/parse_coerce.h>
+#include <parser/parse_target.h>
+#include <parser/scansup.h>
+}
+
+namespace feature_ext::dialect {
+namespace {
+
+constexpr const char *construct = "name of a struct's field";
+
+// Unlike the last word of x::double precision, INTERVAL '1' day or t AT TIME ZONE z.
+bool is_bare_alias(const Tokens &tokens, int at) {
+    return tokens.is_name(at) && tokens.ends_operand(at - 1) && !tokens[at - 2].is("interval") &&
+           !tokens[at - 1].is_any({"zone", "escape", "div", "mod", "xor"}) &&
+           !tokens[at].is_any({"precision", "varying", "zone"});
+}
+
+// The marker follows the field as one more argument. After a dot even a reserved word is a name.
+void mark_aliases(Tokens &tokens, int at) {
+    const int close = tokens.partner(at + 1);
+    if (!tokens[at + 1].is("(") || tokens[at - 1].is("."))
+        return;
+    const char *marker = psprintf(", %s(f.", quoted_marker(construct));
+    for (int part = at + 2; part < close; part = tokens.after(part)) {
+        if (part + 1 != close && !tokens[part + 1].is(","))
+            continue;
+        if (tokens[part - 1].is("as"))
+            tokens.replace(part - 1, marker);
+        else if (is_bare_alias(tokens, part))
+            tokens.insert_before(part, marker);
+        else
+            continue;
+        tokens.insert_after(part, ")");
+    }
+}
+
+// The last name of a column or path, in the case typed.
+const char *name_of(const Statement &statement, Node *raw) {
+    const Node *content = deferred_content(raw);
+    const char *name = FigureColname(raw);
+    if (content != nullptr ? !IsA(content, A_Indirection) : !IsA(raw, ColumnRef))
+        return nullptr;
+    return TypedNames(statement.source, exprLocation(raw)).next(name);
+}
+
+[[noreturn]] void refuse(Statement &statement, const FuncCall *call, const char *needs) {
+    ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("%s takes %s", called_name(call), needs),
+            statement.position(call->location));
+    pg_unreachable();
+}
+
+void add_field(RowExpr *row, Node *value, const char *name) {
+    char *kept = name != nullptr ? pstrdup(name) : psprintf("col%d", list_length(row->args) + 1);
+    truncate_identifier(kept, static_cast<int>(strlen(kept)), false);
+    row->args = lappend(row->args, value);
+    row->colnames = lappend(row->colnames, makeString(kept));
+}
+
+RowExpr *raw_fields(Statement &statement, const FuncCall *call) {
+    auto *row = makeNode(RowExpr);
+    const auto arguments = each<Node>(call->args);
+    if (arguments.empty() || std::ranges::any_of(arguments, is_star))
+        refuse(statement, call, "one or more fields, and no star");
+    const bool has_names_first = std::string_view(called_name(call)) == "named_struct";
+    for (size_t at = 0; at < arguments.size(); at++) {
+        Node *next = at + 1 < arguments.size() ? arguments[at + 1] : nullptr;
+        if (has_names_first) {
+            const auto *name = reinterpret_cast<const A_Const *>(arguments[at++]);
+            if (next == nullptr || !IsA(name, A_Const) || name->isnull || !IsA(&name->val, String))
+                refuse(statement, call, "a name in single quotes before each value");
+            add_field(row, next, name->val.sval.sval);
+        } else if (const FuncCall *alias = as_marker_call(next, construct); alias != nullptr && alias->args != NIL) {
+            add_field(row, arguments[at++], name_of(statement, nth<Node>(alias->args, 0)));
+        } else {
+            add_field(row, arguments[at], name_of(statement, arguments[at]));
+        }
+    }
+    return row;
+}
+
+Node *resolve(Statement &statement, ParseState *state, Node *node) {
+    const auto *call = castNode(FuncCall, node);
+    RowExpr *row = raw_fields(statement, call);
+    List *values = NIL;
+    for (Node *raw : each<Node>(row->args)) {
+        Node *value = analyse_expression(state, raw);
+        if (exprType(value) == UNKNOWNOID)
+            value = coerce_to_common_type(state, value, TEXTOID, called_name(call));
+        values = lappend(values, value);
+    }
+    row->args = values;
+    row->location = call->location;
+    if (statement.stored_in == nullptr) {
+        row->row_typeid = RECORDOID;
+        row->row_format = struct_form;
+    } else {
+        row->row_typeid = named_type_for(row, statement.stored_in);
+        row->row_format = COERCE_EXPLICIT_CAST;
+        row->colnames = NIL;
+    }
+    return as_node(row);
+}
+
+void defer_struct(Statement &statement, Node *node) {
+    for (const char *name : {"struct", "named_struct"}) {
+        if (is_plain_call(node, name) && !has_users_function(name, list_length(castNode(FuncCall, node)->args))) {
+            statement.uses_dialect = statement.has_structs = true;
+            return defer(statement, resolve, node, name);
+        }
+    }
+}
+
+const Registered<TokenRule> spelling(
+    {.construct = construct, .trigger = "struct", .when = TokenRule::When::afterwards, .apply = mark_aliases});
+const Registered<TreeRule> meaning({.node = T_FuncCall, .apply = defer_struct});
+
+} // namespace
+} // namespace feature_ext::dialect

@@ -1,0 +1,82 @@
+#include "dialect/names/fields.h"
+
+#include "dialect/deferred.h"
+#include "dialect/names/extension_schema.h"
+#include "dialect/names/origin.h"
+
+extern "C" {
+#include <funcapi.h>
+#include <parser/parse_coerce.h>
+#include <parser/parse_target.h>
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
+#include <utils/typcache.h>
+}
+
+namespace feature_ext::dialect {
+namespace {
+
+Oid struct_type_of(const Node *value) {
+    const Oid element = get_base_element_type(exprType(value));
+    return getBaseType(OidIsValid(element) ? element : exprType(value));
+}
+
+} // namespace
+
+bool has_foreign_fields(Node *value, ParseState *state) {
+    if (exprType(value) == RECORDOID)
+        return origin_of(value, state).as_struct() != nullptr;
+    return type_is_array_domain(exprType(value)) && type_is_rowtype(struct_type_of(value));
+}
+
+TupleDesc fields_of(Node *value, ParseState *state) {
+    const Oid type = struct_type_of(value);
+    if (type != RECORDOID)
+        return type_is_rowtype(type) ? lookup_rowtype_tupdesc_copy(type, -1) : nullptr;
+    const Origin origin = origin_of(value, state);
+    if (IsA(origin.expression, Var) && castNode(Var, origin.expression)->varattno == InvalidAttrNumber)
+        return expandRecordVariable(origin.state, castNode(Var, origin.expression), 0);
+    return get_expr_result_tupdesc(origin.expression, true);
+}
+
+Node *select_field(Statement &statement, ParseState *state, Node *value, int number, int location) {
+    const FormData_pg_attribute *field = TupleDescAttr(fields_of(value, state), number - 1);
+    const bool is_array = type_is_array_domain(exprType(value));
+    const bool has_type_name = struct_type_of(value) != RECORDOID;
+    statement.uses_dialect = true;
+    if (!is_array && has_type_name) {
+        auto *selection = makeNode(FieldSelect);
+        *selection = {selection->xpr,  as_expression(value), static_cast<AttrNumber>(number),
+                      field->atttypid, field->atttypmod,     field->attcollation};
+        return as_node(selection);
+    }
+    if (is_array && type_is_array(field->atttypid))
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("arrays of arrays are not supported"),
+                errdetail("Field \"%s\" of the array's elements is an array itself.", NameStr(field->attname)),
+                errhint("Take one element first, or use explode."), statement.position(location));
+    // A dropped field shifts the numbers in a dump, and the names of a struct(...) are not dumped at all.
+    Node *which = has_type_name ? string_constant(NameStr(field->attname), -1) : integer_constant(number);
+    Node *type = as_node(makeNullConst(field->atttypid, field->atttypmod, field->attcollation));
+    return analyse_expression(
+        state, as_node(makeFuncCall(extension_object(is_array ? "array_field" : "struct_field", "a struct's field"),
+                                    list_of(analysed(statement, value), which, analysed(statement, type)),
+                                    COERCE_EXPLICIT_CALL, location)));
+}
+
+Oid type_of_map_values(Node *map, ParseState *state) {
+    Node *origin = origin_of(map, state).expression;
+    Oid type = InvalidOid;
+    if (calls_extension(origin, "map_from_arrays")) {
+        type = get_element_type(exprType(nth<Node>(castNode(FuncExpr, origin)->args, 1)));
+    } else if (calls_extension(origin, "map")) {
+        const List *arguments = castNode(FuncExpr, origin)->args;
+        List *values = NIL;
+        for (int at = 1; at < list_length(arguments); at += 2)
+            values = lappend(values, list_nth(arguments, at));
+        type = values == NIL ? InvalidOid : select_common_type(state, values, nullptr, nullptr);
+    }
+    const char category = OidIsValid(type) ? TypeCategory(type) : TYPCATEGORY_INVALID;
+    return category == TYPCATEGORY_NUMERIC || category == TYPCATEGORY_BOOLEAN ? type : InvalidOid;
+}
+
+} // namespace feature_ext::dialect

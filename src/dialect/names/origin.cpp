@@ -1,0 +1,127 @@
+#include "dialect/names/origin.h"
+
+#include "dialect/names/extension_schema.h"
+#include "pg/range_table.h"
+
+extern "C" {
+#include <parser/parse_relation.h>
+#include <parser/parsetree.h>
+#include <utils/lsyscache.h>
+}
+
+namespace feature_ext::dialect {
+namespace {
+
+using Step = std::optional<Origin>;
+
+ParseState *levels_up(ParseState *state, Index levels) {
+    for (; levels > 0; levels--)
+        state = state->parentParseState;
+    return state;
+}
+
+Step column_of(const Query *query, AttrNumber number, ParseState *outer) {
+    const TargetEntry *column =
+        get_tle_by_resno(query->commandType == CMD_SELECT ? query->targetList : query->returningList, number);
+    if (column == nullptr)
+        return std::nullopt;
+    ParseState *inner = make_parsestate(outer);
+    inner->p_rtable = query->rtable;
+    inner->p_ctenamespace = query->cteList;
+    return Origin{as_node(column->expr), inner};
+}
+
+Step behind_column(const Var *column, ParseState *state) {
+    if (column->varattno <= 0)
+        return std::nullopt;
+    state = levels_up(state, column->varlevelsup);
+    RangeTblEntry *table = rt_fetch(column->varno, state->p_rtable);
+    if (table->rtekind == RTE_SUBQUERY)
+        return column_of(table->subquery, column->varattno, state);
+    if (table->rtekind == RTE_CTE && !table->self_reference)
+        return column_of(castNode(Query, GetCTEForRTE(state, table, 0)->ctequery), column->varattno,
+                         levels_up(state, table->ctelevelsup));
+    const List *expressions = column_expressions(table);
+    return expressions == NIL ? std::nullopt : Step({nth<Node>(expressions, column->varattno - 1), state});
+}
+
+Step field_of(Node *value, int number, ParseState *state) {
+    const Origin whole = origin_of(value, state);
+    const List *fields = IsA(whole.expression, RowExpr) ? castNode(RowExpr, whole.expression)->args : NIL;
+    return number >= 1 && number <= list_length(fields) ? Step({nth<Node>(fields, number - 1), whole.state})
+                                                        : std::nullopt;
+}
+
+Step first_value(const List *values, ParseState *state) {
+    for (Node *value : each<Node>(values)) {
+        if (value = IsA(value, CaseWhen) ? as_node(castNode(CaseWhen, value)->result) : value; !IsA(value, Const))
+            return Origin{value, state};
+    }
+    return std::nullopt;
+}
+
+Step passed_record(Oid function, const List *arguments, ParseState *state) {
+    if (!IsPolymorphicType(get_func_rettype(function)))
+        return std::nullopt;
+    for (Node *argument : each<Node>(arguments)) {
+        argument = IsA(argument, TargetEntry) ? as_node(castNode(TargetEntry, argument)->expr) : argument;
+        if (const Oid type = exprType(argument); (type == RECORDOID || type == RECORDARRAYOID) && !IsA(argument, Const))
+            return Origin{argument, state};
+    }
+    return std::nullopt;
+}
+
+Step behind_call(Node *node, ParseState *state) {
+    const auto *call = castNode(FuncExpr, node);
+    if (!calls_extension(node, "struct_field") && !calls_extension(node, "array_field"))
+        return passed_record(call->funcid, call->args, state);
+    const auto *number = nth<Const>(call->args, 1);
+    return IsA(number, Const) && number->consttype == INT4OID
+               ? field_of(nth<Node>(call->args, 0), DatumGetInt32(number->constvalue), state)
+               : std::nullopt;
+}
+
+Step step_back(Node *node, ParseState *state) {
+    switch (nodeTag(node)) {
+    case T_Var:
+        return behind_column(castNode(Var, node), state);
+    case T_SubLink:
+        return column_of(castNode(Query, castNode(SubLink, node)->subselect), 1, state);
+    case T_FieldSelect:
+        return field_of(as_node(castNode(FieldSelect, node)->arg), castNode(FieldSelect, node)->fieldnum, state);
+    case T_SubscriptingRef:
+        return type_is_array(castNode(SubscriptingRef, node)->refcontainertype)
+                   ? Step({as_node(castNode(SubscriptingRef, node)->refexpr), state})
+                   : std::nullopt;
+    case T_ArrayExpr:
+        return first_value(castNode(ArrayExpr, node)->elements, state);
+    case T_CoalesceExpr:
+        return first_value(castNode(CoalesceExpr, node)->args, state);
+    case T_MinMaxExpr:
+        return first_value(castNode(MinMaxExpr, node)->args, state);
+    case T_CaseExpr:
+        return first_value(lappend(list_copy(castNode(CaseExpr, node)->args), castNode(CaseExpr, node)->defresult),
+                           state);
+    case T_FuncExpr:
+        return behind_call(node, state);
+    case T_OpExpr:
+        return passed_record(castNode(OpExpr, node)->opfuncid, castNode(OpExpr, node)->args, state);
+    case T_Aggref:
+        return passed_record(castNode(Aggref, node)->aggfnoid, castNode(Aggref, node)->args, state);
+    case T_WindowFunc:
+        return passed_record(castNode(WindowFunc, node)->winfnoid, castNode(WindowFunc, node)->args, state);
+    default:
+        return std::nullopt;
+    }
+}
+
+} // namespace
+
+Origin origin_of(Node *value, ParseState *state) {
+    check_stack_depth();
+    CHECK_FOR_INTERRUPTS();
+    const Step earlier = step_back(value, state);
+    return earlier ? origin_of(earlier->expression, earlier->state) : Origin{value, state};
+}
+
+} // namespace feature_ext::dialect
