@@ -5,6 +5,10 @@ CREATE FUNCTION feature_ext.as_list(anycompatiblearray) RETURNS anycompatiblearr
     AS 'MODULE_PATHNAME', 'feature_ext_list' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION feature_ext.as_list IS 'the same elements, counted from 1; refuses arrays of arrays';
 
+CREATE FUNCTION feature_ext.jsonb_or_null(jsonb) RETURNS jsonb
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN nullif($1, 'null');
+COMMENT ON FUNCTION feature_ext.jsonb_or_null IS 'the value, with NULL for JSON''s null';
+
 CREATE FUNCTION feature_ext.jsonb_as_list(jsonb) RETURNS jsonb[]
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
     RETURN CASE WHEN $1 <> 'null' THEN ARRAY(SELECT nullif(e, 'null') FROM jsonb_array_elements($1) AS e) END;
@@ -24,6 +28,12 @@ CREATE FUNCTION feature_ext.element_at(anycompatiblearray, bigint) RETURNS anyco
     AS 'MODULE_PATHNAME', 'feature_ext_element_at' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION feature_ext.element_at IS 'the n-th element, from the end if n is negative; NULL if there is none';
 
+CREATE FUNCTION feature_ext.jsonb_element_at(j jsonb, n bigint) RETURNS text
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+    RETURN CASE jsonb_typeof(j) WHEN 'array' THEN feature_ext.element_at(feature_ext.jsonb_as_list(j), n) #>> '{}'
+        ELSE j ->> n::text END;
+COMMENT ON FUNCTION feature_ext.jsonb_element_at IS 'the n-th element of a JSON array, or the value of the key n';
+
 CREATE FUNCTION feature_ext.array_element(anycompatiblearray, n bigint, first integer, is_safe boolean) RETURNS anycompatible
     AS 'MODULE_PATHNAME', 'feature_ext_array_element' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION feature_ext.array_element IS 'BigQuery''s a[OFFSET(n)] and its kin';
@@ -31,6 +41,18 @@ COMMENT ON FUNCTION feature_ext.array_element IS 'BigQuery''s a[OFFSET(n)] and i
 CREATE FUNCTION feature_ext.array_contains(anycompatiblearray, anycompatible) RETURNS boolean
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE AS 'SELECT $2 = ANY ($1)';
 COMMENT ON FUNCTION feature_ext.array_contains IS 'whether an element equals the value; NULL if only a NULL might';
+
+CREATE FUNCTION feature_ext.spark_array_position(anycompatiblearray, anycompatible) RETURNS integer
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE AS 'SELECT coalesce(pg_catalog.array_position($1, $2), 0)';
+COMMENT ON FUNCTION feature_ext.spark_array_position IS 'array_position, but 0 if the value is absent';
+
+CREATE FUNCTION feature_ext.spark_array_remove(anycompatiblearray, anycompatible) RETURNS anycompatiblearray
+    AS 'array_remove' LANGUAGE internal IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION feature_ext.spark_array_remove IS 'array_remove, but NULL if the value is';
+
+CREATE FUNCTION feature_ext.spark_array_append(anycompatiblearray, anycompatible) RETURNS anycompatiblearray
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE AS 'SELECT feature_ext.concat_arrays($1, ARRAY[$2])';
+COMMENT ON FUNCTION feature_ext.spark_array_append IS 'array_append, but NULL if the array is';
 
 CREATE FUNCTION feature_ext.array_distinct(anycompatiblearray) RETURNS anycompatiblearray
     AS 'MODULE_PATHNAME', 'feature_ext_array_union' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;

@@ -37,6 +37,18 @@ CREATE FUNCTION feature_ext.substring_from(s text, start integer) RETURNS text
     LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN CASE WHEN start < 0 THEN right(s, -start) ELSE substr(s, start) END;
 COMMENT ON FUNCTION feature_ext.substring_from IS 'the rest of the text; a negative start counts from the end';
 
+CREATE FUNCTION feature_ext.spark_chr(n bigint) RETURNS text
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN CASE WHEN n < 0 THEN '' ELSE chr((n % 256)::integer) END;
+COMMENT ON FUNCTION feature_ext.spark_chr IS 'the character of the number''s last byte';
+
+CREATE FUNCTION feature_ext.greatest_or_null(anycompatible, anycompatible) RETURNS anycompatible
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE AS 'SELECT CASE WHEN $1 > $2 THEN $1 WHEN $2 >= $1 THEN $2 END';
+COMMENT ON FUNCTION feature_ext.greatest_or_null IS 'the greater value, or NULL if either is';
+
+CREATE FUNCTION feature_ext.least_or_null(anycompatible, anycompatible) RETURNS anycompatible
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE AS 'SELECT CASE WHEN $1 < $2 THEN $1 WHEN $2 <= $1 THEN $2 END';
+COMMENT ON FUNCTION feature_ext.least_or_null IS 'the lesser value, or NULL if either is';
+
 CREATE FUNCTION feature_ext.round_half_up(x double precision, digits integer) RETURNS double precision
     LANGUAGE sql STABLE STRICT PARALLEL SAFE RETURN round(x::text::numeric, digits);
 COMMENT ON FUNCTION feature_ext.round_half_up IS 'rounds the shortest decimal form, halves away from zero';
@@ -48,10 +60,6 @@ COMMENT ON FUNCTION feature_ext.hash IS 'Spark''s hash of the values';
 CREATE FUNCTION feature_ext.cast_or_null(value "any", type anyelement) RETURNS anyelement
     AS 'MODULE_PATHNAME', 'feature_ext_cast_or_null' LANGUAGE c STABLE PARALLEL SAFE;
 COMMENT ON FUNCTION feature_ext.cast_or_null IS 'the value as that type, or NULL if it cannot be';
-
-CREATE FUNCTION feature_ext.raise_error(message text) RETURNS text
-    AS 'MODULE_PATHNAME', 'feature_ext_raise_error' LANGUAGE c VOLATILE PARALLEL SAFE;
-COMMENT ON FUNCTION feature_ext.raise_error IS 'fails with this message';
 
 SET LOCAL search_path = @extschema@, pg_temp;
 

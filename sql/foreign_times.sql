@@ -65,15 +65,27 @@ CREATE FUNCTION feature_ext.to_epoch(t timestamp, per_second bigint) RETURNS big
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE RETURN floor(extract(epoch FROM t) * per_second);
 COMMENT ON FUNCTION feature_ext.to_epoch IS 'the inverse of from_epoch, rounding down';
 
-CREATE FUNCTION feature_ext.local_from_millis(n bigint) RETURNS timestamp
-    LANGUAGE sql STABLE STRICT PARALLEL SAFE RETURN (feature_ext.from_epoch(n, 1000) AT TIME ZONE 'UTC')::timestamp;
-COMMENT ON FUNCTION feature_ext.local_from_millis IS 'the time in the session''s zone for milliseconds since 1970';
+CREATE FUNCTION feature_ext.unix_time(t timestamp) RETURNS bigint
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE RETURN trunc(extract(epoch FROM t));
+COMMENT ON FUNCTION feature_ext.unix_time IS 'the seconds since 1970 began, cut toward zero';
+
+CREATE FUNCTION feature_ext.time_as_text(anyelement) RETURNS text
+    LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
+    SELECT CASE WHEN pg_catalog.pg_typeof($1) = 'pg_catalog.date'::pg_catalog.regtype
+        THEN feature_ext.write_time(feature_ext.utc($1), 'yyyy-MM-dd')
+        ELSE pg_catalog.replace(pg_catalog.to_json(feature_ext.utc($1)) #>> '{}', 'T', ' ') END
+$$;
+COMMENT ON FUNCTION feature_ext.time_as_text IS 'a date or time as Spark casts it to a string, whatever DateStyle is';
 
 CREATE FUNCTION feature_ext.week_start(part text) RETURNS interval
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN interval '1 day' * CASE part WHEN 'isoweek' THEN 0 WHEN 'week' THEN 6
         ELSE array_position('{monday,tuesday,wednesday,thursday,friday,saturday,sunday}', part) - 1 END;
 COMMENT ON FUNCTION feature_ext.week_start IS 'how long after Monday a kind of week starts; NULL for other date parts';
+
+CREATE FUNCTION feature_ext.sundays_in_year(t timestamp) RETURNS integer
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE RETURN (date_part('doy', t) + 6 - date_part('dow', t))::integer / 7;
+COMMENT ON FUNCTION feature_ext.sundays_in_year IS 'BigQuery''s number of the week: the year''s Sundays so far';
 
 CREATE FUNCTION feature_ext.truncate_time(t timestamp, part text) RETURNS timestamp
     LANGUAGE sql IMMUTABLE PARALLEL SAFE

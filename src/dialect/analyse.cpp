@@ -18,6 +18,15 @@ bool analyses_query_later(Node *statement) {
            *held_statement(statement) != nullptr;
 }
 
+const RangeVar *created_from_query(Node *statement) {
+    if (IsA(statement, ViewStmt))
+        return castNode(ViewStmt, statement)->view;
+    const IntoClause *into = IsA(statement, CreateTableAsStmt) ? castNode(CreateTableAsStmt, statement)->into
+                             : IsA(statement, SelectStmt)      ? castNode(SelectStmt, statement)->intoClause
+                                                               : nullptr;
+    return into != nullptr ? into->rel : nullptr;
+}
+
 Node *held_query_wrapper(const Source &source) {
     auto *target = makeNode(ResTarget);
     target->name = psprintf("%s%s", held_query_prefix.data(), wrapper_label(source.reading()).data());
@@ -124,10 +133,12 @@ Query *analyse(Source &source, const ParseState *caller, Part part) {
         ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
                 errmsg("expected one statement, but the text holds %d", list_length(statements)));
     auto *raw = nth<RawStmt>(statements, 0);
+    const RangeVar *stored_in = created_from_query(raw->stmt);
     if (part == Part::held_query)
         raw->stmt = *held_statement(raw->stmt);
 
     Statement statement(source, caller);
+    statement.stored_in = stored_in;
     TypedCase typed_case;
     if (source.reading().dialect != Dialect::off && is_walkable(raw->stmt)) {
         if (source.reading().dialect != Dialect::on && reads_only_catalogs(raw->stmt))

@@ -33,6 +33,9 @@ struct Statement {
     // Whether a TreeRule has left a marker for the QueryRules, though the text may need no edit.
     bool has_markers = false;
 
+    bool has_structs = false;            // a call of struct
+    const RangeVar *stored_in = nullptr; // the table or view that the statement creates from its query
+
     Vector<Resolver> resolvers;
 
     // By the location of a ColumnRef: the select list's expression that it means if it names no column.

@@ -130,6 +130,8 @@ std::optional<Clause> Tokens::clause_started_by(int at, Clause current, bool in_
         return Clause::from;
     if (token.is("order") && current == Clause::from && orders_last_join(at))
         return std::nullopt;
+    if (token.is("offset") && previous.is("with"))
+        return std::nullopt;
     if (token.is("where"))
         return Clause::where;
     if (token.is("group") && next.is("by"))

@@ -35,6 +35,14 @@ List *all_columns(RangeTblEntry *entry, int index) {
     return columns;
 }
 
+const List *column_expressions(const RangeTblEntry *entry) {
+#if PG_VERSION_NUM >= 180000
+    if (entry->rtekind == RTE_GROUP)
+        return entry->groupexprs;
+#endif
+    return entry->rtekind == RTE_VALUES ? nth<List>(entry->values_lists, 0) : entry->joinaliasvars;
+}
+
 void require_column_privilege(Query *query, Var *column) {
     ParseState state{};
     state.p_rtable = query->rtable;

@@ -1,6 +1,7 @@
 #include "dialect/calls/arguments.h"
 
 #include "dialect/deferred.h"
+#include "dialect/names/extension_schema.h"
 #include "dialect/names/paths.h"
 #include "pg/names.h"
 
@@ -40,16 +41,13 @@ bool is_any(const Argument &argument) {
     return !IsA(argument.value, Var) || castNode(Var, argument.value)->varattno != InvalidAttrNumber;
 }
 
-bool is_raised_error(const Argument &argument) {
-    if (!IsA(argument.value, FuncExpr))
-        return false;
-    const Oid function = castNode(FuncExpr, argument.value)->funcid;
-    return same_name(get_func_name(function), "raise_error") &&
-           same_name(get_namespace_name(get_func_namespace(function)), "feature_ext");
-}
-
 bool is_date_literal(const Argument &argument) {
     return argument.word != nullptr && strspn(argument.word, "0123456789") == 4 && argument.word[4] == '-';
+}
+
+bool is_integer(const Argument &argument) {
+    return has_type<INT2OID, INT4OID, INT8OID>(argument) ||
+           (argument.type == UNKNOWNOID && (argument.word == nullptr || argument.word[strspn(argument.word, "-0123456789")] == '\0' ) && !is_date_literal(argument));
 }
 
 struct Kind {
@@ -64,19 +62,18 @@ constexpr std::array kinds{
     Kind{"array", [](const Argument &one) { return one.type == UNKNOWNOID || type_is_array(one.type); }},
     Kind{"map", [](const Argument &one) { return exprType(Path::as_container(one.value)) == JSONBOID; }},
     Kind{"text", is_text},
-    Kind{"integer", has_type<INT2OID, INT4OID, INT8OID>},
+    Kind{"integer", is_integer},
     Kind{"float", has_type<FLOAT4OID, FLOAT8OID>},
-    Kind{"date", has_type<DATEOID>},
     Kind{"timestamp", has_type<TIMESTAMPOID>},
     Kind{"timestamptz", has_type<TIMESTAMPTZOID>},
+    Kind{"instant", has_type<DATEOID, TIMESTAMPOID, TIMESTAMPTZOID>},
     Kind{"interval", has_type<INTERVALOID>},
     Kind{"time",
          [](const Argument &one) {
              return has_type<DATEOID, TIMESTAMPOID, TIMESTAMPTZOID>(one) || is_text(one);
          }},
-    Kind{"error", is_raised_error},
+    Kind{"error", [](const Argument &one) { return calls_extension(one.value, "raise_error"); }},
     Kind{"date_literal", is_date_literal, true},
-    Kind{"units", [](const Argument &one) { return one.is_in_units; }, true},
     Kind{"part", [](const Argument &one) { return one.is_part; }, true},
     Kind{"calendar_part", [](const Argument &one) { return one.is_part && !is_clock_part(one.word); }, true},
     Kind{"fixed_part",

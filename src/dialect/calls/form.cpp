@@ -37,6 +37,12 @@ void relocate(Node *node, int location) {
         if (nodeTag(node) == tag)
             reinterpret_cast<T *>(node)->location = location;
     };
+    // In some versions it has more locations.
+    if (IsA(node, A_ArrayExpr)) {
+        auto *array = makeNode(A_ArrayExpr);
+        array->elements = castNode(A_ArrayExpr, node)->elements;
+        *castNode(A_ArrayExpr, node) = *array;
+    }
     move.operator()<A_ArrayExpr>(T_A_ArrayExpr);
     move.operator()<A_Expr>(T_A_Expr);
     move.operator()<BoolExpr>(T_BoolExpr);
@@ -53,6 +59,9 @@ void relocate(Node *node, int location) {
     // pg_stat_statements would blank whatever stands at a constant's location.
     if (IsA(node, A_Const))
         castNode(A_Const, node)->location = -1;
+    // That is how Path knows a step into json.
+    if (IsA(node, A_Expr) && strcmp(strVal(llast(castNode(A_Expr, node)->name)), "->>") == 0)
+        castNode(A_Expr, node)->location = -1;
 }
 
 List *qualified(const FuncCall *part, const FuncCall *call) {

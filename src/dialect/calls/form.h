@@ -7,7 +7,8 @@ namespace feature_ext::dialect {
 
 // The raw expression, with the raw arguments in place of $1 to $9 and all of them in place of $0. Its
 // functions are pg_catalog's, unless they have the schema feature_ext or "installation", which stands for
-// the one that the extension was created in. Errors point at the call.
+// the one that the extension was created in. Errors point at the call. A form should
+// name an argument only once, or nested calls would grow exponentially.
 Node *fill_form(Statement &statement, const char *form, const FuncCall *call, const List *arguments);
 
 // Whether the search path has a function that is neither PostgreSQL's nor in schema feature_ext.

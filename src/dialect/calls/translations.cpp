@@ -102,14 +102,6 @@ Vector<Argument> analyse_arguments(Statement &statement, ParseState *state, cons
     return arguments;
 }
 
-Node *as_kind(Statement &statement, const FuncCall *call, std::string_view kind, const Argument &argument,
-              bool has_typed_array) {
-    Node *value = analysed(statement, kind == "map" ? Path::as_container(argument.value) : argument.value);
-    if (kind == "array" && argument.type == UNKNOWNOID && !has_typed_array)
-        return fill_form(statement, "CAST($1 AS pg_catalog.text[])", call, list_of(value));
-    return value;
-}
-
 // A stored view could not be read back otherwise.
 void refuse_conditional_set(Statement &statement, const FuncCall *call, Node *result) {
     if (any_node(result, [](Node *part) {
@@ -148,17 +140,15 @@ Node *resolve(Statement &statement, ParseState *state, Node *node) {
         candidates, [&](const Candidate &one) { return std::ranges::equal(one.kinds, arguments, fits); });
     const bool is_translated = match != candidates.end() && (match->wins_over_postgresql ||
                                                              std::ranges::any_of(match->kinds, is_foreign) ||
-                                                             !postgresql_resolves(call, arguments));
+                                                             std::ranges::any_of(arguments, &Argument::is_in_units) || !postgresql_resolves(call, arguments));
     if (is_translated ? match->row->form == nullptr : std::ranges::any_of(arguments, &Argument::is_part))
         refuse(statement, call, arguments);
 
-    const bool has_typed_array =
-        std::ranges::any_of(arguments, [](const Argument &one) { return type_is_array(one.type); });
     List *values = NIL;
-    for (const Argument &argument : arguments)
-        values =
-            lappend(values, as_kind(statement, call, is_translated ? match->kinds[list_length(values)] : "",
-                                    argument, has_typed_array));
+    for (const Argument &argument : arguments) {
+        const bool is_map = is_translated && match->kinds[list_length(values)] == "map";
+        values = lappend(values, analysed(statement, is_map ? Path::as_container(argument.value) : argument.value));
+    }
     if (!is_translated) {
         call->args = values;
         return analyse_expression(state, as_node(call));
@@ -166,7 +156,7 @@ Node *resolve(Statement &statement, ParseState *state, Node *node) {
     Node *result = analyse_expression(state, fill_form(statement, match->row->form, call, values));
     if (state->p_last_srf != last_set_function)
         refuse_conditional_set(statement, call, result);
-    return result;
+    return Path::with_map_type(state, result);
 }
 
 // PostgreSQL must see every subquery of WITH RECURSIVE, so a call that may be its own is left to it.

@@ -22,21 +22,25 @@ void name_brackets(Tokens &tokens, int at) {
         is_inner_dimension || tokens.partner(at) == Tokens::none)
         return;
     if (tokens[at + 1].is("]"))
-        tokens.replace(at, at + 1, "'{}'");
-    else
-        tokens.insert_before(at, "ARRAY");
-    if (tokens[tokens.after(at)].is("[")) {
-        tokens.insert_after(at - 1, "(");
-        tokens.insert_before(tokens.after(at), ")");
-    }
+        return tokens.replace(at, at + 1, "'{}'");
+    tokens.insert_before(at, "(ARRAY");
+    tokens.insert_after(tokens.partner(at), ")");
 }
 
 // f(x)[1] and f(x).field, where PostgreSQL wants parentheses around the call.
 void enclose_call(Tokens &tokens, int at) {
     const int name = tokens.partner(at) - 1;
+    const int start = tokens[name - 1].is(".") ? name - 2 : name;
     const bool has_step = tokens[at + 1].is(".") || (tokens[at + 1].is("[") && !tokens[at + 2].is("]"));
-    if (!has_step || name < 0 || tokens[name].kind != TokenKind::word || tokens[name].is("filter") == tokens[name - 1].is(")") * 2 - 1)
+    if (!has_step || tokens[name].kind != TokenKind::word || tokens[start - 1].is_any({"::", "as"}) ||
+        !(tokens.ends_operand(name) || tokens[name].is_any({"array", "cast"})))
         return;
+    // Unlike AT TIME ZONE (a).b and f(x) FILTER (...).
+    if (tokens.ends_operand(start - 1) &&
+        (tokens[name].is("filter") || tokens[name].text.end() != tokens[name + 1].text.begin()))
+        return;
+    tokens.insert_before(start, "(");
+    tokens.insert_after(at, ")");
 }
 
 // a[OFFSET(1)]
@@ -50,9 +54,9 @@ void slice_aggregate(Tokens &tokens, int at) {
     const int open = tokens.enclosing(at);
     if (!is_call(tokens, open - 1, "array_agg") || tokens.opens_query(open))
         return;
-    tokens.insert_before(open - 1, "(");
+    tokens.insert_before(open - 1, "((");
     tokens.replace(at, "))[1:");
-    tokens.replace(tokens.partner(open), "]");
+    tokens.replace(tokens.partner(open), "])");
 }
 
 // v [NOT] IN UNNEST(a). A NULL array is an empty one.
@@ -60,7 +64,11 @@ void compare_with_elements(Tokens &tokens, int at) {
     if (!is_call(tokens, at + 1, "unnest"))
         return;
     const bool is_negated = tokens[at - 1].is("not");
-    tokens.replace(is_negated ? at - 1 : at, at + 1, is_negated ? "<> ALL (COALESCE" : "= ANY (COALESCE");
+    tokens.replace(is_negated ? at - 1 : at, at + 1, is_negated ? "<> ALL" : "= ANY");
+    // COALESCE would take for text what has no type yet.
+    if ((tokens[at + 3].is("[") && tokens[at + 4].is("]")) || tokens[at + 3].kind == TokenKind::parameter)
+        return;
+    tokens.insert_before(at + 2, "(COALESCE");
     tokens.replace(tokens.partner(at + 2), ", '{}'))");
 }
 
@@ -68,25 +76,36 @@ void compare_with_elements(Tokens &tokens, int at) {
 void number_elements(Tokens &tokens, int at) {
     if (!is_call(tokens, at, "unnest"))
         return;
-    const int close = tokens.partner(at + 1);
-    int next = close + 1;
-    const auto take_alias = [&](const char *otherwise) {
-        next += tokens[next].is("as") ? 1 : 0;
-        if (!(tokens[next - 1].is("as") || tokens.is_name(next)) || tokens.clause(next) != Clause::from)
-            return otherwise;
-        return tokens.plain_name(next++);
+    const auto after_alias = [&](int start) {
+        return tokens[start].is("as") ? start + 2 : start + (tokens.is_table_alias(start) ? 1 : 0);
     };
-    const char *element = take_alias("unnest");
-    if (!tokens[next].is("with") || !tokens[next + 1].is("offset"))
+    const int close = tokens.partner(at + 1);
+    const int with = after_alias(close + 1);
+    if (!tokens[with].is("with") || !tokens[with + 1].is("offset"))
         return;
-    next += 2;
-    const char *position = take_alias("\"offset\"");
-    tokens.replace(at, psprintf("%s (SELECT pg_catalog.unnest(\"#a\") AS %s, "
-                                "pg_catalog.generate_series(0, pg_catalog.cardinality(\"#a\") - 1) AS %s "
-                                "FROM (SELECT feature_ext.as_list",
-                                tokens[at - 1].is("lateral") ? "" : "LATERAL", element, position));
-    tokens.replace(close + 1, next - 1, psprintf("AS \"#a\" OFFSET 0) AS \"#input\") AS unnest_%d", at));
+    const int end = after_alias(with + 2);
+    tokens.replace(at, psprintf(R"(%s (SELECT pg_catalog.unnest("#a"), pg_catalog.generate_series(0, )"
+                                R"(pg_catalog.cardinality("#a") - 1) AS "offset" FROM (SELECT feature_ext.as_list)",
+                                tokens[at - 1].is("lateral") ? "" : "LATERAL"));
+    tokens.replace(close, psprintf(R"() AS "#a" OFFSET 0) AS "#input") AS unnest_%d (%s)", at,
+                                   with == close + 1 ? "unnest" : ""));
+    for (const int keyword : {close + 1, with + 2}) {
+        if (tokens[keyword].is("as"))
+            tokens.replace(keyword, "");
+    }
+    tokens.replace(with, with + 1, end > with + 2 ? "," : "");
+    if (tokens[end - 1].is("offset"))
+        tokens.replace(end - 1, "\"offset\"");
+    tokens.insert_after(end - 1, ")");
 }
+
+const Registered<TokenRule> array_rule({.construct = "array", .trigger = "array", .apply = quote_array});
+const Registered<TokenRule> brackets_rule({.construct = "array", .trigger = "[", .apply = name_brackets});
+const Registered<TokenRule> call_rule({.construct = "subscript or field", .trigger = ")", .apply = enclose_call});
+const Registered<TokenRule> offset_rule({.construct = "OFFSET", .trigger = "offset", .apply = quote_offset});
+const Registered<TokenRule> limit_rule({.construct = "LIMIT", .trigger = "limit", .apply = slice_aggregate});
+const Registered<TokenRule> in_rule({.construct = "IN UNNEST", .trigger = "in", .apply = compare_with_elements});
+const Registered<TokenRule> unnest_rule({.construct = "WITH OFFSET", .trigger = "unnest", .apply = number_elements});
 
 } // namespace
 } // namespace feature_ext::dialect

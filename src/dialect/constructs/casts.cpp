@@ -19,7 +19,7 @@ bool is_integer(Oid type) {
 }
 
 bool is_time(Oid type) {
-    return type == TIMESTAMPOID || type == DATEOID;
+    return type == TIMESTAMPOID || type == TIMESTAMPTZOID || type == DATEOID;
 }
 
 const char *form_for(const Switches &switches, Oid from, Oid to) {
@@ -28,9 +28,9 @@ const char *form_for(const Switches &switches, Oid from, Oid to) {
     if (!switches.integer_times_are_milliseconds)
         return nullptr;
     if (is_integer(from) && is_time(to))
-        return "feature_ext.local_from_millis($1)";
+        return to == TIMESTAMPTZOID ? "feature_ext.from_epoch($1, 1000) AT TIME ZONE 'UTC'" : "feature_ext.from_epoch($1, 1000)";
     if (is_integer(to) && (from == TIMESTAMPOID || from == TIMESTAMPTZOID))
-        return "floor(extract(epoch FROM CAST($1 AS timestamptz)) * 1000)";
+        return "feature_ext.to_epoch(feature_ext.utc($1), 1000)";
     return nullptr;
 }
 

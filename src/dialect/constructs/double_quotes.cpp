@@ -1,5 +1,6 @@
 // "x" is a string wherever an expression stands. Where only a name can, it is still a name, so the cursors
 // and COPY statements that drivers write keep working.
+#include "dialect/constructs/raw_strings.h"
 #include "dialect/deferred.h"
 #include "dialect/tokens.h"
 
@@ -12,7 +13,7 @@ namespace {
 
 // What PostgreSQL's parser cannot carry as a name has to become a string beforehand.
 void replace_token(Tokens &tokens, int at) {
-    if (tokens[at].text.front() != '"')
+    if (tokens[at].text.front() != '"' || is_escaped_pattern(tokens, at))
         return;
     const char *text = unquote(tokens[at].text);
     const bool follows_keyword =

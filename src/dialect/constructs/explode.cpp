@@ -8,6 +8,7 @@
 #include "dialect/tokens.h"
 
 extern "C" {
+#include <parser/parse_target.h>
 #include <utils/builtins.h>
 #include <utils/lsyscache.h>
 }
@@ -48,23 +49,25 @@ void join_view(Tokens &tokens, int at) {
         tokens.fail(call, psprintf("LATERAL VIEW of %s is not supported", pnstrdup(tokens[call].text.data(), tokens[call].text.size())),
                     "It takes explode, posexplode and inline.", ERRCODE_FEATURE_NOT_SUPPORTED);
     const int close = tokens.partner(call + 1);
-    const bool has_alias = tokens.is_name(close + 1);
-    const char *alias = has_alias ? pnstrdup(tokens[close + 1].text.data(), tokens[close + 1].text.size())
-                                  : psprintf("lateral_view_%d", at);
     tokens.replace(at, call - 1, is_outer ? "LEFT JOIN LATERAL (SELECT" : "JOIN LATERAL (SELECT");
+    const bool has_alias = tokens.is_table_alias(close + 1);
     int last = close + (has_alias ? 1 : 0);
-    if (has_alias)
-        tokens.replace(last, "");
-    if (tokens[last + 1].is("as")) {
-        tokens.replace(close, psprintf(", %s(", quoted_marker(construct)));
-        tokens.replace(last + 1, "");
-        for (last += 2; tokens[last + 1].is(",");)
-            last += 2;
-        alias = psprintf("))) AS %s", alias);
-    } else {
-        alias = psprintf(") AS %s", alias);
+    const bool has_as = tokens[last + 1].is("as");
+    const char *alias = has_alias ? "" : psprintf("lateral_view_%d", at);
+    if (!has_as && !tokens.is_table_alias(last + 1)) {
+        tokens.replace(close, psprintf(")) AS %s", alias));
+        return tokens.insert_after(last, "ON true");
     }
-    tokens.insert_after(last, psprintf("%s ON true", alias));
+    if (has_as)
+        tokens.replace(++last, "");
+    tokens.insert_before(++last, "(");
+    // The call need only know how many names there are.
+    StringInfoData names;
+    initStringInfo(&names);
+    for (; tokens[last + 1].is(","); last += 2)
+        appendStringInfo(&names, ", c%d", last);
+    tokens.replace(close, psprintf(", %s(c%s))) AS %s", quoted_marker(construct), names.data, alias));
+    tokens.insert_after(last, ") ON true");
 }
 
 class Columns {
@@ -197,7 +200,7 @@ void place_generator(Statement &statement, Node *node) {
         return;
     }
     for (Node *name : each<Node>(list_length(call->args) > 1 ? nth<FuncCall>(call->args, 1)->args : NIL))
-        parts = lappend(parts, makeString(pstrdup(output_name(make_target(name, nullptr)))));
+        parts = lappend(parts, makeString(FigureColname(name)));
     auto *all = makeNode(A_Indirection);
     all->arg = deferred(statement, resolve_columns, as_node(parts));
     all->indirection = list_of(makeNode(A_Star));

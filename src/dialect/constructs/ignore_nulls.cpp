@@ -1,4 +1,5 @@
 // IGNORE NULLS and RESPECT NULLS, after a window function's arguments or after its parentheses.
+#include "dialect/calls/form.h"
 #include "dialect/deferred.h"
 #include "dialect/markers.h"
 #include "dialect/names/extension_schema.h"
@@ -38,10 +39,14 @@ void lower(Statement &statement, Node *node) {
         auto *lowered = make<FuncCall>(*call);
         lowered->funcname = extension_object(psprintf("%s_ignore_nulls", name.data()), construct);
         replace_expression(statement, node, as_node(lowered), name.data());
+    } else if (name == "array_agg" && list_length(call->args) == 1) {
+        Node *has_value = fill_form(statement, "$1 IS DISTINCT FROM NULL", call, copy_node(call->args));
+        call->agg_filter = call->agg_filter == nullptr ? has_value
+                                                       : as_node(makeBoolExpr(AND_EXPR, list_of(call->agg_filter, has_value), -1));
     } else {
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("%s does not take IGNORE NULLS", name.data()),
-                errhint("first_value, last_value, nth_value, lag and lead do. Give an aggregate FILTER "
+                errhint("first_value, last_value, nth_value, lag, lead and array_agg do. Give another aggregate FILTER "
                         "(WHERE x IS NOT NULL)."),
                 statement.position(call->location));
     }

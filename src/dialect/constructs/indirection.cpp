@@ -21,8 +21,9 @@ Node *resolve(Statement &statement, ParseState *state, Node *node) {
         }
     }
     // Whether PostgreSQL's reading comes first must depend on this path alone.
-    const bool is_edited = statement.source.edit_at(exprLocation(indirection->arg) - 1) != nullptr &&
-                           IsA(indirection->arg, FuncCall);
+    const Edit *edit = statement.source.edit_at(exprLocation(indirection->arg) - 1);
+    const bool is_edited =
+        edit != nullptr && (IsA(indirection->arg, FuncCall) || std::string_view(edit->construct) == "lambda");
     const bool used_dialect = std::exchange(statement.uses_dialect, is_edited);
     Node *value =
         path.follow(analyse_expression(state, indirection->arg), each<Node>(indirection->indirection));
@@ -46,7 +47,11 @@ void defer_steps(Statement &statement, Node *node) {
     const Node *value = indirection->arg;
     const bool is_window_call =
         IsA(value, FuncCall) && reinterpret_cast<const FuncCall *>(value)->over != nullptr;
-    if (!IsA(value, ColumnRef) && !is_window_call && !statement.switches->subscripts_from_zero)
+    const bool has_position = std::ranges::any_of(each<Node>(indirection->indirection), [](Node *step) {
+        return IsA(step, A_Indices) && position_form(castNode(A_Indices, step)) != nullptr;
+    });
+    if (!IsA(value, ColumnRef) && !is_window_call && !has_position && !statement.uses_dialect &&
+        !statement.switches->subscripts_from_zero)
         return;
     if (!IsA(llast(indirection->indirection), A_Star))
         return defer(statement, resolve, node, column_name(statement, indirection));

@@ -11,4 +11,7 @@ const char *installation_schema(const char *construct);
 // The name of one of schema feature_ext's objects, on the same terms.
 List *extension_object(const char *name, const char *construct);
 
+// Whether an analysed expression calls the function of this name in schema feature_ext.
+bool calls_extension(const Node *expression, std::string_view name);
+
 } // namespace feature_ext::dialect

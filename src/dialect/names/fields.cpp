@@ -23,10 +23,14 @@ Oid struct_type_of(const Node *value) {
 
 } // namespace
 
+bool is_array_of_structs(const Node *value) {
+    return type_is_array_domain(exprType(value)) && type_is_rowtype(struct_type_of(value));
+}
+
 bool has_foreign_fields(Node *value, ParseState *state) {
     if (exprType(value) == RECORDOID)
         return origin_of(value, state).as_struct() != nullptr;
-    return type_is_array_domain(exprType(value)) && type_is_rowtype(struct_type_of(value));
+    return is_array_of_structs(value);
 }
 
 TupleDesc fields_of(Node *value, ParseState *state) {

@@ -5,6 +5,8 @@
 
 namespace feature_ext::dialect {
 
+bool is_array_of_structs(const Node *value);
+
 // Whether a value is an array of structs, or a struct whose fields only origin_of can tell.
 bool has_foreign_fields(Node *value, ParseState *state);
 

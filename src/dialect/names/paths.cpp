@@ -1,14 +1,16 @@
 #include "dialect/names/paths.h"
 
+#include "dialect/calls/form.h"
 #include "dialect/deferred.h"
+#include "dialect/names/fields.h"
 
 extern "C" {
 #include <access/htup_details.h>
 #include <catalog/pg_aggregate.h>
-#include <funcapi.h>
+#include <parser/parse_coerce.h>
 #include <parser/parse_func.h>
 #include <parser/parse_oper.h>
-#include <parser/parse_target.h>
+#include <utils/builtins.h>
 #include <utils/fmgroids.h>
 #include <utils/lsyscache.h>
 #include <utils/syscache.h>
@@ -38,13 +40,7 @@ OpExpr *as_json_step(Node *value) {
 Node *json_step(Statement &statement, ParseState *state, Node *value, Node *key) {
     Node *container = analysed(statement, Path::as_container(value));
     statement.uses_dialect = true;
-    return analyse_expression(state, builtin_operator("->>", container, key, -1));
-}
-
-TupleDesc fields_of(ParseState *state, Node *value) {
-    if (IsA(value, Var) && castNode(Var, value)->vartype == RECORDOID)
-        return expandRecordVariable(state, castNode(Var, value), 0);
-    return get_expr_result_tupdesc(value, true);
+    return Path::with_map_type(state, analyse_expression(state, builtin_operator("->>", container, key, -1)));
 }
 
 // PostgreSQL reads (x).f as f(x), if there is such a function or cast.
@@ -73,9 +69,7 @@ bool is_slice(const List *indices) {
 
 // Whether a subscript after an array's names a field of the element, rather than a further dimension.
 bool takes_field(const Node *array, const Node *subscript) {
-    const Oid element = get_base_element_type(exprType(array));
-    return OidIsValid(element) && type_is_rowtype(element) &&
-           string_subscript(reinterpret_cast<const A_Indices *>(subscript)) != nullptr;
+    return is_array_of_structs(array) && string_subscript(reinterpret_cast<const A_Indices *>(subscript)) != nullptr;
 }
 
 } // namespace
@@ -84,7 +78,15 @@ Path::Path(Statement &statement, ParseState *state, int location)
     : statement_(statement), state_(state), location_(location), typed_names_(statement.source, location) {}
 
 bool Path::has_fields(Node *value) {
-    return is_json(value) || type_is_rowtype(exprType(value));
+    return is_json(value) || type_is_rowtype(exprType(value)) || is_array_of_structs(value);
+}
+
+Node *Path::with_map_type(ParseState *state, Node *value) {
+    const OpExpr *step = as_json_step(value);
+    const Oid type = step != nullptr ? type_of_map_values(nth<Node>(step->args, 0), state) : InvalidOid;
+    return OidIsValid(type) ? coerce_to_target_type(state, value, TEXTOID, type, -1, COERCION_EXPLICIT,
+                                                    COERCE_EXPLICIT_CAST, -1)
+                            : value;
 }
 
 Node *Path::as_container(Node *value) {
@@ -105,6 +107,8 @@ Node *Path::follow(Node *value, std::span<Node *const> steps) {
         } else if (auto *index = castNode(A_Indices, step);
                    as_json_step(value) != nullptr && !index->is_slice) {
             value = json_step(statement_, state_, value, index->uidx);
+        } else if (Node *element = special_subscript(value, index)) {
+            value = element;
         } else if (const char *name = string_subscript(index);
                    name != nullptr && type_is_rowtype(exprType(value))) {
             statement_.uses_dialect = true;
@@ -130,12 +134,35 @@ Node *Path::field(Node *value, const char *name, const char *key) {
         return json_step(statement_, state_, value, string_constant(key, -1));
 
     SpellingChoice choice(name);
-    if (TupleDesc fields = fields_of(state_, value)) {
-        for (int number = 0; number < fields->natts; number++)
-            choice.offer(NameStr(TupleDescAttr(fields, number)->attname));
-    }
+    TupleDesc fields = fields_of(value, state_);
+    const int count = fields != nullptr ? fields->natts : 0;
+    for (int at = 0; at < count; at++)
+        choice.offer(NameStr(TupleDescAttr(fields, at)->attname));
     const char *spelling = choice.choose(statement_, location_);
+    for (int at = 0; spelling != nullptr && at < count; at++) {
+        if (namestrcmp(&TupleDescAttr(fields, at)->attname, spelling) == 0 && has_foreign_fields(value, state_))
+            return select_field(statement_, state_, value, at + 1, location_);
+    }
     return as_postgresql_does(value, list_of(makeString(pstrdup(spelling != nullptr ? spelling : name))));
+}
+
+// BigQuery's a[OFFSET(i)] and its kin, and a map's m[key].
+Node *Path::special_subscript(Node *value, const A_Indices *index) {
+    if (const char *form = position_form(index)) {
+        const auto *call = castNode(FuncCall, index->uidx);
+        return analyse_expression(state_, fill_form(statement_, form, call, list_of(analysed(statement_, value), linitial(call->args))));
+    }
+    if (!statement_.switches->subscripts_from_zero || index->is_slice || exprType(value) != JSONBOID)
+        return nullptr;
+    // An integer may be a key or a position, and PostgreSQL's subscript is either.
+    Node *key = analyse_expression(state_, index->uidx);
+    if (TypeCategory(exprType(key)) == TYPCATEGORY_NUMERIC && !OidIsValid(type_of_map_values(value, state_))) {
+        auto *analysed_index = make<A_Indices>(*index);
+        analysed_index->uidx = analysed(statement_, key);
+        return as_postgresql_does(value, list_of(analysed_index));
+    }
+    key = coerce_to_target_type(state_, key, exprType(key), TEXTOID, -1, COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1);
+    return json_step(statement_, state_, value, analysed(statement_, key));
 }
 
 Node *Path::subscripts(Node *value, List *indices) {
@@ -159,6 +186,20 @@ const char *string_subscript(const A_Indices *index) {
         return nullptr;
     const auto *constant = castNode(A_Const, index->uidx);
     return !constant->isnull && IsA(&constant->val, String) ? constant->val.sval.sval : nullptr;
+}
+
+const char *position_form(const A_Indices *index) {
+    constexpr auto forms = std::to_array<std::pair<const char *, const char *>>(
+        {{"offset", "feature_ext.array_element($1, $2, 0, false)"},
+         {"ordinal", "feature_ext.array_element($1, $2, 1, false)"},
+         {"safe_offset", "feature_ext.array_element($1, $2, 0, true)"},
+         {"safe_ordinal", "feature_ext.array_element($1, $2, 1, true)"}});
+    for (const auto &[name, form] : forms) {
+        if (!index->is_slice && is_plain_call(index->uidx, name) &&
+            list_length(castNode(FuncCall, index->uidx)->args) == 1 && !has_users_function(name, 1))
+            return form;
+    }
+    return nullptr;
 }
 
 void count_from_one(List *indices) {

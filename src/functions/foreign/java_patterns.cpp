@@ -4,6 +4,7 @@
 #include "pg/memory.h"
 
 extern "C" {
+#include <lib/stringinfo.h>
 #include <utils/builtins.h>
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 
 extern "C" {
+#include <lib/stringinfo.h>
 #include <mb/pg_wchar.h>
 #include <utils/builtins.h>
 }
@@ -132,17 +133,17 @@ SQL_FUNCTION(feature_ext_regexp_extract_all) {
 
 SQL_FUNCTION(feature_ext_replace_matches) {
     const Regex &regex = pattern_argument(fcinfo);
-    const std::string_view text = utf8_of(PG_GETARG_TEXT_PP(0));
+    const std::string_view subject = utf8_of(PG_GETARG_TEXT_PP(0));
     const std::string_view replacement = utf8_of(PG_GETARG_TEXT_PP(2));
     const bool as_java = PG_GETARG_BOOL(3);
     StringInfoData result;
     initStringInfo(&result);
-    const char *copied = text.data();
-    for_each_match(regex, text, as_java, [&](const Groups &groups) {
+    const char *copied = subject.data();
+    for_each_match(regex, subject, as_java, [&](const Groups &groups) {
         append(&result, {copied, groups.front().data()});
         append_replacement(&result, replacement, regex, groups, as_java);
         copied = groups.front().data() + groups.front().size();
     });
-    append(&result, {copied, text.data() + text.size()});
+    append(&result, {copied, subject.data() + subject.size()});
     PG_RETURN_TEXT_P(text_from_utf8({result.data, static_cast<size_t>(result.len)}));
 }

@@ -3,6 +3,7 @@
 #include "pg/nodes.h"
 
 extern "C" {
+#include <access/transam.h>
 #include <executor/executor.h>
 #include <parser/parse_coerce.h>
 #include <parser/parse_collate.h>
@@ -36,7 +37,7 @@ Cast *prepare(const FuncExpr *call) {
     Node *cast = is_plain ? coerce_to_target_type(nullptr, as_node(input), input->typeId, exprType(target),
                                                   exprTypmod(target), COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1)
                           : nullptr;
-    if (cast == nullptr)
+    if (cast == nullptr || any_node(cast, [](Node *part) { return IsA(part, FuncExpr) && castNode(FuncExpr, part)->funcid >= FirstNormalObjectId; }))
         ereport(ERROR, errcode(ERRCODE_CANNOT_COERCE),
                 errmsg("SAFE_CAST from %s to %s is not supported", format_type_be(exprType(value)),
                        format_type_be(exprType(target))));

@@ -1,0 +1,78 @@
+// Backslashes in regular expressions. r'\d' has no escapes, and '\\d' is how Spark and BigQuery write it without.
+#include "dialect/constructs/raw_strings.h"
+
+extern "C" {
+#include <access/xact.h>
+#include <catalog/namespace.h>
+#include <utils/builtins.h>
+}
+
+namespace feature_ext::dialect {
+namespace {
+
+bool is_plain_string(const Tokens &tokens, int at) {
+    const Token token = tokens[at];
+    return (token.kind == TokenKind::string && token.text.front() == '\'') ||
+           (token.kind == TokenKind::quoted_name && token.text.front() == '"' && tokens.switches().double_quoted_strings);
+}
+
+bool is_prefix(const Tokens &tokens, int at) {
+    return tokens[at].is("r") && !tokens[at - 1].is(".") && tokens[at].text.end() == tokens[at + 1].text.begin();
+}
+
+void replace_prefixed(Tokens &tokens, int at) {
+    tokens.replace(at, "");
+    tokens.replace(at + 1, quote_literal_cstr(unquote(tokens[at + 1].text)));
+}
+
+// PostgreSQL reads r'a' as a constant of type r.
+void replace_raw_string(Tokens &tokens, int at) {
+    if (is_prefix(tokens, at) && is_plain_string(tokens, at + 1) && !(IsTransactionState() && OidIsValid(TypenameGetTypid("r"))))
+        replace_prefixed(tokens, at);
+}
+
+// As a whole argument, r"a" cannot be a column and its alias.
+void replace_raw_argument(Tokens &tokens, int at) {
+    if (is_prefix(tokens, at) && tokens[at + 1].text.starts_with('"') && tokens[at - 1].is_any({",", "("}) &&
+        tokens.clause(at) == Clause::none && tokens[tokens.enclosing(at) - 1].kind == TokenKind::word)
+        replace_prefixed(tokens, at);
+}
+
+// A lone backslash stays, so a pattern that is written for PostgreSQL works too.
+void unescape_patterns(Tokens &tokens, int at) {
+    for (int part = at + 2; part < tokens.partner(at + 1); part = tokens.after(part)) {
+        if (!is_escaped_pattern(tokens, part))
+            continue;
+        char *text = unquote(tokens[part].text);
+        char *end = text;
+        for (const char *next = text; *next != '\0'; next += next[0] == '\\' && next[1] == '\\' ? 2 : 1)
+            *end++ = *next;
+        *end = '\0';
+        tokens.replace(part, quote_literal_cstr(text));
+    }
+}
+
+constexpr TokenRule pattern_rule(std::string_view function) {
+    return {.construct = "regular expression", .trigger = function, .when = TokenRule::When::always,
+            .only_with = &Switches::escaped_patterns, .apply = unescape_patterns};
+}
+
+constexpr const char *construct = "raw string";
+const Registered<TokenRule> raw({.construct = construct, .trigger = "r", .when = TokenRule::When::always, .apply = replace_raw_string});
+const Registered<TokenRule> raw_argument({.construct = construct, .trigger = "r", .apply = replace_raw_argument});
+const Registered<TokenRule> contains(pattern_rule("regexp_contains"));
+const Registered<TokenRule> extract(pattern_rule("regexp_extract"));
+const Registered<TokenRule> extract_all(pattern_rule("regexp_extract_all"));
+const Registered<TokenRule> like(pattern_rule("regexp_like"));
+const Registered<TokenRule> replace(pattern_rule("regexp_replace"));
+
+} // namespace
+
+bool is_escaped_pattern(const Tokens &tokens, int at) {
+    const int function = tokens.enclosing(at) - 1;
+    return tokens.switches().escaped_patterns && tokens[at - 1].is(",") && is_plain_string(tokens, at) &&
+           tokens[at].text.find("\\\\") != std::string_view::npos && !tokens[function - 1].is(".") &&
+           tokens[function].is_any({"regexp_contains", "regexp_extract", "regexp_extract_all", "regexp_like", "regexp_replace"});
+}
+
+} // namespace feature_ext::dialect
