@@ -108,7 +108,7 @@ SET feature_ext.dialect = adobe;
 SELECT 1 / amount AS a, 1 % amount AS b, 1.5 / 0 AS c, INTERVAL 1 day / amount AS d, 1::real / 0::real AS e,
        7 OPERATOR(pg_catalog./) 2 AS f FROM sales WHERE id = 6;
 SELECT id / 4 AS q, count(*) FROM sales WHERE id / 2 BETWEEN 1 AND (SELECT 3) / 2 GROUP BY id / 4 ORDER BY q;
-SELECT array_agg(amount ORDER BY amount DESC), array_agg(amount ORDER BY amount NULLS LAST) FROM sales;
+SELECT pg_catalog.array_agg(amount ORDER BY amount DESC), pg_catalog.array_agg(amount ORDER BY amount NULLS LAST) FROM sales;
 SELECT a[0], a[i], a[2], a[1:1], ('[5, 6]'::jsonb)[0] AS j, (ARRAY[[1, 2], [3, 4]])[1][0] AS m FROM (SELECT ARRAY[7, 8] AS a, 1 AS i);
 INSERT INTO typed (g) VALUES ('{x,y}');
 UPDATE typed SET g[0] = g[1], (b, c) = (1 / 2, 4 / 2) RETURNING g, b, c;

@@ -27,6 +27,7 @@ SELECT nvl(1, 2);
 ROLLBACK;
 
 SET feature_ext.dialect = openmldb;
+SELECT date_format(ts, '%Y') FROM t;
 SELECT hour(1590115420000), dayofweek(1590115420000), date(1590115420000), timestamp(1590115420001) AS ts,
        bigint(ts) AS ms, int32(2.7), int(-2.7) AS toward_zero, CAST(v / 2 AS int) AS half, v::bigint, bool(v), round(log(100))
 FROM t;

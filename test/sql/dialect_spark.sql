@@ -27,6 +27,8 @@ WITH a AS (SELECT id, struct(id AS userId, struct(price) AS `order`) AS s FROM o
 SELECT s.userid, s.`order`.price, to_json(s) FROM b WHERE s.userId < 3 ORDER BY s.userId;
 SELECT s.* FROM (SELECT struct(1::double precision, INTERVAL '1' day, INTERVAL 2 hour wait, 'x' AS from) AS s);
 EXPLAIN (COSTS OFF) SELECT 1 FROM (SELECT explode(array(struct(id))) AS e FROM orders) x WHERE e.id = 1;
+SELECT aggregate(array(1.5, 2), CAST(0 AS decimal(4, 1)), (t, x) -> t + x),
+       aggregate(array(1, 2), struct(0 AS n, 0 AS total), (t, x) -> struct(t.n + 1 AS n, t.total + x AS total), t -> t.total / t.n);
 SELECT size(transform(a, x -> x)), aggregate(a, '', (t, x) -> x), element_at(a, 1), size(array_distinct(a))
 FROM (SELECT CAST('[5:6]={a,b}' AS text[]) AS a UNION ALL SELECT transform(sequence(1, 30000), x -> string(x)));
 

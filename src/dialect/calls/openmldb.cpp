@@ -29,6 +29,9 @@ constexpr auto anywhere = std::to_array<Translation>({
 
 constexpr auto in_own_dialect = std::to_array<Translation>({
     {"log(any)", "ln($1)"},
+    // These mean something else in Spark.
+    {"date_format(any, any)", nullptr},
+    {"unix_timestamp(any...)", nullptr},
 
     {"year(integer)", "feature_ext.time_field('year', feature_ext.from_epoch($1, 1000))"},
     {"month(integer)", "feature_ext.time_field('month', feature_ext.from_epoch($1, 1000))"},

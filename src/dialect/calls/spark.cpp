@@ -66,6 +66,7 @@ constexpr auto in_own_dialect = std::to_array<Translation>({
     {"concat_ws(scalar...)", "concat_ws($0)"},
     {"concat_ws(any, array)", "array_to_string(COALESCE($2, '{}'), $1)"},
     {"concat_ws(any...)", nullptr},
+    {"json_object_keys(any)", nullptr},
     {"to_json(any)", "CAST(json_strip_nulls(to_json($1)) AS text)"},
 
     {"substring(text, integer)", "feature_ext.substring_from($0)"},

@@ -33,11 +33,14 @@ struct Function {
 #define ELEMENTS "FROM (SELECT unnest(\"#a\") AS :x, generate_series(0, cardinality(\"#a\") - 1) AS :y) AS \"#elements\""
 #define OF_ARRAY(result) "(SELECT CASE WHEN \"#a\" IS NOT NULL THEN " result " END FROM (SELECT $1 AS \"#a\" OFFSET 0) AS \"#input\")"
 
+// The CASE shows origin_of what fields the total has.
 constexpr const char *fold = R"((SELECT (
-    WITH RECURSIVE "#aggregate" ("#n", :x) AS (
+    WITH RECURSIVE "#aggregate" ("#n", "#total") AS (
         SELECT 0, "#start"
         UNION ALL
-        SELECT "#n" + 1, $3 FROM "#aggregate", LATERAL (SELECT "#a"["#n" + 1] AS :y) AS "#element"
+        SELECT "#n" + 1, $3
+        FROM "#aggregate", LATERAL (
+            SELECT CASE WHEN false THEN "#start" ELSE "#total" END AS :x, "#a"["#n" + 1] AS :y) AS "#element"
         WHERE "#n" < cardinality("#a"))
     SELECT $4 FROM "#aggregate" AS "#last" ("#n", :z) WHERE "#n" = cardinality("#a"))
 FROM (SELECT $1 AS "#a", $2 AS "#start" OFFSET 0) AS "#input"))";
@@ -155,6 +158,24 @@ Node *analyse_element(Statement &statement, ParseState *state, Node *raw) {
     return value;
 }
 
+// WITH RECURSIVE wants one type modifier, as well as one type.
+Node *analyse_start(Statement &statement, ParseState *state, Node *raw) {
+    Node *value = analyse_inside(statement, state, raw);
+    return exprTypmod(value) < 0 ? value : relabel_to_typmod(value, -1);
+}
+
+// `node` is a list of the lambda's body and its first variable.
+Node *analyse_step(Statement &statement, ParseState *state, Node *node) {
+    Node *body = nth<Node>(castNode(List, node), 0);
+    Node *value = analyse_inside(statement, state, body);
+    const Oid type = exprType(analyse_expression(state, nth<Node>(castNode(List, node), 1)));
+    if (exprType(value) != type && exprType(value) != UNKNOWNOID)
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("the lambda gives type %s, but the start value is of type %s", format_type_be(exprType(value)), format_type_be(type)),
+                errhint("Cast the start value."), statement.position(exprLocation(body)));
+    return value;
+}
+
 struct Lambda {
     Lambda(Node *argument, int fewest, int most) {
         const FuncCall *marker = as_marker_call(argument, construct);
@@ -165,6 +186,8 @@ struct Lambda {
             variables[at] = bare_name(nth<Node>(marker->args, at));
         body = variables[0] != nullptr && variables[1] != nullptr ? as_node(llast(marker->args)) : nullptr;
     }
+
+    Node *first_variable() const { return column_reference(list_of(makeString(pstrdup(variables[0])))); }
 
     std::array<const char *, 2> variables{"#x", "#y"};
     Node *body = nullptr; // if the argument is no such lambda
@@ -197,10 +220,10 @@ Node *resolve(Statement &statement, ParseState *state, Node *node) {
 
     List *arguments = list_of(deferred(statement, analyse_array, nth<Node>(call->args, 0)));
     if (function.values > 1)
-        arguments = lappend(arguments, deferred(statement, is_fold ? analyse_inside : analyse_array, nth<Node>(call->args, 1)));
-    arguments = lappend(arguments, deferred(statement, is_fold ? analyse_inside : analyse_element, first.body));
+        arguments = lappend(arguments, deferred(statement, is_fold ? analyse_start : analyse_array, nth<Node>(call->args, 1)));
+    arguments = lappend(arguments, is_fold ? deferred(statement, analyse_step, as_node(list_of(first.body, first.first_variable()))) : deferred(statement, analyse_element, first.body));
     arguments = lappend(arguments, second.body != nullptr ? deferred(statement, analyse_inside, second.body)
-                                                          : column_reference(list_of(makeString(pstrdup(second.variables[0])))));
+                                                          : second.first_variable());
     return analyse_expression(state, fill_form(statement, with_variables(function.form, first, second), call, arguments));
 }
 

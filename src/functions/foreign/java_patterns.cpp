@@ -64,7 +64,7 @@ Vector<Item> items_of(std::string_view pattern, Use use) {
             length = 2;
         } else if (first == '\'') {
             is_quoted = !is_quoted;
-        } else if (is_quoted || (pg_ascii_tolower(first) == pg_ascii_toupper(first) && strchr("[]{}#", first) == nullptr)) {
+        } else if (is_quoted || (pg_ascii_tolower(first) == pg_ascii_toupper(first) && strchr("[]{}#%", first) == nullptr)) {
             items.push_back({rest.substr(0, 1)});
         } else {
             length = std::min(rest.find_first_not_of(first), rest.size());
