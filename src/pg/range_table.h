@@ -16,8 +16,8 @@ RangeTblEntry *move_table(Query *from, const RangeTblEntry *table, Query *to);
 // A Var for each column of a query's entry number `index` that has not been dropped.
 List *all_columns(RangeTblEntry *entry, int index);
 
-// The expressions that the columns of a join, of VALUES (in its first row) or of a grouping step stand for. NIL
-// for other entries.
+// The expressions that the columns of a join, of VALUES (in its first row) or of a grouping step stand for.
+// NIL for other entries.
 const List *column_expressions(const RangeTblEntry *entry);
 
 // Makes the query need the right to read this column of one of its tables.

@@ -1,5 +1,5 @@
-// Other systems' names for aggregates. They are replaced at once, since other rules must know an aggregate when
-// they see one.
+// Other systems' names for aggregates. They are replaced at once, since other rules must know an aggregate
+// when they see one.
 #include "dialect/calls/form.h"
 #include "dialect/deferred.h"
 #include "dialect/markers.h"
@@ -35,7 +35,8 @@ void replace_synonym(Statement &statement, Node *node) {
                (!one.only_in || statement.switches == &switches_of(*one.only_in));
     });
     // IGNORE NULLS puts its marker first.
-    if (synonym == synonyms.end() || marked_construct(unqualified_function(nth<Node>(call->args, 0))) != nullptr ||
+    if (synonym == synonyms.end() ||
+        marked_construct(unqualified_function(nth<Node>(call->args, 0))) != nullptr ||
         has_users_function(name, synonym->arguments))
         return;
     const auto *filled = castNode(FuncCall, fill_form(statement, synonym->form, call, call->args));

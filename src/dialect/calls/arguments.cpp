@@ -47,7 +47,9 @@ bool is_date_literal(const Argument &argument) {
 
 bool is_integer(const Argument &argument) {
     return has_type<INT2OID, INT4OID, INT8OID>(argument) ||
-           (argument.type == UNKNOWNOID && (argument.word == nullptr || argument.word[strspn(argument.word, "-0123456789")] == '\0' ) && !is_date_literal(argument));
+           (argument.type == UNKNOWNOID &&
+            (argument.word == nullptr || argument.word[strspn(argument.word, "-0123456789")] == '\0') &&
+            !is_date_literal(argument));
 }
 
 struct Kind {

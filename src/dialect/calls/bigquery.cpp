@@ -10,11 +10,13 @@ constexpr auto anywhere = std::to_array<Translation>({
     {"safe_divide(any, any)", "CAST($1 AS float8) / NULLIF(CAST($2 AS float8), 0)"},
     {"array_length(array)", "feature_ext.array_size($1)"},
 
-    {"timestamp_diff(time, time, fixed_part)", "feature_ext.parts_elapsed(feature_ext.utc($1), feature_ext.utc($2), $3)"},
+    {"timestamp_diff(time, time, fixed_part)",
+     "feature_ext.parts_elapsed(feature_ext.utc($1), feature_ext.utc($2), $3)"},
     {"timestamp_trunc(timestamp, part)", "feature_ext.truncate_time($0)"},
     {"timestamp_trunc(timestamp, part, text)", "feature_ext.truncate_in_zone($0)"},
     {"timestamp_trunc(time, part)", "feature_ext.truncate_time(feature_ext.utc($1), $2) AT TIME ZONE 'UTC'"},
-    {"timestamp_trunc(time, part, text)", "feature_ext.truncate_in_zone(feature_ext.utc($1), $2, $3) AT TIME ZONE 'UTC'"},
+    {"timestamp_trunc(time, part, text)",
+     "feature_ext.truncate_in_zone(feature_ext.utc($1), $2, $3) AT TIME ZONE 'UTC'"},
 
     {"date_add(timestamp, interval)", "$1 + $2"},
     {"date_add(timestamptz, interval)", "feature_ext.timestamp_add($0)"},
@@ -25,11 +27,14 @@ constexpr auto anywhere = std::to_array<Translation>({
     {"date_diff(timestamptz, any, part)", nullptr},
     {"date_diff(time, time, part)", "feature_ext.parts_begun(feature_ext.utc($1), feature_ext.utc($2), $3)"},
     {"date_trunc(timestamp, part)", "feature_ext.truncate_time($0)"},
-    {"date_trunc(timestamptz, part)", "feature_ext.truncate_time(feature_ext.utc($1), $2) AT TIME ZONE 'UTC'"},
-    {"date_trunc(time, calendar_part)", "CAST(feature_ext.truncate_time(feature_ext.utc_date($1), $2) AS date)"},
+    {"date_trunc(timestamptz, part)",
+     "feature_ext.truncate_time(feature_ext.utc($1), $2) AT TIME ZONE 'UTC'"},
+    {"date_trunc(time, calendar_part)",
+     "CAST(feature_ext.truncate_time(feature_ext.utc_date($1), $2) AS date)"},
     {"datetime_add(time, interval)", "feature_ext.utc($1) + $2"},
     {"datetime_sub(time, interval)", "feature_ext.utc($1) - $2"},
-    {"datetime_diff(time, time, part)", "feature_ext.parts_begun(feature_ext.utc($1), feature_ext.utc($2), $3)"},
+    {"datetime_diff(time, time, part)",
+     "feature_ext.parts_begun(feature_ext.utc($1), feature_ext.utc($2), $3)"},
     {"datetime_trunc(time, part)", "feature_ext.truncate_time(feature_ext.utc($1), $2)"},
     {"last_day(any, part)", nullptr},
     {"time_diff(any, any, part)", nullptr},
@@ -81,10 +86,12 @@ void propagate_nulls(Statement &statement, Node *node) {
         return;
     const auto *extreme = castNode(MinMaxExpr, node);
     const char *name = extreme->op == IS_GREATEST ? "greatest" : "least";
-    const FuncCall *call = makeFuncCall(list_of(makeString(pstrdup(name))), NIL, COERCE_EXPLICIT_CALL, extreme->location);
+    const FuncCall *call =
+        makeFuncCall(list_of(makeString(pstrdup(name))), NIL, COERCE_EXPLICIT_CALL, extreme->location);
     Node *result = nth<Node>(extreme->args, 0);
     for (Node *next : each<Node>(extreme->args).subspan(1))
-        result = fill_form(statement, psprintf("feature_ext.%s_or_null($0)", name), call, list_of(result, next));
+        result =
+            fill_form(statement, psprintf("feature_ext.%s_or_null($0)", name), call, list_of(result, next));
     replace_expression(statement, node, result, name);
 }
 

@@ -32,8 +32,10 @@ constexpr auto anywhere = std::to_array<Translation>({
     {"from_utc_timestamp(time, text)", "feature_ext.utc_to_local(feature_ext.utc($1), $2)"},
     {"to_utc_timestamp(time, text)", "feature_ext.local_to_utc(feature_ext.utc($1), $2)"},
     {"date_format(time, text)", "feature_ext.write_time(feature_ext.utc($1), $2)"},
-    {"from_unixtime(any)", "feature_ext.write_time(feature_ext.from_epoch(CAST(div(CAST($1 AS numeric), 1) AS bigint), 1), 'yyyy-MM-dd HH:mm:ss')"},
-    {"from_unixtime(any, text)", "feature_ext.write_time(feature_ext.from_epoch(CAST(div(CAST($1 AS numeric), 1) AS bigint), 1), $2)"},
+    {"from_unixtime(any)", "feature_ext.write_time(feature_ext.from_epoch(CAST(div(CAST($1 AS numeric), 1) "
+                           "AS bigint), 1), 'yyyy-MM-dd HH:mm:ss')"},
+    {"from_unixtime(any, text)",
+     "feature_ext.write_time(feature_ext.from_epoch(CAST(div(CAST($1 AS numeric), 1) AS bigint), 1), $2)"},
     {"unix_timestamp()", "feature_ext.to_epoch(feature_ext.utc(statement_timestamp()), 1)"},
     {"unix_timestamp(text)", "feature_ext.unix_time(feature_ext.read_time($1, 'yyyy-MM-dd HH:mm:ss'))"},
     {"unix_timestamp(text, text)", "feature_ext.unix_time(feature_ext.read_time($1, $2))"},
@@ -49,9 +51,11 @@ constexpr auto anywhere = std::to_array<Translation>({
     {"make_ym_interval(integer)", "make_interval($1)"},
     {"make_ym_interval(integer, integer)", "make_interval($1, $2)"},
     {"substring(instant, integer)", "feature_ext.substring_from(feature_ext.time_as_text($1), $2)"},
-    {"substring(instant, integer, integer)", "feature_ext.spark_substring(feature_ext.time_as_text($1), $2, $3)"},
+    {"substring(instant, integer, integer)",
+     "feature_ext.spark_substring(feature_ext.time_as_text($1), $2, $3)"},
     {"substr(instant, integer)", "feature_ext.substring_from(feature_ext.time_as_text($1), $2)"},
-    {"substr(instant, integer, integer)", "feature_ext.spark_substring(feature_ext.time_as_text($1), $2, $3)"},
+    {"substr(instant, integer, integer)",
+     "feature_ext.spark_substring(feature_ext.time_as_text($1), $2, $3)"},
 });
 
 // These names mean something else in PostgreSQL, or in BigQuery.

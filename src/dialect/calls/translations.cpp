@@ -123,7 +123,7 @@ void refuse_conditional_set(Statement &statement, const FuncCall *call, Node *re
             postgresql_has_name(call) ? errhint("PostgreSQL's function of that name has another meaning. To "
                                                 "call it, write pg_catalog.%s.",
                                                 called_name(call))
-                                      : errhint("You might need to add explicit type casts."),
+                                      : 0,
             statement.position(call->location));
     pg_unreachable();
 }
@@ -138,16 +138,18 @@ Node *resolve(Statement &statement, ParseState *state, Node *node) {
     const Vector<Argument> arguments = analyse_arguments(statement, state, call, candidates);
     const auto match = std::ranges::find_if(
         candidates, [&](const Candidate &one) { return std::ranges::equal(one.kinds, arguments, fits); });
-    const bool is_translated = match != candidates.end() && (match->wins_over_postgresql ||
-                                                             std::ranges::any_of(match->kinds, is_foreign) ||
-                                                             std::ranges::any_of(arguments, &Argument::is_in_units) || !postgresql_resolves(call, arguments));
+    const bool is_translated =
+        match != candidates.end() &&
+        (match->wins_over_postgresql || std::ranges::any_of(match->kinds, is_foreign) ||
+         std::ranges::any_of(arguments, &Argument::is_in_units) || !postgresql_resolves(call, arguments));
     if (is_translated ? match->row->form == nullptr : std::ranges::any_of(arguments, &Argument::is_part))
         refuse(statement, call, arguments);
 
     List *values = NIL;
     for (const Argument &argument : arguments) {
         const bool is_map = is_translated && match->kinds[list_length(values)] == "map";
-        values = lappend(values, analysed(statement, is_map ? Path::as_container(argument.value) : argument.value));
+        values = lappend(values,
+                         analysed(statement, is_map ? Path::as_container(argument.value) : argument.value));
     }
     if (!is_translated) {
         call->args = values;

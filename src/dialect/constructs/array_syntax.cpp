@@ -84,9 +84,10 @@ void number_elements(Tokens &tokens, int at) {
     if (!tokens[with].is("with") || !tokens[with + 1].is("offset"))
         return;
     const int end = after_alias(with + 2);
-    tokens.replace(at, psprintf(R"(%s (SELECT pg_catalog.unnest("#a"), pg_catalog.generate_series(0, )"
-                                R"(pg_catalog.cardinality("#a") - 1) AS "offset" FROM (SELECT feature_ext.as_list)",
-                                tokens[at - 1].is("lateral") ? "" : "LATERAL"));
+    tokens.replace(
+        at, psprintf(R"(%s (SELECT pg_catalog.unnest("#a"), pg_catalog.generate_series(0, )"
+                     R"(pg_catalog.cardinality("#a") - 1) AS "offset" FROM (SELECT feature_ext.as_list)",
+                     tokens[at - 1].is("lateral") ? "" : "LATERAL"));
     tokens.replace(close, psprintf(R"() AS "#a" OFFSET 0) AS "#input") AS unnest_%d (%s)", at,
                                    with == close + 1 ? "unnest" : ""));
     for (const int keyword : {close + 1, with + 2}) {
@@ -101,11 +102,14 @@ void number_elements(Tokens &tokens, int at) {
 
 const Registered<TokenRule> array_rule({.construct = "array", .trigger = "array", .apply = quote_array});
 const Registered<TokenRule> brackets_rule({.construct = "array", .trigger = "[", .apply = name_brackets});
-const Registered<TokenRule> call_rule({.construct = "subscript or field", .trigger = ")", .apply = enclose_call});
+const Registered<TokenRule>
+    call_rule({.construct = "subscript or field", .trigger = ")", .apply = enclose_call});
 const Registered<TokenRule> offset_rule({.construct = "OFFSET", .trigger = "offset", .apply = quote_offset});
 const Registered<TokenRule> limit_rule({.construct = "LIMIT", .trigger = "limit", .apply = slice_aggregate});
-const Registered<TokenRule> in_rule({.construct = "IN UNNEST", .trigger = "in", .apply = compare_with_elements});
-const Registered<TokenRule> unnest_rule({.construct = "WITH OFFSET", .trigger = "unnest", .apply = number_elements});
+const Registered<TokenRule>
+    in_rule({.construct = "IN UNNEST", .trigger = "in", .apply = compare_with_elements});
+const Registered<TokenRule>
+    unnest_rule({.construct = "WITH OFFSET", .trigger = "unnest", .apply = number_elements});
 
 } // namespace
 } // namespace feature_ext::dialect

@@ -28,7 +28,8 @@ const char *form_for(const Switches &switches, Oid from, Oid to) {
     if (!switches.integer_times_are_milliseconds)
         return nullptr;
     if (is_integer(from) && is_time(to))
-        return to == TIMESTAMPTZOID ? "feature_ext.from_epoch($1, 1000) AT TIME ZONE 'UTC'" : "feature_ext.from_epoch($1, 1000)";
+        return to == TIMESTAMPTZOID ? "feature_ext.from_epoch($1, 1000) AT TIME ZONE 'UTC'"
+                                    : "feature_ext.from_epoch($1, 1000)";
     if (is_integer(to) && (from == TIMESTAMPOID || from == TIMESTAMPTZOID))
         return "feature_ext.to_epoch(feature_ext.utc($1), 1000)";
     return nullptr;

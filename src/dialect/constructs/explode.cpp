@@ -46,7 +46,9 @@ void join_view(Tokens &tokens, int at) {
     if (!tokens[at + 1].is("view") || !tokens[call + 1].is("(") || tokens.partner(call + 1) == Tokens::none)
         return;
     if (!is_generator(tokens[call]))
-        tokens.fail(call, psprintf("LATERAL VIEW of %s is not supported", pnstrdup(tokens[call].text.data(), tokens[call].text.size())),
+        tokens.fail(call,
+                    psprintf("LATERAL VIEW of %s is not supported",
+                             pnstrdup(tokens[call].text.data(), tokens[call].text.size())),
                     "It takes explode, posexplode and inline.", ERRCODE_FEATURE_NOT_SUPPORTED);
     const int close = tokens.partner(call + 1);
     tokens.replace(at, call - 1, is_outer ? "LEFT JOIN LATERAL (SELECT" : "JOIN LATERAL (SELECT");
@@ -98,7 +100,8 @@ public:
             refuse("an array of structs", collection);
         for (int at = 0; at < fields->natts; at++) {
             if (const FormData_pg_attribute *field = TupleDescAttr(fields, at); !field->attisdropped)
-                add(NameStr(field->attname), select_field(statement_, state_, copy_node(element), at + 1, call_->location));
+                add(NameStr(field->attname),
+                    select_field(statement_, state_, copy_node(element), at + 1, call_->location));
         }
         return row_;
     }
@@ -107,13 +110,15 @@ private:
     RowExpr *of_map(Node *map) {
         const Oid type = type_of_map_values(map, state_);
         add("key", apply("(jsonb_each($1)).key", map));
-        return add("value", apply(OidIsValid(type) ? psprintf("CAST((jsonb_each_text($1)).value AS %s)", format_type_be_qualified(type))
+        return add("value", apply(OidIsValid(type) ? psprintf("CAST((jsonb_each_text($1)).value AS %s)",
+                                                              format_type_be_qualified(type))
                                                    : "feature_ext.jsonb_or_null((jsonb_each($1)).value)",
                                   map));
     }
 
     Node *apply(const char *form, Node *value) const {
-        return analyse_expression(state_, fill_form(statement_, form, call_, list_of(analysed(statement_, copy_node(value)))));
+        return analyse_expression(
+            state_, fill_form(statement_, form, call_, list_of(analysed(statement_, copy_node(value)))));
     }
 
     RowExpr *add(const char *name, Node *column) {
@@ -123,9 +128,10 @@ private:
     }
 
     [[noreturn]] void refuse(const char *wanted, const Node *given) const {
-        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-                errmsg("%s takes %s, not type %s", called_name(call_), wanted, format_type_be(exprType(given))),
-                statement_.position(call_->location));
+        ereport(
+            ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+            errmsg("%s takes %s, not type %s", called_name(call_), wanted, format_type_be(exprType(given))),
+            statement_.position(call_->location));
         pg_unreachable();
     }
 
@@ -143,7 +149,8 @@ Node *resolve_columns(Statement &statement, ParseState *state, Node *node) {
     RowExpr *row = Columns(statement, state, call).of(collection, list_length(names));
     if (names != NIL && list_length(names) != list_length(row->args))
         ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
-                errmsg("%s makes %d columns here, but names are given for %d", called_name(call), list_length(row->args), list_length(names)),
+                errmsg("%s makes %d columns here, but names are given for %d", called_name(call),
+                       list_length(row->args), list_length(names)),
                 errhint("Write AS (a, b) for several."), statement.position(call->location));
     row->colnames = names != NIL ? names : row->colnames;
     return as_node(row);
@@ -155,7 +162,8 @@ Node *resolve_column(Statement &statement, ParseState *state, Node *node) {
 
 Node *refuse_misplaced(Statement &statement, ParseState * /*state*/, Node *node) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-            errmsg("%s must be a whole item of a select list, or follow LATERAL VIEW", called_name(castNode(FuncCall, node))),
+            errmsg("%s must be a whole item of a select list, or follow LATERAL VIEW",
+                   called_name(castNode(FuncCall, node))),
             statement.position(exprLocation(node)));
     pg_unreachable();
 }
@@ -178,7 +186,8 @@ void refuse_company(Statement &statement, SelectStmt *select, const ResTarget *g
                 ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                         errmsg("%s cannot stand beside %s", called_name(castNode(FuncCall, part)),
                                called_name(castNode(FuncCall, deferred_content(generator->val)))),
-                        errhint("Make the rows in a subquery, or with LATERAL VIEW."), statement.position(exprLocation(part)));
+                        errhint("Make the rows in a subquery, or with LATERAL VIEW."),
+                        statement.position(exprLocation(part)));
             return true;
         });
     }
@@ -187,7 +196,8 @@ void refuse_company(Statement &statement, SelectStmt *select, const ResTarget *g
 void place_generator(Statement &statement, Node *node) {
     auto *select = castNode(SelectStmt, node);
     const auto targets = each<ResTarget>(select->targetList);
-    const auto found = std::ranges::find_if(targets, [](const ResTarget *one) { return is_generator_call(deferred_content(one->val)); });
+    const auto found = std::ranges::find_if(
+        targets, [](const ResTarget *one) { return is_generator_call(deferred_content(one->val)); });
     if (found == targets.end())
         return;
     ResTarget *target = *found;
@@ -211,7 +221,8 @@ void place_generator(Statement &statement, Node *node) {
 void unwrap_columns(Query *query) {
     for (TargetEntry *column : each<TargetEntry>(query->targetList)) {
         const auto *field = reinterpret_cast<const FieldSelect *>(column->expr);
-        if (IsA(field, FieldSelect) && IsA(field->arg, RowExpr) && castNode(RowExpr, field->arg)->row_format == columns_form)
+        if (IsA(field, FieldSelect) && IsA(field->arg, RowExpr) &&
+            castNode(RowExpr, field->arg)->row_format == columns_form)
             column->expr = nth<Expr>(castNode(RowExpr, field->arg)->args, field->fieldnum - 1);
     }
 }
@@ -225,8 +236,10 @@ void unwrap_both_layers(Query *query) {
     }
 }
 
-const Registered<TokenRule> names_rule({.construct = construct, .trigger = "as", .when = TokenRule::When::afterwards, .apply = mark_names});
-const Registered<TokenRule> view_rule({.construct = "LATERAL VIEW", .trigger = "lateral", .apply = join_view});
+const Registered<TokenRule> names_rule(
+    {.construct = construct, .trigger = "as", .when = TokenRule::When::afterwards, .apply = mark_names});
+const Registered<TokenRule>
+    view_rule({.construct = "LATERAL VIEW", .trigger = "lateral", .apply = join_view});
 const Registered<TreeRule> call_rule({.node = T_FuncCall, .apply = claim_call});
 const Registered<TreeRule> select_rule({.node = T_SelectStmt, .apply = place_generator});
 const Registered<QueryRule> query_rule({.apply = unwrap_both_layers});

@@ -41,12 +41,14 @@ void lower(Statement &statement, Node *node) {
         replace_expression(statement, node, as_node(lowered), name.data());
     } else if (name == "array_agg" && list_length(call->args) == 1) {
         Node *has_value = fill_form(statement, "$1 IS DISTINCT FROM NULL", call, copy_node(call->args));
-        call->agg_filter = call->agg_filter == nullptr ? has_value
-                                                       : as_node(makeBoolExpr(AND_EXPR, list_of(call->agg_filter, has_value), -1));
+        call->agg_filter = call->agg_filter == nullptr
+                               ? has_value
+                               : as_node(makeBoolExpr(AND_EXPR, list_of(call->agg_filter, has_value), -1));
     } else {
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("%s does not take IGNORE NULLS", name.data()),
-                errhint("first_value, last_value, nth_value, lag, lead and array_agg do. Give another aggregate FILTER "
+                errhint("first_value, last_value, nth_value, lag, lead and array_agg do. Give another "
+                        "aggregate FILTER "
                         "(WHERE x IS NOT NULL)."),
                 statement.position(call->location));
     }

@@ -19,8 +19,8 @@ namespace {
 
 constexpr const char *construct = "lambda";
 
-// In a form, :x and :y are the lambda's variables and :z the second lambda's. The quoted names are ones that no
-// lambda would use.
+// In a form, :x and :y are the lambda's variables and :z the second lambda's. The quoted names are ones that
+// no lambda would use.
 struct Function {
     std::string_view name;
     int values; // the arguments before the lambda
@@ -30,8 +30,11 @@ struct Function {
     int most_variables = 1;
 };
 
-#define ELEMENTS "FROM (SELECT unnest(\"#a\") AS :x, generate_series(0, cardinality(\"#a\") - 1) AS :y) AS \"#elements\""
-#define OF_ARRAY(result) "(SELECT CASE WHEN \"#a\" IS NOT NULL THEN " result " END FROM (SELECT $1 AS \"#a\" OFFSET 0) AS \"#input\")"
+#define ELEMENTS                                                                                             \
+    "FROM (SELECT unnest(\"#a\") AS :x, generate_series(0, cardinality(\"#a\") - 1) AS :y) AS \"#elements\""
+#define OF_ARRAY(result)                                                                                     \
+    "(SELECT CASE WHEN \"#a\" IS NOT NULL THEN " result                                                      \
+    " END FROM (SELECT $1 AS \"#a\" OFFSET 0) AS \"#input\")"
 
 // The CASE shows origin_of what fields the total has.
 constexpr const char *fold = R"((SELECT (
@@ -65,7 +68,8 @@ constexpr auto functions = std::to_array<Function>({
 });
 
 const Function *function_named(const Token &token) {
-    const auto *found = std::ranges::find_if(functions, [&](const Function &one) { return token.is(one.name); });
+    const auto *found =
+        std::ranges::find_if(functions, [&](const Function &one) { return token.is(one.name); });
     return found != functions.end() ? found : nullptr;
 }
 
@@ -103,7 +107,8 @@ void mark(Tokens &tokens, int at) {
         return;
     if (function->form == nullptr)
         tokens.fail(open - 1, psprintf("function %s with a lambda is not supported", function->name.data()),
-                    "transform, filter, exists, forall, zip_with and aggregate take lambdas.", ERRCODE_FEATURE_NOT_SUPPORTED);
+                    "transform, filter, exists, forall, zip_with and aggregate take lambdas.",
+                    ERRCODE_FEATURE_NOT_SUPPORTED);
     constexpr int longest_list = 5; // (x, y)
     if (at - start > longest_list)
         tokens.fail(start, "a lambda has one or two variables", "Write x -> ... or (x, y) -> ....");
@@ -113,7 +118,9 @@ void mark(Tokens &tokens, int at) {
     tokens.replace(has_list ? at - 1 : at, at, ",");
 
     int end = at + 1;
-    for (; end < tokens.count() && end != tokens.partner(open) && !(tokens[end].is(",") && tokens.enclosing(end) == open); end++) {
+    for (; end < tokens.count() && end != tokens.partner(open) &&
+           !(tokens[end].is(",") && tokens.enclosing(end) == open);
+         end++) {
         // Or else a table of the variable's name would win.
         if (tokens[end + 1].is(".") && !tokens[end - 1].is(".") && is_variable(tokens, end, start, at - 1)) {
             tokens.insert_before(end, "(");
@@ -123,7 +130,8 @@ void mark(Tokens &tokens, int at) {
     tokens.insert_before(end, ")");
 }
 
-// The subquery would take as its own a window function, or an aggregate that reads no column of the outer query.
+// The subquery would take as its own a window function, or an aggregate that reads no column of the outer
+// query.
 Node *analyse_inside(Statement &statement, ParseState *state, Node *raw) {
     bool has_window = false;
     descend_expression(raw, [&](Node *part) {
@@ -133,8 +141,10 @@ Node *analyse_inside(Statement &statement, ParseState *state, Node *raw) {
     Node *value = has_window ? nullptr : analyse_expression(state, raw);
     if (has_window || state->p_hasAggs || state->p_hasTargetSRFs)
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                errmsg("this %s function cannot be used in a call that has a lambda",
-                       has_window ? "window" : state->p_hasAggs ? "aggregate" : "set-returning"),
+                errmsg("this %s function cannot be used in a call that has a lambda", has_window ? "window"
+                                                                                      : state->p_hasAggs
+                                                                                          ? "aggregate"
+                                                                                          : "set-returning"),
                 errhint("Compute it in a subquery."), statement.position(exprLocation(raw)));
     return value;
 }
@@ -146,15 +156,18 @@ Node *analyse_array(Statement &statement, ParseState *state, Node *raw) {
         ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
                 errmsg("a lambda is applied to an array, not to type %s", format_type_be(type)),
                 statement.position(exprLocation(raw)));
-    return analyse_expression(state, as_node(makeFuncCall(extension_object(type == JSONBOID ? "jsonb_as_list" : "as_list", construct),
-                                                          list_of(analysed(statement, value)), COERCE_EXPLICIT_CALL, -1)));
+    return analyse_expression(
+        state,
+        as_node(makeFuncCall(extension_object(type == JSONBOID ? "jsonb_as_list" : "as_list", construct),
+                             list_of(analysed(statement, value)), COERCE_EXPLICIT_CALL, -1)));
 }
 
 Node *analyse_element(Statement &statement, ParseState *state, Node *raw) {
     Node *value = analyse_inside(statement, state, raw);
     if (type_is_array(exprType(value)))
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("arrays of arrays are not supported"),
-                errdetail("The lambda gives an array for each element."), statement.position(exprLocation(raw)));
+                errdetail("The lambda gives an array for each element."),
+                statement.position(exprLocation(raw)));
     return value;
 }
 
@@ -171,7 +184,8 @@ Node *analyse_step(Statement &statement, ParseState *state, Node *node) {
     const Oid type = exprType(analyse_expression(state, nth<Node>(castNode(List, node), 1)));
     if (exprType(value) != type && exprType(value) != UNKNOWNOID)
         ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-                errmsg("the lambda gives type %s, but the start value is of type %s", format_type_be(exprType(value)), format_type_be(type)),
+                errmsg("the lambda gives type %s, but the start value is of type %s",
+                       format_type_be(exprType(value)), format_type_be(type)),
                 errhint("Cast the start value."), statement.position(exprLocation(body)));
     return value;
 }
@@ -211,31 +225,42 @@ Node *resolve(Statement &statement, ParseState *state, Node *node) {
     const Function &function = *function_named({TokenKind::word, called_name(call)});
     const bool is_fold = function.form == fold;
     const int lambdas = list_length(call->args) - function.values;
-    const Lambda first(lambdas > 0 ? nth<Node>(call->args, function.values) : nullptr, function.fewest_variables, function.most_variables);
+    const Lambda first(lambdas > 0 ? nth<Node>(call->args, function.values) : nullptr,
+                       function.fewest_variables, function.most_variables);
     const Lambda second(lambdas > 1 ? as_node(llast(call->args)) : nullptr, 1, 1);
     if (first.body == nullptr || (lambdas > 1 && (!is_fold || lambdas > 2 || second.body == nullptr)) ||
         !is_plain_call(node, function.name))
-        ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION), errmsg("%s does not take these arguments", called_name(call)),
-                errhint("Write %s(%s).", called_name(call), function.usage), statement.position(call->location));
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
+                errmsg("%s does not take these arguments", called_name(call)),
+                errhint("Write %s(%s).", called_name(call), function.usage),
+                statement.position(call->location));
 
     List *arguments = list_of(deferred(statement, analyse_array, nth<Node>(call->args, 0)));
     if (function.values > 1)
-        arguments = lappend(arguments, deferred(statement, is_fold ? analyse_start : analyse_array, nth<Node>(call->args, 1)));
-    arguments = lappend(arguments, is_fold ? deferred(statement, analyse_step, as_node(list_of(first.body, first.first_variable()))) : deferred(statement, analyse_element, first.body));
+        arguments = lappend(arguments, deferred(statement, is_fold ? analyse_start : analyse_array,
+                                                nth<Node>(call->args, 1)));
+    arguments = lappend(arguments, is_fold ? deferred(statement, analyse_step,
+                                                      as_node(list_of(first.body, first.first_variable())))
+                                           : deferred(statement, analyse_element, first.body));
     arguments = lappend(arguments, second.body != nullptr ? deferred(statement, analyse_inside, second.body)
                                                           : second.first_variable());
-    return analyse_expression(state, fill_form(statement, with_variables(function.form, first, second), call, arguments));
+    return analyse_expression(
+        state, fill_form(statement, with_variables(function.form, first, second), call, arguments));
 }
 
 void defer_call(Statement &statement, Node *node) {
     const auto *call = castNode(FuncCall, node);
-    const Function *function = unqualified_function(node) != nullptr ? function_named({TokenKind::word, called_name(call)}) : nullptr;
+    const Function *function = unqualified_function(node) != nullptr
+                                   ? function_named({TokenKind::word, called_name(call)})
+                                   : nullptr;
     if (function != nullptr && function->form != nullptr &&
-        std::ranges::any_of(each<Node>(call->args), [](Node *one) { return as_marker_call(one, construct) != nullptr; }))
+        std::ranges::any_of(each<Node>(call->args),
+                            [](Node *one) { return as_marker_call(one, construct) != nullptr; }))
         defer(statement, resolve, node, called_name(call));
 }
 
-const Registered<TokenRule> spelling({.construct = construct, .trigger = "->", .when = TokenRule::When::always, .apply = mark});
+const Registered<TokenRule>
+    spelling({.construct = construct, .trigger = "->", .when = TokenRule::When::always, .apply = mark});
 const Registered<TreeRule> meaning({.node = T_FuncCall, .apply = defer_call});
 
 } // namespace

@@ -20,12 +20,14 @@ void move_errors(Statement &statement, Node *node) {
         return;
     if (as_raised_error(choice->defresult) != nullptr) {
         auto *last = makeNode(CaseWhen);
-        *last = {last->xpr, as_expression(boolean_constant(true)), std::exchange(choice->defresult, nullptr), -1};
+        *last = {last->xpr, as_expression(boolean_constant(true)), std::exchange(choice->defresult, nullptr),
+                 -1};
         choice->args = lappend(choice->args, last);
     }
     for (CaseWhen *branch : each<CaseWhen>(choice->args)) {
         if (FuncCall *error = as_raised_error(branch->result)) {
-            branch->expr = as_expression(fill_form(statement, "CASE WHEN $1 THEN $2 IS NULL END", error, list_of(branch->expr, error)));
+            branch->expr = as_expression(fill_form(statement, "CASE WHEN $1 THEN $2 IS NULL END", error,
+                                                   list_of(branch->expr, error)));
             branch->result = as_expression(fill_form(statement, "NULL", error, NIL));
         }
     }

@@ -1,4 +1,5 @@
-// Backslashes in regular expressions. r'\d' has no escapes, and '\\d' is how Spark and BigQuery write it without.
+// Backslashes in regular expressions. r'\d' has no escapes, and '\\d' is how Spark and BigQuery write it
+// without.
 #include "dialect/constructs/raw_strings.h"
 
 extern "C" {
@@ -13,11 +14,13 @@ namespace {
 bool is_plain_string(const Tokens &tokens, int at) {
     const Token token = tokens[at];
     return (token.kind == TokenKind::string && token.text.front() == '\'') ||
-           (token.kind == TokenKind::quoted_name && token.text.front() == '"' && tokens.switches().double_quoted_strings);
+           (token.kind == TokenKind::quoted_name && token.text.front() == '"' &&
+            tokens.switches().double_quoted_strings);
 }
 
 bool is_prefix(const Tokens &tokens, int at) {
-    return tokens[at].is("r") && !tokens[at - 1].is(".") && tokens[at].text.end() == tokens[at + 1].text.begin();
+    return tokens[at].is("r") && !tokens[at - 1].is(".") &&
+           tokens[at].text.end() == tokens[at + 1].text.begin();
 }
 
 void replace_prefixed(Tokens &tokens, int at) {
@@ -27,7 +30,8 @@ void replace_prefixed(Tokens &tokens, int at) {
 
 // PostgreSQL reads r'a' as a constant of type r.
 void replace_raw_string(Tokens &tokens, int at) {
-    if (is_prefix(tokens, at) && is_plain_string(tokens, at + 1) && !(IsTransactionState() && OidIsValid(TypenameGetTypid("r"))))
+    if (is_prefix(tokens, at) && is_plain_string(tokens, at + 1) &&
+        !(IsTransactionState() && OidIsValid(TypenameGetTypid("r"))))
         replace_prefixed(tokens, at);
 }
 
@@ -53,13 +57,18 @@ void unescape_patterns(Tokens &tokens, int at) {
 }
 
 constexpr TokenRule pattern_rule(std::string_view function) {
-    return {.construct = "regular expression", .trigger = function, .when = TokenRule::When::always,
-            .only_with = &Switches::escaped_patterns, .apply = unescape_patterns};
+    return {.construct = "regular expression",
+            .trigger = function,
+            .when = TokenRule::When::always,
+            .only_with = &Switches::escaped_patterns,
+            .apply = unescape_patterns};
 }
 
 constexpr const char *construct = "raw string";
-const Registered<TokenRule> raw({.construct = construct, .trigger = "r", .when = TokenRule::When::always, .apply = replace_raw_string});
-const Registered<TokenRule> raw_argument({.construct = construct, .trigger = "r", .apply = replace_raw_argument});
+const Registered<TokenRule> raw(
+    {.construct = construct, .trigger = "r", .when = TokenRule::When::always, .apply = replace_raw_string});
+const Registered<TokenRule>
+    raw_argument({.construct = construct, .trigger = "r", .apply = replace_raw_argument});
 const Registered<TokenRule> contains(pattern_rule("regexp_contains"));
 const Registered<TokenRule> extract(pattern_rule("regexp_extract"));
 const Registered<TokenRule> extract_all(pattern_rule("regexp_extract_all"));
@@ -72,7 +81,8 @@ bool is_escaped_pattern(const Tokens &tokens, int at) {
     const int function = tokens.enclosing(at) - 1;
     return tokens.switches().escaped_patterns && tokens[at - 1].is(",") && is_plain_string(tokens, at) &&
            tokens[at].text.find("\\\\") != std::string_view::npos && !tokens[function - 1].is(".") &&
-           tokens[function].is_any({"regexp_contains", "regexp_extract", "regexp_extract_all", "regexp_like", "regexp_replace"});
+           tokens[function].is_any(
+               {"regexp_contains", "regexp_extract", "regexp_extract_all", "regexp_like", "regexp_replace"});
 }
 
 } // namespace feature_ext::dialect

@@ -11,7 +11,8 @@ constexpr const char *construct = "SAFE_CAST";
 
 void mark(Tokens &tokens, int at) {
     const int open = tokens.enclosing(at);
-    if (!tokens[open - 1].is_any({"safe_cast", "try_cast"}) || tokens.opens_query(open) || tokens.partner(open) == Tokens::none)
+    if (!tokens[open - 1].is_any({"safe_cast", "try_cast"}) || tokens.opens_query(open) ||
+        tokens.partner(open) == Tokens::none)
         return;
     tokens.replace(open - 1, psprintf("%s(CAST", quoted_marker(construct)));
     tokens.replace(tokens.partner(open), "))");
@@ -25,8 +26,10 @@ Node *resolve(Statement &statement, ParseState *state, Node *node) {
     null->isnull = true;
     null->location = -1;
     type->arg = as_node(null);
-    const char *form = exprType(value) == UNKNOWNOID ? "feature_ext.cast_or_null(CAST($1 AS text), $2)" : "feature_ext.cast_or_null($0)";
-    return analyse_expression(state, fill_form(statement, form, call, list_of(analysed(statement, value), type)));
+    const char *form = exprType(value) == UNKNOWNOID ? "feature_ext.cast_or_null(CAST($1 AS text), $2)"
+                                                     : "feature_ext.cast_or_null($0)";
+    return analyse_expression(state,
+                              fill_form(statement, form, call, list_of(analysed(statement, value), type)));
 }
 
 void defer_cast(Statement &statement, Node *node) {

@@ -1,5 +1,5 @@
-// A struct(...) that INSERT gives to a composite column. Its fields are matched by name if the column has all of
-// those names, and by position if it has none of them elsewhere.
+// A struct(...) that INSERT gives to a composite column. Its fields are matched by name if the column has all
+// of those names, and by position if it has none of them elsewhere.
 #include "dialect/deferred.h"
 #include "dialect/names/origin.h"
 #include "dialect/rules.h"
@@ -64,8 +64,8 @@ public:
 private:
     Node *assign(Node *value, ParseState *state, Oid type, int32 modifier) {
         Node *converted = convert(value, state, type, modifier);
-        converted = coerce_to_target_type(state, converted, exprType(converted), type, modifier, COERCION_ASSIGNMENT,
-                                          COERCE_IMPLICIT_CAST, -1);
+        converted = coerce_to_target_type(state, converted, exprType(converted), type, modifier,
+                                          COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1);
         if (converted == nullptr)
             ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
                     errmsg("field is of type %s but expression is of type %s", format_type_be(type),
@@ -81,9 +81,10 @@ private:
         bool is_in_order = std::ssize(fields) == list_length(row->args);
         for (int at = 0; at < list_length(row->args); at++) {
             const char *name = strVal(list_nth(row->colnames, at));
-            const auto place = std::ranges::find_if(fields, [&](const auto *field) {
-                return same_name(NameStr(field->attname), name);
-            }) - fields.begin();
+            const auto place =
+                std::ranges::find_if(
+                    fields, [&](const auto *field) { return same_name(NameStr(field->attname), name); }) -
+                fields.begin();
             if (place == std::ssize(fields) || sources[place] >= 0)
                 unmatched = name;
             else
@@ -91,10 +92,11 @@ private:
             is_in_order = is_in_order && (place == at || place == std::ssize(fields));
         }
         if (unmatched != nullptr && !is_in_order)
-            ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-                    errmsg("type %s has no field for \"%s\"", format_type_be(innermost_type(type)), unmatched),
-                    errhint("Name the struct's fields as the type does, or give them all in its order."),
-                    statement_.position(row->location));
+            ereport(
+                ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+                errmsg("type %s has no field for \"%s\"", format_type_be(innermost_type(type)), unmatched),
+                errhint("Name the struct's fields as the type does, or give them all in its order."),
+                statement_.position(row->location));
         for (int at = 0; is_in_order && at < std::ssize(sources); at++)
             sources[at] = at;
         return sources;
@@ -106,7 +108,8 @@ private:
         result->args = NIL;
         for (size_t at = 0; const int source : sources_of(row, fields, type)) {
             const FormData_pg_attribute *field = fields[at++];
-            Node *value = source < 0 ? as_node(makeNullConst(UNKNOWNOID, -1, InvalidOid)) : nth<Node>(row->args, source);
+            Node *value = source < 0 ? as_node(makeNullConst(UNKNOWNOID, -1, InvalidOid))
+                                     : nth<Node>(row->args, source);
             result->args = lappend(result->args, assign(value, state, field->atttypid, field->atttypmod));
         }
         return coerce_to_target_type(state, as_node(result), RECORDOID, type, -1, COERCION_EXPLICIT,
@@ -122,7 +125,8 @@ private:
         for (int at = 0; const int source : sources_of(row, fields, type)) {
             if (source != at)
                 ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-                        errmsg("this struct must have all the fields of type %s, in order", format_type_be(innermost_type(type))),
+                        errmsg("this struct must have all the fields of type %s, in order",
+                               format_type_be(innermost_type(type))),
                         errdetail("Fields are matched by name only in INSERT's own select list."),
                         statement_.position(row->location));
             require_same_order(origin_of(nth<Node>(row->args, at), origin.state), fields[at]->atttypid);
@@ -139,11 +143,12 @@ List *target_types(const InsertStmt *insert) {
     const List *columns = OidIsValid(table) ? column_names_of(table) : NIL;
     List *types = NIL;
     const auto add = [&](const char *name) {
-        const auto found = std::ranges::find_if(each<String>(columns), [&](const String *column) {
-            return same_name(column->sval, name);
-        });
+        const auto found = std::ranges::find_if(
+            each<String>(columns), [&](const String *column) { return same_name(column->sval, name); });
         const bool exists = found != each<String>(columns).end();
-        types = lappend(types, makeTypeNameFromOid(exists ? get_atttype(table, get_attnum(table, (*found)->sval)) : InvalidOid, -1));
+        types = lappend(types,
+                        makeTypeNameFromOid(
+                            exists ? get_atttype(table, get_attnum(table, (*found)->sval)) : InvalidOid, -1));
     };
     for (const ResTarget *target : each<ResTarget>(insert->cols))
         add(target->indirection == NIL ? target->name : nullptr);
@@ -154,7 +159,8 @@ List *target_types(const InsertStmt *insert) {
     return types;
 }
 
-// `node` is a list of the value, the types and the value's position, which in a select list only analysis tells.
+// `node` is a list of the value, the types and the value's position, which in a select list only analysis
+// tells.
 Node *resolve(Statement &statement, ParseState *state, Node *node) {
     const List *parts = castNode(List, node);
     const List *types = nth<List>(parts, 1);
@@ -174,12 +180,14 @@ void wrap_values(Statement &statement, SelectStmt *select, List *types) {
     }
     for (ResTarget *target : each<ResTarget>(select->targetList)) {
         if (!is_star(target->val) && !IsA(target->val, A_Indirection))
-            target->val = deferred(statement, resolve, as_node(list_of(target->val, types)), output_name(target));
+            target->val =
+                deferred(statement, resolve, as_node(list_of(target->val, types)), output_name(target));
     }
     for (List *row : each<List>(select->valuesLists)) {
         for (int at = 0; at < list_length(row) && !is_star(nth<Node>(row, at)); at++) {
             if (Node *value = nth<Node>(row, at); deferred_content(value) != nullptr)
-                lfirst(list_nth_cell(row, at)) = deferred(statement, resolve, as_node(list_of(value, types, makeInteger(at))));
+                lfirst(list_nth_cell(row, at)) =
+                    deferred(statement, resolve, as_node(list_of(value, types, makeInteger(at))));
         }
     }
 }

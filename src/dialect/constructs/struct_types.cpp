@@ -20,7 +20,8 @@ const char *definition_of(const RowExpr *row) {
     StringInfoData text;
     initStringInfo(&text);
     for (int at = 0; at < list_length(row->args); at++)
-        appendStringInfo(&text, "%s%s %s", at > 0 ? ", " : "", quote_identifier(strVal(list_nth(row->colnames, at))),
+        appendStringInfo(&text, "%s%s %s", at > 0 ? ", " : "",
+                         quote_identifier(strVal(list_nth(row->colnames, at))),
                          format_type_extended(exprType(nth<Node>(row->args, at)), -1,
                                               FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY));
     return text.data;
@@ -46,8 +47,9 @@ const FormData_pg_type *find_type(const char *name, Oid schema) {
 }
 
 void create_type(const char *name, Oid schema, const char *definition) {
-    const char *statement = psprintf("CREATE TYPE %s AS (%s)",
-                                     quote_qualified_identifier(get_namespace_name_or_temp(schema), name), definition);
+    const char *statement =
+        psprintf("CREATE TYPE %s AS (%s)",
+                 quote_qualified_identifier(get_namespace_name_or_temp(schema), name), definition);
     SPI_connect();
     if (SPI_execute(statement, false, 0) != SPI_OK_UTILITY)
         elog(ERROR, "could not run %s", statement);
@@ -59,8 +61,9 @@ void create_type(const char *name, Oid schema, const char *definition) {
 Oid named_type_for(const RowExpr *row, const RangeVar *relation) {
     const Oid schema = RangeVarGetCreationNamespace(relation);
     const char *definition = definition_of(row);
-    for (uint32 number = hash_bytes(reinterpret_cast<const unsigned char *>(definition), static_cast<int>(strlen(definition)));;
-         number++) {
+    for (uint32 number = hash_bytes(reinterpret_cast<const unsigned char *>(definition),
+                                    static_cast<int>(strlen(definition)));
+         ; number++) {
         CHECK_FOR_INTERRUPTS();
         const char *name = psprintf("struct_%08x", number);
         if (find_type(name, schema) == nullptr) {

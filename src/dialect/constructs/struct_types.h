@@ -5,8 +5,8 @@
 
 namespace feature_ext::dialect {
 
-// The type for an analysed row's names and types, in the schema of a table or view that is about to be created.
-// It is made if it is not there. One user's structs of one shape share a type.
+// The type for an analysed row's names and types, in the schema of a table or view that is about to be
+// created. It is made if it is not there. One user's structs of one shape share a type.
 Oid named_type_for(const RowExpr *row, const RangeVar *relation);
 
 } // namespace feature_ext::dialect

@@ -79,7 +79,8 @@ RowExpr *raw_fields(Statement &statement, const FuncCall *call) {
             if (next == nullptr || !IsA(name, A_Const) || name->isnull || !IsA(&name->val, String))
                 refuse(statement, call, "a name in single quotes before each value");
             add_field(row, next, name->val.sval.sval);
-        } else if (const FuncCall *alias = as_marker_call(next, construct); alias != nullptr && alias->args != NIL) {
+        } else if (const FuncCall *alias = as_marker_call(next, construct);
+                   alias != nullptr && alias->args != NIL) {
             add_field(row, arguments[at++], name_of(statement, nth<Node>(alias->args, 0)));
         } else {
             add_field(row, arguments[at], name_of(statement, arguments[at]));
@@ -113,15 +114,18 @@ Node *resolve(Statement &statement, ParseState *state, Node *node) {
 
 void defer_struct(Statement &statement, Node *node) {
     for (const char *name : {"struct", "named_struct"}) {
-        if (is_plain_call(node, name) && !has_users_function(name, list_length(castNode(FuncCall, node)->args))) {
+        if (is_plain_call(node, name) &&
+            !has_users_function(name, list_length(castNode(FuncCall, node)->args))) {
             statement.uses_dialect = statement.has_structs = true;
             return defer(statement, resolve, node, name);
         }
     }
 }
 
-const Registered<TokenRule> spelling(
-    {.construct = construct, .trigger = "struct", .when = TokenRule::When::afterwards, .apply = mark_aliases});
+const Registered<TokenRule> spelling({.construct = construct,
+                                      .trigger = "struct",
+                                      .when = TokenRule::When::afterwards,
+                                      .apply = mark_aliases});
 const Registered<TreeRule> meaning({.node = T_FuncCall, .apply = defer_struct});
 
 } // namespace

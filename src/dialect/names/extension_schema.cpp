@@ -98,7 +98,8 @@ bool calls_extension(const Node *expression, std::string_view name) {
     if (!IsA(expression, FuncExpr))
         return false;
     const Oid function = reinterpret_cast<const FuncExpr *>(expression)->funcid;
-    return get_func_namespace(function) == get_namespace_oid(extension_name, true) && get_func_name(function) == name;
+    return get_func_namespace(function) == get_namespace_oid(extension_name, true) &&
+           get_func_name(function) == name;
 }
 
 } // namespace feature_ext::dialect

@@ -55,16 +55,18 @@ Node *select_field(Statement &statement, ParseState *state, Node *value, int num
         return as_node(selection);
     }
     if (is_array && type_is_array(field->atttypid))
-        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("arrays of arrays are not supported"),
-                errdetail("Field \"%s\" of the array's elements is an array itself.", NameStr(field->attname)),
-                errhint("Take one element first, or use explode."), statement.position(location));
+        ereport(
+            ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("arrays of arrays are not supported"),
+            errdetail("Field \"%s\" of the array's elements is an array itself.", NameStr(field->attname)),
+            errhint("Take one element first, or use explode."), statement.position(location));
     // A dropped field shifts the numbers in a dump, and the names of a struct(...) are not dumped at all.
     Node *which = has_type_name ? string_constant(NameStr(field->attname), -1) : integer_constant(number);
     Node *type = as_node(makeNullConst(field->atttypid, field->atttypmod, field->attcollation));
     return analyse_expression(
-        state, as_node(makeFuncCall(extension_object(is_array ? "array_field" : "struct_field", "a struct's field"),
-                                    list_of(analysed(statement, value), which, analysed(statement, type)),
-                                    COERCE_EXPLICIT_CALL, location)));
+        state,
+        as_node(makeFuncCall(extension_object(is_array ? "array_field" : "struct_field", "a struct's field"),
+                             list_of(analysed(statement, value), which, analysed(statement, type)),
+                             COERCE_EXPLICIT_CALL, location)));
 }
 
 Oid type_of_map_values(Node *map, ParseState *state) {

@@ -54,7 +54,8 @@ Step field_of(Node *value, int number, ParseState *state) {
 
 Step first_value(const List *values, ParseState *state) {
     for (Node *value : each<Node>(values)) {
-        if (value = IsA(value, CaseWhen) ? as_node(castNode(CaseWhen, value)->result) : value; !IsA(value, Const))
+        if (value = IsA(value, CaseWhen) ? as_node(castNode(CaseWhen, value)->result) : value;
+            !IsA(value, Const))
             return Origin{value, state};
     }
     return std::nullopt;
@@ -65,7 +66,8 @@ Step passed_record(Oid function, const List *arguments, ParseState *state) {
         return std::nullopt;
     for (Node *argument : each<Node>(arguments)) {
         argument = IsA(argument, TargetEntry) ? as_node(castNode(TargetEntry, argument)->expr) : argument;
-        if (const Oid type = exprType(argument); (type == RECORDOID || type == RECORDARRAYOID) && !IsA(argument, Const))
+        if (const Oid type = exprType(argument);
+            (type == RECORDOID || type == RECORDARRAYOID) && !IsA(argument, Const))
             return Origin{argument, state};
     }
     return std::nullopt;
@@ -88,7 +90,8 @@ Step step_back(Node *node, ParseState *state) {
     case T_SubLink:
         return column_of(castNode(Query, castNode(SubLink, node)->subselect), 1, state);
     case T_FieldSelect:
-        return field_of(as_node(castNode(FieldSelect, node)->arg), castNode(FieldSelect, node)->fieldnum, state);
+        return field_of(as_node(castNode(FieldSelect, node)->arg), castNode(FieldSelect, node)->fieldnum,
+                        state);
     case T_SubscriptingRef:
         return type_is_array(castNode(SubscriptingRef, node)->refcontainertype)
                    ? Step({as_node(castNode(SubscriptingRef, node)->refexpr), state})
@@ -100,8 +103,8 @@ Step step_back(Node *node, ParseState *state) {
     case T_MinMaxExpr:
         return first_value(castNode(MinMaxExpr, node)->args, state);
     case T_CaseExpr:
-        return first_value(lappend(list_copy(castNode(CaseExpr, node)->args), castNode(CaseExpr, node)->defresult),
-                           state);
+        return first_value(
+            lappend(list_copy(castNode(CaseExpr, node)->args), castNode(CaseExpr, node)->defresult), state);
     case T_FuncExpr:
         return behind_call(node, state);
     case T_OpExpr:

@@ -20,8 +20,8 @@ struct Origin {
     }
 };
 
-// Follows an analysed value, or the elements of an array, through subqueries, fields, arrays and functions that
-// pass records on. Of several branches it takes the first.
+// Follows an analysed value, or the elements of an array, through subqueries, fields, arrays and functions
+// that pass records on. Of several branches it takes the first.
 Origin origin_of(Node *value, ParseState *state);
 
 } // namespace feature_ext::dialect

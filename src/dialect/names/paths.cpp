@@ -69,7 +69,8 @@ bool is_slice(const List *indices) {
 
 // Whether a subscript after an array's names a field of the element, rather than a further dimension.
 bool takes_field(const Node *array, const Node *subscript) {
-    return is_array_of_structs(array) && string_subscript(reinterpret_cast<const A_Indices *>(subscript)) != nullptr;
+    return is_array_of_structs(array) &&
+           string_subscript(reinterpret_cast<const A_Indices *>(subscript)) != nullptr;
 }
 
 } // namespace
@@ -140,7 +141,8 @@ Node *Path::field(Node *value, const char *name, const char *key) {
         choice.offer(NameStr(TupleDescAttr(fields, at)->attname));
     const char *spelling = choice.choose(statement_, location_);
     for (int at = 0; spelling != nullptr && at < count; at++) {
-        if (namestrcmp(&TupleDescAttr(fields, at)->attname, spelling) == 0 && has_foreign_fields(value, state_))
+        if (namestrcmp(&TupleDescAttr(fields, at)->attname, spelling) == 0 &&
+            has_foreign_fields(value, state_))
             return select_field(statement_, state_, value, at + 1, location_);
     }
     return as_postgresql_does(value, list_of(makeString(pstrdup(spelling != nullptr ? spelling : name))));
@@ -150,18 +152,22 @@ Node *Path::field(Node *value, const char *name, const char *key) {
 Node *Path::special_subscript(Node *value, const A_Indices *index) {
     if (const char *form = position_form(index)) {
         const auto *call = castNode(FuncCall, index->uidx);
-        return analyse_expression(state_, fill_form(statement_, form, call, list_of(analysed(statement_, value), linitial(call->args))));
+        return analyse_expression(
+            state_,
+            fill_form(statement_, form, call, list_of(analysed(statement_, value), linitial(call->args))));
     }
     if (!statement_.switches->subscripts_from_zero || index->is_slice || exprType(value) != JSONBOID)
         return nullptr;
     // An integer may be a key or a position, and PostgreSQL's subscript is either.
     Node *key = analyse_expression(state_, index->uidx);
-    if (TypeCategory(exprType(key)) == TYPCATEGORY_NUMERIC && !OidIsValid(type_of_map_values(value, state_))) {
+    if (TypeCategory(exprType(key)) == TYPCATEGORY_NUMERIC &&
+        !OidIsValid(type_of_map_values(value, state_))) {
         auto *analysed_index = make<A_Indices>(*index);
         analysed_index->uidx = analysed(statement_, key);
         return as_postgresql_does(value, list_of(analysed_index));
     }
-    key = coerce_to_target_type(state_, key, exprType(key), TEXTOID, -1, COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1);
+    key = coerce_to_target_type(state_, key, exprType(key), TEXTOID, -1, COERCION_EXPLICIT,
+                                COERCE_EXPLICIT_CAST, -1);
     return json_step(statement_, state_, value, analysed(statement_, key));
 }
 

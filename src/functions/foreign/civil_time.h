@@ -15,8 +15,8 @@ struct CivilTime {
     std::optional<Timestamp> timestamp() const {
         constexpr int last_year = 290'000;
         if (year > last_year || month < 1 || month > MONTHS_PER_YEAR || day < 1 ||
-            day > day_tab[isleap(year) ? 1 : 0][month - 1] || hour >= HOURS_PER_DAY || minute >= MINS_PER_HOUR ||
-            second >= SECS_PER_MINUTE)
+            day > day_tab[isleap(year) ? 1 : 0][month - 1] || hour >= HOURS_PER_DAY ||
+            minute >= MINS_PER_HOUR || second >= SECS_PER_MINUTE)
             return std::nullopt;
         return (date2j(year, month, day) - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY + hour * USECS_PER_HOUR +
                minute * USECS_PER_MINUTE + second * USECS_PER_SEC + microsecond;

@@ -20,8 +20,9 @@ int number_of_field(FunctionCallInfo fcinfo, TupleDesc fields) {
         if (namestrcmp(&TupleDescAttr(fields, at)->attname, NameStr(*PG_GETARG_NAME(1))) == 0)
             return at + 1;
     }
-    ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-            errmsg("type %s has no field \"%s\"", format_type_be(fields->tdtypeid), NameStr(*PG_GETARG_NAME(1))));
+    ereport(
+        ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+        errmsg("type %s has no field \"%s\"", format_type_be(fields->tdtypeid), NameStr(*PG_GETARG_NAME(1))));
     pg_unreachable();
 }
 
@@ -29,8 +30,8 @@ NullableDatum field_of(FunctionCallInfo fcinfo, Datum value, Oid type) {
     HeapTupleData tuple{};
     tuple.t_data = DatumGetHeapTupleHeader(value);
     tuple.t_len = HeapTupleHeaderGetDatumLength(tuple.t_data);
-    TupleDesc fields =
-        lookup_rowtype_tupdesc(HeapTupleHeaderGetTypeId(tuple.t_data), HeapTupleHeaderGetTypMod(tuple.t_data));
+    TupleDesc fields = lookup_rowtype_tupdesc(HeapTupleHeaderGetTypeId(tuple.t_data),
+                                              HeapTupleHeaderGetTypMod(tuple.t_data));
     const int number = number_of_field(fcinfo, fields);
     if (number < 1 || number > fields->natts || TupleDescAttr(fields, number - 1)->atttypid != type)
         ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),

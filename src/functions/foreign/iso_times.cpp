@@ -41,7 +41,8 @@ std::optional<Timestamp> read_time(std::string_view text) {
     std::optional<CivilTime> time = scan_date(scanner);
     if (!time)
         return std::nullopt;
-    const bool has_seconds = !scanner.rest.empty() && scan_fields(scanner, scanner.rest.substr(0, 1), {&time->hour}) &&
+    const bool has_seconds = !scanner.rest.empty() &&
+                             scan_fields(scanner, scanner.rest.substr(0, 1), {&time->hour}) &&
                              scan_fields(scanner, ":", {&time->minute, &time->second});
     if (has_seconds && scanner.take("."))
         time->microsecond = scanner.microseconds(scanner.count_digits());

@@ -20,10 +20,24 @@ struct Letter {
     int longest_read;
 };
 
-constexpr auto letters = std::to_array<Letter>({{'y', 6, 6}, {'Q', 3, 0}, {'M', 4, 4}, {'L', 4, 4}, {'d', 2, 2},
-                                                {'D', 3, 3}, {'E', 4, 0}, {'a', 1, 1}, {'H', 2, 2}, {'k', 2, 2},
-                                                {'h', 2, 2}, {'K', 2, 2}, {'m', 2, 2}, {'s', 2, 2}, {'S', 9, 9},
-                                                {'X', 3, 3}, {'Z', 3, 3}, {'z', 3, 0}});
+constexpr auto letters = std::to_array<Letter>({{'y', 6, 6},
+                                                {'Q', 3, 0},
+                                                {'M', 4, 4},
+                                                {'L', 4, 4},
+                                                {'d', 2, 2},
+                                                {'D', 3, 3},
+                                                {'E', 4, 0},
+                                                {'a', 1, 1},
+                                                {'H', 2, 2},
+                                                {'k', 2, 2},
+                                                {'h', 2, 2},
+                                                {'K', 2, 2},
+                                                {'m', 2, 2},
+                                                {'s', 2, 2},
+                                                {'S', 9, 9},
+                                                {'X', 3, 3},
+                                                {'Z', 3, 3},
+                                                {'z', 3, 0}});
 
 constexpr std::array<std::string_view, MONTHS_PER_YEAR> month_names{
     "January", "February", "March",     "April",   "May",      "June",
@@ -38,7 +52,8 @@ struct Item {
 
     int width() const { return static_cast<int>(text.size()); }
     bool is_number() const {
-        return std::string_view("ydDHkhKmsS").find(letter) != std::string_view::npos || (letter == 'M' && width() < 3);
+        return std::string_view("ydDHkhKmsS").find(letter) != std::string_view::npos ||
+               (letter == 'M' && width() < 3);
     }
     std::string_view name_from(std::string_view full) const { return width() < 4 ? full.substr(0, 3) : full; }
 };
@@ -64,7 +79,8 @@ Vector<Item> items_of(std::string_view pattern, Use use) {
             length = 2;
         } else if (first == '\'') {
             is_quoted = !is_quoted;
-        } else if (is_quoted || (pg_ascii_tolower(first) == pg_ascii_toupper(first) && strchr("[]{}#%", first) == nullptr)) {
+        } else if (is_quoted || (pg_ascii_tolower(first) == pg_ascii_toupper(first) &&
+                                 strchr("[]{}#%", first) == nullptr)) {
             items.push_back({rest.substr(0, 1)});
         } else {
             length = std::min(rest.find_first_not_of(first), rest.size());
@@ -78,7 +94,8 @@ Vector<Item> items_of(std::string_view pattern, Use use) {
     }
     if (is_quoted)
         ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
-                errmsg("date pattern \"%.*s\" has an unclosed quote", static_cast<int>(pattern.size()), pattern.data()));
+                errmsg("date pattern \"%.*s\" has an unclosed quote", static_cast<int>(pattern.size()),
+                       pattern.data()));
     return items;
 }
 
@@ -145,11 +162,13 @@ public:
     }
 
     std::optional<Timestamp> utc() const {
-        CivilTime time{get('y', 1970), get('M', 1), get('d', 1), hour(), get('m', 0), get('s', 0), get('S', 0)};
+        CivilTime time{get('y', 1970), get('M', 1), get('d', 1), hour(),
+                       get('m', 0),    get('s', 0), get('S', 0)};
         if (const std::optional<int> day = values_['D']) {
             int year = 0;
             j2date(date2j(time.year % 400, 1, 1) + *day - 1, &year, &time.month, &time.day);
-            if (year != time.year % 400 || get('M', time.month) != time.month || get('d', time.day) != time.day)
+            if (year != time.year % 400 || get('M', time.month) != time.month ||
+                get('d', time.day) != time.day)
                 return std::nullopt;
         }
         const std::optional<Timestamp> local = time.timestamp();
@@ -171,7 +190,9 @@ private:
             }
             return std::nullopt;
         case 'a':
-            return scanner.take("AM") ? std::optional(0) : scanner.take("PM") ? std::optional(12) : std::nullopt;
+            return scanner.take("AM")   ? std::optional(0)
+                   : scanner.take("PM") ? std::optional(12)
+                                        : std::nullopt;
         case 'X':
         case 'Z':
             return scan_zone(scanner, item);
@@ -195,7 +216,8 @@ private:
             return year ? std::optional(2000 + *year) : std::nullopt;
         }
         const bool may_be_wider = item.width() == 1 || item.text == "yyy" || item.text == "DD";
-        return scanner.number(item.width(), may_be_wider ? std::clamp(available, item.width(), 9) : item.width());
+        return scanner.number(item.width(),
+                              may_be_wider ? std::clamp(available, item.width(), 9) : item.width());
     }
 
     // X is +08 or +0830, XX and Z are +0800, and XXX is +08:00.
@@ -204,14 +226,17 @@ private:
         const std::optional<int> offset = scan_offset(scanner);
         const std::string_view taken = text.substr(0, text.size() - scanner.rest.size());
         const bool has_colon = taken.find(':') != std::string_view::npos;
-        const bool fits = taken.size() == 1    ? item.letter == 'X'
-                          : item.text == "XXX" ? taken.size() == 6
-                                               : !has_colon && (taken.size() == 5 || (item.text == "X" && taken.size() == 3));
+        const bool fits = taken.size() == 1 ? item.letter == 'X'
+                          : item.text == "XXX"
+                              ? taken.size() == 6
+                              : !has_colon && (taken.size() == 5 || (item.text == "X" && taken.size() == 3));
         return fits ? offset : std::nullopt;
     }
 
     int get(char letter, int otherwise) const { return values_[letter].value_or(otherwise); }
-    int hour() const { return get('H', values_['k'] ? get('k', 0) % 24 : get('K', get('h', 0) % 12) + get('a', 0)); }
+    int hour() const {
+        return get('H', values_['k'] ? get('k', 0) % 24 : get('K', get('h', 0) % 12) + get('a', 0));
+    }
     bool hours_agree(int hour) const {
         const auto says = [&](char letter, int value) { return get(letter, value) == value; };
         return says('k', (hour + 23) % 24 + 1) && says('h', (hour + 11) % 12 + 1) && says('K', hour % 12) &&
@@ -227,7 +252,8 @@ SQL_FUNCTION(feature_ext_write_time) {
     const Timestamp timestamp = PG_GETARG_TIMESTAMP(0);
     pg_tm time{};
     fsec_t microseconds = 0;
-    if (TIMESTAMP_NOT_FINITE(timestamp) || timestamp2tm(timestamp, nullptr, &time, &microseconds, nullptr, nullptr) != 0)
+    if (TIMESTAMP_NOT_FINITE(timestamp) ||
+        timestamp2tm(timestamp, nullptr, &time, &microseconds, nullptr, nullptr) != 0)
         ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE), errmsg("timestamp out of range"));
     StringInfoData result;
     initStringInfo(&result);

@@ -22,8 +22,8 @@ Datum element(FunctionCallInfo fcinfo, AnyArrayType *array, int64 offset) {
     char alignment = 0;
     get_typlenbyvalalign(AARR_ELEMTYPE(array), &length, &by_value, &alignment);
     int subscript = AARR_LBOUND(array)[0] + static_cast<int>(offset);
-    return array_get_element(VARATT_IS_EXPANDED_HEADER(array) ? PG_GETARG_DATUM(0) : PointerGetDatum(array), 1,
-                             &subscript, -1, length, by_value, alignment, &fcinfo->isnull);
+    return array_get_element(VARATT_IS_EXPANDED_HEADER(array) ? PG_GETARG_DATUM(0) : PointerGetDatum(array),
+                             1, &subscript, -1, length, by_value, alignment, &fcinfo->isnull);
 }
 
 } // namespace
@@ -56,8 +56,9 @@ SQL_FUNCTION(feature_ext_array_element) {
     const int64 position = PG_GETARG_INT64(1);
     const int64 offset = position < 0 ? -1 : position - (PG_GETARG_INT32(2) == 0 ? 0 : 1);
     if (!PG_GETARG_BOOL(3) && (offset < 0 || offset >= length_of(array)))
-        ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
-                errmsg("position " INT64_FORMAT " is outside an array of length %d", position, length_of(array)),
-                errhint("SAFE_OFFSET and SAFE_ORDINAL give NULL instead."));
+        ereport(
+            ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+            errmsg("position " INT64_FORMAT " is outside an array of length %d", position, length_of(array)),
+            errhint("SAFE_OFFSET and SAFE_ORDINAL give NULL instead."));
     return element(fcinfo, array, offset);
 }

@@ -72,7 +72,8 @@ void for_each_match(const Regex &regex, std::string_view text, bool as_java, con
         previous_end = match.data() + match.size();
         from = previous_end - text.data();
         if (match.empty())
-            from += from < text.size() ? pg_utf_mblen(reinterpret_cast<const unsigned char *>(previous_end)) : 1;
+            from +=
+                from < text.size() ? pg_utf_mblen(reinterpret_cast<const unsigned char *>(previous_end)) : 1;
     }
 }
 
@@ -82,10 +83,12 @@ void append(StringInfo result, std::string_view text) {
 }
 
 // A group is $1 in Java and \1 in BigQuery. Any other character after a backslash stands for itself.
-void append_replacement(StringInfo result, std::string_view replacement, const Regex &regex, const Groups &groups,
-                        bool as_java) {
+void append_replacement(StringInfo result, std::string_view replacement, const Regex &regex,
+                        const Groups &groups, bool as_java) {
     const auto digit_at = [&](size_t at) {
-        return at < replacement.size() && replacement[at] >= '0' && replacement[at] <= '9' ? replacement[at] - '0' : -1;
+        return at < replacement.size() && replacement[at] >= '0' && replacement[at] <= '9'
+                   ? replacement[at] - '0'
+                   : -1;
     };
     for (size_t at = 0; at < replacement.size(); at++) {
         const char byte = replacement[at];
@@ -97,7 +100,8 @@ void append_replacement(StringInfo result, std::string_view replacement, const R
             append(result, groups[group]);
         } else if ((as_java && byte == '$') || (byte == '\\' && ++at == replacement.size())) {
             ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                    errmsg("\"%c\" in the replacement of regexp_replace is not followed by a group's number", byte),
+                    errmsg("\"%c\" in the replacement of regexp_replace is not followed by a group's number",
+                           byte),
                     errhint("For the character itself, put a backslash before it."));
         } else {
             appendStringInfoChar(result, replacement[at]);

@@ -17,9 +17,9 @@ namespace {
 
 // Casts among these hold nothing but memory, so their errors can be caught with no subtransaction, which
 // would be slow and would rule out parallel query.
-constexpr auto plain_types = std::to_array<Oid>({BOOLOID, INT2OID, INT4OID, INT8OID, FLOAT4OID, FLOAT8OID, NUMERICOID,
-                                                 TEXTOID, VARCHAROID, BPCHAROID, BYTEAOID, DATEOID, TIMEOID,
-                                                 TIMESTAMPOID, TIMESTAMPTZOID, INTERVALOID, UUIDOID, JSONOID, JSONBOID});
+constexpr auto plain_types = std::to_array<Oid>(
+    {BOOLOID, INT2OID, INT4OID, INT8OID, FLOAT4OID, FLOAT8OID, NUMERICOID, TEXTOID, VARCHAROID, BPCHAROID,
+     BYTEAOID, DATEOID, TIMEOID, TIMESTAMPOID, TIMESTAMPTZOID, INTERVALOID, UUIDOID, JSONOID, JSONBOID});
 
 struct Cast {
     ExprState *expression;
@@ -34,10 +34,13 @@ Cast *prepare(const FuncExpr *call) {
     input->typeMod = -1;
     const bool is_plain = std::ranges::count(plain_types, input->typeId) > 0 &&
                           std::ranges::count(plain_types, exprType(target)) > 0;
-    Node *cast = is_plain ? coerce_to_target_type(nullptr, as_node(input), input->typeId, exprType(target),
-                                                  exprTypmod(target), COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1)
-                          : nullptr;
-    if (cast == nullptr || any_node(cast, [](Node *part) { return IsA(part, FuncExpr) && castNode(FuncExpr, part)->funcid >= FirstNormalObjectId; }))
+    Node *cast = is_plain
+                     ? coerce_to_target_type(nullptr, as_node(input), input->typeId, exprType(target),
+                                             exprTypmod(target), COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1)
+                     : nullptr;
+    if (cast == nullptr || any_node(cast, [](Node *part) {
+            return IsA(part, FuncExpr) && castNode(FuncExpr, part)->funcid >= FirstNormalObjectId;
+        }))
         ereport(ERROR, errcode(ERRCODE_CANNOT_COERCE),
                 errmsg("SAFE_CAST from %s to %s is not supported", format_type_be(exprType(value)),
                        format_type_be(exprType(target))));
@@ -60,7 +63,8 @@ SQL_FUNCTION(feature_ext_cast_or_null) {
     const auto *cast = static_cast<const Cast *>(function->fn_extra);
     ExprContext input{};
     // Reading a TOAST table takes locks and buffers.
-    input.caseValue_datum = cast->is_from_varlena ? PointerGetDatum(PG_GETARG_VARLENA_PP(0)) : PG_GETARG_DATUM(0);
+    input.caseValue_datum =
+        cast->is_from_varlena ? PointerGetDatum(PG_GETARG_VARLENA_PP(0)) : PG_GETARG_DATUM(0);
     MemoryContext memory = CurrentMemoryContext;
     volatile Datum result = 0;
     PG_TRY();
@@ -68,7 +72,8 @@ SQL_FUNCTION(feature_ext_cast_or_null) {
     PG_CATCH();
     {
         // NaN to an integer is "not supported".
-        if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_DATA_EXCEPTION && geterrcode() != ERRCODE_FEATURE_NOT_SUPPORTED)
+        if (ERRCODE_TO_CATEGORY(geterrcode()) != ERRCODE_DATA_EXCEPTION &&
+            geterrcode() != ERRCODE_FEATURE_NOT_SUPPORTED)
             PG_RE_THROW();
         MemoryContextSwitchTo(memory);
         FlushErrorState();

@@ -46,7 +46,8 @@ Datum times(FunctionCallInfo fcinfo, Oid type) {
     if (type == DATEOID && step.time % USECS_PER_DAY != 0)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("the step of a sequence of dates must be whole days"));
-    if ((step.month < 0 || step.day < 0 || step.time < 0) && (step.month > 0 || step.day > 0 || step.time > 0))
+    if ((step.month < 0 || step.day < 0 || step.time < 0) &&
+        (step.month > 0 || step.day > 0 || step.time > 0))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("the parts of the step of sequence must have one sign"));
     if (TIMESTAMP_NOT_FINITE(first) || TIMESTAMP_NOT_FINITE(last))
@@ -58,14 +59,15 @@ Datum times(FunctionCallInfo fcinfo, Oid type) {
     ArrayBuilder result(type);
     Datum time = TimestampGetDatum(first);
     // Each counts from the first, so that a short month does not shift the later ones.
-    for (int steps = 1; DatumGetTimestamp(time) >= std::min(first, last) &&
-                        DatumGetTimestamp(time) <= std::max(first, last);
+    for (int steps = 1;
+         DatumGetTimestamp(time) >= std::min(first, last) && DatumGetTimestamp(time) <= std::max(first, last);
          steps++) {
         CHECK_FOR_INTERRUPTS();
         result.add(not_null(type == DATEOID ? DirectFunctionCall1(timestamp_date, time) : time));
         if (DatumGetTimestamp(time) == last)
             break;
-        const Datum distance = DirectFunctionCall2(interval_mul, IntervalPGetDatum(&step), Float8GetDatum(steps));
+        const Datum distance =
+            DirectFunctionCall2(interval_mul, IntervalPGetDatum(&step), Float8GetDatum(steps));
         time = DirectFunctionCall2(timestamp_pl_interval, TimestampGetDatum(first), distance);
         pfree(DatumGetPointer(distance));
     }
@@ -79,9 +81,11 @@ SQL_FUNCTION(feature_ext_sequence) {
     const Oid step = PG_NARGS() > 2 ? get_fn_expr_argtype(fcinfo->flinfo, 2) : InvalidOid;
     if ((type == INT2OID || type == INT4OID || type == INT8OID) && (PG_NARGS() == 2 || step == INT8OID))
         return integers(fcinfo, ValueType::of(type));
-    if ((type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID) && (PG_NARGS() == 2 || step == INTERVALOID))
+    if ((type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID) &&
+        (PG_NARGS() == 2 || step == INTERVALOID))
         return times(fcinfo, type);
-    ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH), errmsg("sequence cannot step over type %s in this way", format_type_be(type)),
+    ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+            errmsg("sequence cannot step over type %s in this way", format_type_be(type)),
             errhint("It takes integers with an integer step, or dates or timestamps with an interval."));
     pg_unreachable();
 }

@@ -16,7 +16,8 @@ namespace {
 // It does not copy the values. NULL equals NULL.
 class ValueSet {
 public:
-    ValueSet(Oid type, Oid collation) : values_(0, Comparison(type, collation), Comparison(type, collation)) {}
+    ValueSet(Oid type, Oid collation)
+        : values_(0, Comparison(type, collation), Comparison(type, collation)) {}
 
     bool contains(NullableDatum value) const { return values_.contains(value); }
     bool insert(NullableDatum value) { return values_.insert(value).second; }
@@ -87,8 +88,8 @@ Datum collect(FunctionCallInfo fcinfo, bool only_distinct) {
     if (collection == nullptr) {
         const MemoryScope scope(memory);
         const Oid type = get_fn_expr_argtype(fcinfo->flinfo, 1);
-        collection = make<Collection>(
-            Collection{ArrayBuilder(type), only_distinct ? make<ValueSet>(type, PG_GET_COLLATION()) : nullptr});
+        collection = make<Collection>(Collection{
+            ArrayBuilder(type), only_distinct ? make<ValueSet>(type, PG_GET_COLLATION()) : nullptr});
     }
     const NullableDatum value = fcinfo->args[1];
     if (value.isnull || (only_distinct && collection->seen->contains(value)))

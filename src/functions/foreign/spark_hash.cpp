@@ -49,7 +49,8 @@ uint32 of_bytes(uint32 hash, std::string_view bytes) {
 // One zero and one NaN.
 template <typename Bits, typename Float>
 Bits bits_of(Float value) {
-    return std::bit_cast<Bits>(std::isnan(value) ? std::numeric_limits<Float>::quiet_NaN() : value + Float{0});
+    return std::bit_cast<Bits>(std::isnan(value) ? std::numeric_limits<Float>::quiet_NaN()
+                                                 : value + Float{0});
 }
 
 uint32 of_value(uint32 seed, Datum value, Oid type) {

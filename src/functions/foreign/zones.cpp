@@ -9,39 +9,39 @@ namespace feature_ext {
 namespace {
 
 // Java's short names, and the daylight saving times of North America, which Data Distiller takes too.
-constexpr auto short_names = std::to_array<std::pair<std::string_view, std::string_view>>(
-    {{"ACT", "Australia/Darwin"},
-     {"AET", "Australia/Sydney"},
-     {"AGT", "America/Argentina/Buenos_Aires"},
-     {"ART", "Africa/Cairo"},
-     {"AST", "America/Anchorage"},
-     {"BET", "America/Sao_Paulo"},
-     {"BST", "Asia/Dhaka"},
-     {"CAT", "Africa/Harare"},
-     {"CDT", "-05"},
-     {"CNT", "America/St_Johns"},
-     {"CST", "America/Chicago"},
-     {"CTT", "Asia/Shanghai"},
-     {"EAT", "Africa/Addis_Ababa"},
-     {"ECT", "Europe/Paris"},
-     {"EDT", "-04"},
-     {"EST", "-05"},
-     {"HST", "-10"},
-     {"IET", "America/Indiana/Indianapolis"},
-     {"IST", "Asia/Kolkata"},
-     {"JST", "Asia/Tokyo"},
-     {"MDT", "-06"},
-     {"MIT", "Pacific/Apia"},
-     {"MST", "-07"},
-     {"NET", "Asia/Yerevan"},
-     {"NST", "Pacific/Auckland"},
-     {"PDT", "-07"},
-     {"PLT", "Asia/Karachi"},
-     {"PNT", "America/Phoenix"},
-     {"PRT", "America/Puerto_Rico"},
-     {"PST", "America/Los_Angeles"},
-     {"SST", "Pacific/Guadalcanal"},
-     {"VST", "Asia/Ho_Chi_Minh"}});
+constexpr auto short_names =
+    std::to_array<std::pair<std::string_view, std::string_view>>({{"ACT", "Australia/Darwin"},
+                                                                  {"AET", "Australia/Sydney"},
+                                                                  {"AGT", "America/Argentina/Buenos_Aires"},
+                                                                  {"ART", "Africa/Cairo"},
+                                                                  {"AST", "America/Anchorage"},
+                                                                  {"BET", "America/Sao_Paulo"},
+                                                                  {"BST", "Asia/Dhaka"},
+                                                                  {"CAT", "Africa/Harare"},
+                                                                  {"CDT", "-05"},
+                                                                  {"CNT", "America/St_Johns"},
+                                                                  {"CST", "America/Chicago"},
+                                                                  {"CTT", "Asia/Shanghai"},
+                                                                  {"EAT", "Africa/Addis_Ababa"},
+                                                                  {"ECT", "Europe/Paris"},
+                                                                  {"EDT", "-04"},
+                                                                  {"EST", "-05"},
+                                                                  {"HST", "-10"},
+                                                                  {"IET", "America/Indiana/Indianapolis"},
+                                                                  {"IST", "Asia/Kolkata"},
+                                                                  {"JST", "Asia/Tokyo"},
+                                                                  {"MDT", "-06"},
+                                                                  {"MIT", "Pacific/Apia"},
+                                                                  {"MST", "-07"},
+                                                                  {"NET", "Asia/Yerevan"},
+                                                                  {"NST", "Pacific/Auckland"},
+                                                                  {"PDT", "-07"},
+                                                                  {"PLT", "Asia/Karachi"},
+                                                                  {"PNT", "America/Phoenix"},
+                                                                  {"PRT", "America/Puerto_Rico"},
+                                                                  {"PST", "America/Los_Angeles"},
+                                                                  {"SST", "Pacific/Guadalcanal"},
+                                                                  {"VST", "Asia/Ho_Chi_Minh"}});
 
 pg_time_t unix_seconds(Timestamp time) {
     constexpr int64 epoch = int64{POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE} * SECS_PER_DAY;
@@ -104,7 +104,8 @@ std::optional<Zone> Zone::named(std::string_view name) {
     if (const std::optional<int> offset = scan_offset(scanner); offset && scanner.rest.empty())
         return Zone(*offset);
     // PostgreSQL would read a name with a sign as POSIX does, with west positive.
-    if (name.empty() || (name.find_first_of("+-") != std::string_view::npos && name.find('/') == std::string_view::npos))
+    if (name.empty() ||
+        (name.find_first_of("+-") != std::string_view::npos && name.find('/') == std::string_view::npos))
         return std::nullopt;
     const pg_tz *rules = pg_tzset(pnstrdup(name.data(), name.size()));
     return rules != nullptr ? std::optional(Zone(rules)) : std::nullopt;
