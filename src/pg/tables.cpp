@@ -14,9 +14,8 @@ extern "C" {
 }
 
 namespace feature_ext {
-namespace {
 
-void check_owner(Oid table) {
+void check_table_owner(Oid table) {
     const char *name = get_rel_name(table);
     if (name == nullptr)
         ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
@@ -30,8 +29,6 @@ void check_owner(Oid table) {
         aclcheck_error(ACLCHECK_NOT_OWNER, get_relkind_objtype(get_rel_relkind(table)), name);
 }
 
-} // namespace
-
 const char *qualified_table_name(Oid table) {
     const char *name = get_rel_name(table);
     if (name == nullptr)
@@ -40,9 +37,9 @@ const char *qualified_table_name(Oid table) {
 }
 
 void lock_own_table(Oid table, LOCKMODE lock) {
-    check_owner(table);
+    check_table_owner(table);
     LockRelationOid(table, lock);
-    check_owner(table);
+    check_table_owner(table);
 }
 
 bool replaces_generation_expression([[maybe_unused]] const AlterTableCmd *command) {

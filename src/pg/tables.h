@@ -14,7 +14,9 @@ namespace feature_ext {
 // With its schema, and quoted for SQL.
 const char *qualified_table_name(Oid table);
 
-// Raises an error unless the current user owns the table. Only then does it wait for the lock.
+// Raises an error unless the current user owns the table.
+void check_table_owner(Oid table);
+// The same, and only then does it wait for the lock.
 void lock_own_table(Oid table, LOCKMODE lock);
 
 // Whether this is ALTER COLUMN ... SET EXPRESSION.

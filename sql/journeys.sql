@@ -1,0 +1,168 @@
+-- Customer journey analytics. Connections and data views are views that hold their own definitions, so there are
+-- no tables.
+
+-- Definitions.
+
+CREATE FUNCTION feature_ext.create_connection(name text)
+    RETURNS void AS 'MODULE_PATHNAME', 'feature_ext_create_connection' LANGUAGE c;
+COMMENT ON FUNCTION feature_ext.create_connection IS 'makes an empty connection, which is a view of that name';
+
+CREATE FUNCTION feature_ext.add_event_dataset(
+    connection text, dataset regclass, person_id text, ts text, tiebreak text = NULL, ts_unit text = NULL)
+    RETURNS void AS 'MODULE_PATHNAME', 'feature_ext_add_event_dataset' LANGUAGE c;
+COMMENT ON FUNCTION feature_ext.add_event_dataset IS 'adds a table of events to a connection';
+
+CREATE FUNCTION feature_ext.add_lookup_dataset(connection text, dataset regclass, key text, matching_key text)
+    RETURNS void AS 'MODULE_PATHNAME', 'feature_ext_add_lookup_dataset' LANGUAGE c;
+COMMENT ON FUNCTION feature_ext.add_lookup_dataset IS 'adds a table in which the values of a field are looked up';
+
+CREATE FUNCTION feature_ext.refresh_connection(name text)
+    RETURNS void AS 'MODULE_PATHNAME', 'feature_ext_refresh_connection' LANGUAGE c;
+COMMENT ON FUNCTION feature_ext.refresh_connection IS 'takes in the columns that a connection''s tables have gained';
+
+CREATE FUNCTION feature_ext.drop_connection(name text)
+    RETURNS void AS 'MODULE_PATHNAME', 'feature_ext_drop_connection' LANGUAGE c;
+COMMENT ON FUNCTION feature_ext.drop_connection IS 'removes a connection that has no data views';
+
+CREATE FUNCTION feature_ext.create_dataview(
+    dataviewId text, connection text, name text = NULL, session_timeout interval = '30 minutes',
+    time_zone text = 'UTC', calendar text = 'gregorian', first_month int = 1, first_weekday text = 'sunday')
+    RETURNS void AS 'MODULE_PATHNAME', 'feature_ext_create_dataview' LANGUAGE c;
+COMMENT ON FUNCTION feature_ext.create_dataview IS 'makes a data view of a connection, which is a view of that name';
+
+CREATE FUNCTION feature_ext.alter_dataview(
+    dataviewId text, name text = NULL, session_timeout interval = NULL, time_zone text = NULL, calendar text = NULL,
+    first_month int = NULL, first_weekday text = NULL, new_session_metrics text[] = NULL, segmentId text[] = NULL)
+    RETURNS void AS 'MODULE_PATHNAME', 'feature_ext_alter_dataview' LANGUAGE c;
+COMMENT ON FUNCTION feature_ext.alter_dataview IS 'replaces those settings of a data view that are given';
+
+CREATE FUNCTION feature_ext.drop_dataview(dataviewId text)
+    RETURNS void AS 'MODULE_PATHNAME', 'feature_ext_drop_dataview' LANGUAGE c;
+COMMENT ON FUNCTION feature_ext.drop_dataview IS 'removes a data view, with its components and filters';
+
+CREATE FUNCTION feature_ext.add_dimension(
+    dataviewId text, id text, field text = NULL, name text = NULL, substr jsonb = NULL, lowercase boolean = false,
+    include jsonb = NULL, buckets numeric[] = NULL, no_value text = NULL, no_value_mode text = 'show',
+    allocation text = NULL, expiration text = 'session')
+    RETURNS void AS 'MODULE_PATHNAME', 'feature_ext_add_dimension' LANGUAGE c;
+COMMENT ON FUNCTION feature_ext.add_dimension IS 'adds a dimension to a data view';
+
+CREATE FUNCTION feature_ext.add_metric(
+    dataviewId text, id text, field text = NULL, name text = NULL, behavior text = NULL, include jsonb = NULL,
+    dedup_scope text = NULL, dedup_id text = NULL, dedup_keep text = 'first', attribution text = NULL,
+    lookback text = 'session', half_life interval = '7 days', weights numeric[] = NULL)
+    RETURNS void AS 'MODULE_PATHNAME', 'feature_ext_add_metric' LANGUAGE c;
+COMMENT ON FUNCTION feature_ext.add_metric IS 'adds a metric to a data view';
+
+CREATE FUNCTION feature_ext.drop_component(dataviewId text, id text)
+    RETURNS void AS 'MODULE_PATHNAME', 'feature_ext_drop_component' LANGUAGE c;
+COMMENT ON FUNCTION feature_ext.drop_component IS 'removes a dimension or a metric';
+
+CREATE FUNCTION feature_ext.get_dataviews()
+    RETURNS TABLE (id text, name text, connection text, settings jsonb)
+    AS 'MODULE_PATHNAME', 'feature_ext_get_dataviews' LANGUAGE c STABLE;
+COMMENT ON FUNCTION feature_ext.get_dataviews IS 'the data views that the current user may read';
+
+CREATE FUNCTION feature_ext.get_dimensions(dataviewId text)
+    RETURNS TABLE (id text, name text, type text, builtin boolean, settings jsonb)
+    AS 'MODULE_PATHNAME', 'feature_ext_get_dimensions' LANGUAGE c STABLE ROWS 30;
+COMMENT ON FUNCTION feature_ext.get_dimensions IS 'the dimensions of a data view';
+
+CREATE FUNCTION feature_ext.get_metrics(dataviewId text)
+    RETURNS TABLE (id text, name text, type text, builtin boolean, settings jsonb)
+    AS 'MODULE_PATHNAME', 'feature_ext_get_metrics' LANGUAGE c STABLE ROWS 30;
+COMMENT ON FUNCTION feature_ext.get_metrics IS 'the metrics of a data view';
+
+-- Filters.
+
+CREATE FUNCTION feature_ext.filter_rule(
+    dimension text = NULL, metric text = NULL, verb text = NULL, object anycompatible = NULL::text,
+    description text = NULL, is_distinct boolean = false, attribution text = 'repeating',
+    attribution_context text = 'visitors', case_sensitive boolean = NULL)
+    RETURNS jsonb AS 'MODULE_PATHNAME', 'feature_ext_filter_rule' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION feature_ext.filter_rule IS 'a test of one dimension or metric';
+
+CREATE FUNCTION feature_ext.filter_con(
+    context text = 'hits', conjunction text = 'and', rules jsonb[] = NULL, exclude boolean = false)
+    RETURNS jsonb AS 'MODULE_PATHNAME', 'feature_ext_filter_con' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION feature_ext.filter_con IS 'a container, which judges rules on each event, session or person';
+
+CREATE FUNCTION feature_ext.filter_then("limit" text = 'within', count int = 1, unit text = 'year')
+    RETURNS jsonb AS 'MODULE_PATHNAME', 'feature_ext_filter_then' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION feature_ext.filter_then IS 'a limit on the distance between two steps of a sequence';
+
+CREATE FUNCTION feature_ext.filter_seq(
+    context text = 'visits', rules jsonb[] = NULL, sequence text = 'in_order', exclude boolean = false,
+    exclude_checkpoint int[] = NULL)
+    RETURNS jsonb AS 'MODULE_PATHNAME', 'feature_ext_filter_seq' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION feature_ext.filter_seq IS 'a container of steps that must follow each other, or a logic group';
+
+CREATE FUNCTION feature_ext.filter_build(
+    dataviewId text, name text = NULL, description text = NULL, containers jsonb[] = NULL, rules jsonb[] = NULL,
+    sequences jsonb[] = NULL, context text = 'hits', conjunction text = 'and', sequence text = 'in_order',
+    sequence_context text = 'hits', exclude boolean = false, create_filter boolean = false)
+    RETURNS jsonb AS 'MODULE_PATHNAME', 'feature_ext_filter_build' LANGUAGE c;
+COMMENT ON FUNCTION feature_ext.filter_build IS 'checks a whole filter against a data view, and may save it there';
+
+CREATE FUNCTION feature_ext.drop_filter(dataviewId text, segmentId text)
+    RETURNS void AS 'MODULE_PATHNAME', 'feature_ext_drop_filter' LANGUAGE c;
+COMMENT ON FUNCTION feature_ext.drop_filter IS 'removes a saved filter';
+
+CREATE FUNCTION feature_ext.get_filters(dataviewId text = NULL)
+    RETURNS TABLE (id text, name text, description text, dataview text, definition jsonb)
+    AS 'MODULE_PATHNAME', 'feature_ext_get_filters' LANGUAGE c STABLE;
+COMMENT ON FUNCTION feature_ext.get_filters IS 'the saved filters of one data view, or of all';
+
+-- Reports. Each runs a query of its own, which may be parallel.
+
+CREATE FUNCTION feature_ext.freeform_table(
+    dataviewId text, date_range date[] = NULL, dimensions text[] = '{daterangeday}',
+    metrics text[] = '{visits,visitors}', top int[] = '{0}', page int = 0, segmentId anycompatible = NULL::text,
+    metricSort text = 'desc', include_unspecified boolean = NULL, search text[] = NULL)
+    RETURNS SETOF record AS 'MODULE_PATHNAME', 'feature_ext_freeform_table' LANGUAGE c STABLE;
+COMMENT ON FUNCTION feature_ext.freeform_table IS 'metrics, broken down by dimensions';
+
+CREATE FUNCTION feature_ext.filter_events(dataviewId text, segmentId anycompatible, date_range date[] = NULL)
+    RETURNS TABLE (person_id text, event_number bigint)
+    AS 'MODULE_PATHNAME', 'feature_ext_filter_events' LANGUAGE c STABLE ROWS 100000;
+COMMENT ON FUNCTION feature_ext.filter_events IS 'the events that pass a filter';
+
+CREATE FUNCTION feature_ext.funnel(
+    dataviewId text, steps jsonb[], context text = 'visitors', within interval = NULL, same text = NULL,
+    breakdown text = NULL, segmentId anycompatible = NULL::text, date_range date[] = NULL)
+    RETURNS TABLE (breakdown text, step int, reached bigint, of_first float8, of_previous float8, median_wait interval)
+    AS 'MODULE_PATHNAME', 'feature_ext_funnel' LANGUAGE c STABLE ROWS 10;
+COMMENT ON FUNCTION feature_ext.funnel IS 'how many people or sessions reach each step';
+
+CREATE FUNCTION feature_ext.retention(
+    dataviewId text, first_event jsonb, return_event jsonb, period text = 'week', periods int = 8,
+    segmentId anycompatible = NULL::text, date_range date[] = NULL)
+    RETURNS TABLE (cohort timestamp, period int, people bigint, share float8)
+    AS 'MODULE_PATHNAME', 'feature_ext_retention' LANGUAGE c STABLE;
+COMMENT ON FUNCTION feature_ext.retention IS 'how many people of each cohort return in each later period';
+
+-- What those queries and the views are made of.
+
+CREATE TYPE feature_ext.report_cell AS (depth int, labels text[], amounts numeric[]);
+COMMENT ON TYPE feature_ext.report_cell IS 'a part of a total of a journey report';
+
+CREATE FUNCTION feature_ext.defined_as(definition jsonb, rests_on "any")
+    RETURNS boolean AS 'MODULE_PATHNAME', 'feature_ext_defined_as' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION feature_ext.defined_as IS 'true; holds the definition of a connection or a data view in its view';
+
+CREATE FUNCTION feature_ext.instant(utc timestamp)
+    RETURNS timestamptz
+    AS 'MODULE_PATHNAME', 'feature_ext_instant_of_timestamp' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION feature_ext.instant(timestamp) IS 'reads a timestamp as UTC';
+
+CREATE FUNCTION feature_ext.instant(epoch bigint, microseconds_per_unit int)
+    RETURNS timestamptz AS 'MODULE_PATHNAME', 'feature_ext_instant_of_epoch' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION feature_ext.instant(bigint, int) IS 'reads a number of units since 1970';
+
+CREATE FUNCTION feature_ext.journey(result anyelement, plan jsonb, VARIADIC inputs "any")
+    RETURNS anyelement AS 'MODULE_PATHNAME', 'feature_ext_journey' LANGUAGE c WINDOW STABLE PARALLEL SAFE COST 20;
+COMMENT ON FUNCTION feature_ext.journey IS 'computes a column or a report from each person''s events';
+
+CREATE FUNCTION feature_ext.rows_left_in_batch()
+    RETURNS bigint AS 'MODULE_PATHNAME', 'feature_ext_rows_left_in_batch' LANGUAGE c WINDOW STABLE PARALLEL SAFE;
+COMMENT ON FUNCTION feature_ext.rows_left_in_batch IS 'how many rows follow in FeatureWindow''s batch';

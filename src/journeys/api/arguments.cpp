@@ -1,0 +1,97 @@
+#include "journeys/api/arguments.h"
+
+#include "pg/scoped_value.h"
+
+extern "C" {
+#include <catalog/pg_proc.h>
+#include <common/jsonapi.h>
+#include <funcapi.h>
+#include <parser/parse_coerce.h>
+#include <utils/array.h>
+#include <utils/builtins.h>
+#include <utils/fmgroids.h>
+#include <utils/json.h>
+#include <utils/lsyscache.h>
+#include <utils/syscache.h>
+}
+
+namespace feature_ext::journeys {
+namespace {
+
+char *printed(Datum value, Oid type) {
+    Oid function = InvalidOid;
+    bool is_varlena = false;
+    getTypeOutputInfo(type, &function, &is_varlena);
+    return OidOutputFunctionCall(function, value);
+}
+
+Json to_json(NullableDatum given, Oid type);
+
+Json array_to_json(Datum array, Oid element_type) {
+    Vector<Json> items;
+    ArrayIterator iterator = array_create_iterator(DatumGetArrayTypeP(array), 0, nullptr);
+    for (NullableDatum item{}; array_iterate(iterator, &item.value, &item.isnull);)
+        items.push_back(to_json(item, element_type));
+    return Json::array(items);
+}
+
+Json to_json(NullableDatum given, Oid type) {
+    CHECK_FOR_INTERRUPTS();
+    if (given.isnull)
+        return {};
+    type = getBaseType(type);
+    if (const Oid element_type = get_element_type(type); OidIsValid(element_type))
+        return array_to_json(given.value, element_type);
+    const char *text = nullptr;
+    switch (type) {
+    case BOOLOID:
+        return DatumGetBool(given.value);
+    case JSONBOID:
+        return Json::of(given.value);
+    case JSONOID:
+        return Json::of(DirectFunctionCall1(jsonb_in, CStringGetDatum(printed(given.value, type))));
+    case INTERVALOID:
+        with_value(IntervalStyle, INTSTYLE_POSTGRES, [&] { text = printed(given.value, type); });
+        return text;
+    case DATEOID:
+    case TIMESTAMPOID:
+    case TIMESTAMPTZOID: {
+        constexpr int utc = 0;
+        return JsonEncodeDateTime(nullptr, given.value, type, type == TIMESTAMPTZOID ? &utc : nullptr);
+    }
+    default:
+        text = printed(given.value, type);
+        // JSON has no NaN or infinities.
+        if (TypeCategory(type) == TYPCATEGORY_NUMERIC &&
+            IsValidJsonNumber(text, static_cast<int>(strlen(text))))
+            return Json::of(DirectFunctionCall1(jsonb_in, CStringGetDatum(text)));
+        return text;
+    }
+}
+
+} // namespace
+
+Json named_arguments(FunctionCallInfo fcinfo, int skipped) {
+    HeapTuple function = SearchSysCache1(PROCOID, ObjectIdGetDatum(fcinfo->flinfo->fn_oid));
+    if (!HeapTupleIsValid(function))
+        elog(ERROR, "cache lookup failed for function %u", fcinfo->flinfo->fn_oid);
+    Oid *types = nullptr;
+    char **names = nullptr;
+    char *modes = nullptr;
+    get_func_arg_info(function, &types, &names, &modes);
+    ReleaseSysCache(function);
+
+    Vector<Json::Member> members;
+    for (int number = skipped; number < PG_NARGS(); ++number) {
+        const Oid type =
+            IsPolymorphicType(types[number]) ? get_fn_expr_argtype(fcinfo->flinfo, number) : types[number];
+        members.emplace_back(names[number], to_json(fcinfo->args[number], type));
+    }
+    return Json::object(members);
+}
+
+Json text_array_from(const char *literal) {
+    return array_to_json(OidInputFunctionCall(F_ARRAY_IN, pstrdup(literal), TEXTOID, -1), TEXTOID);
+}
+
+} // namespace feature_ext::journeys

@@ -1,0 +1,238 @@
+#include "journeys/catalog/connection.h"
+
+#include "journeys/errors.h"
+#include "journeys/query/sql.h"
+#include "pg/names.h"
+#include "pg/nodes.h"
+#include "pg/own_sql.h"
+#include "snapshots/snapshots.h"
+
+extern "C" {
+#include <access/relation.h>
+#include <catalog/pg_class.h>
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
+#include <utils/rel.h>
+#include <utils/typcache.h>
+}
+
+namespace feature_ext::journeys {
+namespace {
+
+// Before those of `columns`, a dataset's row has its person and its time.
+constexpr size_t leading_columns = 2;
+
+AttrNumber column_of(const SourceTable &table, const char *name) {
+    AttrNumber number = get_attnum(table.relation, name);
+    for (const String *other : each<String>(column_names_of(table.relation))) {
+        if (number <= 0 && same_name(other->sval, name))
+            number = get_attnum(table.relation, other->sval);
+    }
+    if (number <= 0)
+        fail(ERRCODE_UNDEFINED_OBJECT,
+             psprintf("column \"%s\" of dataset \"%s\" does not exist", name, table.name));
+    return number;
+}
+
+// The field of a column that may be absent from the list.
+const char *field_of(const SourceTable &table, AttrNumber number) {
+    const auto found = std::ranges::find(table.columns, number, &SourceTable::Column::number);
+    return found != table.columns.end() ? found->name : nullptr;
+}
+
+void take_new_columns(SourceTable &table, const EventDataset *events) {
+    Relation relation = relation_open(table.relation, AccessShareLock);
+    for (AttrNumber number = 1; number <= relation->rd_att->natts; ++number) {
+        const auto *attribute = TupleDescAttr(relation->rd_att, number - 1);
+        const char *name = pstrdup(NameStr(attribute->attname));
+        if (attribute->attisdropped || field_of(table, number) != nullptr ||
+            snapshots::is_stamp(name, attribute->atttypid) ||
+            (events != nullptr && (number == events->person || number == events->time)))
+            continue;
+        if (events != nullptr && is_one_of(name, {"person_id", "timestamp", "dataset_id"}))
+            name = psprintf("source_%s", name);
+        if (table.column_named(name) != nullptr)
+            fail(ERRCODE_DUPLICATE_OBJECT,
+                 psprintf("dataset \"%s\" would have two fields \"%s\"", table.name, name));
+        table.columns.push_back({name, number});
+    }
+    relation_close(relation, NoLock);
+}
+
+template <typename Table>
+Table new_table(Oid relation, const Vector<Table> &others, Oid view) {
+    Relation opened = relation_open(relation, AccessShareLock);
+    const Table table{{relation, pstrdup(RelationGetRelationName(opened))}};
+    if (strchr("rvmfp", opened->rd_rel->relkind) == nullptr)
+        fail(ERRCODE_WRONG_OBJECT_TYPE, psprintf("\"%s\" is not a table or a view", table.name));
+    if (relation == view)
+        fail_setting(psprintf("connection \"%s\" cannot be its own dataset", table.name));
+    if (opened->rd_rel->relpersistence == RELPERSISTENCE_TEMP &&
+        get_rel_persistence(view) != RELPERSISTENCE_TEMP)
+        fail_setting(psprintf("dataset \"%s\" is temporary, but the connection is not", table.name),
+                     "Name the connection and its data views \"pg_temp.name\" when you create them.");
+    relation_close(opened, NoLock);
+    for (const Table &other : others) {
+        if (other.relation == relation || strcmp(other.name, table.name) == 0)
+            fail(ERRCODE_DUPLICATE_OBJECT,
+                 psprintf("the connection already has a dataset \"%s\"", other.name),
+                 "refresh_connection() takes in new columns. To add a table under another name, add a view "
+                 "of it.");
+    }
+    return table;
+}
+
+// Fills in the table, and returns its leading columns.
+Vector<AttrNumber> read_table(SourceTable &table, const Json &settings, const Node *row, size_t leading,
+                              Oid view) {
+    const Vector<const char *> names = settings.texts("columns");
+    const List *fields = IsA(row, RowExpr) ? reinterpret_cast<const RowExpr *>(row)->args : NIL;
+    if (fields == NIL || static_cast<size_t>(list_length(fields)) != leading + names.size())
+        fail_altered(Connection::kind, view);
+    Vector<AttrNumber> numbers;
+    for (const FieldSelect *field : each<FieldSelect>(fields)) {
+        const Oid relation =
+            IsA(field, FieldSelect) ? get_typ_typrelid(exprType(as_node(field->arg))) : InvalidOid;
+        if (!OidIsValid(relation) || (!numbers.empty() && relation != table.relation))
+            fail_altered(Connection::kind, view);
+        table.relation = relation;
+        numbers.push_back(field->fieldnum);
+    }
+    table.name = settings.text("name");
+    for (size_t column = 0; column < names.size(); ++column)
+        table.columns.push_back({names[column], numbers[leading + column]});
+    // Its name and those of its columns are about to go into a query.
+    relation_close(relation_open(table.relation, AccessShareLock), NoLock);
+    return numbers;
+}
+
+// Adds the table's row to `rows`.
+Json describe(const SourceTable &table, std::initializer_list<AttrNumber> leading, SqlList &rows) {
+    const char *null_row = psprintf("(NULL::%s)", type_sql(get_rel_type_id(table.relation)));
+    SqlList fields;
+    Vector<Json> names;
+    for (const AttrNumber number : leading)
+        fields.add(table.column_sql(null_row, number));
+    for (const SourceTable::Column &column : table.columns) {
+        fields.add(table.column_sql(null_row, column.number));
+        names.emplace_back(column.name);
+    }
+    rows.add(psprintf("ROW(%s)", fields.text()));
+    return Json::object({{"name", table.name}, {"columns", Json::array(names)}});
+}
+
+} // namespace
+
+const SourceTable::Column *SourceTable::column_named(const char *field) const {
+    const auto found = std::ranges::find(columns, std::string_view(field), &Column::name);
+    return found != columns.end() ? &*found : nullptr;
+}
+
+const char *SourceTable::column_sql(const char *alias, AttrNumber number) const {
+    return psprintf("%s.%s", alias, quote_identifier(get_attname(relation, number, false)));
+}
+
+Oid SourceTable::type_of(AttrNumber number) const {
+    return getBaseType(get_atttype(relation, number));
+}
+
+void LookupDataset::check_key() const {
+    // An index does not cover the rows of tables that inherit.
+    const char *const unique_index = R"(
+        SELECT FROM pg_index JOIN pg_class ON pg_class.oid = indrelid
+        WHERE indrelid = $1 AND indnkeyatts = 1 AND indkey[0] = $2
+          AND indisunique AND indisvalid AND indpred IS NULL
+          AND (relkind = 'p' OR NOT EXISTS (SELECT FROM pg_inherits WHERE inhparent = $1)))";
+    if (run_own_sql(unique_index, {relation, int{column_named(key)->number}}).empty())
+        fail_setting(
+            psprintf("key \"%s\" of lookup \"%s\" has no unique index", key, name),
+            "Without one, a lookup could multiply events. Add a primary key or a unique constraint.");
+}
+
+Connection Connection::find(const char *name, Access access) {
+    return from(find_view(kind, name, access));
+}
+
+Connection Connection::from(const StoredView &stored) {
+    Connection connection{stored.view};
+    const Vector<Json> datasets = stored.definition.items("datasets");
+    const Vector<Json> lookups = stored.definition.items("lookups");
+    const List *rows =
+        IsA(stored.rests_on, RowExpr) ? reinterpret_cast<const RowExpr *>(stored.rests_on)->args : NIL;
+    if (static_cast<size_t>(list_length(rows)) != datasets.size() + lookups.size())
+        fail_altered(kind, stored.view);
+
+    int row = 0;
+    for (const Json &settings : datasets) {
+        EventDataset &dataset = connection.datasets.emplace_back();
+        const Vector<AttrNumber> numbers =
+            read_table(dataset, settings, nth<Node>(rows, row++), leading_columns, stored.view);
+        dataset.person = numbers[0];
+        dataset.time = numbers[1];
+        dataset.time_unit = settings.text_or("ts_unit", nullptr);
+        dataset.tiebreak = settings.text_or("tiebreak", nullptr);
+        if (dataset.tiebreak != nullptr && dataset.column_named(dataset.tiebreak) == nullptr)
+            fail_altered(kind, stored.view);
+    }
+    for (const Json &settings : lookups) {
+        LookupDataset &lookup = connection.lookups.emplace_back();
+        read_table(lookup, settings, nth<Node>(rows, row++), 0, stored.view);
+        lookup.key = settings.text("key");
+        lookup.matching_key = settings.text("matching_key");
+        if (lookup.column_named(lookup.key) == nullptr)
+            fail_altered(kind, stored.view);
+    }
+    return connection;
+}
+
+void Connection::add_event_dataset(Oid relation, const Json &arguments) {
+    EventDataset dataset = new_table(relation, datasets, view);
+    dataset.person = column_of(dataset, arguments.text("person_id"));
+    dataset.time = column_of(dataset, arguments.text("ts"));
+    dataset.time_unit = arguments.text_or("ts_unit", nullptr);
+    take_new_columns(dataset, &dataset);
+    if (const char *tiebreak = arguments.text_or("tiebreak", nullptr)) {
+        const AttrNumber number = column_of(dataset, tiebreak);
+        if (!OidIsValid(lookup_type_cache(dataset.type_of(number), TYPECACHE_LT_OPR)->lt_opr))
+            fail_setting(psprintf("tiebreak \"%s\" is of type %s, which has no order", tiebreak,
+                                  format_type_be(dataset.type_of(number))));
+        dataset.tiebreak = field_of(dataset, number);
+    }
+    datasets.push_back(dataset);
+}
+
+void Connection::add_lookup_dataset(Oid relation, const Json &arguments) {
+    LookupDataset lookup = new_table(relation, lookups, view);
+    take_new_columns(lookup, nullptr);
+    lookup.key = field_of(lookup, column_of(lookup, arguments.text("key")));
+    lookup.matching_key = arguments.text("matching_key");
+    if (lookup.key == nullptr)
+        fail_setting(psprintf("\"%s\" cannot be the key of a lookup", arguments.text("key")));
+    lookup.check_key();
+    lookups.push_back(lookup);
+}
+
+void Connection::refresh() {
+    for (EventDataset &dataset : datasets)
+        take_new_columns(dataset, &dataset);
+    for (LookupDataset &lookup : lookups)
+        take_new_columns(lookup, nullptr);
+}
+
+const char *Connection::definition_sql() const {
+    SqlList rows;
+    Vector<Json> event_settings;
+    Vector<Json> lookup_settings;
+    for (const EventDataset &dataset : datasets)
+        event_settings.push_back(describe(dataset, {dataset.person, dataset.time}, rows)
+                                     .with({{"ts_unit", dataset.time_unit}, {"tiebreak", dataset.tiebreak}}));
+    for (const LookupDataset &lookup : lookups)
+        lookup_settings.push_back(
+            describe(lookup, {}, rows).with({{"key", lookup.key}, {"matching_key", lookup.matching_key}}));
+    return definition_clause(Json::object({{"kind", kind},
+                                           {"datasets", Json::array(event_settings)},
+                                           {"lookups", Json::array(lookup_settings)}}),
+                             psprintf("ROW(%s)", rows.text()));
+}
+
+} // namespace feature_ext::journeys

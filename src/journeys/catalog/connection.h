@@ -1,0 +1,62 @@
+// A connection: event tables that form one stream, and the tables that look their values up.
+//
+// Its view rests on a row for each table, which lists the columns in use as (NULL::table).column. The
+// definition has the names that they go by, in the same order.
+#pragma once
+
+#include "journeys/catalog/stored_view.h"
+
+namespace feature_ext::journeys {
+
+struct SourceTable {
+    struct Column {
+        const char *name; // as a field, which is the column's name when it was added
+        AttrNumber number;
+    };
+
+    const Column *column_named(const char *field) const;
+    // With its present name, quoted for SQL.
+    const char *column_sql(const char *alias, AttrNumber number) const;
+    // Not a domain.
+    Oid type_of(AttrNumber number) const;
+
+    Oid relation;
+    const char *name;
+    Vector<Column> columns = {};
+};
+
+struct EventDataset : SourceTable {
+    AttrNumber person = 0;
+    AttrNumber time = 0;
+    const char *time_unit = nullptr;
+    const char *tiebreak = nullptr; // one of the columns
+};
+
+struct LookupDataset : SourceTable {
+    // Raises an error unless the key is unique.
+    void check_key() const;
+
+    const char *key = nullptr; // one of the columns
+    const char *matching_key = nullptr;
+};
+
+struct Connection {
+    static constexpr const char *kind = "connection";
+
+    static Connection find(const char *name, Access access);
+    static Connection from(const StoredView &stored);
+
+    // Each takes the arguments of its SQL function.
+    void add_event_dataset(Oid relation, const Json &arguments);
+    void add_lookup_dataset(Oid relation, const Json &arguments);
+    // Takes in the columns that its tables have gained.
+    void refresh();
+
+    const char *definition_sql() const;
+
+    Oid view = InvalidOid;
+    Vector<EventDataset> datasets = {};
+    Vector<LookupDataset> lookups = {};
+};
+
+} // namespace feature_ext::journeys

@@ -1,0 +1,185 @@
+#include "journeys/catalog/dataview.h"
+
+#include "journeys/engine/components.h"
+#include "journeys/errors.h"
+#include "journeys/query/sql.h"
+#include "journeys/query/views.h"
+#include "pg/tables.h"
+
+extern "C" {
+#include <access/relation.h>
+#include <storage/lmgr.h>
+#include <utils/acl.h>
+#include <utils/rel.h>
+}
+
+namespace feature_ext::journeys {
+namespace {
+
+Oid owner_of(Oid view) {
+    Relation relation = relation_open(view, NoLock);
+    const Oid owner = relation->rd_rel->relowner;
+    relation_close(relation, NoLock);
+    return owner;
+}
+
+// Somebody else's data view follows its connection too. An error leaves it to the end of the transaction to
+// restore the role.
+void save_as_owner(const DataView &dataview) {
+    Oid user = InvalidOid;
+    int restrictions = 0;
+    GetUserIdAndSecContext(&user, &restrictions);
+    if (const Oid owner = owner_of(dataview.view); !has_privs_of_role(user, owner))
+        SetUserIdAndSecContext(owner,
+                               restrictions | SECURITY_LOCAL_USERID_CHANGE | SECURITY_RESTRICTED_OPERATION);
+    dataview.save();
+    SetUserIdAndSecContext(user, restrictions);
+}
+
+[[noreturn]] void fail_in_use(const char *what, const char *name, const char *user) {
+    fail(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST,
+         psprintf("cannot drop %s \"%s\" because %s uses it", what, name, user),
+         "Drop or change that first.");
+}
+
+} // namespace
+
+DataView DataView::find(const char *id, Access access) {
+    const StoredView stored = find_view(kind, id, access);
+    const std::optional<StoredView> source = open_view(Connection::kind, connection_of(stored), Access::read);
+    if (!source)
+        fail_altered(kind, stored.view);
+    return {stored.view, stored.definition, Connection::from(*source)};
+}
+
+Oid DataView::connection_of(const StoredView &stored) {
+    const auto *source = reinterpret_cast<const Const *>(stored.rests_on);
+    return IsA(source, Const) && source->consttype == REGCLASSOID ? DatumGetObjectId(source->constvalue)
+                                                                  : InvalidOid;
+}
+
+Vector<Json::Member> DataView::components() const {
+    Vector<std::pair<int, Json::Member>> placed;
+    for (const Json::Member &component : definition["components"].members())
+        placed.emplace_back(component.second.integer("position"), component);
+    std::ranges::sort(placed, {}, [](const auto &entry) { return entry.first; });
+    Vector<Json::Member> ordered;
+    for (const auto &[position, component] : placed)
+        ordered.push_back(component);
+    return ordered;
+}
+
+void DataView::add_component(const char *component_kind, const char *id, const Json &settings) {
+    if (*id == '\0' || strlen(id) >= NAMEDATALEN)
+        fail(ERRCODE_INVALID_NAME,
+             psprintf("the id of a component must have 1 to %d bytes, unlike \"%s\"", NAMEDATALEN - 1, id),
+             "Choose a short id, and pass the path as \"field\".");
+    if (is_builtin_dimension(id) || counted_by(id) ||
+        is_one_of(id, {"session_id", "event_number", "timestamp"}))
+        fail(ERRCODE_DUPLICATE_OBJECT, psprintf("the id \"%s\" is built into every data view", id),
+             "Choose another id, and pass this one as \"field\".");
+    if (!definition["components"][id].is_null())
+        fail(ERRCODE_DUPLICATE_OBJECT,
+             psprintf("data view \"%s\" already has a component \"%s\"", name_of_view(view), id));
+    const Vector<Json::Member> others = components();
+    const int position = others.empty() ? 1 : others.back().second.integer("position") + 1;
+    const Json component = settings.with({{"kind", component_kind}, {"position", position}});
+    definition = definition.with({{"components", definition["components"].with({{id, component}})}});
+}
+
+void DataView::drop_component(const char *id) {
+    if (is_builtin_dimension(id) || counted_by(id))
+        fail_setting(psprintf("component \"%s\" is built in, and cannot be dropped", id));
+    if (definition["components"][id].is_null())
+        fail(ERRCODE_UNDEFINED_OBJECT,
+             psprintf("data view \"%s\" has no component \"%s\"", name_of_view(view), id));
+    if (const char *user = user_of_component(*this, id))
+        fail_in_use("component", id, user);
+    definition = definition.with({{"components", definition["components"].with({{id, Json()}})}});
+}
+
+Json DataView::find_filter(const char *name) const {
+    for (const Json &saved : definition.items("filters")) {
+        if (strcmp(saved.text("id"), name) == 0 || strcmp(saved.text("name"), name) == 0)
+            return saved;
+    }
+    return {};
+}
+
+Json DataView::filter(const char *name) const {
+    const Json found = find_filter(name);
+    if (found.is_null())
+        fail(ERRCODE_UNDEFINED_OBJECT,
+             psprintf("data view \"%s\" has no filter \"%s\"", name_of_view(view), name),
+             "get_filters() lists the saved ones. filter_build saves one with create_filter => true.");
+    return found;
+}
+
+Vector<Json> DataView::global_filters() const {
+    Vector<Json> filters;
+    for (const char *id : definition.texts("segmentid"))
+        filters.push_back(filter(id)["definition"]);
+    return filters;
+}
+
+Json DataView::add_filter(const Json &filter) {
+    const char *name = filter.text_or("name", "");
+    if (*name == '\0')
+        fail_setting("a filter needs a name to be saved");
+    if (!find_filter(name).is_null())
+        fail(ERRCODE_DUPLICATE_OBJECT,
+             psprintf("data view \"%s\" already has a filter \"%s\"", name_of_view(view), name));
+    int number = definition.integer_or("last_filter", 0) + 1;
+    while (!find_filter(psprintf("s%d", number)).is_null())
+        ++number;
+    const Json saved = filter.with({{"id", psprintf("s%d", number)}});
+    Vector<Json> filters = definition.items("filters");
+    filters.push_back(saved.with({{"dataId", Json()}}));
+    definition = definition.with({{"filters", Json::array(filters)}, {"last_filter", number}});
+    return saved;
+}
+
+void DataView::drop_filter(const char *name) {
+    const std::string_view id = filter(name).text("id");
+    if (std::ranges::count(definition.texts("segmentid"), id) > 0)
+        fail_in_use("filter", name, "the data view's segmentId");
+    Vector<Json> filters = definition.items("filters");
+    std::erase_if(filters, [id](const Json &saved) { return saved.text("id") == id; });
+    definition = definition.with({{"filters", Json::array(filters)}});
+}
+
+void DataView::create(const char *id) const {
+    create_view(kind, id, dataview_query(*this));
+}
+
+void DataView::save() const {
+    finish_replacing(view, start_replacing(view, dataview_query(*this)));
+}
+
+Connection connection_to_change(const char *name) {
+    // Reports lock a data view and then its connection, so this must too.
+    const Oid connection = look_up_view(Connection::kind, name);
+    check_table_owner(connection);
+    const Vector<Oid> stored = views_using(InvalidOid);
+    for (const Oid view : views_using(connection)) {
+        if (std::ranges::binary_search(stored, view))
+            LockRelationOid(view, AccessExclusiveLock);
+    }
+    return Connection::find(name, Access::change);
+}
+
+void save_connection(Connection connection) {
+    const Oid old = connection.view;
+    const Vector<Oid> dependents = views_using(old);
+    connection.view = start_replacing(old, connection_query(connection));
+    for (const Oid view : dependents) {
+        const std::optional<StoredView> stored = open_view(DataView::kind, view, Access::read);
+        if (stored && DataView::connection_of(*stored) == old) {
+            const ErrorContext context(DataView::kind, name_of_view(view));
+            save_as_owner({view, stored->definition, connection});
+        }
+    }
+    finish_replacing(old, connection.view);
+}
+
+} // namespace feature_ext::journeys

@@ -1,0 +1,47 @@
+// A data view. Its view rests on that of its connection. Its definition has the arguments of create_dataview
+// and alter_dataview, and:
+//
+//   components   by id: the arguments of add_dimension or add_metric, their "kind", and their "position"
+//   filters      an array of what filter_build returned
+//   last_filter  the number in the id of the newest, which is never used again
+#pragma once
+
+#include "journeys/catalog/connection.h"
+
+namespace feature_ext::journeys {
+
+struct DataView {
+    static constexpr const char *kind = "data view";
+
+    static DataView find(const char *id, Access access);
+    static Oid connection_of(const StoredView &stored);
+
+    // In the order in which they were added.
+    Vector<Json::Member> components() const;
+    void add_component(const char *component_kind, const char *id, const Json &settings);
+    void drop_component(const char *id);
+
+    // By id or name. The first gives null if there is none.
+    Json find_filter(const char *name) const;
+    Json filter(const char *name) const;
+    // Those that apply to every report.
+    Vector<Json> global_filters() const;
+    // Returns it with its id.
+    Json add_filter(const Json &filter);
+    void drop_filter(const char *name);
+
+    // Checks the definition, and makes the view match it.
+    void create(const char *id) const;
+    void save() const;
+
+    Oid view;
+    Json definition;
+    Connection connection;
+};
+
+// Locks a connection that the user owns, and its data views, for save_connection.
+Connection connection_to_change(const char *name);
+// Makes its view, and those of its data views, match it.
+void save_connection(Connection connection);
+
+} // namespace feature_ext::journeys

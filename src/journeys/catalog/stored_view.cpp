@@ -1,0 +1,211 @@
+#include "journeys/catalog/stored_view.h"
+
+#include "journeys/errors.h"
+#include "journeys/query/sql.h"
+#include "pg/own_sql.h"
+#include "pg/parser.h"
+#include "pg/tables.h"
+
+extern "C" {
+#include <access/relation.h>
+#include <catalog/namespace.h>
+#include <catalog/pg_class.h>
+#include <catalog/pg_proc.h>
+#include <nodes/makefuncs.h>
+#include <parser/parse_func.h>
+#include <rewrite/rewriteHandler.h>
+#include <storage/lmgr.h>
+#include <utils/acl.h>
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
+#include <utils/rel.h>
+#include <utils/syscache.h>
+}
+
+namespace feature_ext::journeys {
+namespace {
+
+Oid marker_function() {
+    constexpr std::array<Oid, 2> types{JSONBOID, ANYOID};
+    return LookupFuncName(list_of(makeString(pstrdup("feature_ext")), makeString(pstrdup("defined_as"))),
+                          types.size(), types.data(), false);
+}
+
+const FuncExpr *find_call(Node *node, Oid function) {
+    if (IsA(node, FuncExpr) && castNode(FuncExpr, node)->funcid == function)
+        return castNode(FuncExpr, node);
+    check_stack_depth();
+    const FuncExpr *found = nullptr;
+    for_each_child(node, [&](Node *child) { found = found != nullptr ? found : find_call(child, function); });
+    return found;
+}
+
+RangeVar *name_from(const char *kind, const char *name) {
+    const char *dot = strchr(name, '.');
+    RangeVar *parts = makeRangeVar(dot != nullptr ? pnstrdup(name, dot - name) : nullptr,
+                                   pstrdup(dot != nullptr ? dot + 1 : name), -1);
+    if (*parts->relname == '\0' || strlen(parts->relname) >= NAMEDATALEN)
+        fail(ERRCODE_INVALID_NAME, psprintf("the name of a %s must have 1 to %d bytes, unlike \"%s\"", kind,
+                                            NAMEDATALEN - 1, name));
+    return parts;
+}
+
+LOCKMODE lock_for(Access access) {
+    return access == Access::read ? AccessShareLock : AccessExclusiveLock;
+}
+
+[[noreturn]] void fail_missing(const char *kind, const char *name) {
+    fail(ERRCODE_UNDEFINED_OBJECT, psprintf("%s \"%s\" does not exist", kind, name),
+         "Letter case matters. Write \"schema.name\" for one that is not on the search path.");
+}
+
+bool keeps_columns(Oid view, const char *query) {
+    const List *targets = analyse_own(query)->targetList;
+    Relation old = relation_open(view, NoLock);
+    bool keeps = old->rd_att->natts <= list_length(targets);
+    for (int column = 0; keeps && column < old->rd_att->natts; ++column) {
+        const auto *attribute = TupleDescAttr(old->rd_att, column);
+        const TargetEntry *target = nth<TargetEntry>(targets, column);
+        const Node *value = as_node(target->expr);
+        keeps = strcmp(NameStr(attribute->attname), target->resname) == 0 &&
+                attribute->atttypid == exprType(value) && attribute->atttypmod == exprTypmod(value) &&
+                attribute->attcollation == exprCollation(value);
+    }
+    relation_close(old, NoLock);
+    return keeps;
+}
+
+Oid define_view(const char *command, Oid schema, const char *name, const char *query) {
+    run_own(psprintf("%s VIEW %s WITH (security_invoker) AS %s", command,
+                     quote_qualified_identifier(get_namespace_name(schema), name), query));
+    return get_relname_relid(name, schema);
+}
+
+void copy_owner_and_grants(Oid from, Oid to) {
+    const char *const commands = R"(
+        WITH grants AS (
+            SELECT oid, privilege_type, is_grantable,
+                   CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS grantee
+            FROM pg_class, aclexplode(coalesce(relacl, acldefault('r', relowner)))
+            WHERE oid IN ($1, $2))
+        SELECT format('REVOKE ALL ON %s FROM %s', $2::regclass, grantee), 1 FROM grants WHERE oid = $2
+        UNION
+        SELECT format('ALTER VIEW %s OWNER TO %s', $2::regclass, relowner::regrole), 2 FROM pg_class WHERE oid = $1
+        UNION
+        SELECT format('GRANT %s ON %s TO %s %s', privilege_type, $2::regclass, grantee,
+                      CASE WHEN is_grantable THEN 'WITH GRANT OPTION' END), 3 FROM grants WHERE oid = $1
+        UNION
+        SELECT format('COMMENT ON VIEW %s IS %L', $2::regclass, obj_description($1, 'pg_class')), 4
+        ORDER BY 2)";
+    for (const SqlRow &command : run_own_sql(commands, {from, to}))
+        run_own(command.string(0));
+}
+
+} // namespace
+
+Oid look_up_view(const char *kind, const char *name) {
+    const Oid view = RangeVarGetRelid(name_from(kind, name), NoLock, true);
+    if (!OidIsValid(view) || get_rel_relkind(view) != RELKIND_VIEW)
+        fail_missing(kind, name);
+    return view;
+}
+
+StoredView find_view(const char *kind, const char *name, Access access) {
+    // While this waits for the lock, another view may take over the name.
+    Oid view = InvalidOid;
+    for (Oid latest = look_up_view(kind, name); latest != view; latest = look_up_view(kind, name)) {
+        view = latest;
+        if (access == Access::change)
+            check_table_owner(view);
+        else if (pg_class_aclcheck(view, GetUserId(), ACL_SELECT) != ACLCHECK_OK)
+            aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_VIEW, name);
+        LockRelationOid(view, lock_for(access));
+    }
+    const std::optional<StoredView> found = open_view(kind, view, access);
+    if (!found)
+        fail_missing(kind, name);
+    return *found;
+}
+
+std::optional<StoredView> open_view(const char *kind, Oid view, Access access) {
+    Relation relation = try_relation_open(view, lock_for(access));
+    if (relation == nullptr)
+        return std::nullopt;
+    const FuncExpr *marker = relation->rd_rel->relkind == RELKIND_VIEW
+                                 ? copy_node(find_call(as_node(get_view_query(relation)), marker_function()))
+                                 : nullptr;
+    relation_close(relation, NoLock);
+    const Const *constant = marker != nullptr ? nth<Const>(marker->args, 0) : nullptr;
+    if (constant == nullptr || !IsA(constant, Const) || constant->constisnull)
+        return std::nullopt;
+    const Json definition = Json::of(constant->constvalue);
+    if (strcmp(definition["kind"].plain(), kind) != 0)
+        return std::nullopt;
+    return StoredView{view, definition, nth<Node>(marker->args, 1)};
+}
+
+const char *name_of_view(Oid view) {
+    const char *name = get_rel_name(view);
+    return RelationIsVisible(view) && strchr(name, '.') == nullptr
+               ? name
+               : psprintf("%s.%s", get_namespace_name(get_rel_namespace(view)), name);
+}
+
+void fail_altered(const char *kind, Oid view) {
+    fail(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
+         psprintf("the definition of %s \"%s\" was changed by hand", kind, name_of_view(view)),
+         "Drop its view, and make it again.");
+}
+
+Vector<Oid> views_using(Oid relation) {
+    Vector<Oid> views;
+    for (const SqlRow &row :
+         run_own_sql(R"(
+            SELECT DISTINCT view.oid
+            FROM pg_depend JOIN pg_rewrite AS rule ON rule.oid = objid JOIN pg_class AS view ON view.oid = ev_class
+            WHERE classid = 'pg_rewrite'::regclass AND (refclassid, refobjid) = ($1, $2)
+              AND relkind = 'v' AND NOT pg_is_other_temp_schema(relnamespace)
+            ORDER BY 1)",
+                     {OidIsValid(relation) ? Oid{RelationRelationId} : Oid{ProcedureRelationId},
+                      OidIsValid(relation) ? relation : marker_function()}))
+        views.push_back(DatumGetObjectId(row.datum(0)));
+    std::erase(views, relation);
+    return views;
+}
+
+const char *definition_clause(const Json &definition, const char *rests_on) {
+    return psprintf("feature_ext.defined_as(%s, %s)", json_literal(definition), rests_on);
+}
+
+void create_view(const char *kind, const char *name, const char *query) {
+    const RangeVar *parts = name_from(kind, name);
+    const Oid schema = RangeVarGetCreationNamespace(parts);
+    if (OidIsValid(get_relname_relid(parts->relname, schema)))
+        fail(ERRCODE_DUPLICATE_OBJECT, psprintf("the name \"%s\" is taken", name),
+             psprintf("A %s is a view, so no other table or view of its schema can have its name.", kind));
+    const Oid view = define_view("CREATE", schema, parts->relname, query);
+    run_own(psprintf("GRANT SELECT ON %s TO PUBLIC", qualified_table_name(view)));
+}
+
+void drop_view(Oid view) {
+    run_own(psprintf("DROP VIEW %s", qualified_table_name(view)));
+}
+
+Oid start_replacing(Oid view, const char *query) {
+    if (keeps_columns(view, query))
+        return define_view("CREATE OR REPLACE", get_rel_namespace(view), get_rel_name(view), query);
+    const Oid replacement =
+        define_view("CREATE", get_rel_namespace(view), psprintf("replacement_of_%u", view), query);
+    copy_owner_and_grants(view, replacement);
+    return replacement;
+}
+
+void finish_replacing(Oid view, Oid replacement) {
+    if (view == replacement)
+        return;
+    const char *name = quote_identifier(get_rel_name(view));
+    drop_view(view);
+    run_own(psprintf("ALTER VIEW %s RENAME TO %s", qualified_table_name(replacement), name));
+}
+
+} // namespace feature_ext::journeys

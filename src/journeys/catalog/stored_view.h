@@ -1,0 +1,54 @@
+// Connections and data views are views, and each holds its own definition, in a condition that is always
+// true:
+//
+//     WHERE feature_ext.defined_as('{"kind": "data view", ...}', what_it_rests_on)
+//
+// So a definition is owned, locked, renamed, dropped and dumped with its view, and what it rests on can be
+// renamed but not dropped. Anybody can write such a view, so nothing in one is trusted.
+#pragma once
+
+#include "journeys/json.h"
+
+#include <optional>
+
+extern "C" {
+#include <nodes/primnodes.h>
+}
+
+namespace feature_ext::journeys {
+
+struct StoredView {
+    Oid view;
+    Json definition;
+    const Node *rests_on;
+};
+
+// To read takes the SELECT privilege, and to change takes ownership. Either locks the view.
+enum class Access { read, change };
+
+// The name is exact, and is looked for on the search path unless it is "schema.name".
+StoredView find_view(const char *kind, const char *name, Access access);
+// The same, but it takes no lock, and checks neither rights nor kind.
+Oid look_up_view(const char *kind, const char *name);
+// Checks no rights. None if the view is gone, or is not of this kind.
+std::optional<StoredView> open_view(const char *kind, Oid view, Access access);
+// As find_view takes it.
+const char *name_of_view(Oid view);
+[[noreturn]] void fail_altered(const char *kind, Oid view);
+
+// Those that may be stored views, and that use this relation or, for InvalidOid, any. They are not locked.
+Vector<Oid> views_using(Oid relation);
+
+// The condition. `rests_on` is an expression.
+const char *definition_clause(const Json &definition, const char *rests_on);
+
+// The view runs with the rights of whoever reads it, so everybody may.
+void create_view(const char *kind, const char *name, const char *query);
+void drop_view(Oid view);
+
+// A view cannot lose or change a column, so its replacement may be another view. The old one then goes in a
+// second step, which leaves time to move what depends on it.
+Oid start_replacing(Oid view, const char *query);
+void finish_replacing(Oid view, Oid replacement);
+
+} // namespace feature_ext::journeys

@@ -1,0 +1,89 @@
+// Dimensions and metrics, with their values for the current batch.
+#pragma once
+
+#include "journeys/calendar.h"
+#include "journeys/engine/events.h"
+#include "kernels/shares.h"
+
+namespace feature_ext::journeys {
+
+class Model;
+
+// All components finish one stage before any starts the next.
+enum class Stage {
+    events,   // what follows from an event by itself
+    sessions, // these are known from here on
+    deduplication,
+    persistence,
+};
+
+class Component {
+public:
+    virtual void compute(Stage /*stage*/) {}
+
+    const char *id = nullptr;
+};
+
+class Dimension : public Component {
+public:
+    explicit Dimension(Level *level) : set{level} {}
+
+    ValueColumn set;                  // where events set it themselves
+    const ValueColumn *values = &set; // with persisted values
+
+    const char *no_value_label = nullptr;
+    bool hides_no_value = false;
+    ValueId substitute = no_value; // for no value, in mode "value"
+
+    std::optional<Period> period; // of a date dimension
+    bool is_bucketed = false;
+    bool needs_sessions_to_be_set = false;
+};
+
+// How far back or forward a touch counts.
+struct Extent {
+    static Extent read(const char *setting, const char *text, Model &model);
+
+    Scope scope = Scope::person;
+    std::optional<int64> duration = {};
+};
+
+struct Attribution {
+    enum class Kind { first_touch, last_touch, same_touch, participation, shared };
+
+    Kind kind;
+    Extent lookback;
+    kernels::ShareModel shares = {};
+};
+
+class Metric : public Component {
+public:
+    explicit Metric(Level *level) : level(level) {}
+
+    std::span<const Amount> in_event(int64 event) const {
+        return part_of(std::span(amounts), level->in_event(event));
+    }
+    // Whether any amount in the event is other than zero.
+    bool is_carried_by(int64 event) const;
+
+    Level *level;
+    Vector<Amount> amounts;      // by element
+    std::optional<Scope> counts; // a built-in metric counts these, and has no amounts
+    std::optional<Attribution> attribution;
+};
+
+inline constexpr std::array other_builtin_dimensions{"person_id",    "dataset_id",  "session_number",
+                                                     "session_type", "hour_of_day", "day_of_week"};
+// By Scope.
+inline constexpr std::array builtin_metrics{"events", "sessions", "people"};
+
+bool is_builtin_dimension(std::string_view id);
+// Also by Adobe's older names.
+std::optional<Scope> counted_by(std::string_view metric);
+
+// The settings are the arguments of add_dimension or add_metric.
+Dimension *make_dimension(const char *id, const Json &settings, Model &model);
+Metric *make_metric(const char *id, const Json &settings, Model &model);
+Dimension *make_builtin_dimension(const char *id, Model &model);
+
+} // namespace feature_ext::journeys

@@ -1,0 +1,119 @@
+// The events of one batch, which holds all of some people's, each person's in order. An event is known by
+// its place in the batch.
+#pragma once
+
+#include "journeys/engine/values.h"
+#include "journeys/verbs.h"
+#include "kernels/sequence.h"
+#include "window/batch.h"
+
+namespace feature_ext::journeys {
+
+using kernels::Marks;
+using kernels::Span;
+
+template <typename T>
+std::span<T> part_of(std::span<T> all, Span part) {
+    return all.subspan(part.begin, part.size());
+}
+
+// Tells whether a value is new to a group. All of one group must be asked about before the next.
+class FirstSightings {
+public:
+    bool is_first(ValueId id, Span group) {
+        return std::exchange(seen_until_.find_or_add(id).value, group.end) != group.end;
+    }
+
+private:
+    kernels::KeyMap<WordKeys, int64> seen_until_{word_keys};
+};
+
+// People and sessions as spans of events, none of them empty.
+struct Groups {
+    // Not for Scope::event.
+    std::span<const Span> of(Scope scope) const { return scope == Scope::session ? sessions : people; }
+
+    template <typename Visit>
+    void for_each(Scope scope, const Visit &visit) const {
+        if (scope != Scope::event) {
+            std::ranges::for_each(of(scope), visit);
+            return;
+        }
+        for_each_event([&](int64 event) { visit(Span{event, event + 1}); });
+    }
+
+    template <typename Visit>
+    void for_each_event(const Visit &visit) const {
+        for (const Span person : people) {
+            for (int64 event = person.begin; event < person.end; ++event) {
+                kernels::check_interrupts_at(event);
+                visit(event);
+            }
+        }
+    }
+
+    Vector<Span> people;
+    Vector<Span> sessions; // empty unless something needs them
+};
+
+// The events, or the elements of one array that they hold, directly or in another array.
+struct Level {
+    static constexpr int64 unchosen = -1;
+
+    // The elements within one event.
+    Span in_event(int64 event) const {
+        if (parent == nullptr)
+            return {event, event + 1};
+        const Span parents = parent->in_event(event);
+        return parents.empty() ? Span{} : Span{within[parents.begin].begin, within[parents.end - 1].end};
+    }
+
+    // Chooses in turn each element that lies within those chosen so far, along with the elements that it lies
+    // in. The event must be chosen. Returns false if there was none.
+    template <typename Visit>
+    bool for_each_choice(const Visit &visit) {
+        return choose_each(
+            &visit, [](const void *self, int64 element) { (*static_cast<const Visit *>(self))(element); });
+    }
+
+    Level *parent = nullptr;
+    Vector<Span> within; // by the parent's element
+    int64 size = 0;
+    int64 chosen = unchosen;
+
+private:
+    bool choose_each(const void *self, void (*visit)(const void *, int64));
+};
+
+// A value for each element of a level.
+struct ValueColumn {
+    std::span<const ValueId> in_event(int64 event) const {
+        return part_of(std::span(ids), level->in_event(event));
+    }
+
+    Level *level;
+    Vector<ValueId> ids = {};
+};
+
+// One argument of the window function.
+struct Input {
+    window::Column column;
+    ValueType type;
+};
+
+class Events {
+public:
+    // Rows with no person, or no finite time, are in no group.
+    void read(const window::Batch &batch, const Input &person, const Input &time);
+    // `starts` is empty, or marks events that open a session whatever the gap.
+    void cut_sessions(int64 timeout, const Marks &starts);
+
+    int64 size() const { return level.size; }
+
+    Level level;
+    Groups groups;
+    Vector<int64> times;
+    Vector<int64> session_numbers; // from 1 for each person
+};
+
+} // namespace feature_ext::journeys

@@ -1,0 +1,220 @@
+#include "journeys/engine/fields.h"
+
+#include "journeys/errors.h"
+#include "pg/expressions.h"
+
+extern "C" {
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
+}
+
+namespace feature_ext::journeys {
+namespace {
+
+constexpr size_t deepest_arrays = 32;
+
+Vector<const char *> keys_from(const Json &list) {
+    Vector<const char *> keys;
+    for (const Json &key : list.items())
+        keys.push_back(key.as_text("within"));
+    return keys;
+}
+
+Json follow(Json json, std::span<const char *const> keys) {
+    for (const char *key : keys)
+        json = json[key];
+    return json;
+}
+
+// The copy outlasts later reads of the column.
+Json copy_of(NullableDatum jsonb) {
+    return jsonb.isnull ? Json() : Json::of(PointerGetDatum(PG_DETOAST_DATUM_COPY(jsonb.value)));
+}
+
+FieldType type_of(const Json &leaf) {
+    if (leaf.is_number())
+        return FieldType::number;
+    return leaf.value().type == jbvBool ? FieldType::boolean : FieldType::text;
+}
+
+std::string_view text_of(const Json &leaf) {
+    const JsonbValue &value = leaf.value();
+    if (leaf.is_string())
+        return {value.val.string.val, static_cast<size_t>(value.val.string.len)};
+    if (leaf.is_number())
+        return DatumGetCString(DirectFunctionCall1(numeric_out, NumericGetDatum(value.val.numeric)));
+    return leaf.is_null() ? "" : leaf.printed();
+}
+
+} // namespace
+
+Field::Field(const Json &binding, Fields &all)
+    : all_(all), input_(binding.integer("input")),
+      type_(static_cast<FieldType>(
+          choose("type", binding.text("type"), {"text", "number", "boolean", "json"}))),
+      texts_{&all.events_.level} {
+    const Vector<Json> within = binding.items("within");
+    if (within.size() > deepest_arrays)
+        fail(ERRCODE_STATEMENT_TOO_COMPLEX,
+             psprintf("a field cannot lie in more than %zu arrays", deepest_arrays));
+    for (const Json &keys : within) {
+        texts_.level = array_ = all.array(texts_.level, input_, keys_);
+        keys_ = keys_from(keys);
+    }
+    for (const Json &input : binding.items("lookups"))
+        lookup_inputs_.push_back(input.as_integer("lookups"));
+}
+
+const ValueColumn &Field::texts() {
+    if (std::exchange(batch_, all_.batch_) != all_.batch_) {
+        texts_.ids.resize(level()->size);
+        if (array_ != nullptr || type_ == FieldType::json)
+            read_json();
+        else
+            read_plain();
+    }
+    return texts_;
+}
+
+void Field::read_json() {
+    for (size_t next = lookups_.size(); next < lookup_inputs_.size(); ++next) {
+        const NullableDatum table = all_.input(lookup_inputs_[next], JSONBOID).column[0];
+        const MemoryScope scope(all_.memory_);
+        lookups_.push_back(copy_of(table));
+    }
+    const window::Column column = all_.input(input_, JSONBOID).column;
+    const auto leaf_at = [&](int64 element) {
+        if (array_ == nullptr)
+            return column[element].isnull ? Json() : Json::of(column[element].value);
+        Json leaf = follow(array_->elements[element], keys_);
+        for (const Json &table : lookups_)
+            leaf = leaf.is_null() ? leaf : table[text_of(leaf)];
+        return leaf;
+    };
+
+    types_.resize(level()->size);
+    MemoryContext scratch = new_small_context(CurrentMemoryContext, "journey field");
+    const MemoryScope scope(scratch);
+    window::for_each_row(level()->size, [&](int64 element) {
+        reset_memory(scratch);
+        if (array_ == nullptr && column.codes != nullptr) {
+            const window::Code code = column.codes[element];
+            texts_.ids[element] =
+                by_code_.get(code, [&] { return all_.values_.add(text_of(leaf_at(element))); });
+            types_[element] = types_by_code_.get(code, [&] { return type_of(leaf_at(element)); });
+            return;
+        }
+        const Json leaf = leaf_at(element);
+        texts_.ids[element] = all_.values_.add(text_of(leaf));
+        types_[element] = type_of(leaf);
+    });
+}
+
+ValueId Field::value_of(Datum value, const ValueType &type) {
+    if (type.oid == BOOLOID)
+        return all_.values_.add(DatumGetBool(value) ? "true" : "false");
+    if (type.oid == TEXTOID || type.oid == VARCHAROID) {
+        text *plain = DatumGetTextPP(value);
+        const ValueId id = all_.values_.add({VARDATA_ANY(plain), VARSIZE_ANY_EXHDR(plain)});
+        if (PointerGetDatum(plain) != value)
+            pfree(plain);
+        return id;
+    }
+    if (!OidIsValid(output_.fn_oid)) {
+        Oid function = InvalidOid;
+        bool is_varlena = false;
+        getTypeOutputInfo(type.oid, &function, &is_varlena);
+        fmgr_info_cxt(function, &output_, all_.memory_);
+    }
+    char *printed = OutputFunctionCall(&output_, value);
+    const ValueId id = all_.values_.add(printed);
+    pfree(printed);
+    return id;
+}
+
+void Field::read_plain() {
+    const window::Column column = all_.input(input_).column;
+    const ValueType type = all_.input(input_).type;
+    ValueId *ids = texts_.ids.data();
+    const auto read = [&](int64 row) {
+        const NullableDatum value = column[row];
+        if (value.isnull)
+            return no_value;
+        if (!type.by_value)
+            return value_of(value.value, type);
+        auto &known = by_word_.find_or_add(type.widen(value.value));
+        return known.value != no_value ? known.value : known.value = value_of(value.value, type);
+    };
+    if (column.codes == nullptr)
+        window::for_each_row(level()->size, [&](int64 row) { ids[row] = read(row); });
+    else
+        window::for_each_row(level()->size, [&, codes = column.codes](int64 row) {
+            ids[row] = by_code_.get(codes[row], [&] { return read(row); });
+        });
+}
+
+void Field::read_numbers(Vector<Amount> &numbers) {
+    numbers.resize(level()->size);
+    const window::Column column = all_.input(input_).column;
+    const ValueType type = all_.input(input_).type;
+    const bool is_integer = type.oid == INT2OID || type.oid == INT4OID || type.oid == INT8OID;
+    if (is_integer || type.oid == FLOAT8OID) {
+        window::for_each_row(level()->size, [&](int64 row) {
+            const auto [value, is_null] = column[row];
+            numbers[row] = is_null      ? Amount()
+                           : is_integer ? Amount::whole(type.widen(value))
+                                        : Amount::approximate(DatumGetFloat8(value));
+        });
+        return;
+    }
+    window::for_each_row(level()->size, [&, ids = texts().ids.data()](int64 element) {
+        const bool is_number = ids[element] != no_value && type_at(element) == FieldType::number;
+        numbers[element] = is_number ? all_.values_.number_of(ids[element]) : Amount();
+        // NaN or an infinity.
+        if (is_number && !numbers[element].exists())
+            numbers[element] = Amount::approximate(strtod(all_.values_.string_of(ids[element]), nullptr));
+    });
+}
+
+const Input &Fields::input(int number, Oid type) const {
+    if (number < 0 || number >= std::ssize(inputs_) || (OidIsValid(type) && inputs_[number].type.oid != type))
+        fail_setting(psprintf("input %d of a journey is missing, or of the wrong type", number));
+    return inputs_[number];
+}
+
+ArrayLevel *Fields::array(Level *parent, int input, const Vector<const char *> &keys) {
+    const auto same = [](const char *a, const char *b) { return strcmp(a, b) == 0; };
+    for (ArrayLevel *array : arrays_) {
+        if (array->parent == parent && array->input == input && std::ranges::equal(array->keys, keys, same))
+            return array;
+    }
+    ArrayLevel *array = arrays_.emplace_back(make<ArrayLevel>());
+    array->parent = parent;
+    array->input = input;
+    array->keys = keys;
+    return array;
+}
+
+void Fields::read(ArrayLevel &array) const {
+    const window::Column column = input(array.input, JSONBOID).column;
+    array.elements.clear();
+    array.within.resize(array.parent->size);
+    window::for_each_row(array.parent->size, [&](int64 outer) {
+        const Json whole = array.parent == &events_.level
+                               ? copy_of(column[outer])
+                               : follow(static_cast<ArrayLevel *>(array.parent)->elements[outer], array.keys);
+        const Vector<Json> items = whole.items();
+        array.within[outer] = {std::ssize(array.elements), std::ssize(array.elements) + std::ssize(items)};
+        array.elements.insert(array.elements.end(), items.begin(), items.end());
+    });
+    array.size = std::ssize(array.elements);
+}
+
+void Fields::begin(std::span<const Input> inputs) {
+    inputs_ = inputs;
+    ++batch_;
+    for (ArrayLevel *array : arrays_)
+        read(*array);
+}
+
+} // namespace feature_ext::journeys

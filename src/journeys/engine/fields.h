@@ -1,0 +1,86 @@
+// Reads the fields of a connection from the window function's arguments.
+//
+// A field's binding says where it is:
+//   input    the argument's number
+//   type     "number", "boolean", "text", or "json" if each value has its own
+//   within   if the argument is an array, as jsonb: for each array on the field's path, the keys that lead
+//            from an element to the next array or to the value
+//   lookups  the arguments, each a jsonb object, in which that value is looked up in turn
+#pragma once
+
+#include "journeys/engine/events.h"
+#include "journeys/json.h"
+
+namespace feature_ext::journeys {
+
+enum class FieldType : uint8 { text, number, boolean, json };
+
+class Fields;
+
+// The elements of a jsonb array.
+struct ArrayLevel : Level {
+    int input = 0;
+    Vector<const char *> keys; // from an element of the parent to this array
+    Vector<Json> elements;
+};
+
+class Field {
+public:
+    Field(const Json &binding, Fields &all);
+
+    FieldType type() const { return type_; }
+    Level *level() const { return texts_.level; }
+
+    // These three are of the current batch, by element.
+    const ValueColumn &texts();
+    FieldType type_at(int64 element) const { return types_.empty() ? type_ : types_[element]; }
+    void read_numbers(Vector<Amount> &numbers);
+
+private:
+    void read_json();
+    void read_plain();
+    ValueId value_of(Datum value, const ValueType &type);
+
+    Fields &all_;
+    int input_;
+    FieldType type_;
+    ArrayLevel *array_ = nullptr;
+    Vector<const char *> keys_;
+    Vector<int> lookup_inputs_;
+    Vector<Json> lookups_;
+
+    uint64 batch_ = 0;
+    ValueColumn texts_;
+    Vector<FieldType> types_;
+    Memo<ValueId> by_code_;
+    Memo<FieldType> types_by_code_;
+    kernels::KeyMap<WordKeys, ValueId> by_word_{word_keys};
+    FmgrInfo output_{};
+};
+
+class Fields {
+public:
+    Fields(Events &events, Values &values) : events_(events), values_(values) {}
+
+    // Reads the arrays. They and the texts of fields leave garbage in the current memory context, which must
+    // last as long as the batch.
+    void begin(std::span<const Input> inputs);
+
+    // Raises an error if there is no such argument, or it is not of the type.
+    const Input &input(int number, Oid type = InvalidOid) const;
+
+private:
+    friend class Field;
+
+    ArrayLevel *array(Level *parent, int input, const Vector<const char *> &keys);
+    void read(ArrayLevel &array) const;
+
+    MemoryContext memory_ = CurrentMemoryContext;
+    Events &events_;
+    Values &values_;
+    Vector<ArrayLevel *> arrays_; // each after its parent
+    std::span<const Input> inputs_;
+    uint64 batch_ = 0;
+};
+
+} // namespace feature_ext::journeys

@@ -1,0 +1,207 @@
+#include "journeys/engine/filter.h"
+
+namespace feature_ext::journeys {
+namespace {
+
+void negate(Marks &marks) {
+    for (uint8 &mark : marks)
+        mark ^= 1;
+}
+
+void fill(Marks &marks, Span group, bool mark) {
+    std::fill(marks.begin() + group.begin, marks.begin() + group.end, mark);
+}
+
+bool any_value(const ValueColumn &column, int64 event) {
+    return std::ranges::any_of(column.in_event(event), [](ValueId id) { return id != no_value; });
+}
+
+} // namespace
+
+// Marks all of each group that has a mark.
+void FilterJudge::spread(Marks &marks, Scope scope) const {
+    if (scope == Scope::event)
+        return;
+    for (const Span group : visible_.of(scope)) {
+        if (memchr(&marks[group.begin], 1, group.size()) != nullptr)
+            fill(marks, group, true);
+    }
+}
+
+Marks FilterJudge::judge(const Predicate &predicate, Scope scope) const {
+    using enum Predicate::Kind;
+    CHECK_FOR_INTERRUPTS();
+    if (predicate.kind == rule)
+        return judge_rule(*predicate.rule, scope);
+    if (predicate.kind == sequence) {
+        Marks marks = judge_sequence(*predicate.sequence);
+        if (predicate.sequence->keep != kernels::Keep::whole)
+            spread(marks, scope);
+        return marks;
+    }
+
+    Marks marks = judge(*predicate.parts.front(), predicate.kind == container ? predicate.scope : scope);
+    if (predicate.kind == container && predicate.scope < scope)
+        spread(marks, scope);
+    if (predicate.kind == negation)
+        negate(marks);
+    for (const Predicate *part : std::span(predicate.parts).subspan(1)) {
+        if (predicate.kind == all_of)
+            std::ranges::transform(marks, judge(*part, scope), marks.begin(), std::bit_and());
+        else
+            std::ranges::transform(marks, judge(*part, scope), marks.begin(), std::bit_or());
+    }
+    return marks;
+}
+
+const ValueColumn &FilterJudge::values_read_by(const Rule &rule, ValueColumn &storage) const {
+    const ValueColumn &set = rule.dimension->set;
+    if (rule.reading != Rule::Reading::nonrepeating)
+        return rule.reading == Rule::Reading::repeating ? *rule.dimension->values : set;
+
+    storage = set;
+    kernels::KeyMap<WordKeys, int64> last_set_by(word_keys); // one more than the event
+    visible_.for_each(rule.reading_scope, [&](Span group) {
+        int64 previous = -1;
+        for (int64 event = group.begin; event < group.end; ++event) {
+            if (!any_value(set, event))
+                continue;
+            const Span elements = set.level->in_event(event);
+            for (int64 element = elements.begin; element < elements.end; ++element) {
+                if (last_set_by.find_or_add(set.ids[element]).value == previous)
+                    storage.ids[element] = no_value;
+            }
+            previous = event + 1;
+            for (const ValueId id : set.in_event(event))
+                last_set_by.find_or_add(id).value = previous;
+        }
+    });
+    return storage;
+}
+
+Marks FilterJudge::judge_rule(const Rule &rule, Scope scope) const {
+    if (rule.subject != Rule::Subject::dimension)
+        return rule.subject == Rule::Subject::metric ? judge_totals(rule, scope)
+                                                     : judge_distinct_counts(rule, scope);
+
+    ValueColumn storage{nullptr};
+    const ValueColumn &column = values_read_by(rule, storage);
+    const auto passes = [&comparison = *rule.comparison](ValueId id) { return comparison.passes(id); };
+    Marks marks(events_.size());
+    if (column.level->parent == nullptr)
+        std::ranges::transform(column.ids, marks.begin(), passes);
+    else
+        visible_.for_each_event(
+            [&](int64 event) { marks[event] = std::ranges::any_of(column.in_event(event), passes); });
+
+    // "not-exists" speaks of the whole group, and the other negations of one event.
+    const bool negates_group = rule.verb.operation == Verb::Operation::exists;
+    if (rule.verb.is_negated && !negates_group)
+        negate(marks);
+    spread(marks, scope);
+    if (rule.verb.is_negated && negates_group)
+        negate(marks);
+    return marks;
+}
+
+Marks FilterJudge::judge_totals(const Rule &rule, Scope scope) const {
+    const Metric &metric = *rule.metric;
+    Marks marks(events_.size());
+    visible_.for_each(scope, [&](Span group) {
+        Sum total;
+        bool exists = metric.counts.has_value();
+        if (metric.counts == Scope::session)
+            total.add(Amount::whole(events_.session_numbers[group.end - 1] -
+                                    events_.session_numbers[group.begin] + 1));
+        else if (metric.counts)
+            total.add(Amount::whole(metric.counts == Scope::event ? group.size() : 1));
+        for (int64 event = group.begin; !metric.counts && event < group.end; ++event) {
+            for (const Amount amount : metric.in_event(event)) {
+                exists = exists || amount.exists();
+                total.add(amount);
+            }
+        }
+        const bool passes =
+            rule.verb.operation == Verb::Operation::exists ? exists : rule.comparison->passes(total);
+        fill(marks, group, passes != rule.verb.is_negated);
+    });
+    return marks;
+}
+
+Marks FilterJudge::judge_distinct_counts(const Rule &rule, Scope scope) const {
+    ValueColumn storage{nullptr};
+    const ValueColumn &column = values_read_by(rule, storage);
+    FirstSightings sightings;
+    Marks marks(events_.size());
+    visible_.for_each(scope, [&](Span group) {
+        int64 count = 0;
+        for (int64 event = group.begin; event < group.end; ++event) {
+            kernels::check_interrupts_at(event);
+            for (const ValueId id : column.in_event(event))
+                count += id != no_value && sightings.is_first(id, group) ? 1 : 0;
+        }
+        fill(marks, group, rule.comparison->passes(Sum(Amount::whole(count))) != rule.verb.is_negated);
+    });
+    return marks;
+}
+
+kernels::Step FilterJudge::make_step(const SequenceDefinition::Step &definition,
+                                     Vector<Marks> &storage) const {
+    kernels::Step step{definition.kind};
+    if (definition.predicate != nullptr)
+        step.marks = storage.emplace_back(judge(*definition.predicate, definition.scope)).data();
+    if (definition.kind == kernels::Step::Kind::span)
+        step.spans = visible_.of(definition.scope);
+    for (const SequenceDefinition::Step &member : definition.members)
+        step.members.push_back(make_step(member, storage));
+    return step;
+}
+
+Vector<int64> FilterJudge::scale_of(const SequenceDefinition::Limit &limit) const {
+    using enum SequenceDefinition::Limit::Unit;
+    if (limit.unit != events && limit.unit != values)
+        return limit.unit == sessions ? events_.session_numbers : events_.times;
+    Vector<int64> scale(events_.size());
+    int64 count = 0;
+    visible_.for_each_event([&](int64 event) {
+        count += limit.unit == events || any_value(limit.dimension->set, event) ? 1 : 0;
+        scale[event] = count;
+    });
+    return scale;
+}
+
+kernels::Limit FilterJudge::make_limit(const SequenceDefinition::Limit &definition,
+                                       Vector<Vector<int64>> &storage) const {
+    Vector<int64> scale = scale_of(definition);
+    Vector<int64> bounds = scale;
+    if (definition.unit == SequenceDefinition::Limit::Unit::months) {
+        calendar_.add_months(bounds, definition.count);
+    } else {
+        for (int64 &bound : bounds)
+            bound = std::min(bound, PG_INT64_MAX - definition.count) + definition.count;
+    }
+    return {definition.wants_within, storage.emplace_back(std::move(scale)).data(),
+            storage.emplace_back(std::move(bounds)).data()};
+}
+
+Marks FilterJudge::judge_sequence(const SequenceDefinition &definition) const {
+    // A vector that moves keeps its elements where they are.
+    Vector<Marks> marks;
+    Vector<Vector<int64>> scales;
+    kernels::Sequence sequence;
+    for (const SequenceDefinition::Step &step : definition.steps)
+        sequence.steps.push_back(make_step(step, marks));
+    for (const SequenceDefinition::Gap &gap : definition.gaps) {
+        sequence.gaps.push_back({make_step(gap.excluded, marks)});
+        for (const SequenceDefinition::Limit &limit : gap.limits)
+            sequence.gaps.back().limits.push_back(make_limit(limit, scales));
+    }
+    Vector<Span> single_events;
+    if (definition.scope == Scope::event)
+        visible_.for_each(Scope::event, [&](Span event) { single_events.push_back(event); });
+    return match_sequence(sequence, definition.keep,
+                          definition.scope == Scope::event ? single_events : visible_.of(definition.scope),
+                          events_.size());
+}
+
+} // namespace feature_ext::journeys

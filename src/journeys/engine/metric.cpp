@@ -1,0 +1,166 @@
+// A metric that comes from a field.
+#include "journeys/engine/predicate.h"
+#include "journeys/errors.h"
+
+namespace feature_ext::journeys {
+namespace {
+
+std::array<double, 3> custom_weights(const Json &settings) {
+    const Vector<Json> given = settings.items("weights");
+    std::array<double, 3> weights{};
+    for (size_t at = 0; given.size() == weights.size() && at < weights.size(); ++at)
+        weights[at] = given[at].is_number() ? Amount::parse(given[at].plain()).to_double() : -1;
+    const double total = weights[0] + weights[1] + weights[2];
+    if (std::ranges::min(weights) < 0 || total == 0 || !std::isfinite(total))
+        fail_setting(
+            "attribution \"custom\" needs three weights, none negative and not all zero",
+            "They are for the first touch, the middle ones together, and the last: weights => '{40,20,40}'.");
+    return weights;
+}
+
+Attribution read_attribution(const Json &settings, Model &model) {
+    enum { participation = 3, linear, u_shaped, j_curve, inverse_j, custom, time_decay };
+    const char *name = settings.text("attribution");
+    if (pg_strcasecmp(name, "algorithmic") == 0)
+        fail(ERRCODE_FEATURE_NOT_SUPPORTED, "attribution \"algorithmic\" is not supported",
+             "Adobe does not specify it closely enough to reproduce.");
+    const int chosen = choose("attribution", name,
+                              {"first_touch", "last_touch", "same_touch", "participation", "linear",
+                               "u_shaped", "j_curve", "inverse_j", "custom", "time_decay"});
+    Attribution attribution{static_cast<Attribution::Kind>(std::min<int>(chosen, linear)),
+                            Extent::read("lookback", settings.text("lookback"), model)};
+    constexpr std::array<std::array<double, 3>, 3> shapes{{{40, 20, 40}, {20, 20, 60}, {60, 20, 20}}};
+    if (chosen >= u_shaped && chosen <= custom)
+        attribution.shares.by_position =
+            chosen == custom ? custom_weights(settings) : shapes[chosen - u_shaped];
+    if (chosen == time_decay) {
+        attribution.shares.half_life =
+            static_cast<double>(duration_of("half_life", settings.text("half_life")));
+        if (attribution.shares.half_life == 0)
+            fail_setting("half_life cannot be zero");
+    }
+    return attribution;
+}
+
+class FieldMetric final : public Metric {
+public:
+    FieldMetric(const char *own_id, const Json &settings, Model &model)
+        : Metric(nullptr), model_(model), field_(model.field(settings.text_or("field", own_id))),
+          behavior_(read_behavior(settings)), true_(model.values.add("true")) {
+        level = field_->level();
+        if (!settings["include"].is_null())
+            include_ = read_include(settings["include"], own_id, model);
+        read_deduplication(settings);
+        if (!settings["attribution"].is_null())
+            attribution = read_attribution(settings, model);
+        if (!settings["weights"].is_null() &&
+            pg_strcasecmp(settings.text_or("attribution", ""), "custom") != 0)
+            fail_setting("weights are only for attribution \"custom\"");
+    }
+
+    void compute(Stage stage) override {
+        if (stage == Stage::deduplication && dedup_scope_)
+            deduplicate(*dedup_scope_);
+        if (stage != Stage::events)
+            return;
+        if (behavior_ == Behavior::values)
+            field_->read_numbers(amounts);
+        else
+            count_instances();
+        if (include_ == nullptr)
+            return;
+        const ValueId *own = include_->reads(Rule::Subject::own_value) ? field_->texts().ids.data() : nullptr;
+        model_.for_each_element(*level, nullptr, [&](int64 /*event*/, int64 element) {
+            if (amounts[element].exists() &&
+                !holds_for_choice(*include_, own != nullptr ? own[element] : no_value))
+                amounts[element] = {};
+        });
+    }
+
+private:
+    enum class Behavior { values, instances, trues, falses, both };
+
+    Behavior read_behavior(const Json &settings) const {
+        const FieldType type = field_->type();
+        const char *usual = type == FieldType::text      ? "instances"
+                            : type == FieldType::boolean ? "true"
+                                                         : "values";
+        const char *name = settings.text_or("behavior", usual);
+        const auto behavior =
+            static_cast<Behavior>(choose("behavior", name, {"values", "instances", "true", "false", "both"}));
+        const FieldType needed = behavior == Behavior::values ? FieldType::number : FieldType::boolean;
+        if (behavior != Behavior::instances && type != needed && type != FieldType::json)
+            fail_setting(psprintf("behavior \"%s\" needs a field of %s", name,
+                                  needed == FieldType::number ? "numbers" : "booleans"),
+                         "Behavior \"instances\" counts values of any type.");
+        return behavior;
+    }
+
+    void read_deduplication(const Json &settings) {
+        keeps_last_ = choose("dedup_keep", settings.text_or("dedup_keep", "first"), {"first", "last"}) == 1;
+        const char *by = settings.text_or("dedup_id", nullptr);
+        if (settings["dedup_scope"].is_null()) {
+            if (by != nullptr || keeps_last_)
+                fail_setting("deduplication needs a dedup_scope, \"session\" or \"person\"");
+            return;
+        }
+        const bool in_session =
+            choose("dedup_scope", settings.text("dedup_scope"), {"session", "person"}) == 0;
+        model_.need(dedup_scope_.emplace(in_session ? Scope::session : Scope::person));
+        if (by == nullptr)
+            return;
+        dedup_by_ = &model_.dimension(by)->set;
+        if (dedup_by_->level->parent != nullptr)
+            fail(ERRCODE_FEATURE_NOT_SUPPORTED,
+                 psprintf("dedup_id \"%s\" lies in an array, but whole events are deduplicated", by));
+    }
+
+    void count_instances() {
+        const Vector<ValueId> &ids = field_->texts().ids;
+        amounts.resize(ids.size());
+        window::for_each_row(std::ssize(ids), [&](int64 element) {
+            bool is_counted = ids[element] != no_value;
+            if (is_counted && behavior_ != Behavior::instances)
+                is_counted = field_->type_at(element) == FieldType::boolean &&
+                             behavior_ != (ids[element] == true_ ? Behavior::falses : Behavior::trues);
+            amounts[element] = is_counted ? Amount::whole(1) : Amount();
+        });
+    }
+
+    void deduplicate(Scope scope) {
+        FirstSightings sightings;
+        model_.events.groups.for_each(scope, [&](Span group) {
+            for (int64 done = 0; done < group.size(); ++done) {
+                const int64 event = keeps_last_ ? group.end - 1 - done : group.begin + done;
+                const std::span own = part_of(std::span(amounts), level->in_event(event));
+                const ValueId key = dedup_by_ != nullptr ? dedup_by_->ids[event] : no_value;
+                if (std::ranges::none_of(own, &Amount::exists) || (dedup_by_ != nullptr && key == no_value))
+                    continue;
+                if (!sightings.is_first(key, group))
+                    std::ranges::fill(own, Amount());
+            }
+        });
+    }
+
+    Model &model_;
+    Field *field_;
+    Behavior behavior_;
+    ValueId true_;
+    const Predicate *include_ = nullptr;
+    std::optional<Scope> dedup_scope_;
+    const ValueColumn *dedup_by_ = nullptr;
+    bool keeps_last_ = false;
+};
+
+} // namespace
+
+bool Metric::is_carried_by(int64 event) const {
+    return std::ranges::any_of(in_event(event),
+                               [](Amount amount) { return amount.exists() && !amount.is_zero(); });
+}
+
+Metric *make_metric(const char *id, const Json &settings, Model &model) {
+    return make<FieldMetric>(id, settings, model);
+}
+
+} // namespace feature_ext::journeys

@@ -1,0 +1,111 @@
+#include "journeys/engine/model.h"
+
+#include "journeys/errors.h"
+
+namespace feature_ext::journeys {
+
+Model::Model(const Json &definition, FieldBinder &binder)
+    : calendar(definition), definition_(definition), binder_(binder),
+      session_timeout_(duration_of("session_timeout", definition.text("session_timeout"))) {}
+
+Component *Model::find(const char *id) const {
+    const auto found = std::ranges::find(components_, std::string_view(id), &Component::id);
+    return found != components_.end() ? *found : nullptr;
+}
+
+// Null for a built-in component.
+Json Model::settings_of(const char *id, const char *kind) const {
+    const Json settings = definition_["components"][id];
+    const char *actual = is_builtin_dimension(id) ? "dimension" : counted_by(id) ? "metric" : nullptr;
+    if (actual == nullptr && settings.is_null())
+        fail(ERRCODE_UNDEFINED_OBJECT, psprintf("%s \"%s\" does not exist", kind, id),
+             psprintf("get_%ss() lists those of a data view. Letter case matters.", kind));
+    if (strcmp(actual != nullptr ? actual : settings.text("kind"), kind) != 0)
+        fail(ERRCODE_UNDEFINED_OBJECT, psprintf("\"%s\" is a %s, not a %s", id,
+                                                actual != nullptr ? actual : settings.text("kind"), kind));
+    return actual != nullptr ? Json() : settings;
+}
+
+template <typename Make>
+Component *Model::component(const char *id, const Make &make_one) {
+    if (Component *known = find(id))
+        return known;
+    if (std::ranges::count(unfinished_, std::string_view(id)) > 0)
+        fail_setting(psprintf("component \"%s\" depends on itself", id));
+    check_stack_depth();
+    const ErrorContext context("component", id);
+    unfinished_.push_back(id);
+    Component *made = make_one();
+    unfinished_.pop_back();
+    made->id = id;
+    return components_.emplace_back(made);
+}
+
+Dimension *Model::dimension(const char *id) {
+    const Json settings = settings_of(id, "dimension");
+    return static_cast<Dimension *>(component(id, [&] {
+        return settings.is_null() ? make_builtin_dimension(id, *this) : make_dimension(id, settings, *this);
+    }));
+}
+
+Metric *Model::metric(const char *id) {
+    const Json settings = settings_of(id, "metric");
+    return static_cast<Metric *>(component(id, [&] {
+        if (!settings.is_null())
+            return make_metric(id, settings, *this);
+        auto *count = make<Metric>(&events.level);
+        count->counts = counted_by(id);
+        need(count->counts.value_or(Scope::event));
+        return count;
+    }));
+}
+
+Metric *Model::added_metric(const char *setting, const char *id) {
+    if (counted_by(id))
+        fail_setting(psprintf("%s cannot use the built-in metric \"%s\"", setting, id));
+    return metric(id);
+}
+
+Field *Model::field(const char *path) {
+    for (const auto &[known, field] : bound_) {
+        if (strcmp(known, path) == 0)
+            return field;
+    }
+    return bound_.emplace_back(path, make<Field>(binder_.bind(path), fields_)).second;
+}
+
+void Model::finish() {
+    if (!needs_sessions_)
+        return;
+    for (const char *id : definition_.texts("new_session_metrics"))
+        session_starters_.push_back(added_metric("new_session_metrics", id));
+}
+
+Json Model::used_definition() const {
+    Vector<Json::Member> used;
+    for (const Component *component : components_)
+        used.emplace_back(component->id, definition_["components"][component->id]);
+    Vector<Json::Member> all{{"components", Json::object(used)}};
+    for (const char *setting :
+         {"session_timeout", "new_session_metrics", "time_zone", "calendar", "first_month", "first_weekday"})
+        all.emplace_back(setting, definition_[setting]);
+    return Json::object(all);
+}
+
+void Model::compute(const window::Batch &batch, std::span<const Input> inputs) {
+    events.read(batch, inputs[person_input], inputs[time_input]);
+    fields_.begin(inputs);
+    for (const Stage stage : {Stage::events, Stage::sessions, Stage::deduplication, Stage::persistence}) {
+        if (stage == Stage::sessions && needs_sessions_) {
+            Marks starts(session_starters_.empty() ? 0 : events.size());
+            for (const Metric *metric : session_starters_)
+                events.groups.for_each_event(
+                    [&](int64 event) { starts[event] |= static_cast<int>(metric->is_carried_by(event)); });
+            events.cut_sessions(session_timeout_, starts);
+        }
+        for (Component *component : components_)
+            component->compute(stage);
+    }
+}
+
+} // namespace feature_ext::journeys

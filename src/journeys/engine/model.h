@@ -1,0 +1,76 @@
+// A data view, as far as one task needs it: a component is read from the definition when it is first asked
+// for, and only those are computed.
+//
+// That serves twice. Writing a query, it checks the definition and finds the fields to fetch. Running the
+// query, it does the work.
+#pragma once
+
+#include "journeys/engine/components.h"
+#include "journeys/engine/fields.h"
+
+namespace feature_ext::journeys {
+
+// The first two inputs of every task.
+enum { person_input, time_input };
+
+class FieldBinder {
+public:
+    // See fields.h.
+    virtual Json bind(const char *field) = 0;
+};
+
+class Model {
+public:
+    Model(const Json &definition, FieldBinder &binder);
+
+    Dimension *dimension(const char *id);
+    Metric *metric(const char *id);
+    // A metric that has amounts, for the setting of this name.
+    Metric *added_metric(const char *setting, const char *id);
+    Field *field(const char *path);
+    void need(Scope scope) { needs_sessions_ = needs_sessions_ || scope == Scope::session; }
+    // Comes after all of those.
+    void finish();
+
+    bool uses(const char *id) const { return find(id) != nullptr; }
+    // The definition without what was not asked for.
+    Json used_definition() const;
+
+    // Leaves garbage in the current memory context, which must last as long as the batch.
+    void compute(const window::Batch &batch, std::span<const Input> inputs);
+
+    // Chooses each element of the level in each marked event, and calls `visit(event, element)`.
+    template <typename Visit>
+    void for_each_element(Level &level, const Marks *marks, const Visit &visit) {
+        events.groups.for_each_event([&](int64 event) {
+            if (marks != nullptr && (*marks)[event] == 0)
+                return;
+            events.level.chosen = event;
+            level.for_each_choice([&](int64 element) { visit(event, element); });
+        });
+    }
+
+    MemoryContext memory = CurrentMemoryContext;
+    Values values;
+    Events events;
+    Calendar calendar;
+
+private:
+    Component *find(const char *id) const;
+    Json settings_of(const char *id, const char *kind) const;
+    template <typename Make>
+    Component *component(const char *id, const Make &make_one);
+
+    Json definition_;
+    FieldBinder &binder_;
+    Fields fields_{events, values};
+    Vector<std::pair<const char *, Field *>> bound_;
+    Vector<Component *> components_; // each after those that it reads
+    Vector<const char *> unfinished_;
+
+    int64 session_timeout_;
+    bool needs_sessions_ = false;
+    Vector<Metric *> session_starters_;
+};
+
+} // namespace feature_ext::journeys

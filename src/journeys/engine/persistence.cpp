@@ -1,0 +1,107 @@
+#include "journeys/engine/persistence.h"
+
+#include "journeys/errors.h"
+#include "kernels/attribution.h"
+
+namespace feature_ext::journeys {
+
+using kernels::End;
+using kernels::Frame;
+
+Extent Extent::read(const char *setting, const char *text, Model &model) {
+    if (strpbrk(text, "0123456789") != nullptr)
+        return {Scope::person, duration_of(setting, text)};
+    const bool is_session = pg_strcasecmp(text, "session") == 0;
+    if (!is_session && pg_strcasecmp(text, "person") != 0)
+        fail_setting(psprintf("%s \"%s\" is not known", setting, text),
+                     "Write \"session\", \"person\", or an interval such as \"30 days\".");
+    model.need(is_session ? Scope::session : Scope::person);
+    return {is_session ? Scope::session : Scope::person};
+}
+
+Persistence::Persistence(const Json &settings, const ValueColumn &set, Model &model)
+    : model_(model), set_(set), allocation_(static_cast<Allocation>(
+                                    choose("allocation", settings.text("allocation"),
+                                           {"most_recent", "original", "all", "first_known", "last_known"}))),
+      values_{allocation_ == Allocation::all ? &all_values_ : set.level} {
+    if (set.level->parent != nullptr)
+        fail(ERRCODE_FEATURE_NOT_SUPPORTED, "the values of an array cannot persist",
+             "Leave out \"allocation\", or give the metric an \"attribution\".");
+    all_values_.parent = set.level;
+
+    constexpr std::string_view prefix = "metric:";
+    const char *expiration = settings.text_or("expiration", "session");
+    if (pg_strncasecmp(expiration, prefix.data(), prefix.size()) == 0)
+        ended_by_ = model.added_metric("expiration", expiration + prefix.size());
+    else
+        extent_ = Extent::read("expiration", expiration, model);
+    if ((ended_by_ != nullptr || extent_.duration) && allocation_ > Allocation::original)
+        fail_setting(
+            psprintf("allocation \"%s\" cannot expire at \"%s\"", settings.text("allocation"), expiration),
+            "Its expiration is \"session\" or \"person\".");
+}
+
+// `source_of(frame)` is the event whose value the frame's own event gets.
+template <typename Source>
+void Persistence::carry(const Source &source_of) {
+    const bool looks_ahead = allocation_ >= Allocation::first_known;
+    values_.ids.resize(set_.ids.size());
+    model_.events.groups.for_each(extent_.scope, [&](Span group) {
+        for (int64 event = group.begin; event < group.end; ++event) {
+            const Span rows{group.begin, looks_ahead ? group.end : event + 1};
+            const int64 source = source_of(Frame{event, group, rows, {}, false});
+            values_.ids[event] = source == kernels::no_row ? no_value : set_.ids[source];
+        }
+    });
+}
+
+// Only a value that is taken up starts the clock, so this is no search among touches.
+void Persistence::carry_for_a_time(int64 duration) {
+    const Vector<int64> &times = model_.events.times;
+    int64 source = kernels::no_row;
+    carry([&](const Frame &frame) {
+        if (source < frame.partition.begin || kernels::elapsed(times[source], times[frame.row]) > duration)
+            source = kernels::no_row;
+        const bool is_taken = source == kernels::no_row || allocation_ == Allocation::most_recent;
+        if (is_taken && set_.ids[frame.row] != no_value)
+            source = frame.row;
+        return source;
+    });
+}
+
+void Persistence::gather_all() {
+    FirstSightings sightings;
+    values_.ids.clear();
+    all_values_.within.assign(model_.events.size(), {});
+    model_.events.groups.for_each(extent_.scope, [&](Span group) {
+        const int64 first = std::ssize(values_.ids);
+        for (int64 event = group.begin; event < group.end; ++event) {
+            const ValueId id = set_.ids[event];
+            if (id != no_value && sightings.is_first(id, group))
+                values_.ids.push_back(id);
+            all_values_.within[event] = {first, std::ssize(values_.ids)};
+        }
+    });
+    all_values_.size = std::ssize(values_.ids);
+}
+
+void Persistence::compute() {
+    if (allocation_ == Allocation::all)
+        return gather_all();
+    if (extent_.duration)
+        return carry_for_a_time(*extent_.duration);
+
+    const auto sets_value = [this](int64 event) { return set_.ids[event] != no_value; };
+    const auto follows_end = [this](int64 event) {
+        return ended_by_ != nullptr && ended_by_->is_carried_by(event - 1);
+    };
+    const auto carry_from = [&](auto touch) {
+        carry([&](const Frame &frame) { return touch.in(frame, sets_value, follows_end); });
+    };
+    if (allocation_ == Allocation::original || allocation_ == Allocation::first_known)
+        carry_from(kernels::TouchInSegment<End::first>());
+    else
+        carry_from(kernels::TouchInSegment<End::last>());
+}
+
+} // namespace feature_ext::journeys

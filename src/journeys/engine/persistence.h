@@ -1,0 +1,33 @@
+// Allocation: carries the values of a dimension to other events of the same person.
+#pragma once
+
+#include "journeys/engine/model.h"
+
+namespace feature_ext::journeys {
+
+class Persistence {
+public:
+    // The dimension must have one value for each event.
+    Persistence(const Json &settings, const ValueColumn &set, Model &model);
+
+    const ValueColumn &values() const { return values_; }
+    void compute();
+
+private:
+    enum class Allocation { most_recent, original, all, first_known, last_known };
+
+    template <typename Source>
+    void carry(const Source &source_of);
+    void carry_for_a_time(int64 duration);
+    void gather_all();
+
+    Model &model_;
+    const ValueColumn &set_;
+    Allocation allocation_;
+    Extent extent_;
+    const Metric *ended_by_ = nullptr;
+    Level all_values_; // each event has those of its session or person so far
+    ValueColumn values_;
+};
+
+} // namespace feature_ext::journeys

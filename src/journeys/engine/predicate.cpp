@@ -1,0 +1,297 @@
+#include "journeys/engine/predicate.h"
+
+#include "journeys/errors.h"
+
+namespace feature_ext::journeys {
+namespace {
+
+using Kind = Predicate::Kind;
+using Step = SequenceDefinition::Step;
+using Limit = SequenceDefinition::Limit;
+
+constexpr int deepest_nesting = 100;
+
+std::string_view function_of(const Json &node) {
+    if (!node.is_object())
+        fail_setting(psprintf("a part of a filter must be a JSON object, not %s", node.printed()),
+                     "filter_rule, filter_con and filter_seq make them.");
+    return node.text("func");
+}
+
+bool is_logic_group(std::string_view function) {
+    return function == "sequence-and" || function == "sequence-or";
+}
+
+bool stands_between_steps(std::string_view function) {
+    return function.ends_with("-restriction") || function == "exclude-next-checkpoint";
+}
+
+Vector<Json> parts_of(const Json &node, const char *key) {
+    Vector<Json> parts = node.items(key);
+    if (parts.empty())
+        fail_setting(psprintf("\"%s\" of a filter's \"%s\" cannot be empty", key, node.text("func")));
+    return parts;
+}
+
+// From "variables/page" or "metrics/orders".
+const char *id_in(const Json &reference, std::string_view prefix) {
+    const char *name = reference.text("name");
+    return std::string_view(name).starts_with(prefix) ? name + prefix.size() : name;
+}
+
+class Reader {
+public:
+    Reader(Model &model, bool is_include, const char *own_id)
+        : model_(model), is_include_(is_include), own_id_(own_id) {}
+
+    const Predicate *predicate(const Json &node, Scope scope, int depth);
+
+private:
+    static int deeper(int depth);
+    const Predicate *container(const Json &node, int depth);
+    const Rule *rule(const Json &node);
+    void read_subject(const Json &node, Rule &rule);
+    void read_dimension(const Json &reference, const Json &subject, Rule &rule);
+    void check_subject(const Rule &rule) const;
+    bool is_own(const char *id) const { return own_id_ != nullptr && strcmp(id, own_id_) == 0; }
+
+    const SequenceDefinition *sequence(const Json &node, Scope scope, int depth);
+    void read_stream(const Json &node, SequenceDefinition &sequence, int depth);
+    Step step(const Json &node, Scope scope, int depth);
+    Limit limit(const Json &node);
+
+    Model &model_;
+    bool is_include_;
+    const char *own_id_;
+};
+
+int Reader::deeper(int depth) {
+    if (depth >= deepest_nesting)
+        fail(ERRCODE_STATEMENT_TOO_COMPLEX,
+             psprintf("a filter cannot be nested more than %d levels deep", deepest_nesting));
+    CHECK_FOR_INTERRUPTS();
+    check_stack_depth();
+    return depth + 1;
+}
+
+const Predicate *Reader::predicate(const Json &node, Scope scope, int depth) {
+    depth = deeper(depth);
+    if (node["func"].is_null() && node["definition"].is_object())
+        return predicate(node["definition"], scope, depth);
+    const std::string_view function = function_of(node);
+    if (function == "segment")
+        return predicate(node["container"], scope, depth);
+    if (function == "container")
+        return container(node, depth);
+    if (function == "without")
+        return make<Predicate>(Predicate{Kind::negation, {predicate(node["pred"], scope, depth)}});
+    if (function == "and" || function == "or") {
+        auto *list = make<Predicate>(Predicate{function == "and" ? Kind::all_of : Kind::any_of});
+        for (const Json &part : parts_of(node, "preds"))
+            list->parts.push_back(predicate(part, scope, depth));
+        return list;
+    }
+    if (stands_between_steps(function))
+        fail_setting(
+            psprintf("\"%s\" can only stand between the steps of an ordered sequence", function.data()));
+    if (function.starts_with("sequence"))
+        return make<Predicate>(Predicate{.kind = Kind::sequence, .sequence = sequence(node, scope, depth)});
+    return make<Predicate>(Predicate{.kind = Kind::rule, .rule = rule(node)});
+}
+
+const Predicate *Reader::container(const Json &node, int depth) {
+    const Scope scope = scope_named("context", node.text("context"));
+    if (is_include_ && scope != Scope::event)
+        fail_setting(
+            psprintf("include tests single events, so its context cannot be \"%s\"", name_of(scope)));
+    model_.need(scope);
+    return make<Predicate>(Predicate{Kind::container, {predicate(node["pred"], scope, depth)}, scope});
+}
+
+void Reader::read_dimension(const Json &reference, const Json &subject, Rule &rule) {
+    const char *id = id_in(reference, "variables/");
+    if (is_own(id))
+        return;
+    rule.subject = Rule::Subject::dimension;
+    rule.dimension = model_.dimension(id);
+    const Json allocation = (subject["allocation-model"].is_null() ? reference : subject)["allocation-model"];
+    if (allocation.is_null())
+        return;
+    rule.reading = static_cast<Rule::Reading>(
+        choose("allocation-model", allocation.text("func"),
+               {"allocation-repeating", "allocation-instance", "allocation-dedupedInstance"}));
+    if (rule.reading == Rule::Reading::nonrepeating) {
+        const char *context = allocation.text_or("context", "visitors");
+        rule.reading_scope =
+            strcmp(context, "sessions") == 0 ? Scope::session : scope_named("context", context);
+        model_.need(rule.reading_scope);
+    }
+}
+
+void Reader::read_subject(const Json &node, Rule &rule) {
+    enum { attribute, distinct_count };
+    const Json subject = node["val"].is_null() ? node["evt"] : node["val"];
+    if (subject.is_null())
+        return;
+    const int kind =
+        choose("subject of a rule", subject.text("func"), {"attr", "total-distinct", "total", "event"});
+    if (kind == attribute)
+        return read_dimension(subject, subject, rule);
+    if (kind == distinct_count) {
+        read_dimension(subject["field"], subject, rule);
+        rule.subject = Rule::Subject::distinct_count;
+        return;
+    }
+    const char *id = id_in(subject["evt"].is_null() ? subject : subject["evt"], "metrics/");
+    if (is_own(id))
+        return;
+    rule.subject = Rule::Subject::metric;
+    rule.metric = is_include_ ? model_.added_metric("include", id) : model_.metric(id);
+}
+
+void Reader::check_subject(const Rule &rule) const {
+    using enum Rule::Subject;
+    const char *verb = rule.verb.full_name();
+    const bool compares = rule.verb.operation != Verb::Operation::exists;
+    if (rule.subject == own_value && !is_include_)
+        fail_setting(psprintf("a rule with verb \"%s\" names no dimension or metric", verb));
+    if (is_include_ && (rule.subject == distinct_count || rule.reading == Rule::Reading::nonrepeating))
+        fail_setting("include tests single events, so it cannot count distinct values or look for repeats");
+    if (!rule.verb.compares_numbers &&
+        (rule.subject == distinct_count || (rule.subject == metric && compares)))
+        fail_setting(psprintf("verb \"%s\" cannot compare the %s \"%s\"", verb,
+                              rule.subject == metric ? "total of" : "distinct count of",
+                              rule.subject == metric ? rule.metric->id : rule.dimension->id),
+                     "The verbs for numbers are eq, not-eq, lt, le, gt, ge, eq-any-of and not-eq-any-of.");
+    if (rule.subject != dimension)
+        return;
+    if (rule.verb.compares_numbers && rule.dimension->is_bucketed)
+        fail_setting(
+            psprintf("verb \"%s\" compares numbers, but the values of \"%s\" are the labels of buckets", verb,
+                     rule.dimension->id));
+    if (is_include_ && rule.dimension->needs_sessions_to_be_set)
+        fail_setting(
+            psprintf("include cannot test \"%s\", because sessions are found after it", rule.dimension->id));
+}
+
+const Rule *Reader::rule(const Json &node) {
+    auto *rule = make<Rule>(Rule{Verb::named(node.text("func"))});
+    rule->verb.ignores_case = rule->verb.ignores_case && !is_include_;
+    read_subject(node, *rule);
+    check_subject(*rule);
+    const bool tests_dates = rule->subject == Rule::Subject::dimension && rule->dimension->period;
+    rule->comparison =
+        make<Comparison>(node, rule->verb, model_.values, tests_dates ? &model_.calendar : nullptr);
+    return rule;
+}
+
+const SequenceDefinition *Reader::sequence(const Json &node, Scope scope, int depth) {
+    if (is_include_)
+        fail_setting("include tests single events, so it cannot hold a sequence");
+    auto *sequence = make<SequenceDefinition>(SequenceDefinition{scope});
+    if (is_logic_group(function_of(node))) {
+        sequence->steps.push_back(step(node, scope, depth));
+        sequence->gaps.emplace_back();
+        return sequence;
+    }
+    sequence->keep = static_cast<kernels::Keep>(
+        choose("sequence", node.text("func"), {"sequence", "sequence-suffix", "sequence-prefix"}));
+    if (sequence->keep != kernels::Keep::whole) {
+        sequence->scope = scope_named("context", node.text_or("context", name_of(scope)));
+        model_.need(sequence->scope);
+    }
+    read_stream(node, *sequence, depth);
+    for (const SequenceDefinition::Gap *gap : {&sequence->gaps.front(), &sequence->gaps.back()}) {
+        if (!gap->limits.empty() && (gap->excluded.members.empty() || sequence->steps.empty()))
+            fail_setting("a limit in a sequence needs a step on each side, of which one may be excluded");
+    }
+    return sequence;
+}
+
+void Reader::read_stream(const Json &node, SequenceDefinition &sequence, int depth) {
+    depth = deeper(depth);
+    bool excludes_next = false;
+    for (const Json &item : parts_of(node, "stream")) {
+        const std::string_view function = function_of(item);
+        if (function == "exclude-next-checkpoint") {
+            excludes_next = true;
+        } else if (stands_between_steps(function)) {
+            sequence.gaps.back().limits.push_back(limit(item));
+        } else if (function == "sequence") {
+            if (excludes_next)
+                fail(ERRCODE_FEATURE_NOT_SUPPORTED, "a sequence cannot be an excluded step by itself",
+                     "Put it in a \"visits\" container.");
+            read_stream(item, sequence, depth);
+        } else if (std::exchange(excludes_next, false)) {
+            sequence.gaps.back().excluded.members.push_back(step(item, sequence.scope, depth));
+        } else {
+            sequence.steps.push_back(step(item, sequence.scope, depth));
+            sequence.gaps.emplace_back();
+        }
+    }
+    if (excludes_next)
+        fail_setting("\"exclude-next-checkpoint\" has no step after it");
+}
+
+Step Reader::step(const Json &node, Scope scope, int depth) {
+    depth = deeper(depth);
+    const std::string_view function = function_of(node);
+    if (function == "container" && is_logic_group(function_of(node["pred"])))
+        return step(node["pred"], scope, depth);
+    if (is_logic_group(function)) {
+        Step group{function == "sequence-and" ? kernels::Step::Kind::all_of : kernels::Step::Kind::any_of};
+        for (const Json &member : parts_of(node, "checkpoints"))
+            group.members.push_back(step(member, scope, depth));
+        return group;
+    }
+    const Json holder = function == "without" ? node["pred"] : node;
+    const Scope own =
+        function_of(holder) == "container" ? scope_named("context", holder.text("context")) : Scope::event;
+    const Scope taken = std::min(own, scope);
+    return {taken == Scope::event ? kernels::Step::Kind::event : kernels::Step::Kind::span,
+            predicate(node, taken, depth), taken};
+}
+
+Limit Reader::limit(const Json &node) {
+    enum { time, container };
+    Limit limit{choose("limit", node.text("limit"), {"within", "after"}) == 0, Limit::Unit::values,
+                node.integer("count")};
+    if (limit.count < 0)
+        fail_setting(psprintf("the count of a limit cannot be negative, as %d is", node.integer("count")));
+    const int kind = choose("limit", node.text("func"),
+                            {"time-restriction", "container-restriction", "dimension-restriction"});
+    if (kind == time) {
+        constexpr int first_in_months = 4;
+        constexpr std::array<int64, 7> sizes{
+            USECS_PER_MINUTE, USECS_PER_HOUR, USECS_PER_DAY, 7 * USECS_PER_DAY, 1, 3, 12};
+        const int unit =
+            choose("unit", node.text("unit"), {"minute", "hour", "day", "week", "month", "quarter", "year"});
+        limit.unit = unit < first_in_months ? Limit::Unit::microseconds : Limit::Unit::months;
+        limit.count = std::min(limit.count, PG_INT64_MAX / sizes[unit]) * sizes[unit];
+    } else if (kind == container) {
+        const bool in_events =
+            choose("container of a limit", node.text("container"), {"hits", "visits"}) == 0;
+        limit.unit = in_events ? Limit::Unit::events : Limit::Unit::sessions;
+        model_.need(in_events ? Scope::event : Scope::session);
+    } else {
+        limit.dimension = model_.dimension(id_in(node["attribute"], "variables/"));
+    }
+    return limit;
+}
+
+} // namespace
+
+bool Predicate::reads(Rule::Subject subject) const {
+    return (rule != nullptr && rule->subject == subject) ||
+           std::ranges::any_of(parts, [subject](const Predicate *part) { return part->reads(subject); });
+}
+
+const Predicate *read_filter(const Json &filter, Model &model) {
+    return Reader(model, false, nullptr).predicate(filter, Scope::event, 0);
+}
+
+const Predicate *read_include(const Json &test, const char *own_id, Model &model) {
+    return Reader(model, true, own_id).predicate(test, Scope::event, 0);
+}
+
+} // namespace feature_ext::journeys

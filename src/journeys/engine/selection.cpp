@@ -1,0 +1,62 @@
+#include "journeys/engine/selection.h"
+
+#include "journeys/errors.h"
+
+namespace feature_ext::journeys {
+namespace {
+
+Span range_from(const Json &task) {
+    const Vector<Json> days = task.items("date_range");
+    if (days.size() != 2)
+        fail_setting("date_range must hold two dates, the first day and the last",
+                     "Write '{2024-01-01,2024-01-31}'. NULL leaves an end open.");
+    const Timestamp first = days[0].is_null() ? DT_NOBEGIN : time_from_text(days[0].as_text("date_range"));
+    const Timestamp last = days[1].is_null() ? DT_NOEND : time_from_text(days[1].as_text("date_range"));
+    if (first > last)
+        fail_setting(
+            psprintf("date_range ends on %s, before it starts on %s", days[1].plain(), days[0].plain()));
+    return {first, TIMESTAMP_NOT_FINITE(last) ? last : last + USECS_PER_DAY};
+}
+
+} // namespace
+
+Selection::Selection(const Json &task, Model &model) : model_(model) {
+    if (!task["date_range"].is_null())
+        range_ = range_from(task);
+    for (const Json &filter : task.items("filters"))
+        filters_.push_back(read_filter(filter, model));
+}
+
+void Selection::clip(std::span<const Span> groups, Span range, Vector<Span> &clipped) const {
+    const int64 *times = model_.events.times.data();
+    const auto first_from = [&](Span group, Timestamp local) {
+        return std::partition_point(times + group.begin, times + group.end,
+                                    [&](int64 time) { return model_.calendar.local(time) < local; }) -
+               times;
+    };
+    clipped.clear();
+    for (const Span group : groups) {
+        if (const Span part{first_from(group, range.begin), first_from(group, range.end)}; !part.empty())
+            clipped.push_back(part);
+    }
+}
+
+void Selection::compute() {
+    if (range_) {
+        clip(model_.events.groups.people, *range_, in_range_.people);
+        clip(model_.events.groups.sessions, *range_, in_range_.sessions);
+    }
+    selected_.assign(model_.events.size(), 0);
+    for (const Span person : visible().people)
+        std::fill(selected_.begin() + person.begin, selected_.begin() + person.end, 1);
+    for (const Predicate *filter : filters_)
+        std::ranges::copy(passing(*filter), selected_.begin());
+}
+
+Marks Selection::passing(const Predicate &filter) const {
+    Marks marks = FilterJudge(model_.events, model_.calendar, visible()).judge(filter, Scope::event);
+    std::ranges::transform(marks, selected_, marks.begin(), std::bit_and());
+    return marks;
+}
+
+} // namespace feature_ext::journeys

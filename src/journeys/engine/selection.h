@@ -1,0 +1,30 @@
+// The events that a task counts: those of its "date_range" that pass all of its "filters".
+#pragma once
+
+#include "journeys/engine/filter.h"
+
+namespace feature_ext::journeys {
+
+class Selection {
+public:
+    Selection(const Json &task, Model &model);
+
+    // These three are of the current batch, once this has been called.
+    void compute();
+    const Marks &selected() const { return selected_; }
+    // All that is in the date range.
+    const Groups &visible() const { return range_ ? in_range_ : model_.events.groups; }
+    // The selected events that pass one more filter.
+    Marks passing(const Predicate &filter) const;
+
+private:
+    void clip(std::span<const Span> groups, Span range, Vector<Span> &clipped) const;
+
+    Model &model_;
+    std::optional<Span> range_; // of local times
+    Vector<const Predicate *> filters_;
+    Groups in_range_;
+    Marks selected_;
+};
+
+} // namespace feature_ext::journeys

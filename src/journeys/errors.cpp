@@ -1,0 +1,32 @@
+#include "journeys/errors.h"
+
+namespace feature_ext::journeys {
+
+void fail(int sqlstate, const char *message, const char *hint) {
+    ereport(ERROR, errcode(sqlstate), errmsg("%s", message), hint != nullptr ? errhint("%s", hint) : 0);
+    pg_unreachable();
+}
+
+int choose(const char *setting, const char *given, std::initializer_list<const char *> names) {
+    for (const char *const &name : names) {
+        if (pg_strcasecmp(given, name) == 0)
+            return static_cast<int>(&name - names.begin());
+    }
+    const char *listed = nullptr;
+    for (const char *name : names)
+        listed = listed == nullptr ? name : psprintf("%s, %s", listed, name);
+    fail_setting(psprintf("%s \"%s\" is not known", setting, given),
+                 psprintf("The choices are: %s.", listed));
+}
+
+ErrorContext::ErrorContext(const char *kind, const char *name) : kind_(kind), name_(name) {
+    callback_.callback = [](void *self) {
+        const auto *context = static_cast<const ErrorContext *>(self);
+        errcontext("%s \"%s\"", context->kind_, context->name_);
+    };
+    callback_.arg = this;
+    callback_.previous = error_context_stack;
+    error_context_stack = &callback_;
+}
+
+} // namespace feature_ext::journeys

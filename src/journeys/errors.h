@@ -1,0 +1,38 @@
+// How mistakes in definitions and reports are reported.
+#pragma once
+
+#include "pg/postgres.h"
+
+#include <initializer_list>
+
+namespace feature_ext::journeys {
+
+[[noreturn]] void fail(int sqlstate, const char *message, const char *hint = nullptr);
+
+[[noreturn]] inline void fail_setting(const char *message, const char *hint = nullptr) {
+    fail(ERRCODE_INVALID_PARAMETER_VALUE, message, hint);
+}
+
+// The place of `given` among the names, in any letter case. If it is none of them, the error lists them.
+int choose(const char *setting, const char *given, std::initializer_list<const char *> names);
+
+inline bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
+    return std::ranges::find(names, name) != names.end();
+}
+
+// Adds `kind "name"` to the context of errors until the end of the scope. Skipping the destructor is
+// harmless, because error recovery sets the context itself.
+class ErrorContext {
+public:
+    ErrorContext(const char *kind, const char *name);
+    ~ErrorContext() { error_context_stack = callback_.previous; }
+    ErrorContext(const ErrorContext &) = delete;
+    ErrorContext &operator=(const ErrorContext &) = delete;
+
+private:
+    ErrorContextCallback callback_{};
+    const char *kind_;
+    const char *name_;
+};
+
+} // namespace feature_ext::journeys

@@ -1,0 +1,47 @@
+#include "journeys/query/call.h"
+
+#include "journeys/errors.h"
+#include "journeys/query/field_path.h"
+#include "journeys/tasks/task.h"
+
+namespace feature_ext::journeys {
+
+CallWriter::CallWriter(const DataView &dataview, Source &source)
+    : source_(source), model_(dataview.definition, *this) {}
+
+int CallWriter::input_for(const char *expression) {
+    const size_t place = std::ranges::find(inputs_, std::string_view(expression)) - inputs_.begin();
+    if (place == inputs_.size())
+        inputs_.push_back(expression);
+    return static_cast<int>(place);
+}
+
+Json CallWriter::bind(const char *field) {
+    const FieldSource found = find_field(source_, field);
+    Vector<Json> lookups;
+    for (const char *lookup : found.lookups)
+        lookups.emplace_back(input_for(lookup));
+    const Json binding = Json::object({{"input", input_for(found.input)},
+                                       {"type", found.type},
+                                       {"within", found.within.empty() ? Json() : Json::array(found.within)},
+                                       {"lookups", lookups.empty() ? Json() : Json::array(lookups)}});
+    return bindings_.emplace_back(field, binding).second;
+}
+
+const char *CallWriter::write(const Json &task) {
+    const Oid type = make_task(task, model_)->result_type();
+    // Two arguments are the result's type and the plan.
+    if (inputs_.size() + 2 > FUNC_MAX_ARGS)
+        fail(ERRCODE_TOO_MANY_ARGUMENTS,
+             psprintf("one report, or the arrays of one data view, cannot read more than %d fields",
+                      FUNC_MAX_ARGS - 4));
+    SqlList arguments;
+    arguments.add(cast_sql("NULL", type));
+    arguments.add(
+        json_literal(model_.used_definition().with({{"task", task}, {"fields", Json::object(bindings_)}})));
+    for (const char *input : inputs_)
+        arguments.add(input);
+    return psprintf("feature_ext.journey(%s) OVER w", arguments.text());
+}
+
+} // namespace feature_ext::journeys

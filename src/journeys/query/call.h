@@ -1,0 +1,33 @@
+// Writes the calls of feature_ext.journey.
+#pragma once
+
+#include "journeys/catalog/dataview.h"
+#include "journeys/engine/model.h"
+#include "journeys/query/source.h"
+
+namespace feature_ext::journeys {
+
+// A model whose fields come from a source.
+class CallWriter final : private FieldBinder {
+public:
+    CallWriter(const DataView &dataview, Source &source);
+
+    Model &model() { return model_; }
+    // Checks the task, and returns its call over the source's window. Only one may be written.
+    const char *write(const Json &task);
+
+private:
+    Json bind(const char *field) override;
+    int input_for(const char *expression);
+
+    Source &source_;
+    Vector<const char *> inputs_{Source::person, Source::time};
+    Vector<Json::Member> bindings_;
+    Model model_;
+};
+
+inline const char *call_for(const Json &task, const DataView &dataview, Source &source) {
+    return make<CallWriter>(dataview, source)->write(task);
+}
+
+} // namespace feature_ext::journeys

@@ -1,0 +1,255 @@
+#include "journeys/query/field_path.h"
+
+#include "journeys/errors.h"
+#include "pg/names.h"
+#include "pg/nodes.h"
+#include "pg/tables.h"
+
+extern "C" {
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
+}
+
+namespace feature_ext::journeys {
+namespace {
+
+// A name, or null for [].
+using Path = std::span<const char *const>;
+using Names = Vector<const char *>;
+
+constexpr size_t longest_path = 100;
+
+[[noreturn]] void fail_syntax(const char *path) {
+    fail_setting(psprintf("field \"%s\" is malformed", path),
+                 "Join names with dots, and put [] after each array. Put a name that has a dot or a bracket "
+                 "in double quotes.");
+}
+
+const char *take_name(std::string_view &rest, const char *path) {
+    if (!rest.starts_with('"')) {
+        const std::string_view name = rest.substr(0, rest.find_first_of(".["));
+        rest.remove_prefix(name.size());
+        return pnstrdup(name.data(), name.size());
+    }
+    StringInfo name = makeStringInfo();
+    while (rest.starts_with('"')) {
+        const size_t end = rest.find('"', 1);
+        if (end == std::string_view::npos)
+            fail_syntax(path);
+        // A doubled quote stands for one.
+        appendBinaryStringInfo(name, rest.data() + 1,
+                               static_cast<int>(end - (rest.substr(end).starts_with("\"\"") ? 0 : 1)));
+        rest.remove_prefix(end + 1);
+    }
+    return name->data;
+}
+
+Names parse_path(const char *path) {
+    Names parts;
+    for (std::string_view rest = path;; rest.remove_prefix(1)) {
+        if (*parts.emplace_back(take_name(rest, path)) == '\0')
+            fail_syntax(path);
+        for (; rest.starts_with("[]"); rest.remove_prefix(2))
+            parts.push_back(nullptr);
+        if (parts.size() > longest_path)
+            fail(ERRCODE_STATEMENT_TOO_COMPLEX,
+                 psprintf("a field cannot have more than %zu parts", longest_path));
+        if (rest.empty())
+            return parts;
+        if (!rest.starts_with('.'))
+            fail_syntax(path);
+    }
+}
+
+// The name as it is really spelled, or null. An exact match comes first.
+const char *spelling_of(const char *name, std::span<const char *const> known) {
+    auto found = std::ranges::find(known, std::string_view(name));
+    if (found == known.end())
+        found = std::ranges::find_if(known, [name](const char *other) { return same_name(name, other); });
+    return found != known.end() ? *found : nullptr;
+}
+
+bool has_parts(Oid type) {
+    return type == JSONBOID || type == JSONOID || OidIsValid(get_typ_typrelid(type));
+}
+
+// Outside arrays, a path is followed in SQL. The first array goes to the window function as jsonb, and the
+// rest of the path with it.
+struct Place {
+    const char *sql;
+    Oid type;
+    Vector<Names> within = {};
+    Names lookups = {};
+};
+
+class Finder {
+public:
+    Finder(Source &source, const char *path, size_t lookups)
+        : source_(source), path_(path), lookups_(lookups) {}
+
+    Place find() const;
+
+private:
+    [[noreturn]] void fail_missing(const char *reason) const;
+    Place follow(Place place, Path rest) const;
+    void enter_member(Place &place, const char *name) const;
+    void enter_array(Place &place) const;
+    Place look_up(size_t lookup, Path rest) const;
+
+    Source &source_;
+    const char *path_;
+    size_t lookups_; // how many may be used
+};
+
+void Finder::fail_missing(const char *reason) const {
+    fail(ERRCODE_UNDEFINED_OBJECT, psprintf("field \"%s\" does not exist", path_), reason);
+}
+
+void Finder::enter_member(Place &place, const char *name) const {
+    const bool is_json = place.type == JSONBOID;
+    if (!is_json) {
+        if (type_is_array(place.type))
+            fail_missing(psprintf("What comes before \"%s\" is an array, so it needs [].", name));
+        const Oid composite = get_typ_typrelid(place.type);
+        Names members;
+        for (const String *member : each<String>(OidIsValid(composite) ? column_names_of(composite) : NIL))
+            members.push_back(member->sval);
+        const char *member = spelling_of(name, members);
+        if (member == nullptr)
+            fail_missing(psprintf("Type %s has no member \"%s\".", format_type_be(place.type), name));
+        place.type = getBaseType(get_atttype(composite, get_attnum(composite, name = member)));
+    }
+    if (!place.within.empty())
+        place.within.back().push_back(name);
+    else if (is_json)
+        place.sql = psprintf("(%s -> %s)", place.sql, text_literal(name));
+    else
+        place.sql = cast_sql(psprintf("(%s).%s", place.sql, quote_identifier(name)), place.type);
+}
+
+void Finder::enter_array(Place &place) const {
+    if (place.type != JSONBOID) {
+        if (!type_is_array(place.type))
+            fail_missing(psprintf("What comes before [] is of type %s, which is no array.",
+                                  format_type_be(place.type)));
+        place.type = getBaseType(get_element_type(place.type));
+        if (place.within.empty())
+            place.sql = psprintf("to_jsonb(%s)", place.sql);
+    }
+    place.within.emplace_back();
+}
+
+Place Finder::follow(Place place, Path rest) const {
+    for (;; rest = rest.subspan(1)) {
+        if (place.type == JSONOID) {
+            place.sql = place.within.empty() ? cast_sql(place.sql, JSONBOID) : place.sql;
+            place.type = JSONBOID;
+        }
+        if (rest.empty())
+            break;
+        rest.front() != nullptr ? enter_member(place, rest.front()) : enter_array(place);
+    }
+    if (type_is_array(place.type))
+        fail_setting(psprintf("field \"%s\" is an array", path_),
+                     psprintf("Write \"%s[]\" for its elements.", path_));
+    return place;
+}
+
+Place Finder::look_up(size_t lookup, Path rest) const {
+    const LookupDataset &table = source_.connection().lookups[lookup];
+    Names columns;
+    for (const SourceTable::Column &column : table.columns)
+        columns.push_back(column.name);
+    const char *name = rest.empty() || rest.front() == nullptr ? nullptr : spelling_of(rest.front(), columns);
+    if (name == nullptr)
+        fail_missing(psprintf("Lookup \"%s\" has no such column. refresh_connection() takes in new ones.",
+                              table.name));
+    const AttrNumber column = table.column_named(name)->number;
+    const auto follow_from = [&](const char *alias) {
+        return follow(
+            {cast_sql(table.column_sql(alias, column), table.type_of(column)), table.type_of(column)},
+            rest.subspan(1));
+    };
+
+    check_stack_depth();
+    Place key = Finder(source_, table.matching_key, lookup).find();
+    if (key.within.empty())
+        return follow_from(source_.join(lookup, {key.sql, key.type}));
+
+    // Elements are looked up in one object that holds the whole table.
+    const Place value = follow_from("l");
+    if (!value.within.empty())
+        fail(ERRCODE_FEATURE_NOT_SUPPORTED,
+             psprintf("field \"%s\" is in an array of a lookup whose matching key is in an array", path_));
+    table.check_key();
+    const char *key_column = table.column_sql("l", table.column_named(table.key)->number);
+    key.lookups.push_back(psprintf("(SELECT jsonb_object_agg(%s, %s) FROM %s AS l WHERE %s IS NOT NULL)",
+                                   cast_sql(key_column, TEXTOID), value.sql,
+                                   qualified_table_name(table.relation), key_column));
+    key.type = value.type;
+    return key;
+}
+
+Place Finder::find() const {
+    Names columns{"person_id", "timestamp", "dataset_id"};
+    columns.insert(columns.end(), source_.column_names().begin(), source_.column_names().end());
+    const Names parts =
+        std::ranges::count(columns, std::string_view(path_)) > 0 ? Names{path_} : parse_path(path_);
+    const Path rest = Path(parts).subspan(1);
+
+    Names lookups;
+    for (const LookupDataset &lookup : std::span(source_.connection().lookups).first(lookups_))
+        lookups.push_back(lookup.name);
+    const char *lookup = spelling_of(parts.front(), lookups);
+    // A column may share its name with the table that looks it up.
+    if (const char *name = spelling_of(parts.front(), columns)) {
+        const Expression column = source_.column(name);
+        if (lookup == nullptr || rest.empty() || rest.front() == nullptr || has_parts(column.type))
+            return follow({column.sql, column.type}, rest);
+    }
+    if (lookup == nullptr)
+        fail_missing(psprintf(
+            "The connection has no column or lookup \"%s\". refresh_connection() takes in new columns.",
+            parts.front()));
+    return look_up(std::ranges::find(lookups, lookup) - lookups.begin(), rest);
+}
+
+const char *kind_of(Oid type) {
+    switch (type) {
+    case INT2OID:
+    case INT4OID:
+    case INT8OID:
+    case FLOAT4OID:
+    case FLOAT8OID:
+    case NUMERICOID:
+        return "number";
+    case BOOLOID:
+        return "boolean";
+    case JSONBOID:
+        return "json";
+    default:
+        return "text";
+    }
+}
+
+} // namespace
+
+FieldSource find_field(Source &source, const char *path) {
+    Place place = Finder(source, path, source.connection().lookups.size()).find();
+    // The window function prints each distinct value once, which for these two would differ from a cast.
+    if (place.within.empty() && (place.type == MONEYOID || place.type == BPCHAROID)) {
+        place.type = place.type == MONEYOID ? NUMERICOID : TEXTOID;
+        place.sql = cast_sql(place.sql, place.type);
+    }
+    FieldSource field{place.sql, kind_of(place.type), {}, place.lookups};
+    for (const Names &keys : place.within)
+        field.within.push_back(Json::array(Vector<Json>(keys.begin(), keys.end())));
+    return field;
+}
+
+void check_last_lookup(const Connection &connection) {
+    Source source(connection, false);
+    Finder(source, connection.lookups.back().matching_key, connection.lookups.size() - 1).find();
+}
+
+} // namespace feature_ext::journeys

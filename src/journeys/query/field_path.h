@@ -1,0 +1,20 @@
+// Finds a field, such as product[].warranty[].revenue, among the columns and lookups of a connection.
+#pragma once
+
+#include "journeys/query/source.h"
+
+namespace feature_ext::journeys {
+
+// See engine/fields.h, which reads it.
+struct FieldSource {
+    const char *input; // an expression
+    const char *type;
+    Vector<Json> within;
+    Vector<const char *> lookups; // expressions
+};
+
+FieldSource find_field(Source &source, const char *path);
+// Raises an error unless the last lookup's matching key can be found.
+void check_last_lookup(const Connection &connection);
+
+} // namespace feature_ext::journeys

@@ -1,0 +1,159 @@
+#include "journeys/query/reports.h"
+
+#include "journeys/errors.h"
+#include "journeys/query/call.h"
+#include "journeys/query/search.h"
+
+namespace feature_ext::journeys {
+namespace {
+
+constexpr size_t most_metrics = 1000;
+
+class ReportWriter {
+public:
+    explicit ReportWriter(const DataView &dataview)
+        : source_(dataview.connection, false), call_(dataview, source_) {}
+
+    // A FROM clause that gives the task's cells, as c.
+    const char *cells(const char *kind, const Json &arguments) {
+        const char *call = call_.write(arguments.with({{"kind", kind}}));
+        return psprintf(
+            "(SELECT %s AS cells, feature_ext.rows_left_in_batch() OVER w AS rows_left FROM %s %s) AS j "
+            "JOIN LATERAL unnest(j.cells) AS c ON j.rows_left = 0",
+            call, source_.from(), source_.window());
+    }
+
+    const char *labelled(const char *value, const char *dimension) {
+        const char *label = call_.model().dimension(dimension)->no_value_label;
+        return label == nullptr ? value : psprintf("coalesce(%s, %s)", value, text_literal(label));
+    }
+
+private:
+    Source source_;
+    CallWriter call_;
+};
+
+// How many values to keep at each level, or 0 for all.
+Vector<int64> tops_of(const Json &arguments, std::span<const char *const> dimensions) {
+    Vector<int64> tops;
+    for (const Json &top : arguments.items("top")) {
+        if (tops.emplace_back(top.as_integer("top")) < 0)
+            fail_setting("top cannot be negative", "0 keeps all values.");
+    }
+    if (tops.size() <= 1)
+        tops.assign(dimensions.size() - (!dimensions.empty() && period_of(dimensions.front()) ? 1 : 0),
+                    tops.empty() ? 0 : tops.front());
+    if (tops.size() + 1 == dimensions.size() && period_of(dimensions.front()))
+        tops.insert(tops.begin(), 0);
+    if (tops.size() != dimensions.size())
+        fail_setting(psprintf("top has %zu numbers for %zu dimensions", tops.size(), dimensions.size()),
+                     "Give one number for all, or one for each.");
+    return tops;
+}
+
+Json searches_of(const Json &arguments) {
+    Vector<Json> tests;
+    for (const Json &search : arguments.items("search"))
+        tests.push_back(search.is_null() ? search : parse_search(search.plain()));
+    return Json::array(tests);
+}
+
+} // namespace
+
+// Every cell learns the totals of the cells above it, and then its rank at each level. A cell takes up its
+// rank even if nothing is left below it.
+const char *freeform_query(const DataView &dataview, const Json &arguments) {
+    const Vector<const char *> dimensions = arguments.texts("dimensions");
+    const Vector<const char *> metrics = arguments.texts("metrics");
+    if (metrics.empty() || metrics.size() > most_metrics)
+        fail_setting(psprintf("a table needs from 1 to %zu metrics", most_metrics));
+    const Vector<int64> tops = tops_of(arguments, dimensions);
+    const int64 page = arguments.integer_or("page", 0);
+    if (page < 0)
+        fail_setting("page cannot be negative", "The first page is 0.");
+    const char *direction =
+        choose("metricSort", arguments.text_or("metricsort", "desc"), {"desc", "asc"}) == 0 ? "DESC" : "ASC";
+
+    auto &report = *make<ReportWriter>(dataview);
+    const char *cells = report.cells("freeform", arguments.with({{"search", searches_of(arguments)}}));
+
+    SqlList values, path, totals, ranks, kept(" AND "), order, output;
+    totals.add("*");
+    ranks.add("*");
+    kept.add(psprintf("depth = %zu", dimensions.size()));
+    for (size_t level = 1; level <= dimensions.size(); ++level) {
+        const char *id = dimensions[level - 1];
+        const char *value = psprintf("v%zu", level);
+        const char *parent =
+            path.empty() ? "" : psprintf("PARTITION BY %s, depth >= %zu", path.text(), level);
+        values.add(
+            psprintf(period_of(id) ? "c.labels[%zu]::timestamp AS %s" : R"(c.labels[%zu] COLLATE "C" AS %s)",
+                     level, value));
+        path.add(value);
+        if (!period_of(id))
+            totals.add(psprintf("max(m1) FILTER (WHERE depth = %zu) OVER (PARTITION BY %s) AS total%zu",
+                                level, path.text(), level));
+        const char *ranking = period_of(id) ? value : psprintf("total%zu %s, %s", level, direction, value);
+        order.add(ranking);
+        if (const int64 top = tops[level - 1]; top > 0) {
+            ranks.add(psprintf("dense_rank() OVER (%s ORDER BY %s) AS rank%zu", parent, ranking, level));
+            kept.add(psprintf("rank%zu BETWEEN %lld AND %lld", level, static_cast<long long>(page * top + 1),
+                              static_cast<long long>(page * top + top)));
+        }
+        // The cast to the caller's type must not touch a sort key.
+        output.add(psprintf("coalesce(%s)", report.labelled(value, id)));
+    }
+    for (size_t metric = 1; metric <= metrics.size(); ++metric) {
+        values.add(psprintf("coalesce(sum(c.amounts[%zu]), 0) AS m%zu", metric, metric));
+        output.add(psprintf("m%zu", metric));
+    }
+    if (dimensions.empty())
+        return psprintf("SELECT %s FROM %s", values.text(), cells);
+    return psprintf("SELECT %s FROM (SELECT %s FROM (SELECT %s FROM (SELECT depth, %s FROM %s GROUP BY "
+                    "depth, %s) AS cells) "
+                    "AS totals) AS ranks WHERE %s ORDER BY %s",
+                    output.text(), ranks.text(), totals.text(), values.text(), cells, path.text(),
+                    kept.text(), order.text());
+}
+
+const char *filter_events_query(const DataView &dataview, const Json &arguments) {
+    Source source(dataview.connection, false);
+    const char *number = call_for(arguments.with({{"kind", "event_number"}}), dataview, source);
+    return psprintf("SELECT j.person::text, j.number FROM (SELECT %s, %s AS number FROM %s %s) AS j WHERE "
+                    "j.number IS NOT NULL",
+                    Source::person, number, source.from(), source.window());
+}
+
+const char *funnel_query(const DataView &dataview, const Json &arguments) {
+    auto &report = *make<ReportWriter>(dataview);
+    const char *cells = report.cells("funnel", arguments);
+    const char *breakdown = arguments.text_or("breakdown", nullptr);
+    // With no breakdown, the steps are listed even if nobody takes the first.
+    const int empty_steps = breakdown == nullptr ? static_cast<int>(arguments.items("steps").size()) : 0;
+    return psprintf(R"(
+        SELECT %s, step, reached, reached::float8 / nullif(first_value(reached) OVER steps, 0),
+               reached::float8 / nullif(lag(reached) OVER steps, 0), justify_hours(wait * interval '1 microsecond')
+        FROM (SELECT label COLLATE "C" AS label, step, sum(amount) FILTER (WHERE place = 1)::bigint AS reached,
+                     percentile_cont(0.5) WITHIN GROUP (ORDER BY amount::float8) FILTER (WHERE place > 1) AS wait
+              FROM (SELECT c.labels[1], c.depth, a.* FROM %s CROSS JOIN LATERAL unnest(c.amounts) WITH ORDINALITY AS a
+                    UNION ALL
+                    SELECT NULL, generate_series(1, %d), 0, 1) AS amounts (label, step, amount, place)
+              GROUP BY 1, 2) AS totals
+        WINDOW steps AS (PARTITION BY label ORDER BY step)
+        ORDER BY first_value(reached) OVER steps DESC, label, step)",
+                    breakdown != nullptr ? report.labelled("label", breakdown) : "label", cells, empty_steps);
+}
+
+const char *retention_query(const DataView &dataview, const Json &arguments) {
+    return psprintf(R"(
+        SELECT cohort, depth, people, people::float8 / size
+        FROM (SELECT *, max(number) OVER () AS last_number, max(people) OVER (PARTITION BY cohort) AS size
+              FROM (SELECT c.labels[1]::timestamp AS cohort, c.depth, c.amounts[2] AS number,
+                           sum(c.amounts[1])::bigint AS people
+                    FROM %s GROUP BY 1, 2, 3) AS cells) AS sized
+        WHERE depth >= 0 AND number + depth <= last_number
+        ORDER BY cohort, depth)",
+                    make<ReportWriter>(dataview)->cells("retention", arguments));
+}
+
+} // namespace feature_ext::journeys

@@ -1,0 +1,58 @@
+// The FROM clause that reads a connection's events, with only the columns that have been asked for.
+//
+// It reads the tables, and not the connection's view. That converts each person and time, and tests them,
+// which takes longer than all the rest of a report.
+#pragma once
+
+#include "journeys/catalog/connection.h"
+#include "journeys/query/sql.h"
+
+namespace feature_ext::journeys {
+
+struct Expression {
+    const char *sql;
+    Oid type;
+};
+
+class Source {
+public:
+    // The person and the time. Unless the person must be text, it may be of any type that tells people apart
+    // as its text would.
+    static constexpr const char *person = "e.person";
+    static constexpr const char *time = "e.time";
+
+    Source(const Connection &connection, bool person_is_text);
+
+    const Connection &connection() const { return connection_; }
+    // The names of the datasets' other columns, in order of first appearance.
+    std::span<const char *const> column_names() const { return names_; }
+    // One of those, or "person_id", "timestamp" or "dataset_id". A type is never a domain.
+    Expression column(const char *name);
+    // Joins a lookup, unless it has been, and returns its alias.
+    const char *join(size_t lookup, Expression matching_key);
+
+    // These two come after all of those. The window is called w.
+    const char *from() const;
+    const char *window() const;
+
+    // A query of the connection's own columns. `condition` is added to its first part.
+    const char *union_query(const char *condition) const;
+
+private:
+    Oid merged_type(const char *name) const;
+    const char *value_in(const EventDataset &dataset, const char *name) const;
+    const char *person_in(const EventDataset &dataset, bool as_text) const;
+    const char *select_from(const EventDataset &dataset) const;
+
+    const Connection &connection_;
+    Vector<const char *> names_;
+    Vector<const char *> tiebreaks_;
+    bool person_is_text_;
+    bool time_is_stored_; // as a timestamp with no zone
+
+    Vector<const char *> used_;
+    Vector<size_t> joined_;
+    SqlList joins_{" "};
+};
+
+} // namespace feature_ext::journeys

@@ -1,0 +1,109 @@
+#include "journeys/query/sql.h"
+
+#include "journeys/errors.h"
+#include "pg/own_sql.h"
+#include "pg/statements.h"
+
+extern "C" {
+#include <executor/spi.h>
+#include <executor/tstoreReceiver.h>
+#include <funcapi.h>
+#include <parser/analyze.h>
+#include <parser/parse_coerce.h>
+#include <parser/parse_collate.h>
+#include <parser/parser.h>
+#include <rewrite/rewriteHandler.h>
+#include <tcop/tcopprot.h>
+#include <utils/builtins.h>
+#include <utils/guc.h>
+}
+
+namespace feature_ext::journeys {
+namespace {
+
+// An error leaves it to the end of the transaction or subtransaction to restore the path.
+template <typename Work>
+void with_own_search_path(const Work &work) {
+    const int level = NewGUCNestLevel();
+    set_until_level_ends("search_path", "pg_catalog, pg_temp");
+    work();
+    AtEOXact_GUC(false, level);
+}
+
+void cast_columns(Query *query, TupleDesc wanted) {
+    const auto targets = each<TargetEntry>(query->targetList);
+    const auto columns = std::ranges::count(targets, false, &TargetEntry::resjunk);
+    if (columns != wanted->natts)
+        fail(ERRCODE_DATATYPE_MISMATCH,
+             psprintf("the report has %d columns, but the column definition list has %d",
+                      static_cast<int>(columns), wanted->natts),
+             "List the dimensions and then the metrics.");
+    for (TargetEntry *target : targets.first(columns)) {
+        const auto *column = TupleDescAttr(wanted, target->resno - 1);
+        const Oid type = exprType(as_node(target->expr));
+        // Dimensions are text whatever their fields were, so they may be read back as any type but another
+        // string.
+        const bool is_parsed = type == TEXTOID && TypeCategory(column->atttypid) != TYPCATEGORY_STRING;
+        Node *cast = coerce_to_target_type(
+            nullptr, as_node(target->expr), type, column->atttypid, column->atttypmod,
+            is_parsed ? COERCION_EXPLICIT : COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1);
+        if (cast == nullptr)
+            fail(ERRCODE_DATATYPE_MISMATCH,
+                 psprintf("column \"%s\" is declared as %s, but the report gives %s",
+                          NameStr(column->attname), format_type_be(column->atttypid), format_type_be(type)));
+        if (cast != as_node(target->expr))
+            assign_expr_collations(nullptr, cast);
+        target->expr = as_expression(cast);
+    }
+}
+
+} // namespace
+
+const char *text_literal(const char *text) {
+    return text == nullptr ? "NULL::text" : psprintf("%s::text", quote_literal_cstr(text));
+}
+
+const char *json_literal(const Json &json) {
+    return psprintf("%s::jsonb", quote_literal_cstr(json.printed()));
+}
+
+const char *type_sql(Oid type) {
+    return format_type_extended(type, -1, FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY);
+}
+
+Query *analyse_own(const char *query) {
+    Query *analysed = nullptr;
+    with_own_search_path([&] {
+        analysed = parse_analyze_fixedparams(nth<RawStmt>(raw_parser(query, RAW_PARSE_DEFAULT), 0), query,
+                                             nullptr, 0, nullptr);
+    });
+    return analysed;
+}
+
+void run_own(const char *command) {
+    with_own_search_path([command] {
+        SPI_connect();
+        if (const int result = SPI_execute(command, false, 0); result < 0)
+            elog(ERROR, "could not run \"%s\": %s", command, SPI_result_code_string(result));
+        SPI_finish();
+    });
+}
+
+void return_rows(FunctionCallInfo fcinfo, const char *query) {
+    InitMaterializedSRF(fcinfo, 0);
+    auto *result = reinterpret_cast<ReturnSetInfo *>(fcinfo->resultinfo);
+    Query *analysed = analyse_own(query);
+    cast_columns(analysed, result->setDesc);
+    PlannedStmt *plan =
+        pg_plan_query(nth<Query>(QueryRewrite(analysed), 0), query, CURSOR_OPT_PARALLEL_OK, nullptr);
+    // The work is in the window function, so compiling expressions would only add to it.
+    plan->jitFlags = 0;
+
+    DestReceiver *rows = CreateDestReceiver(DestTuplestore);
+    SetTuplestoreDestReceiverParams(rows, result->setResult, result->econtext->ecxt_per_query_memory, false,
+                                    nullptr, nullptr);
+    run_executor(plan, query, rows);
+    rows->rDestroy(rows);
+}
+
+} // namespace feature_ext::journeys

@@ -1,0 +1,46 @@
+// Adds a metric to a breakdown by its attribution model, which gives its amounts to earlier events.
+#pragma once
+
+#include "journeys/tasks/breakdown.h"
+
+namespace feature_ext::journeys {
+
+class Attributor {
+public:
+    // The breakdown must have a dimension that is no date. `column` is the metric's number there.
+    Attributor(Model &model, Breakdown &breakdown, const Metric &metric, const Attribution &attribution,
+               size_t column)
+        : model_(model), breakdown_(breakdown), metric_(metric), attribution_(attribution), column_(column) {}
+
+    // Only marked events convert, but any may be a touch.
+    void add_batch(const Marks &marks);
+
+private:
+    struct Touch {
+        int64 event;
+        ValueId value;
+    };
+
+    void add_touches(int64 event);
+    bool has_expired(const Touch &touch, int64 event) const;
+    void convert(int64 event, Span touches, Amount amount);
+    bool continues_run(int64 event, Span touches) const;
+    void share_run();
+    std::span<const CellId> cells_of(int64 touch, int64 date_event);
+    void add(CellId cell, Amount amount);
+
+    Model &model_;
+    Breakdown &breakdown_;
+    const Metric &metric_;
+    Attribution attribution_;
+    size_t column_;
+
+    Vector<Touch> touches_; // of one person
+    Vector<int64> touch_times_;
+    // Conversions that have the same dates, and touches in common, are shared out together.
+    Vector<kernels::Conversion> run_;
+    int64 run_event_ = 0;
+    int64 conversions_before_run_ = 0;
+};
+
+} // namespace feature_ext::journeys

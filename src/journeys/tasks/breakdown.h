@@ -1,0 +1,91 @@
+// The cells of a freeform table: a tree with a level for each dimension, and a total for each metric in each
+// cell. A cell above the deepest level has totals of its own, by which its level is ranked.
+#pragma once
+
+#include "journeys/engine/predicate.h"
+#include "kernels/frame_search.h"
+
+namespace feature_ext::journeys {
+
+using CellId = uint32;
+
+class Breakdown {
+public:
+    struct Axis {
+        const Dimension *dimension;
+        const Predicate *search; // or null
+        bool shows_no_value;
+    };
+
+    struct Cell {
+        CellId parent;
+        ValueId value;
+        bool has_metric = false;
+        uint64 last_visit = 0;
+    };
+
+    struct Total {
+        Sum sum;
+        int64 counted_until = 0; // for what must count only once, such as a person
+    };
+
+    // Where an amount's dimensions are read, besides at the elements that are chosen.
+    struct Reading {
+        int64 date_event;
+        bool has_values = true; // or else all but the date dimensions have none
+        // For the first dimension that is no date: whether persisted values are ignored, and the only value
+        // that counts, if there is one.
+        bool is_touch = false;
+        ValueId touched = no_value;
+    };
+
+    struct Credit {
+        int32 event;
+        int32 element;
+        CellId cell;
+    };
+
+    static constexpr CellId root = 0;
+
+    Breakdown(Model &model, Vector<Axis> axes, size_t metrics);
+
+    std::span<const Axis> axes() const { return axes_; }
+    // The first that is no date, or null.
+    const Dimension *touched_dimension() const { return touched_; }
+    std::span<const Cell> cells() const { return cells_; }
+    const Total &total(CellId cell, size_t metric) const { return totals_[cell * metrics_ + metric]; }
+    Total &total_to_change(CellId cell, size_t metric) {
+        cells_[cell].has_metric = true;
+        return totals_[cell * metrics_ + metric];
+    }
+
+    // The cells that one amount counts in, each once. They last until the next call.
+    std::span<const CellId> cells_at(const Reading &reading);
+    // The same for each element of a level in the marked events. Those of a cell are in order.
+    void list_credits(Level &level, const Marks &marks, bool is_touch, Vector<Credit> &credits);
+
+private:
+    static constexpr CellId rejected = PG_UINT32_MAX;
+
+    CellId child(CellId parent, ValueId value, size_t depth) {
+        auto &slot = children_.find_or_add(uint64{parent} << 32 | value);
+        return slot.value != root ? slot.value : slot.value = add_cell(parent, value, axes_[depth]);
+    }
+    CellId add_cell(CellId parent, ValueId value, const Axis &axis);
+    void descend(CellId parent, size_t depth, const Reading &reading);
+    const ValueColumn &column_at(size_t depth, bool is_touch) const;
+    void list_plain_credits(const Marks &marks, bool is_touch, Vector<Credit> &credits);
+
+    Model &model_;
+    Vector<Axis> axes_;
+    size_t metrics_;
+    const Dimension *touched_ = nullptr;
+    size_t touched_depth_ = 0;
+    Vector<Cell> cells_;
+    Vector<Total> totals_;
+    kernels::KeyMap<WordKeys, CellId> children_{word_keys};
+    Vector<CellId> visited_;
+    uint64 visits_ = 0;
+};
+
+} // namespace feature_ext::journeys

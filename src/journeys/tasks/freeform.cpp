@@ -1,0 +1,136 @@
+// The task of freeform_table: "dimensions", "metrics", "include_unspecified", and in "search" a test or null
+// for each level. A cell has a label for each level down to its own, and an amount for each metric.
+#include "journeys/errors.h"
+#include "journeys/tasks/attribution.h"
+#include "journeys/tasks/report.h"
+
+namespace feature_ext::journeys {
+namespace {
+
+constexpr size_t most_dimensions = 32;
+
+Vector<Breakdown::Axis> axes_of(const Json &task, Model &model) {
+    const Vector<const char *> ids = task.texts("dimensions");
+    const Vector<Json> searches = task.items("search");
+    if (ids.size() > most_dimensions)
+        fail(ERRCODE_PROGRAM_LIMIT_EXCEEDED,
+             psprintf("a table cannot have more than %zu dimensions", most_dimensions));
+    if (searches.size() > ids.size())
+        fail_setting("search has more entries than there are dimensions");
+    Vector<Breakdown::Axis> axes;
+    for (const char *id : ids) {
+        const Dimension *dimension = model.dimension(id);
+        const Json search = axes.size() < searches.size() ? searches[axes.size()] : Json();
+        const Predicate *test = search.is_null() ? nullptr : read_include(search, nullptr, model);
+        if (test != nullptr && (test->reads(Rule::Subject::dimension) || test->reads(Rule::Subject::metric)))
+            fail_setting("a search can test only the value of its own dimension");
+        axes.push_back({dimension, test, task.flag_or("include_unspecified", !dimension->hides_no_value)});
+    }
+    return axes;
+}
+
+class Freeform final : public ReportTask {
+public:
+    Freeform(const Json &task, Model &model)
+        : ReportTask(task, model), breakdown_(model, axes_of(task, model), task.items("metrics").size()) {
+        for (const char *id : task.texts("metrics")) {
+            const Metric &metric = *metrics_.emplace_back(model.metric(id));
+            const size_t column = metrics_.size() - 1;
+            if (!metric.attribution || breakdown_.touched_dimension() == nullptr)
+                add_to_pass(column, false);
+            else if (metric.attribution->kind == Attribution::Kind::same_touch)
+                add_to_pass(column, true);
+            else
+                attributors_.push_back(
+                    make<Attributor>(model, breakdown_, metric, *metric.attribution, column));
+        }
+    }
+
+private:
+    // Metrics that count in the same cells.
+    struct Pass {
+        Level *level;
+        bool is_touch;
+        Vector<size_t> columns;
+    };
+
+    void add_to_pass(size_t column, bool is_touch) {
+        Level *level = metrics_[column]->level;
+        const auto found = std::ranges::find_if(
+            passes_, [&](const Pass &pass) { return pass.level == level && pass.is_touch == is_touch; });
+        (found != passes_.end() ? *found : passes_.emplace_back(Pass{level, is_touch, {}}))
+            .columns.push_back(column);
+    }
+
+    void add_batch() override {
+        for (const Pass &pass : passes_) {
+            breakdown_.list_credits(*pass.level, selection.selected(), pass.is_touch, credits_);
+            for (const size_t column : pass.columns) {
+                CHECK_FOR_INTERRUPTS();
+                if (const std::optional<Scope> counted = metrics_[column]->counts)
+                    count(column, *counted);
+                else
+                    add_amounts(column);
+            }
+        }
+        for (Attributor *attributor : attributors_)
+            attributor->add_batch(selection.selected());
+        events_before_ += model.events.size();
+    }
+
+    void add_amounts(size_t column) {
+        const MemoryScope scope(model.memory);
+        const Amount *amounts = metrics_[column]->amounts.data();
+        for (const Breakdown::Credit credit : credits_) {
+            if (amounts[credit.element].exists())
+                breakdown_.total_to_change(credit.cell, column).sum.add(amounts[credit.element]);
+        }
+    }
+
+    void count(size_t column, Scope scope) {
+        if (scope == Scope::event) {
+            for (const Breakdown::Credit credit : credits_)
+                breakdown_.total_to_change(credit.cell, column).sum.add(Amount::whole(1));
+            return;
+        }
+        Vector<int32> group_ends(model.events.size());
+        for (const Span group : model.events.groups.of(scope))
+            std::fill(group_ends.begin() + group.begin, group_ends.begin() + group.end, group.end);
+        for (const Breakdown::Credit credit : credits_) {
+            Breakdown::Total &total = breakdown_.total_to_change(credit.cell, column);
+            const int64 end = events_before_ + group_ends[credit.event];
+            total.sum.add(Amount::whole(std::exchange(total.counted_until, end) != end ? 1 : 0));
+        }
+    }
+
+    void write_cells() override {
+        const std::span<const Breakdown::Cell> cells = breakdown_.cells();
+        Vector<ValueId> labels;
+        Vector<Sum> amounts(metrics_.size());
+        for (CellId cell = 0; cell < cells.size(); ++cell) {
+            if (!cells[cell].has_metric)
+                continue;
+            labels.clear();
+            for (CellId above = cell; above != Breakdown::root; above = cells[above].parent)
+                labels.insert(labels.begin(), cells[above].value);
+            for (size_t column = 0; column < amounts.size(); ++column)
+                amounts[column] = breakdown_.total(cell, column).sum;
+            write_cell(static_cast<int>(labels.size()), labels, amounts);
+        }
+    }
+
+    Breakdown breakdown_;
+    Vector<const Metric *> metrics_;
+    Vector<Pass> passes_;
+    Vector<Attributor *> attributors_;
+    Vector<Breakdown::Credit> credits_;
+    int64 events_before_ = 0;
+};
+
+} // namespace
+
+Task *make_freeform_task(const Json &task, Model &model) {
+    return make<Freeform>(task, model);
+}
+
+} // namespace feature_ext::journeys

@@ -1,0 +1,37 @@
+// A task that adds events up. The final row gives an array of feature_ext.report_cell, and the others NULL.
+// A query may have many such tasks, in turn and in its workers, so it adds their cells up again.
+#pragma once
+
+#include "journeys/engine/selection.h"
+#include "journeys/tasks/task.h"
+
+extern "C" {
+#include <utils/array.h>
+}
+
+namespace feature_ext::journeys {
+
+class ReportTask : public Task {
+public:
+    Oid result_type() const final;
+    void compute() final;
+    NullableDatum result(int64 row, bool is_final) final;
+
+protected:
+    ReportTask(const Json &task, Model &model) : model(model), selection(task, model) {}
+
+    virtual void add_batch() = 0;
+    // Calls write_cell for each.
+    virtual void write_cells() = 0;
+    void write_cell(int depth, std::span<const ValueId> labels, std::span<const Sum> amounts);
+
+    Model &model;
+    Selection selection;
+
+private:
+    ArrayBuildState *cells_ = nullptr;
+    TupleDesc cell_columns_ = nullptr;
+    MemoryContext scratch_ = new_context(CurrentMemoryContext, "journey cell");
+};
+
+} // namespace feature_ext::journeys

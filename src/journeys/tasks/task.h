@@ -1,0 +1,29 @@
+// What one call of the window function feature_ext.journey computes. Its JSON has a "kind", and the other
+// members that the kind's own file lists.
+#pragma once
+
+#include "journeys/engine/model.h"
+
+namespace feature_ext::journeys {
+
+class Task {
+public:
+    virtual Oid result_type() const = 0;
+    // Takes in a batch, once the model has computed it.
+    virtual void compute() = 0;
+    // For a row of that batch. After the final row, the task is dropped with all its memory, and another
+    // takes over. A result that is passed by reference may be in the current memory context.
+    virtual NullableDatum result(int64 row, bool is_final) = 0;
+};
+
+// Asks the model for all that the task needs, and finishes it.
+Task *make_task(const Json &task, Model &model);
+
+Task *make_column_task(const Json &task, Model &model);
+Task *make_event_number_task(const Json &task, Model &model);
+Task *make_elements_task(const Json &task, Model &model);
+Task *make_freeform_task(const Json &task, Model &model);
+Task *make_funnel_task(const Json &task, Model &model);
+Task *make_retention_task(const Json &task, Model &model);
+
+} // namespace feature_ext::journeys
