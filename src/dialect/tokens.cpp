@@ -166,8 +166,12 @@ bool Tokens::follows_from_keyword(int at) const {
 }
 
 bool Tokens::starts_table_name(int at) const {
-    return starts_from_item(at) || (*this)[at - 1].is_any({"into", "update", "table", "view", "exists",
-                                                           "truncate", "copy", "only", "references"});
+    const Token previous = (*this)[at - 1];
+    return starts_from_item(at) ||
+           previous.is_any(
+               {"into", "update", "table", "view", "exists", "truncate", "copy", "only", "references"}) ||
+           (previous.is(",") && (*this)[0].is_any({"drop", "truncate"})) ||
+           (previous.is("on") && (*this)[1].is_any({"index", "unique"}) && (*this)[0].is("create"));
 }
 
 bool Tokens::is_reserved(int at) const {

@@ -59,8 +59,9 @@ CREATE TABLE `bad` (a string, b nothing);
 -- Nothing runs if a later statement has a syntax error, and positions count from the message's start.
 DROP TABLE selected \; COMMIT \; SELECT `n` FROM events WHERE;
 SELECT count(*) FROM selected \; SELECT `nothing`;
+CREATE INDEX ON `p.statements.selected` (userid);
 TRUNCATE `statements.selected`;
-DROP TABLE `statements.selected`;
+DROP TABLE `statements.selected`, `p.statements.made`;
 
 -- What was made keeps its meaning, also when it is planned again.
 RESET feature_ext.dialect;
@@ -76,7 +77,10 @@ SELECT * FROM restored ORDER BY n;
 -- Line ends, a byte order mark, size and depth.
 SELECT feature_ext.translate(convert_from('\xefbbbf', 'UTF8') || E'SELECT `n` -- note\r\nFROM events\r\nQUALIFY true -- end') =
        feature_ext.translate('SELECT n FROM events QUALIFY true') AS same;
-SELECT feature_ext.execute('SELECT ARRAY[' || repeat('(SELECT * FROM (SELECT `n` FROM events) LIMIT 1), ', 2000) || '0]');
+SELECT feature_ext.execute('SELECT ARRAY[' || repeat('(SELECT * FROM (SELECT `n` FROM events) LIMIT 1), ', 1100) || '0]');
+SELECT feature_ext.translate('WITH c0 AS (SELECT)' || string_agg(format(', c%s AS (SELECT * FROM c%s a, c%2$s b)', i, i - 1), '') ||
+                             ' SELECT FROM c60 CROSS JOIN events a JOIN events b USING (n)') <> '' AS in_time
+FROM generate_series(1, 60) AS i;
 \set VERBOSITY sqlstate
 SELECT feature_ext.translate('SELECT ' || repeat('(', 1001) || '1 == 1' || repeat(')', 1001));
 

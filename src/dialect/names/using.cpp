@@ -108,7 +108,9 @@ Columns columns_of_query(Node *query, const Scope &scope) {
                 return unknown_columns;
         }
     }
-    return columns;
+    // The limit on the number of columns is what bounds this work, for WITH queries that each read another
+    // twice.
+    return columns.names == NIL ? unknown_columns : columns;
 }
 
 Columns columns_of_table(const RangeVar *table, const Scope &scope) {
