@@ -147,13 +147,21 @@ Columns columns_of_item(Node *item, const Scope &scope) {
     return columns;
 }
 
+// Aliases must differ, so this one tells where the subquery is in the text.
+char *alias_for_subquery(Node *item) {
+    int location = -1;
+    walk(item, [&](Node *part, const Scope &) { location = location < 0 ? exprLocation(part) : location; });
+    return psprintf("unnamed_subquery_at_%d", location);
+}
+
 // Tells whether it could.
 bool rename_column(Node *item, const Columns &columns, std::string_view from, const char *to) {
     Alias **alias = alias_of(item);
     if (alias == nullptr || !columns.is_complete || !columns.is_in_order)
         return false;
     if (*alias == nullptr)
-        *alias = makeAlias(IsA(item, RangeVar) ? castNode(RangeVar, item)->relname : "unnamed_subquery", NIL);
+        *alias = makeAlias(IsA(item, RangeVar) ? castNode(RangeVar, item)->relname : alias_for_subquery(item),
+                           NIL);
     for (String *name : each<String>(columns.names)) {
         if (name->sval == from)
             name->sval = pstrdup(to);
