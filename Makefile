@@ -4,7 +4,7 @@
 # make demo               builds a training set from generated events
 # make psql               opens the demo's database
 # make bench              times feature_ext beside other engines; ARGS=--help lists the options
-# make test               every test; SUITE=unit, sql or clients picks a suite, ONLY=word the tests so named
+# make test               every test; SUITE=unit, sql, isolation or clients picks a suite, ONLY=word tests so named
 # make fuzz               fuzzes what reads a client's bytes; FUZZ_OPTIONS=-max_total_time=600 goes on longer
 # make lint               the format and static checks
 
@@ -81,6 +81,12 @@ PLAIN_REGRESS = $(filter-out dialect%,$(REGRESS))
 installcheck-dialect:
 	$(if $(PLAIN_REGRESS),PGOPTIONS=-cfeature_ext.dialect=on $(MAKE) installcheck REGRESS='$(PLAIN_REGRESS)')
 
+# Races between sessions.
+SPECS = $(sort $(basename $(notdir $(wildcard test/isolation/specs/*$(ONLY)*.spec))))
+installcheck-isolation:
+	$(pg_isolation_regress_installcheck) --inputdir=test/isolation --outputdir=build/isolation \
+		--load-extension=$(EXTENSION) $(SPECS)
+
 # The kernels are tested with no server, and with every check that the compiler can add.
 UNIT_SOURCES := $(wildcard src/kernels/*.cpp src/jobs/timetable_*.cpp test/unit/*.cpp)
 UNIT_OBJS = $(UNIT_SOURCES:%.cpp=build/unit/%.o)
@@ -148,5 +154,5 @@ bench:
 	@scripts/install-packages python3-psycopg2
 	@scripts/with-server --set shared_buffers=2GB /usr/bin/python3 bench/bench.py $(ARGS)
 
-.PHONY: FORCE installcheck-dialect run-fuzzers fuzz tidy test lint demo psql bench
+.PHONY: FORCE installcheck-dialect installcheck-isolation run-fuzzers fuzz tidy test lint demo psql bench
 -include $(OBJS:.o=.d) $(UNIT_OBJS:.o=.d)

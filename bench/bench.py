@@ -23,6 +23,7 @@ from pathlib import Path
 from engines import PEERS, Engine, Peer, Postgres, Row
 from relay import describe_overhead
 from serving import describe_serving
+from snapshots import describe_snapshots
 
 BENCH = Path(__file__).parent
 WORKLOADS = BENCH / "workloads"
@@ -128,6 +129,7 @@ def main() -> None:
           f"- {server.describe()}. The PostgreSQL column is the same server with FeatureWindow off.\n"
           "- Other engines hold the data in memory, use every core, and have no limit such as work_mem.\n"
           f"- {hardware()}.")
+    print(f"\n{describe_snapshots(arguments.runs)}")
     print(f"\n{describe_overhead(20 * arguments.runs)}")
     print(f"\n{describe_serving(arguments.rows, max(arguments.runs * arguments.rows // 100, 100))}")
 

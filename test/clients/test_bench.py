@@ -16,3 +16,4 @@ def test_every_workload_agrees_with_plain_sql(database, connection):
         assert f"| {workload.name} | 4MB |" in table
     assert "µs to SELECT 1" in table
     assert "µs on 3,000 feed rows" in table
+    assert "Reading its newest 1%" in table
