@@ -83,6 +83,8 @@ void as_schema_owner(const Work &work) {
                            restrictions | SECURITY_LOCAL_USERID_CHANGE | SECURITY_RESTRICTED_OPERATION);
     const int settings_level = NewGUCNestLevel();
     set_until_level_ends("search_path", "pg_catalog, pg_temp");
+    // A wild estimate must not add half a second of compiling to a small query.
+    set_until_level_ends("jit", "off");
 
     // Toasted values are fetched after the statement has let go of its own snapshot.
     PushActiveSnapshot(GetLatestSnapshot());

@@ -57,19 +57,14 @@ void take_range_table(Query *query, const ParseState *state) {
 #endif
 }
 
-void require_privileges([[maybe_unused]] Query *query, RangeTblEntry *table, AclMode privileges,
-                        Bitmapset *columns) {
+void require_select([[maybe_unused]] Query *query, RangeTblEntry *table, Oid role, Bitmapset *columns) {
 #if PG_VERSION_NUM >= 160000
-    if (privileges == 0) {
-        query->rteperminfos = list_delete_nth_cell(query->rteperminfos, table->perminfoindex - 1);
-        table->perminfoindex = 0;
-        return;
-    }
     RTEPermissionInfo *required = getRTEPermissionInfo(query->rteperminfos, table);
 #else
     RangeTblEntry *required = table;
 #endif
-    required->requiredPerms = privileges;
+    required->requiredPerms = ACL_SELECT;
+    required->checkAsUser = role;
     required->selectedCols = columns;
 }
 

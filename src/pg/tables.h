@@ -25,8 +25,9 @@ bool replaces_generation_expression(const AlterTableCmd *command);
 // Gives a query the entries that were added to the parse state.
 void take_range_table(Query *query, const ParseState *state);
 
-// Says what the executor must check for the only table of a query. Columns are numbered as in selectedCols.
-void require_privileges(Query *query, RangeTblEntry *table, AclMode privileges, Bitmapset *columns);
+// Makes the executor check that a role, or the current user for InvalidOid, may read columns of a query's
+// table. They are numbered as in selectedCols.
+void require_select(Query *query, RangeTblEntry *table, Oid role, Bitmapset *columns);
 
 // Whether INSERT or MERGE gives the column of its target a value, be that DEFAULT.
 bool inserts_column(const Query *query, RangeTblEntry *table, AttrNumber column);

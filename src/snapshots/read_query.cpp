@@ -137,7 +137,7 @@ public:
         Bitmapset *selected = nullptr;
         for (int number = -1; (number = bms_next_member(read_.columns, number)) >= 0;)
             selected = bms_add_member(selected, number - FirstLowInvalidHeapAttributeNumber);
-        require_privileges(query, source_of(query), ACL_SELECT, selected);
+        require_select(query, source_of(query), InvalidOid, selected);
         add_columns(query, [&](AttrNumber number) { return column_of(table_, number); });
         add_output(query, relabel(column_of(table_, stamp_column), INT8OID, -1, InvalidOid), stamp_column);
         add_output(query, by_value(INT8OID, Int64GetDatum(no_stamp)), removed_column);
@@ -149,7 +149,7 @@ public:
     // Its columns have the numbers that the table's have, so the policies apply to it as they stand.
     Query *old_rows(const Query *live) const {
         Query *stored = select_from(history_);
-        require_privileges(stored, source_of(stored), 0, nullptr);
+        require_select(stored, source_of(stored), history_->rd_rel->relowner, nullptr);
         for (AttrNumber number = 1; number <= width(); number++)
             add_output(stored, old_value(number), NameStr(column(number).attname));
         add_output(stored, column_of(history_, stamp_column), stamp_column);

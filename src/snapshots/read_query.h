@@ -6,7 +6,8 @@
 //           SELECT columns, stamp, removed FROM its_history WHERE the_table's policies) AS versions
 //     WHERE in_slice((SELECT snapshot_slice(...)), stamp, removed, share)
 //
-// The first branch makes the executor check the user's privileges on the table. The history needs none.
+// The first branch makes the executor check the user's privileges on the table. The history is read as its
+// owner.
 #pragma once
 
 #include "snapshots/slice.h"

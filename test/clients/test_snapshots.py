@@ -42,6 +42,7 @@ def other_server():
 @pytest.fixture
 def server(shared_server):
     """Running, with a partitioned table "events" that was tracked when it had one row."""
+    commit_prepared(shared_server)
     run(shared_server, """
         DROP TABLE IF EXISTS events CASCADE;
         CREATE TABLE events (id int, label text) PARTITION BY RANGE (id);
@@ -63,6 +64,11 @@ def run(server, *statements, database="postgres"):
 
 def client(server, program, *arguments):
     return [program, "--host", server.folder, "--port", str(server.port), "--username=postgres", *arguments]
+
+
+def commit_prepared(server):
+    for name, in run(server, "SELECT gid FROM pg_prepared_xacts"):
+        run(server, f"COMMIT PREPARED '{name}'")
 
 
 def crash(server):
@@ -129,8 +135,7 @@ def test_an_incremental_reader_gets_every_row_once_despite_writers_and_shutdowns
         server.start(*SETTINGS)
         for task in tasks:
             task.result()
-        for name, in run(server, "SELECT gid FROM pg_prepared_xacts"):
-            run(server, f"COMMIT PREPARED '{name}'")
+        commit_prepared(server)
     assert len(set(seen)) >= 20
     with session_in(server) as session:
         read_increment(session)

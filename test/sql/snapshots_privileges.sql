@@ -97,6 +97,7 @@ CREATE TRIGGER forge AFTER INSERT ON own_table FOR EACH ROW
     WHEN (feature_ext.keep_old_row(new.tableoid, ROW(9, 'forged', 'forged', 2)::notes, 2))
     EXECUTE FUNCTION feature_ext.track_change();
 INSERT INTO own_table VALUES (1);
+DROP TABLE own_table;
 SELECT feature_ext.in_slice('{1, 2, 0, 9, 1, 2, 0, 0}', 1, 0, 1);
 
 -- The owner's code never runs as another role.
