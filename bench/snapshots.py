@@ -1,4 +1,4 @@
-"""Measures what tracking adds to COPY, and what a read of the newest rows costs. It needs data.sql's table."""
+"""Measures what tracking adds to COPY, and what a read of the newest rows costs, with data.sql's events."""
 
 import io
 import statistics
@@ -32,7 +32,8 @@ def load(cursor: Cursor, rows: bytes) -> None:
 
 
 def time_copy(cursor: Cursor, rows: bytes, is_tracked: bool) -> float:
-    cursor.execute("DROP TABLE IF EXISTS loaded; CREATE TABLE loaded (LIKE events) WITH (autovacuum_enabled = off)")
+    cursor.execute("DROP TABLE IF EXISTS loaded")
+    cursor.execute("CREATE TABLE loaded (LIKE events) WITH (autovacuum_enabled = off)")
     if is_tracked:
         cursor.execute("SELECT feature_ext.track('loaded')")
     cursor.execute("CHECKPOINT")
@@ -57,7 +58,8 @@ def describe_snapshots(runs: int) -> str:
 
         # The two take turns, so that a change in the machine's load falls on both.
         pairs = [(time_copy(cursor, older, False), time_copy(cursor, older, True)) for _ in range(runs)]
-        plain, tracked = map(statistics.median, zip(*pairs))
+        plain = statistics.median(pair[0] for pair in pairs)
+        tracked = statistics.median(pair[1] for pair in pairs)
 
         cursor.execute("VACUUM ANALYZE loaded")
         [mark] = row_of(cursor, "SELECT max(snapshot_id) FROM history_meta('loaded')")

@@ -127,7 +127,8 @@ def test_an_incremental_reader_gets_every_row_once_despite_writers_and_shutdowns
     for shutdown in (1, 2):
         with ThreadPoolExecutor(5) as pool:
             tasks = [pool.submit(write_until_shutdown, server, 10 * shutdown + n, ids) for n in range(3)]
-            tasks += [pool.submit(read_until_shutdown, server, seen), pool.submit(seal_until_shutdown, server)]
+            tasks += [pool.submit(read_until_shutdown, server, seen),
+                      pool.submit(seal_until_shutdown, server)]
             try:
                 wait_until(lambda: len(set(seen)) >= 10 * shutdown or any(task.done() for task in tasks))
             finally:
@@ -139,7 +140,7 @@ def test_an_incremental_reader_gets_every_row_once_despite_writers_and_shutdowns
     assert len(set(seen)) >= 20
     with session_in(server) as session:
         read_increment(session)
-        assert session.rows("SELECT id FROM output ORDER BY id") == session.rows("SELECT id FROM events ORDER BY id")
+        assert session.rows("TABLE output ORDER BY id") == session.rows("SELECT id FROM events ORDER BY id")
         assert [(snapshot, size_of(session, snapshot)) for snapshot, _ in seen] == seen
     assert all(len(ids) == 2 for ids in ids_by_snapshot(server)[2:])
 
@@ -151,12 +152,14 @@ def test_a_prepared_transaction_holds_up_nobody_and_gets_its_snapshot_after_a_cr
     before = run(server, TIMELINE)
     crash(server)
     assert run(server, TIMELINE) == before
-    run(server, "INSERT INTO events VALUES (4)", TIMELINE, "COMMIT PREPARED 'kept'", "ROLLBACK PREPARED 'dropped'")
+    run(server, "INSERT INTO events VALUES (4)", TIMELINE,
+        "COMMIT PREPARED 'kept'", "ROLLBACK PREPARED 'dropped'")
     assert ids_by_snapshot(server) == [[], [0], [3], [4], [1]]
 
 
 def test_a_reader_stops_before_a_commit_that_it_cannot_see(server):
-    run(server, "BEGIN; INSERT INTO events VALUES (1); PREPARE TRANSACTION 'early'", "INSERT INTO events VALUES (2)")
+    run(server, "BEGIN; INSERT INTO events VALUES (1); PREPARE TRANSACTION 'early'",
+        "INSERT INTO events VALUES (2)")
     with session_in(server) as reader:
         reader.rows("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT")
         run(server, "COMMIT PREPARED 'early'")
@@ -170,7 +173,8 @@ def test_a_new_cluster_restores_the_snapshots_and_goes_on(server, other_server, 
     before = run(server, TIMELINE)
     # This one is dumped before it has an id.
     run(server, "INSERT INTO events VALUES (3)")
-    subprocess.run(client(server, "pg_dump", "--format=custom", "--file", tmp_path / "dump", "postgres"), check=True)
+    subprocess.run(client(server, "pg_dump", "--format=custom", "--file", tmp_path / "dump", "postgres"),
+                   check=True)
 
     other_server.start(*SETTINGS)
     run(other_server, "CREATE DATABASE restored")
@@ -223,10 +227,13 @@ def test_without_preloading_a_new_session_writes_reads_and_is_guarded(server):
 
 def test_dropping_the_extension_leaves_tables_whole_and_writable(database):
     with Session(dbname=database) as session:
-        session.rows("CREATE TABLE events (id int, label text) PARTITION BY RANGE (id); "
-                     "CREATE TABLE new_events PARTITION OF events DEFAULT; SELECT feature_ext.track('events')")
-        for statement in [*PAST, "INSERT INTO events VALUES (-5, 'x'), (5, 'y')", "DROP EXTENSION feature_ext CASCADE",
-                          "INSERT INTO events VALUES (6, 'z', 8)", "UPDATE events SET id = 4 WHERE id = -5",
+        for statement in ["CREATE TABLE events (id int, label text) PARTITION BY RANGE (id)",
+                          "CREATE TABLE new_events PARTITION OF events DEFAULT",
+                          "SELECT feature_ext.track('events')", *PAST,
+                          "INSERT INTO events VALUES (-5, 'x'), (5, 'y')",
+                          "DROP EXTENSION feature_ext CASCADE",
+                          "INSERT INTO events VALUES (6, 'z', 8)",
+                          "UPDATE events SET id = 4 WHERE id = -5",
                           "TRUNCATE old_events"]:
             session.rows(statement)
         assert session.rows("TABLE events ORDER BY id") == [(4, "x", 7), (5, "y", 7), (6, "z", 8)]
