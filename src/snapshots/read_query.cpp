@@ -167,7 +167,7 @@ public:
     }
 
 private:
-    int width() const { return RelationGetNumberOfAttributes(table_); }
+    AttrNumber width() const { return RelationGetNumberOfAttributes(table_); }
     const FormData_pg_attribute &column(AttrNumber number) const {
         return *TupleDescAttr(RelationGetDescr(table_), number - 1);
     }

@@ -108,10 +108,12 @@ void hide_stamps(Statement &statement, List *targets) {
     const bool has_star = std::ranges::any_of(each<ResTarget>(targets), [](const ResTarget *target) {
         return is_star(target->val) && deferred_content(target->val) == nullptr;
     });
-    // A list that is not empty stays where it is.
-    if (has_star)
-        targets = lcons(deferred_step(statement, hide, as_node(makeString(pstrdup(snapshots::stamp_column)))),
-                        targets);
+    if (!has_star)
+        return;
+    Node *name = as_node(makeString(pstrdup(snapshots::stamp_column)));
+    // A list that is not empty grows in place.
+    [[maybe_unused]] const List *longer = lcons(deferred_step(statement, hide, name), targets);
+    Assert(longer == targets);
 }
 
 bool is_step_that_hides_stamps(const ResTarget *target) {
