@@ -93,7 +93,7 @@ bool is_in_place_of_lambda(const Tokens &tokens, int start, const Function &func
     for (int at = open + 1; at < start && earlier_arguments <= function.values; at = tokens.after(at))
         earlier_arguments += tokens[at].is(",") ? 1 : 0;
     return earlier_arguments >= function.values && !tokens[open - 2].is(".") &&
-           !(IsTransactionState() && has_users_function(function.name.data(), earlier_arguments + 1));
+           (!IsTransactionState() || !has_users_function(function.name.data(), earlier_arguments + 1));
 }
 
 // (x, y) -> body becomes marker(x, y, body).
@@ -119,7 +119,7 @@ void mark(Tokens &tokens, int at) {
 
     int end = at + 1;
     for (; end < tokens.count() && end != tokens.partner(open) &&
-           !(tokens[end].is(",") && tokens.enclosing(end) == open);
+           (!tokens[end].is(",") || tokens.enclosing(end) != open);
          end++) {
         // Or else a table of the variable's name would win.
         if (tokens[end + 1].is(".") && !tokens[end - 1].is(".") && is_variable(tokens, end, start, at - 1)) {

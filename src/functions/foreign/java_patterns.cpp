@@ -99,17 +99,20 @@ Vector<Item> items_of(std::string_view pattern, Use use) {
     return items;
 }
 
+const char *written_year(int year, int width) {
+    if (width == 2)
+        return psprintf("%02d", std::abs(year) % 100);
+    const char *digits = psprintf("%0*d", width, std::abs(year));
+    const bool overflows = width >= 4 && std::cmp_greater(strlen(digits), width);
+    return psprintf("%s%s", year < 0 ? "-" : overflows ? "+" : "", digits);
+}
+
 std::string_view written(const Item &item, const pg_tm &time, fsec_t microseconds) {
     const auto number = [&](int value) { return psprintf("%0*d", item.width(), value); };
     const int day = date2j(time.tm_year, time.tm_mon, time.tm_mday);
     switch (item.letter) {
     case 'y':
-        if (item.width() == 2)
-            return number(std::abs(time.tm_year) % 100);
-        if (const char *digits = number(std::abs(time.tm_year)); time.tm_year < 0)
-            return psprintf("-%s", digits);
-        else
-            return item.width() >= 4 && strlen(digits) > item.text.size() ? psprintf("+%s", digits) : digits;
+        return written_year(time.tm_year, item.width());
     case 'Q':
         return item.width() < 3 ? number((time.tm_mon + 2) / 3) : psprintf("Q%d", (time.tm_mon + 2) / 3);
     case 'M':
