@@ -31,7 +31,7 @@ class Engine(Protocol):
 
 
 class Postgres:
-    """A session of the private server. FeatureWindow is on if `name` is feature_ext."""
+    """A session of the private server. FeatureWindow and the dialect are on if `name` is feature_ext."""
 
     def __init__(self, name: str, work_mem: str) -> None:
         self.name = name
@@ -41,6 +41,8 @@ class Postgres:
         self.cursor = connection.cursor()
         self.cursor.execute("SET jit = off; SET work_mem = %s; SET feature_ext.enable_feature_window = %s",
                             (work_mem, name == "feature_ext"))
+        if name == "feature_ext":
+            self.cursor.execute("SET feature_ext.dialect = on")
 
     def run(self, query: str) -> Row:
         self.cursor.execute(query)

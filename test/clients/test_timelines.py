@@ -12,6 +12,7 @@ from conftest import connect, fresh_database
 from psycopg2.extras import execute_values
 from timeline_model import CALLS, PLACE_CALLS, START, STEP, STEPS, Emit, Row, draw_frame, evaluate
 
+CRAMPED = "SET work_mem = '64kB'; SET hash_mem_multiplier = 1"
 PARALLEL = """SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0;
               SET max_parallel_workers_per_gather = 1"""
 
@@ -32,7 +33,7 @@ def load(cursor, rng, count, keys, padding):
 
 @pytest.mark.parametrize("count, keys, padding, queries, settings, plan", [
     (30, ["a", "b", "", None], 0, 150, "", "Reads: heap pages"),
-    (140, ["a"] * 9 + ["b"], 500, 12, "SET work_mem = '64kB'; SET hash_mem_multiplier = 1", "Paged Entities: [1-9]"),
+    (140, ["a"] * 9 + ["b"], 500, 12, CRAMPED, "Paged Entities: [1-9]"),
     (30, list("abcdefgh"), 0, 12, PARALLEL, "Parallel Custom Scan"),
 ], ids=["in memory", "paged", "parallel"])
 def test_queries_agree_with_the_model(module_database, count, keys, padding, queries, settings, plan):
@@ -41,6 +42,7 @@ def test_queries_agree_with_the_model(module_database, count, keys, padding, que
         cursor = connection.cursor()
         cursor.execute(f"SET feature_ext.dialect = 'on'; SET timezone = 'Europe/Paris'; {settings}")
         plans = []
+        answered = 0
         for number in range(queries):
             if number % 25 == 0:
                 entities = load(cursor, rng, count, keys, padding)
@@ -61,14 +63,17 @@ def test_queries_agree_with_the_model(module_database, count, keys, padding, que
             if emit.events and not emit.boundary:
                 got = {key: sorted(rows, key=lambda row: row[:2]) for key, rows in got.items()}
             assert got == evaluate(entities, emit, frames, calls, place_calls), query
+            answered += bool(got)
             if number < 12:
                 cursor.execute(f"EXPLAIN (ANALYZE, VERBOSE) {query}")
                 plans.append(str(cursor.fetchall()))
+        assert answered > queries / 2
         assert sum(bool(re.search(plan, text)) for text in plans) >= 4
 
 
 def peak_memory_kb(connection):
-    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{connection.get_backend_pid()}/status").read_text())[1])
+    status = Path(f"/proc/{connection.get_backend_pid()}/status").read_text()
+    return int(re.search(r"VmHWM:\s*(\d+)", status)[1])
 
 
 def test_billions_of_ticks_are_streamed(connection):
@@ -116,7 +121,8 @@ def test_views_survive_pg_dump(database, connection):
         CREATE MATERIALIZED VIEW snapshot AS
         SELECT k, ts, id, last_non_null(v) OVER w FROM events WINDOW w AS (PARTITION BY k ORDER BY ts)
         EMIT AT END CHANGED SINCE '2018-11-01'""")
-    queries = ["SELECT * FROM history ORDER BY k, ts, id", "SELECT * FROM history WHERE k = 'a' ORDER BY ts, id",
+    queries = ["SELECT * FROM history ORDER BY k, ts, id",
+               "SELECT * FROM history WHERE k = 'a' ORDER BY ts, id",
                "SELECT * FROM history WHERE k = 'b' ORDER BY ts, id", "SELECT * FROM snapshot ORDER BY k"]
 
     def results(cursor):
@@ -124,7 +130,8 @@ def test_views_survive_pg_dump(database, connection):
 
     dump = subprocess.check_output(["pg_dump", database])
     with fresh_database() as copy, connect(copy) as restored:
-        subprocess.run(["psql", "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=on", copy], input=dump, check=True)
+        subprocess.run(["psql", "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=on", copy], input=dump,
+                       check=True)
         everything, of_a, of_b, snapshot = results(cursor)
         assert results(restored.cursor()) == [everything, of_a, of_b, snapshot]
         assert everything == of_a + of_b and len(of_a) > 5 and len(snapshot) == 2

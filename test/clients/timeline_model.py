@@ -26,6 +26,10 @@ class Row:
     def is_tick(self):
         return self.id is None
 
+    @property
+    def rank(self):
+        return self.ts, self.is_tick
+
 
 @dataclass(frozen=True)
 class Boundary:
@@ -107,14 +111,14 @@ def draw_frame(rng):
         runs(f"ROWS {count - 1} PRECEDING", count, lambda row: True),
         Frame("ROWS UNBOUNDED PRECEDING", lambda rows, now, other: other <= now),
         Frame("ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING", lambda rows, now, other: other >= now),
-        Frame("", lambda rows, now, other: (rows[other].ts, rows[other].is_tick) <= (rows[now].ts, rows[now].is_tick),
-              "ts"),
-        between(f"RANGE BETWEEN '{far} hours' PRECEDING AND '{near} hours' PRECEDING", -far * HOUR, -near * HOUR,
-                reach=far * HOUR),
+        Frame("", lambda rows, now, other: rows[other].rank <= rows[now].rank, "ts"),
+        between(f"RANGE BETWEEN '{far} hours' PRECEDING AND '{near} hours' PRECEDING", -far * HOUR,
+                -near * HOUR, reach=far * HOUR),
         between(f"RANGE '{far} hours' PRECEDING", -far * HOUR, 0 * HOUR, reach=far * HOUR),
-        between(f"RANGE BETWEEN CURRENT ROW AND '{far} hours' FOLLOWING", 0 * HOUR, far * HOUR, label=far * HOUR),
-        between(f"RANGE BETWEEN '{near} hours' FOLLOWING AND '{far} hours' FOLLOWING", near * HOUR, far * HOUR,
+        between(f"RANGE BETWEEN CURRENT ROW AND '{far} hours' FOLLOWING", 0 * HOUR, far * HOUR,
                 label=far * HOUR),
+        between(f"RANGE BETWEEN '{near} hours' FOLLOWING AND '{far} hours' FOLLOWING", near * HOUR,
+                far * HOUR, label=far * HOUR),
         trailing(far),
     ])
 
@@ -145,9 +149,8 @@ def minutes_since_match(rows, now):
 # Each of all the entity's rows and a place, over ORDER BY ts.
 PLACE_CALLS = {
     "row_number()": lambda rows, now: now + 1,
-    "dense_rank()": lambda rows, now: len({(row.ts, row.is_tick) for row in rows[:now + 1]}),
-    "cume_dist()": lambda rows, now: sum((row.ts, row.is_tick) <= (rows[now].ts, rows[now].is_tick)
-                                         for row in rows) / len(rows),
+    "dense_rank()": lambda rows, now: len({row.rank for row in rows[:now + 1]}),
+    "cume_dist()": lambda rows, now: sum(row.rank <= rows[now].rank for row in rows) / len(rows),
     "lag(id::text)": lambda rows, now: str(rows[now - 1].id) if now and not rows[now - 1].is_tick else None,
     "lead(ts, 9)": lambda rows, now: rows[now + 9].ts if now + 9 < len(rows) else None,
     "time_between_previous_match(ts, c, 'minutes')": minutes_since_match,
@@ -212,5 +215,6 @@ def evaluate(entities, emit, frames, calls, place_calls):
                 inside = [other for place, other in enumerate(rows) if frame.holds(rows, now, place)]
                 is_known = not frame.label or row.ts + frame.label <= horizon
                 results += [CALLS[call](inside) if is_known else None for call in calls]
-            output.setdefault(key, []).append(results + [PLACE_CALLS[call](rows, now) for call in place_calls])
+            results += [PLACE_CALLS[call](rows, now) for call in place_calls]
+            output.setdefault(key, []).append(results)
     return output

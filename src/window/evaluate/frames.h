@@ -22,7 +22,8 @@ public:
     virtual void compute() = 0;
     const kernels::Frame *frames() const { return frames_.data(); }
 
-    // Sets frames[tick.place], among the rows of the walker's batch. It does not depend on compute().
+    // Sets frames[tick.place], among the rows of the walker's batch. The frames come without a gap.
+    // It does not depend on compute().
     virtual void compute_at_ticks(Ticks ticks, kernels::Frame *frames) = 0;
 
 protected:

@@ -33,7 +33,7 @@ public:
                 at_rows_.start_at(begin_ = row);
             if (!time.isnull)
                 begin_ = at_rows_.begin_at(read_.finite(time.value), row, time_of);
-            frames_[at] = frame_of({begin_, row + 1}, partition);
+            set_frame(frames_[at], begin_, row + 1, partition);
         }
     }
 
@@ -46,7 +46,7 @@ public:
             if (tick.is_first)
                 periods.start_at(tick.partition.begin);
             const int64 begin = periods.begin_at(tick.time, tick.events_end, time_of);
-            frames[tick.place] = frame_of({begin, tick.events_end}, tick.partition);
+            set_frame(frames[tick.place], begin, tick.events_end, tick.partition);
         }
         at_ticks_ = periods;
     }
@@ -74,7 +74,7 @@ public:
             const Span partition = walker_.partitions()[at];
             if (row == partition.begin)
                 at_rows_.start_at(row);
-            frames_[at] = frame_of({at_rows_.begin_at(row, opens), row + 1}, partition);
+            set_frame(frames_[at], at_rows_.begin_at(row, opens), row + 1, partition);
         }
     }
 
@@ -84,7 +84,7 @@ public:
             if (tick.is_first)
                 at_ticks_.start_at(tick.partition.begin);
             const int64 begin = at_ticks_.begin_at(tick.events_end - 1, opens);
-            frames[tick.place] = frame_of({begin, tick.events_end}, tick.partition);
+            set_frame(frames[tick.place], begin, tick.events_end, tick.partition);
         }
     }
 

@@ -22,12 +22,11 @@ protected:
     Column keys_in(const Batch &batch) const { return batch.columns[key_column_]; }
 
     // A lone window is passed off as a partition, over which the frame only grows.
-    kernels::Frame frame_of(kernels::Span rows, kernels::Span partition) const {
-        return {rows.end - 1,
-                {clause_.windows == 1 ? rows.begin : partition.begin, partition.end},
-                rows,
-                {},
-                false};
+    void set_frame(kernels::Frame &frame, int64 begin, int64 end, const kernels::Span &partition) const {
+        frame.row = end - 1;
+        frame.partition.begin = clause_.windows == 1 ? begin : partition.begin;
+        frame.partition.end = partition.end;
+        frame.rows = {begin, end};
     }
 
 private:
