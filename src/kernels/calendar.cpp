@@ -79,11 +79,10 @@ int64_t Calendar::wall_time(int64_t number) const {
     return saturated(__int128{first_day_of_month(number * months_in(period_))} * units_per_day_);
 }
 
-void Calendar::add_era() {
+void Calendar::add_era(int64_t begin) {
     check_interrupts();
-    const int64_t begin = *next_era_;
     const Era before = eras_.back();
-    const ZoneRules::Stretch stretch = zone_->stretch_from(begin, zone_->zone);
+    const ZoneRules::Stretch stretch = zone_.stretch_from(begin, zone_.zone);
     next_era_ = stretch.end;
 
     const int64_t unreached =
@@ -98,7 +97,7 @@ void Calendar::add_era() {
 
 const Calendar::Era &Calendar::last_era_up_to(int64_t Era::*field, int64_t value) {
     while (next_era_ && eras_.back().*field <= value)
-        add_era();
+        add_era(*next_era_);
     const bool is_too_early = latest_found_ + 1 < eras_.size() && eras_[latest_found_ + 1].*field <= value;
     if (is_too_early || eras_[latest_found_].*field > value)
         latest_found_ = std::ranges::upper_bound(eras_, value, {}, field) - eras_.begin() - 1;

@@ -33,9 +33,9 @@ public:
     Calendar(Period period, ZoneRules zone, int64_t earliest);
 
     // Of the first boundary at or after the time.
-    int64_t number_of(int64_t time) { return zone_ ? number_in_zone(time) : wall_number(time); }
+    int64_t number_of(int64_t time) { return has_zone() ? number_in_zone(time) : wall_number(time); }
     // A boundary beyond the range of the result gives that range's end.
-    int64_t time_of(int64_t number) { return zone_ ? time_in_zone(number) : wall_time(number); }
+    int64_t time_of(int64_t number) { return has_zone() ? time_in_zone(number) : wall_time(number); }
 
 private:
     // A time during which the zone's offset stays the same.
@@ -46,19 +46,20 @@ private:
         int64_t shift; // a boundary's number, less its number on the wall
     };
 
+    bool has_zone() const { return !eras_.empty(); }
     int64_t wall_number(int64_t wall) const;
     int64_t wall_time(int64_t number) const;
     int64_t number_in_zone(int64_t time);
     int64_t time_in_zone(int64_t number);
     const Era &last_era_up_to(int64_t Era::*field, int64_t value);
-    void add_era();
+    void add_era(int64_t begin);
 
     Period period_;
     int64_t units_per_day_;
     int64_t length_ = 0; // unless it is counted in months
     int64_t origin_ = 0; // the boundary that has the number 0
 
-    std::optional<ZoneRules> zone_;
+    ZoneRules zone_{};
     Vector<Era> eras_; // as far as they have been needed
     std::optional<int64_t> next_era_;
     size_t latest_found_ = 0;

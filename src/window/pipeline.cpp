@@ -42,7 +42,7 @@ Pipeline::Pipeline(const NodeSpec &spec, ScanState *node, PlanState *child)
         types_.push_back(ValueType::of(TupleDescAttr(scan_tuple, column)));
     if (const std::optional<EmitClause> emit = EmitClause::find(spec.calls))
         events_ = make<Events>(*emit, spec, types_, input_, &node->ps);
-    if (spec.has_ticks) {
+    if (events_ != nullptr && spec.has_ticks) {
         ticks_ = make<TickStream>(spec, types_, *events_, node);
         orderings_ = ticks_->orderings_of_events();
     }

@@ -8,8 +8,8 @@ SELECT id, first_non_null(v) OVER w AS first, last_non_null(tag) OVER w AS last,
        collect(tag, 2) OVER w AS newest, collect(v, 3, 2) OVER w AS enough, collect(v, 0) OVER w AS none
 FROM readings WINDOW w AS (ORDER BY id) ORDER BY id;
 
-SELECT first_non_null(tag ORDER BY id DESC), last_non_null(v) FILTER (WHERE id < 5),
-       collect(known, 2), pg_typeof(collect(known)), collect('a', NULL, NULL)
+SELECT first_non_null(tag ORDER BY id DESC), last_non_null(v ORDER BY id) FILTER (WHERE id < 5),
+       collect(known, 2 ORDER BY id), pg_typeof(collect(known)), collect('a', NULL, NULL)
 FROM readings;
 SELECT first_non_null(v), last_non_null(tag), collect(v), collect(tag, 2), collect(v, 2, 1) FROM readings WHERE false;
 
