@@ -63,12 +63,15 @@ void for_each_side(Query *root, const Visit &visit) {
     });
 }
 
+bool compares_times(const Link &link) {
+    return !link.is_equality() && window::time_unit_of(getBaseType(exprType(link.inner)));
+}
+
 void add_lookups_of(const Side &side, Vector<Lookup> &lookups) {
     const size_t first = lookups.size();
     for (const Link &link : side.links) {
-        const bool is_time = !link.is_equality() && window::time_unit_of(getBaseType(exprType(link.inner)));
         if (!any_node(link.outer, [](Node *part) { return IsA(part, Var); }) ||
-            (!link.is_equality() && !is_time))
+            (!link.is_equality() && !compares_times(link)))
             continue;
         if (lookups.size() == first || lookups.back().query != link.query)
             lookups.push_back({link.query, NIL, nullptr});
@@ -77,6 +80,23 @@ void add_lookups_of(const Side &side, Vector<Lookup> &lookups) {
         else if (lookups.back().time == nullptr)
             lookups.back().time = link.inner;
     }
+}
+
+// With no window, the joins say what the key and the time are.
+void add_joined_values(const Spine &spine, List **values, List **times) {
+    for_each_side(spine.levels().front().query, [&](const Query *query, const Side &side) {
+        const auto level = std::ranges::find(spine.levels(), query, &Level::query);
+        if (level == spine.levels().end())
+            return;
+        for (const Link &link : side.links) {
+            Node *value = spine.of_table(link.outer, static_cast<int>(level - spine.levels().begin()));
+            if (value == nullptr || IsA(value, Const))
+                continue;
+            *values = lappend(*values, value);
+            if (compares_times(link))
+                *times = lappend(*times, value);
+        }
+    });
 }
 
 PlannedStmt *plan(Query *query, std::span<const char *const> settings_off) {
@@ -106,6 +126,9 @@ ServedView::ServedView(Oid view, const List *columns) : view_(view), query_(view
     expand_views();
     simplify();
     find_fields();
+    const Spine spine(query_);
+    find_keys(spine);
+    find_echoes(spine);
     relations_ = list_concat_copy(expanded_views_, relations_read(query_));
 }
 
@@ -182,8 +205,9 @@ void ServedView::find_fields() {
                 field.is_read = list_member_int(read, number++) || list_member_int(read, 0) || field.is_read;
         }
     });
+}
 
-    const Spine spine(query_);
+void ServedView::find_keys(const Spine &spine) {
     List *times = NIL;
     const auto add_windows = [&](const Spine &own) {
         const History history(own);
@@ -199,24 +223,14 @@ void ServedView::find_fields() {
     for (const Node *key : each<Node>(keys_))
         key_values_ = lappend(key_values_, for_request(key));
 
-    // With no window, the joins say what the key and the time are.
-    if (!spine.window_level()) {
-        for_each_side(query_, [&](const Query *query, const Side &side) {
-            const auto level = std::ranges::find(spine.levels(), query, &Level::query);
-            for (const Link &link :
-                 level != spine.levels().end() ? std::span(side.links) : std::span<const Link>()) {
-                Node *value = spine.of_table(link.outer, static_cast<int>(level - spine.levels().begin()));
-                identifying = lappend(identifying, value);
-                if (value != nullptr && !IsA(value, Const) && !link.is_equality() &&
-                    window::time_unit_of(getBaseType(exprType(value))))
-                    times = lappend(times, value);
-            }
-        });
-    }
+    if (!spine.window_level())
+        add_joined_values(spine, &identifying, &times);
     has_instants_ = has_instants_ || times != NIL;
     mark_fields(identifying, &Field::is_key);
     mark_fields(times, &Field::is_time);
+}
 
+void ServedView::find_echoes(const Spine &spine) {
     for (const TargetEntry *output : each<TargetEntry>(query_->targetList)) {
         const Node *value = strip_implicit_coercions(spine.of_table(output->expr, 0));
         echoes_.push_back(value != nullptr && IsA(value, Var) ? reinterpret_cast<const Var *>(value)->varattno

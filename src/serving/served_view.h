@@ -2,6 +2,7 @@
 #pragma once
 
 #include "serving/analysis/indexes.h"
+#include "serving/analysis/spine.h"
 
 extern "C" {
 #include <nodes/plannodes.h>
@@ -57,6 +58,8 @@ private:
     void expand_views();
     void simplify();
     void find_fields();
+    void find_keys(const Spine &spine);
+    void find_echoes(const Spine &spine);
     void mark_fields(const void *expression, bool Field::*flag);
 
     Oid view_;

@@ -77,13 +77,22 @@ private:
         on_relation_change(argument, InvalidOid);
     }
 
+    // Types come and go with every temporary table, so only the domains that a plan relies on count.
+    static void on_type_change(Datum /*argument*/, int cache, uint32 hash) {
+        for (Service *service : each<Service>(services)) {
+            for (const PlanInvalItem *item : each<PlanInvalItem>(service->other_objects_))
+                service->is_stale_ = service->is_stale_ || (item->cacheId == cache && (hash == 0 || item->hashValue == hash));
+        }
+    }
+
     static void watch_catalogs() {
         static bool is_watching = false;
         if (std::exchange(is_watching, true))
             return;
         CacheRegisterRelcacheCallback(on_relation_change, 0);
+        CacheRegisterSyscacheCallback(TYPEOID, on_type_change, 0);
         // Roles decide which policies apply, and so does the owner of the database.
-        for (const int cache : {PROCOID, OPEROID, AMOPOPID, CONSTROID, NAMESPACEOID, FOREIGNSERVEROID,
+        for (const int cache : {PROCOID, OPEROID, AMOPOPID, NAMESPACEOID, FOREIGNSERVEROID,
                                 FOREIGNDATAWRAPPEROID, AUTHOID, AUTHMEMROLEMEM, DATABASEOID})
             CacheRegisterSyscacheCallback(cache, on_other_change, 0);
     }
@@ -272,6 +281,7 @@ PlannedStmt *Service::plan(Part &part, bool is_instant, const Bitmapset *null_ke
     const PlannedStmt *statement = part.view.plan_request(is_instant, null_keys);
     const MemoryScope scope(memory_);
     relations_ = list_concat_unique_oid(relations_, statement->relationOids);
+    other_objects_ = list_concat(other_objects_, copy_node(statement->invalItems));
     // It passed over an index that is too new for this transaction.
     is_stale_ = is_stale_ || statement->transientPlan;
     return part.plans.emplace_back(Part::Plan{is_instant, bms_copy(null_keys), copy_node(statement)})

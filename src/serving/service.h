@@ -71,6 +71,7 @@ private:
     bool row_security_;
     const char *search_path_;
     List *relations_ = NIL;
+    List *other_objects_ = NIL; // of PlanInvalItem
     bool is_stale_ = false;
 };
 

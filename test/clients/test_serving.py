@@ -137,6 +137,16 @@ def test_a_session_sees_the_changes_of_another(database, connection):
             ask(client)
 
 
+def test_a_plan_follows_its_domains(connection):
+    run(connection, f"""{SETUP}; CREATE DOMAIN small AS bigint;
+        SELECT feature_ext.create_feature_view('checked', 'SELECT total::small FROM spending'),
+               feature_ext.create_feature_service('checked', '{{checked}}')""")
+    assert ask(connection, "checked") == {"total": 111}
+    run(connection, "ALTER DOMAIN small ADD CHECK (VALUE < 100)")
+    with pytest.raises(psycopg2.errors.CheckViolation):
+        ask(connection, "checked")
+
+
 def test_services_survive_dump_and_restore(database, connection):
     run(connection, f"""{SETUP};
         SELECT feature_ext.create_feature_service('shop', '{{spending:total}}', 'v2', '{{uid}}'),

@@ -201,6 +201,10 @@ def test_an_instant_has_the_features_of_its_last_event(session, transaction, see
     columns = ", ".join(f"{text} AS f{number}" for number, text in enumerate(calls))
     for sql in (f"SELECT id, {columns} FROM events",
                 f"SELECT id, {call(rng, AGGREGATES, UNION_FRAMES[:2], ['uid'], 'UNION others')} FROM events",
+                """SELECT id, sum(n) OVER (PARTITION BY uid ORDER BY ts NULLS FIRST)
+                   FROM (SELECT *, count(*) OVER (PARTITION BY uid ORDER BY ts) AS n FROM events)""",
+                f"""SELECT a.id, f, g FROM (SELECT id, {rng.choice(calls)} AS f FROM events) AS a
+                    LAST JOIN (SELECT id, {rng.choice(calls)} AS g FROM events) AS b ON a.id = b.id""",
                 f"""SELECT id, {call(rng, ['sum(n)'], FRAMES_TO_NOW, ['uid'])}
                     FROM (SELECT *, {call(rng, ['count(*)'], FRAMES_TO_NOW, ['uid'])} AS n FROM events)"""):
         session.run("SAVEPOINT query")

@@ -52,6 +52,13 @@ SELECT name, looks_ahead FROM analyze_sql($$
 SELECT * FROM analyze_sql($$
     SELECT lag(n) OVER (PARTITION BY uid ORDER BY ts) AS same_key, lag(n) OVER (PARTITION BY item ORDER BY ts) AS other_key
     FROM (SELECT *, row_number() OVER (PARTITION BY uid ORDER BY ts) AS n FROM events)$$);
+SELECT name, looks_ahead FROM analyze_sql($$
+    SELECT lag(so_far) OVER (PARTITION BY uid ORDER BY ts) AS yesterday, label
+    FROM (SELECT uid, ts, sum(amount) OVER w AS so_far, count(*) OVER (w RANGE BETWEEN CURRENT ROW AND '1 day' FOLLOWING) AS label
+          FROM events WINDOW w AS (PARTITION BY uid ORDER BY ts) EMIT DAILY)$$);
+-- A frame of FeatureWindow's is checked before default arguments are filled in.
+SELECT * FROM analyze_sql($$
+    SELECT time_between_previous_match(ts, item = 1) OVER (ORDER BY ts ROWS 2 PRECEDING EXCLUDE CURRENT_TIME) FROM events$$);
 SELECT * FROM analyze_sql('DELETE FROM events');
 SELECT * FROM analyze_sql('SELECT 1; SELECT 2');
 
@@ -151,6 +158,14 @@ DEPLOY twins SELECT a.n, b.m
     ON a.uid = b.uid;
 SELECT service, request(service, input), rows_read(service, input)
 FROM unnest('{week, three, hour, twins}'::text[]) AS service, CAST('{"uid": "user1", "ts": "2020-06-01"}' AS jsonb) AS input;
+
+-- A plain join may match each row with itself by a unique key, which an instant lacks.
+CREATE TABLE orders (id int PRIMARY KEY, uid text, ts timestamp, INDEX(KEY=uid, TS=ts));
+INSERT INTO orders VALUES (1, 'ann', '2024-05-01'), (2, 'ann', '2024-05-02');
+DEPLOY orders WITH a AS (SELECT id, count(*) OVER (PARTITION BY uid ORDER BY ts) FROM orders),
+                   b AS (SELECT id, lag(id) OVER (PARTITION BY uid ORDER BY ts) FROM orders)
+    SELECT * FROM a LEFT JOIN b USING (id);
+SELECT request('orders', '[{"id": 3, "uid": "ann", "ts": "2024-05-03"}, {"uid": "ann", "ts": "2024-05-03"}]');
 
 -- Services follow renames and changes, and block drops.
 ALTER TABLE events RENAME amount TO total;

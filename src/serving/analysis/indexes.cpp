@@ -118,7 +118,7 @@ private:
         const char *name = get_rel_name(table);
         if (keys == NIL && is_new(name))
             ereport(NOTICE, errmsg("a request reads the rows of every entity in \"%s\"", name),
-                    errdetail("The windows have no PARTITION BY key that is a column of that table."));
+                    errdetail("A window has no PARTITION BY key that is a column of that table."));
         const auto is_enough = [&](const TableIndex &index) { return serves(index, keys, time); };
         if ((keys == NIL && time == NIL) || std::ranges::any_of(indexes_of(table), is_enough))
             return;

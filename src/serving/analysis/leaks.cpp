@@ -127,10 +127,10 @@ private:
         const Oid table = relation_of(entry_of(scope.query, side.item));
         Leak leak = in_timing(side, OidIsValid(table) ? lappend_oid(NIL, table) : NIL);
         leak.add(findings.rows);
-        leak.add(in_expression(side.condition, scope));
+        leak.add(in_expression(side.condition(), scope));
         leak.is_rounded_time = false;
         findings.all_columns.add(leak);
-        if (side.join != JOIN_LEFT)
+        if (side.join_type() != JOIN_LEFT)
             scope.rows.add(leak);
     }
 

@@ -1,8 +1,13 @@
 #include "serving/analysis/reach.h"
 
 #include "functions/window_functions.h"
+#include "window/timeline/emit_clause.h"
 
 extern "C" {
+#include <catalog/dependency.h>
+#include <catalog/pg_namespace.h>
+#include <catalog/pg_proc.h>
+#include <commands/extension.h>
 #include <optimizer/optimizer.h>
 #include <utils/fmgroids.h>
 #include <utils/lsyscache.h>
@@ -47,6 +52,10 @@ Function describe(const WindowFunc *call) {
     if (call->winagg)
         return {Reach::Kind::frame};
 
+    // What EMIT looks ahead for, its frames show.
+    if (const auto emit = window::EmitClause::find(call); emit && emit->call == call)
+        return {Reach::Kind::prefix};
+
     Function result;
     visit_window_function(call, [&]<typename Ours>(Ours function) {
         constexpr bool is_lead = std::is_same_v<Ours, OffsetNonNullValue<Direction::forward>>;
@@ -58,6 +67,16 @@ Function describe(const WindowFunc *call) {
             result = {Reach::Kind::frame, function.natural_frame()};
     });
     return result;
+}
+
+// Whether it is known to give the same for the same rows in any order, apart from rounding.
+bool ignores_order(const WindowFunc *call) {
+    const std::string_view name = get_func_name(call->winfnoid);
+    const Oid schema = get_func_namespace(call->winfnoid);
+    const bool is_ours = getExtensionOfObject(ProcedureRelationId, call->winfnoid) == get_extension_oid("feature_ext", false);
+    const std::string_view stem = is_ours ? name.substr(0, name.find('_')) : name;
+    return (is_ours || schema == PG_CATALOG_NAMESPACE) &&
+           (stem == "count" || stem == "sum" || stem == "avg" || stem == "min" || stem == "max");
 }
 
 Node *span_of(const Interval &interval) {
@@ -110,6 +129,9 @@ Reach::Reach(const Query *query, const WindowFunc *call)
         read_timeline_frame(*timeline);
     else if (kind == Kind::frame)
         read_frame();
+
+    const bool takes_all_ties = marked ? marked->by_time && marked->max_size == OpenmldbFrame::endless : has_mode(FRAMEOPTION_RANGE);
+    depends_on_order_of_ties = !takes_all_ties || !ignores_order(call);
 
     // Ties keep their stored order even where the time descends.
     reads_later_ties = reads_later_ties || (is_descending && reads_following && !has_mode(FRAMEOPTION_RANGE));

@@ -79,11 +79,11 @@ void add_inner_links(const Query *query, Index depth, Vector<Link> &links) {
 }
 
 // `conditions` are those that every row of the node must meet.
-void add_sides(const Query *query, const Node *node, const JoinExpr *join, const List *conditions,
+void add_sides(const Query *query, Node *node, JoinExpr *join, const List *conditions,
                Vector<Side> &sides) {
     check_stack_depth();
     if (IsA(node, JoinExpr)) {
-        const auto *inner = reinterpret_cast<const JoinExpr *>(node);
+        auto *inner = castNode(JoinExpr, node);
         const List *both = list_concat_copy(conditions, conjuncts(inner->quals));
         add_sides(query, inner->larg, join, inner->jointype == JOIN_INNER ? both : conditions, sides);
         add_sides(query, inner->rarg, inner, both, sides);
@@ -96,10 +96,7 @@ void add_sides(const Query *query, const Node *node, const JoinExpr *join, const
     Side &side =
         sides.emplace_back(entry->rtekind == RTE_SUBQUERY ? side_of_subquery(entry->subquery) : Side{});
     side.item = item;
-    if (join != nullptr) {
-        side.join = join->jointype;
-        side.condition = join->quals;
-    }
+    side.join = join;
     // The range table is in the order of FROM.
     add_links(
         query, conditions,
@@ -111,7 +108,7 @@ void add_sides(const Query *query, const Node *node, const JoinExpr *join, const
 
 Vector<Side> sides_in_from(const Query *query) {
     Vector<Side> sides;
-    for (const Node *node : each<Node>(query->jointree->fromlist))
+    for (Node *node : each<Node>(query->jointree->fromlist))
         add_sides(query, node, nullptr, conjuncts(query->jointree->quals), sides);
     return sides;
 }

@@ -20,9 +20,11 @@ struct Link {
 struct Side {
     int item = 0;                    // 0 for a subquery in an expression
     Query *subquery = nullptr;       // null for a table or function
-    JoinType join = JOIN_INNER;      // that brings it in
-    const Node *condition = nullptr; // of that join
+    JoinExpr *join = nullptr; // that brings it in, unless a comma does
     Vector<Link> links;
+
+    JoinType join_type() const { return join != nullptr ? join->jointype : JOIN_INNER; }
+    const Node *condition() const { return join != nullptr ? join->quals : nullptr; }
 };
 
 // In the order of FROM.

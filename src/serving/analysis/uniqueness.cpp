@@ -104,9 +104,9 @@ Refusal refusal_of_joins(const Query *query) {
     for (const Side &side : sides_in_from(query)) {
         const RangeTblEntry *entry = entry_of(query, side.item);
         const char *name = entry->eref->aliasname;
-        const bool always_matches = side.join == JOIN_INNER && gives_exactly_one_row(entry) &&
-                                    (side.condition == nullptr || is_true_constant(side.condition));
-        if (side.join != JOIN_LEFT && !always_matches)
+        const bool always_matches = side.join_type() == JOIN_INNER && gives_exactly_one_row(entry) &&
+                                    (side.condition() == nullptr || is_true_constant(side.condition()));
+        if (side.join_type() != JOIN_LEFT && !always_matches)
             return {psprintf("Its join with \"%s\" can drop or add rows.", name),
                     "Use LAST JOIN, or LEFT JOIN on a unique key."};
         Equalities equalities;

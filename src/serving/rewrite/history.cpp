@@ -32,6 +32,7 @@ void merge(Vector<Need> &needs, const Need &need) {
         return;
     }
     same->has_null_times = same->has_null_times || need.has_null_times;
+    same->needs_stored_order = same->needs_stored_order || need.needs_stored_order;
     same->limits.push_back(need.limits.front());
 }
 
@@ -69,8 +70,11 @@ History::Call History::read_call(int level, const WindowFunc *function) const {
 
 // An upper window needs the lower ones' results for stored rows too, and each of those has its own frames.
 void History::widen_for_stacked_windows() {
-    const bool shares_time =
-        std::ranges::all_of(calls_, [&](const Call &call) { return equal(call.now, calls_.front().now); });
+    // A row with no time may be early in one window, and see all rows in another.
+    const Call &first = calls_.front();
+    const bool shares_time = std::ranges::all_of(calls_, [&](const Call &call) {
+        return equal(call.now, first.now) && call.reach.null_time_is_early == first.reach.null_time_is_early;
+    });
     List *shared = keys_;
     for (const Call &call : calls_)
         shared = list_intersection(shared, call.values);
@@ -110,6 +114,7 @@ void History::add_need(Feed &feed, const Call &call, const OfFeed &of_feed) cons
         need.now = call.now;
         need.has_null_times = call.reach.null_time_is_early && limit.span == nullptr;
     }
+    need.needs_stored_order = is_stacked_ || call.reach.depends_on_order_of_ties;
     need.limits.push_back(limit);
     merge(feed.needs, need);
 }

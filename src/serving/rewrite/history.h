@@ -28,6 +28,7 @@ struct Need {
     Node *time = nullptr; // null if rows of any time are needed
     Node *now = nullptr;
     bool has_null_times = false;
+    bool needs_stored_order = false;
     Vector<Limit> limits; // a row must be within one of them
 };
 

@@ -146,6 +146,9 @@ Vector<Spine> spines_of(Query *query) {
 
 void rewrite_for_request(Query *query, bool is_instant, const List *null_keys) {
     const Vector<Spine> spines = spines_of(query);
+    // An instant matches itself, though it may lack the columns that the join compares.
+    for (const Twin &twin : is_instant ? find_twins(spines.front()) : Vector<Twin>())
+        *twin.condition = makeBoolConst(true, false);
     Vector<Rewriting> rewritings(spines.begin(), spines.end());
     for (const Rewriting &rewriting : rewritings) {
         for (const Feed &source : rewriting.history().sources())

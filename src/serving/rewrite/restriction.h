@@ -8,7 +8,7 @@ namespace feature_ext::serving {
 // An expression of the first table for the request's row, whose column n is parameter n.
 Node *for_request(const Node *expression);
 
-// Takes over `rows`, and gives those that meet one of the needs, in stored order. `null_keys` are the
+// Takes over `rows`, and gives those that meet one of the needs. `null_keys` are the
 // request's values that are NULL.
 Query *restricted(Query *rows, std::span<const Need> needs, const List *null_keys);
 

@@ -33,6 +33,8 @@ public:
         return entry->rtekind == RTE_SUBQUERY && Spine(entry->subquery).window_level() ? entry : nullptr;
     }
 
+    Node **condition() const { return is_last_match_ ? &query_->jointree->quals : &side_.join->quals; }
+
 private:
     // Where it has no ctids, a last match has a level that numbers the twin's rows.
     bool numbers_rows() const {
@@ -51,8 +53,7 @@ private:
             if (value != nullptr && equal(value, main_.of_table(link.outer, level_)))
                 compared = lappend(compared, value);
         }
-        const Node *condition = is_last_match_ ? query_->jointree->quals : side_.condition;
-        if (compared == NIL || list_length(compared) != list_length(conjuncts(condition)))
+        if (compared == NIL || list_length(compared) != list_length(conjuncts(*condition())))
             return false;
 
         // The last stored row must win.
@@ -81,13 +82,14 @@ Vector<Twin> find_twins(const Spine &spine) {
     // Further down, the stored rows need their matches too.
     for (int level = 0; level < spine.window_level().value_or(spine.last_level() + 1); level++) {
         for (const Side &side : sides_in_from(spine.levels()[level].query)) {
-            RangeTblEntry *entry = Candidate(spine, level, side).twin();
+            const Candidate candidate(spine, level, side);
+            RangeTblEntry *entry = side.join != nullptr ? candidate.twin() : nullptr;
             if (entry == nullptr)
                 continue;
             if (entry->subquery->hasWindowFuncs)
                 entry->subquery = select_all_from(entry->subquery);
             twins.push_back(
-                {entry_of(spine.levels()[level].query, side.item)->subquery, Spine(entry->subquery)});
+                {entry_of(spine.levels()[level].query, side.item)->subquery, candidate.condition(), Spine(entry->subquery)});
         }
     }
     return twins;
