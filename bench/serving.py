@@ -39,5 +39,5 @@ def describe_serving(rows: int, transactions: int) -> str:
     scripts = [LOOKUP, create_service("large_feed", rows), create_service("small_feed", fewer)]
     lookup, large, small = median_microseconds(scripts, transactions)
     return (f"A request for the tags of a user's last week takes {large:.0f} µs on {rows:,} feed rows and "
-            f"{small:.0f} µs on {fewer:,}. That is {large / lookup:.1f} times the {lookup:.0f} µs of a lookup "
-            f"by primary key (pgbench, one client, prepared statements, medians of {transactions:,} in all).")
+            f"{small:.0f} µs on {fewer:,}. That is {large / lookup:.1f} times the {lookup:.0f} µs of a "
+            f"lookup by primary key (pgbench, one client, prepared, medians of {transactions:,} in all).")

@@ -81,7 +81,8 @@ private:
     static void on_type_change(Datum /*argument*/, int cache, uint32 hash) {
         for (Service *service : each<Service>(services)) {
             for (const PlanInvalItem *item : each<PlanInvalItem>(service->other_objects_))
-                service->is_stale_ = service->is_stale_ || (item->cacheId == cache && (hash == 0 || item->hashValue == hash));
+                service->is_stale_ =
+                    service->is_stale_ || (item->cacheId == cache && (hash == 0 || item->hashValue == hash));
         }
     }
 

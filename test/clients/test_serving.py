@@ -110,7 +110,8 @@ def test_a_view_lends_its_owners_rights_only_as_a_table(connection, role):
 
 def test_only_the_owner_changes_a_service(connection, role):
     run(connection, f"GRANT CREATE ON SCHEMA public TO {role}; SET ROLE {role}")
-    for call in ("create_feature_service('shop', '{spending}', 'v2')", "promote_feature_service('shop', 'v1')",
+    for call in ("create_feature_service('shop', '{spending}', 'v2')",
+                 "promote_feature_service('shop', 'v1')",
                  "drop_feature_service('shop')", "drop_feature_view('spending')"):
         refused(connection, f"SELECT feature_ext.{call}", "must be owner")
     assert run(connection, "SELECT name, version FROM feature_ext.feature_services") == [("shop", "v1")]
@@ -154,7 +155,8 @@ def test_services_survive_dump_and_restore(database, connection):
                feature_ext.execute('DEPLOY week SELECT count(*) OVER (PARTITION BY uid ORDER BY ts '
                                    'ROWS_RANGE 7d PRECEDING) FROM events')""")
     lists = ["SELECT name, sql, dialect, description FROM feature_ext.feature_views ORDER BY 1",
-             "SELECT name, version, is_default, features, keys FROM feature_ext.feature_services ORDER BY 1, 2"]
+             "SELECT name, version, is_default, features, keys "
+             "FROM feature_ext.feature_services ORDER BY 1, 2"]
     with fresh_database() as copy:
         execute(copy, "DROP EXTENSION feature_ext")
         subprocess.run(["psql", "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=on", copy], check=True,

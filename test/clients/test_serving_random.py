@@ -85,8 +85,9 @@ def queries(rng):
               ON a.id = b.id"""
     yield """SELECT e.id, o.id AS f, (SELECT sum(amount) FROM big_events WHERE uid = e.uid AND ts <= e.ts)
              FROM events AS e LAST JOIN events AS o ORDER BY o.ts ON o.shop = e.shop AND o.ts <= e.ts"""
+    plain_call = call(rng, AGGREGATES, ["RANGE '2 hours' PRECEDING", "ROWS 2 PRECEDING"])
     yield f"""SELECT id, f FROM (
-                  SELECT id, is_own, {call(rng, AGGREGATES, ["RANGE '2 hours' PRECEDING", "ROWS 2 PRECEDING"])} AS f
+                  SELECT id, is_own, {plain_call} AS f
                   FROM (SELECT *, true AS is_own FROM events UNION ALL SELECT *, false FROM others))
               WHERE is_own"""
     yield """SELECT id, lead(id, 2) OVER w AS f, sum(id) OVER (w ROWS BETWEEN CURRENT ROW AND 2 FOLLOWING)

@@ -73,7 +73,8 @@ Function describe(const WindowFunc *call) {
 bool ignores_order(const WindowFunc *call) {
     const std::string_view name = get_func_name(call->winfnoid);
     const Oid schema = get_func_namespace(call->winfnoid);
-    const bool is_ours = getExtensionOfObject(ProcedureRelationId, call->winfnoid) == get_extension_oid("feature_ext", false);
+    const bool is_ours =
+        getExtensionOfObject(ProcedureRelationId, call->winfnoid) == get_extension_oid("feature_ext", false);
     const std::string_view stem = is_ours ? name.substr(0, name.find('_')) : name;
     return (is_ours || schema == PG_CATALOG_NAMESPACE) &&
            (stem == "count" || stem == "sum" || stem == "avg" || stem == "min" || stem == "max");
@@ -130,7 +131,8 @@ Reach::Reach(const Query *query, const WindowFunc *call)
     else if (kind == Kind::frame)
         read_frame();
 
-    const bool takes_all_ties = marked ? marked->by_time && marked->max_size == OpenmldbFrame::endless : has_mode(FRAMEOPTION_RANGE);
+    const bool takes_all_ties =
+        marked ? marked->by_time && marked->max_size == OpenmldbFrame::endless : has_mode(FRAMEOPTION_RANGE);
     depends_on_order_of_ties = !takes_all_ties || !ignores_order(call);
 
     // Ties keep their stored order even where the time descends.

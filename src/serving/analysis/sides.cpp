@@ -79,8 +79,7 @@ void add_inner_links(const Query *query, Index depth, Vector<Link> &links) {
 }
 
 // `conditions` are those that every row of the node must meet.
-void add_sides(const Query *query, Node *node, JoinExpr *join, const List *conditions,
-               Vector<Side> &sides) {
+void add_sides(const Query *query, Node *node, JoinExpr *join, const List *conditions, Vector<Side> &sides) {
     check_stack_depth();
     if (IsA(node, JoinExpr)) {
         auto *inner = castNode(JoinExpr, node);

@@ -18,9 +18,9 @@ struct Link {
 };
 
 struct Side {
-    int item = 0;                    // 0 for a subquery in an expression
-    Query *subquery = nullptr;       // null for a table or function
-    JoinExpr *join = nullptr; // that brings it in, unless a comma does
+    int item = 0;              // 0 for a subquery in an expression
+    Query *subquery = nullptr; // null for a table or function
+    JoinExpr *join = nullptr;  // that brings it in, unless a comma does
     Vector<Link> links;
 
     JoinType join_type() const { return join != nullptr ? join->jointype : JOIN_INNER; }

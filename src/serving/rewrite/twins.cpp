@@ -88,8 +88,8 @@ Vector<Twin> find_twins(const Spine &spine) {
                 continue;
             if (entry->subquery->hasWindowFuncs)
                 entry->subquery = select_all_from(entry->subquery);
-            twins.push_back(
-                {entry_of(spine.levels()[level].query, side.item)->subquery, candidate.condition(), Spine(entry->subquery)});
+            twins.push_back({entry_of(spine.levels()[level].query, side.item)->subquery,
+                             candidate.condition(), Spine(entry->subquery)});
         }
     }
     return twins;

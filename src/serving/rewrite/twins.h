@@ -11,7 +11,7 @@ namespace feature_ext::serving {
 
 struct Twin {
     const Query *side; // the subquery that is joined
-    Node **condition; // of the join
+    Node **condition;  // of the join
     Spine spine;
 };
 
