@@ -10,6 +10,7 @@ extern "C" {
 #include <executor/spi.h>
 #include <lib/stringinfo.h>
 #include <nodes/makefuncs.h>
+#include <optimizer/tlist.h>
 #include <parser/parsetree.h>
 #include <rewrite/rewriteHandler.h>
 #include <storage/lmgr.h>
@@ -93,12 +94,15 @@ void point_default_at(Oid version, const char *service) {
     create_view(version_name(name, ""), psprintf("SELECT FROM %s", qualified_table_name(version)), true);
 }
 
-ViewColumn column_of(const Query *query, const Node *value, const char *name) {
-    const auto *column = reinterpret_cast<const Var *>(value);
-    if (!IsA(value, Var) || column->varattno <= 0 ||
-        rt_fetch(column->varno, query->rtable)->rtekind != RTE_RELATION)
-        ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
-                errmsg("the view of a feature service may only name columns"));
+// Anybody can write a view with the marker, which must not spoil the list of services for others.
+bool are_columns(const Query *query, const List *values) {
+    return std::ranges::all_of(each<Var>(values), [query](const Var *column) {
+        return IsA(column, Var) && column->varattno > 0 &&
+               rt_fetch(column->varno, query->rtable)->rtekind == RTE_RELATION;
+    });
+}
+
+ViewColumn column_of(const Query *query, const Var *column, const char *name) {
     const Oid relation = rt_fetch(column->varno, query->rtable)->relid;
     return {relation, column->varattno,
             name != nullptr ? name : get_attname(relation, column->varattno, false)};
@@ -225,12 +229,15 @@ std::optional<ServiceVersion> read_service(Oid view) {
     char *mark = strrchr(name, version_mark);
     if (arguments == NIL || !IsA(linitial(arguments), RowExpr) || mark == nullptr)
         return std::nullopt;
+    const List *features = get_tlist_exprs(query->targetList, false);
+    const List *keys = nth<RowExpr>(arguments, 0)->args;
+    if (!are_columns(query, features) || !are_columns(query, keys))
+        return std::nullopt;
     *mark = '\0';
     ServiceVersion service{name, mark + 1, {}, {}};
-    for (const TargetEntry *column : each<TargetEntry>(query->targetList))
-        service.features.push_back(
-            column_of(query, as_node(column->expr), get_attname(view, column->resno, false)));
-    for (const Node *key : each<Node>(nth<RowExpr>(arguments, 0)->args))
+    for (AttrNumber number = 0; const Var *feature : each<Var>(features))
+        service.features.push_back(column_of(query, feature, get_attname(view, ++number, false)));
+    for (const Var *key : each<Var>(keys))
         service.keys.push_back(column_of(query, key, nullptr));
     return service;
 }

@@ -103,7 +103,7 @@ PlannedStmt *plan(Query *query, std::span<const char *const> settings_off) {
     const int level = NewGUCNestLevel();
     for (const char *setting : settings_off)
         set_until_level_ends(setting, "off");
-    Query *rewritten = nth<Query>(QueryRewrite(query), 0);
+    auto *rewritten = nth<Query>(QueryRewrite(query), 0);
     PlannedStmt *result = nullptr;
     with_value(window::ignores_cost, true, [&] { result = pg_plan_query(rewritten, nullptr, 0, nullptr); });
     AtEOXact_GUC(false, level);

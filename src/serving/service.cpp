@@ -251,8 +251,8 @@ Binding Service::bind(const Part &part, std::span<const char *const> names) cons
 
     for (size_t at = 0; at < fields.size(); at++) {
         const Field &field = fields[at];
-        if (field.name == nullptr || binding.sources[at] != Binding::absent ||
-            !(field.is_key || (field.is_read && !binding.is_instant)))
+        const bool is_required = field.is_key || (field.is_read && !binding.is_instant);
+        if (!is_required || field.name == nullptr || binding.sources[at] != Binding::absent)
             continue;
         ereport(
             ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

@@ -220,8 +220,8 @@ void TrainingSet::add_features() {
 
     columns_ = CreateTemplateTupleDesc(request_columns_->natts + static_cast<int>(features_.size()));
     AttrNumber number = 0;
-    for (; number < request_columns_->natts; number++)
-        TupleDescCopyEntry(columns_, number + 1, request_columns_, number + 1);
+    for (int at = 1; at <= request_columns_->natts; at++)
+        TupleDescCopyEntry(columns_, ++number, request_columns_, static_cast<AttrNumber>(at));
     for (const int place : features_)
         TupleDescCopyEntry(columns_, ++number, service_.features(), static_cast<AttrNumber>(place + 1));
 }

@@ -114,6 +114,7 @@ def test_only_the_owner_changes_a_service(connection, role):
                  "promote_feature_service('shop', 'v1')",
                  "drop_feature_service('shop')", "drop_feature_view('spending')"):
         refused(connection, f"SELECT feature_ext.{call}", "must be owner")
+    run(connection, 'CREATE VIEW "fake@v1" AS SELECT 1 WHERE feature_ext.service_version(ROW(2))')
     assert run(connection, "SELECT name, version FROM feature_ext.feature_services") == [("shop", "v1")]
 
 

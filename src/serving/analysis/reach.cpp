@@ -57,7 +57,7 @@ Function describe(const WindowFunc *call) {
         return {Reach::Kind::prefix};
 
     Function result;
-    visit_window_function(call, [&]<typename Ours>(Ours function) {
+    visit_window_function(call, [&]<typename Ours>(const Ours &function) {
         constexpr bool is_lead = std::is_same_v<Ours, OffsetNonNullValue<Direction::forward>>;
         if (is_lead || std::is_same_v<Ours, OffsetNonNullValue<Direction::backward>>)
             result = {.kind = Reach::Kind::shift, .direction = is_lead ? 1 : -1, .skips_nulls = true};

@@ -73,7 +73,7 @@ private:
             if (!limit.rows && limit.span == nullptr)
                 return nullptr;
             if (limit.span == nullptr)
-                most_rows = std::max(most_rows, *limit.rows);
+                most_rows = std::max(most_rows, limit.rows.value_or(0));
             else if (!limit.rows)
                 times = list_append_unique(times, start_of_span(limit.span));
             else
