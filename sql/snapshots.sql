@@ -138,10 +138,14 @@ CREATE FUNCTION feature_ext.current_stamp() RETURNS feature_ext.stamp
     AS 'MODULE_PATHNAME', 'feature_ext_current_stamp' LANGUAGE c STABLE;
 COMMENT ON FUNCTION feature_ext.current_stamp() IS 'the stamp of this transaction';
 
-CREATE FUNCTION feature_ext.note_new_row(oid, record, feature_ext.stamp) RETURNS boolean
+CREATE FUNCTION feature_ext.note_new_row(oid, feature_ext.stamp) RETURNS boolean
     AS 'MODULE_PATHNAME', 'feature_ext_note_new_row' LANGUAGE c;
-COMMENT ON FUNCTION feature_ext.note_new_row(oid, record, feature_ext.stamp) IS
-    'trigger condition that checks and counts a new row';
+COMMENT ON FUNCTION feature_ext.note_new_row(oid, feature_ext.stamp) IS
+    'trigger condition that checks and counts a new row, and says whether to measure it';
+
+CREATE FUNCTION feature_ext.measure_new_row(oid, record) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'feature_ext_measure_new_row' LANGUAGE c;
+COMMENT ON FUNCTION feature_ext.measure_new_row(oid, record) IS 'trigger condition that adds up the sizes of new rows';
 
 CREATE FUNCTION feature_ext.keep_old_row(oid, record, feature_ext.stamp) RETURNS boolean
     AS 'MODULE_PATHNAME', 'feature_ext_keep_old_row' LANGUAGE c;

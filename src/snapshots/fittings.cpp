@@ -60,11 +60,6 @@ void add_trigger(Oid table, const char *name, const char *events, const char *le
     run(psprintf("ALTER TABLE %s ENABLE ALWAYS TRIGGER %s", qualified, name));
 }
 
-const char *row_condition(const char *function, const char *row) {
-    return psprintf("FOR EACH ROW WHEN (feature_ext.%s(%s.tableoid, %s.*, %s.%s))", function, row, row, row,
-                    stamp_column);
-}
-
 const char *obstacle_to_tracking(Oid table) {
     const char kind = get_rel_relkind(table);
     if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE)
@@ -150,8 +145,13 @@ void add_index_and_row_triggers(Oid table) {
     run(psprintf("CREATE INDEX ON %s USING brin (%s) WITH (pages_per_range = %d)",
                  qualified_table_name(table), stamp_column, pages_per_range));
     add_trigger(table, restamp_trigger, "BEFORE UPDATE", "FOR EACH ROW");
-    add_trigger(table, new_row_trigger, "AFTER INSERT OR UPDATE", row_condition("note_new_row", "new"));
-    add_trigger(table, old_row_trigger, "AFTER UPDATE OR DELETE", row_condition("keep_old_row", "old"));
+    add_trigger(table, new_row_trigger, "AFTER INSERT OR UPDATE",
+                psprintf("FOR EACH ROW WHEN (feature_ext.note_new_row(new.tableoid, new.%s) AND "
+                         "feature_ext.measure_new_row(new.tableoid, new.*))",
+                         stamp_column));
+    add_trigger(
+        table, old_row_trigger, "AFTER UPDATE OR DELETE",
+        psprintf("FOR EACH ROW WHEN (feature_ext.keep_old_row(old.tableoid, old.*, old.%s))", stamp_column));
 }
 
 void add_truncate_triggers(Oid table) {

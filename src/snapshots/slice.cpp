@@ -134,8 +134,8 @@ const char *start_after(Oid table, SnapshotId id) {
 }
 
 double estimate_share(const Tracked &tracked, const char *after, const char *last, Rows rows) {
-    const std::optional<Bound> start = after == nullptr ? std::nullopt : parse_bound(after, true);
-    const std::optional<Bound> end = last == nullptr ? std::nullopt : parse_bound(last, false);
+    const std::optional<Bound> start = parse_bound(after == nullptr ? "" : after, true);
+    const std::optional<Bound> end = parse_bound(last == nullptr ? "" : last, false);
     if (rows == Rows::removed || !start)
         return unknown_share;
     if (start->kind == Kind::head && (!end || end->kind == Kind::tail))

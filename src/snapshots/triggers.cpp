@@ -21,11 +21,17 @@ extern "C" {
 namespace feature_ext::snapshots {
 namespace {
 
+// Putting a row together, with its toasted values, would add a tenth or more to COPY. So past its first rows,
+// a statement measures only a sample.
+constexpr int64 rows_measured = 1000;
+constexpr int64 sample_interval = 17;
+
 // What a condition keeps for the length of a statement.
 struct Condition {
     Oid leaf = InvalidOid;
     std::optional<Tracked> tracked;
     bool is_truncated = false;
+    int64 calls = 0;
     Oid row_type = InvalidOid;
     const HistoryMap *map = nullptr;
 };
@@ -46,31 +52,39 @@ bool is_trigger_row_table(const Node *argument) {
         errmsg("only the triggers of a tracked table may call %s", get_func_name(fcinfo->flinfo->fn_oid)));
 }
 
-Condition *begin_condition(FunctionCallInfo fcinfo) {
+// The table that has the trigger. A partition's row is converted to the layout of its root.
+Oid table_of_row(Node *row) {
+    while (IsA(row, ConvertRowtypeExpr))
+        row = as_node(castNode(ConvertRowtypeExpr, row)->arg);
+    return get_typ_typrelid(exprType(row));
+}
+
+// The first argument is the row's tableoid. The second is the row, or else only its stamp.
+enum class Given { row, stamp };
+
+Condition *begin_condition(FunctionCallInfo fcinfo, Given given) {
     Node *call = fcinfo->flinfo->fn_expr;
     if (call == nullptr || !IsA(call, FuncExpr) ||
         !is_trigger_row_table(nth<Node>(castNode(FuncExpr, call)->args, 0)))
         refuse_call(fcinfo);
-    // A partition's row is converted to the layout of its root.
-    auto *row = nth<Node>(castNode(FuncExpr, call)->args, 1);
-    while (IsA(row, ConvertRowtypeExpr))
-        row = as_node(castNode(ConvertRowtypeExpr, row)->arg);
-
     auto *condition = make_in<Condition>(fcinfo->flinfo->fn_mcxt);
-    condition->leaf = get_typ_typrelid(exprType(row));
-    // When a row moves between partitions, foreign keys have the root's conditions run as well.
+    condition->leaf =
+        given == Given::row ? table_of_row(nth<Node>(castNode(FuncExpr, call)->args, 1)) : PG_GETARG_OID(0);
+    // When a row moves between partitions, foreign keys have the root's conditions run as well, on a copy of
+    // the row that has no tableoid.
     if (get_rel_relkind(condition->leaf) == RELKIND_RELATION)
         condition->tracked = find_tracked(condition->leaf);
     condition->is_truncated = condition->tracked && was_truncated(*condition->tracked, condition->leaf);
     return condition;
 }
 
-Condition &condition_of(FunctionCallInfo fcinfo) {
+Condition &condition_of(FunctionCallInfo fcinfo, Given given) {
     if (fcinfo->flinfo->fn_extra == nullptr)
-        fcinfo->flinfo->fn_extra = begin_condition(fcinfo);
+        fcinfo->flinfo->fn_extra = begin_condition(fcinfo, given);
     auto &condition = *static_cast<Condition *>(fcinfo->flinfo->fn_extra);
-    if (condition.tracked && (PG_GETARG_OID(0) != condition.leaf || PG_ARGISNULL(1)))
+    if (condition.tracked && (PG_GETARG_OID(0) != condition.leaf || (given == Given::row && PG_ARGISNULL(1))))
         refuse_call(fcinfo);
+    condition.calls++;
     return condition;
 }
 
@@ -127,18 +141,29 @@ HeapTuple restamp(const TriggerData &trigger, int stamp) {
 
 SQL_FUNCTION(feature_ext_note_new_row) {
     using namespace feature_ext::snapshots;
-    const Condition &condition = condition_of(fcinfo);
-    if (condition.tracked) {
-        if (!is_own(fcinfo->args[2]))
-            refuse_given_stamp(condition.tracked->table);
-        note_change(*condition.tracked, 1, HeapTupleHeaderGetDatumLength(PG_GETARG_HEAPTUPLEHEADER(1)));
-    }
+    const Condition &condition = condition_of(fcinfo, Given::stamp);
+    if (!condition.tracked)
+        PG_RETURN_BOOL(false);
+    if (!is_own(fcinfo->args[1]))
+        refuse_given_stamp(condition.tracked->table);
+    note_change(*condition.tracked, 1, 0);
+    PG_RETURN_BOOL(condition.calls <= rows_measured ||
+                   (condition.calls - rows_measured) % sample_interval == 0);
+}
+
+SQL_FUNCTION(feature_ext_measure_new_row) {
+    using namespace feature_ext::snapshots;
+    const Condition &condition = condition_of(fcinfo, Given::row);
+    const int64 rows = condition.calls <= rows_measured ? 1 : sample_interval;
+    if (condition.tracked)
+        note_change(*condition.tracked, 0,
+                    rows * HeapTupleHeaderGetDatumLength(PG_GETARG_HEAPTUPLEHEADER(1)));
     PG_RETURN_BOOL(false);
 }
 
 SQL_FUNCTION(feature_ext_keep_old_row) {
     using namespace feature_ext::snapshots;
-    Condition &condition = condition_of(fcinfo);
+    Condition &condition = condition_of(fcinfo, Given::row);
     if (!condition.tracked)
         PG_RETURN_BOOL(false);
     HeapTupleHeader row = PG_GETARG_HEAPTUPLEHEADER(1);

@@ -178,6 +178,10 @@ SELECT plan_has('SELECT count(*) FROM snapshot_as_of(NULL::big, ''TAIL'')', 'Gat
 SELECT count(*) FROM snapshot_as_of(NULL::big, 'TAIL');
 :running snapshot_as_of(NULL::big, :loaded)) s;
 
+-- The size of a large write is close to the true 40 bytes a row.
+INSERT INTO big SELECT 1, n FROM generate_series(1, 3000) AS n;
+SELECT output_record_count, round(output_byte_size, -3) FROM history_meta('big') WHERE is_current;
+
 -- untrack gives the table its old shape, and nothing of a dropped table stays.
 SELECT feature_ext.untrack('t');
 SELECT feature_ext.untrack('t');
