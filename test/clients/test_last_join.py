@@ -126,6 +126,20 @@ def test_the_node_fits_into_larger_plans(cursor, query, work_mem):
     assert methods_of(cursor, query)
 
 
+@pytest.mark.parametrize("query, node", [
+    ("SELECT count(*), sum(a.id * b.id) FROM r a ASOF JOIN l b ON a.k = b.k AND a.t > b.t", "Parallel Seq Scan"),
+    ("""SELECT id, array_agg(id) OVER w FROM (SELECT id, k, t FROM l)
+        WINDOW w AS (UNION (SELECT b.id, a.k, a.t FROM r a LAST JOIN parts b ON a.t = b.t AND a.sub = b.sub)
+                     PARTITION BY k ORDER BY t ROWS 5 PRECEDING)""", "Parallel Custom Scan (FeatureWindow)"),
+], ids=["sharing the left rows", "below a parallel window"])
+def test_workers_give_the_same_rows(cursor, query, node):
+    expected = rows_of(cursor, f"SET LOCAL feature_ext.enable_last_join = off; {query}")
+    cursor.execute("""SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0""")
+    plan = str(rows_of(cursor, f"EXPLAIN {query}"))
+    assert plan.index("Gather") < plan.index("LastJoin") and node in plan
+    assert sorted(rows_of(cursor, query)) == sorted(expected)
+
+
 # With a scan of the right side for each left row, or of a key's rows, each of these would take hours.
 @pytest.mark.parametrize("work_mem, method", [("64MB", "hash"), ("1MB", "merge")])
 @pytest.mark.parametrize("join", ["ASOF JOIN many b ON a.k = b.k AND a.t >= b.t",

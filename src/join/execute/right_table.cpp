@@ -3,6 +3,22 @@
 #include <numeric>
 
 namespace feature_ext::join {
+namespace {
+
+template <typename T>
+T *make_random_access_array(MemoryContext memory, size_t count) {
+    T *array = make_array<T>(memory, count);
+    prefer_huge_pages(static_cast<void *>(array), count * sizeof(T));
+    return array;
+}
+
+// A row seldom lies within one cache line. It may be null.
+void prefetch(const RightTable::Row *row) {
+    __builtin_prefetch(row);
+    __builtin_prefetch(reinterpret_cast<const void *>(reinterpret_cast<uintptr_t>(row) + 64));
+}
+
+} // namespace
 
 RightTable::RightTable(const Condition &condition)
     : condition_(condition), is_shared_(condition.right_types.size()),
@@ -14,7 +30,8 @@ RightTable::RightTable(const Condition &condition)
 
 size_t RightTable::bytes() const {
     const bool will_grow = 2 * (starts_.size() + RowBlock::capacity) > slots_.size();
-    return arena_.used() + rows_ * sizeof(Datum) * (condition_.bound.exists() ? 2 : 1) +
+    return first_rows_.used() + later_rows_.used() +
+           rows_ * sizeof(Datum) * (condition_.bound.exists() ? 2 : 1) +
            slots_.size() * sizeof(Slot) * (will_grow ? 3 : 1) + starts_.capacity() * sizeof(uint32);
 }
 
@@ -37,21 +54,20 @@ void RightTable::make_room(int keys) {
     slots_.swap(grown);
 }
 
-// Starts all of a block's cache misses together, instead of waiting for each in turn.
-void RightTable::prefetch(const window::EntityKey &key, int rows) const {
+// Also starts all of a block's cache misses together, instead of waiting for each in turn.
+void RightTable::hash(const window::EntityKey &key, int rows, uint32 *hashes) const {
+    const Slot *slots = slots_.data();
     const size_t mask = slots_.size() - 1;
-    for (int row = 0; row < rows; ++row)
-        __builtin_prefetch(&slots_[key.hash_of(row) & mask]);
     for (int row = 0; row < rows; ++row) {
-        if (const Row *first = slots_[key.hash_of(row) & mask].row) {
-            __builtin_prefetch(first->values());
-            __builtin_prefetch(reinterpret_cast<const char *>(first->values()) + 64);
-        }
+        hashes[row] = static_cast<uint32>(key.hash_of(row));
+        __builtin_prefetch(&slots[hashes[row] & mask]);
     }
+    for (int row = 0; row < rows; ++row)
+        prefetch(slots[hashes[row] & mask].row);
 }
 
 // The slot that has the row's key, or else a free one for it.
-inline size_t RightTable::find(const window::EntityKey &key, const BlockRow &row) const {
+inline size_t RightTable::find(const window::EntityKey &key, const BlockRow &row, uint32 hash) const {
     const auto has_key = [&](const Row &stored) {
         for (const ColumnPair *pair = condition_.spec.keys.data(); const auto &part : key.parts()) {
             if (!part.equality.same(row[part.column], stored[pair++->right]))
@@ -59,7 +75,6 @@ inline size_t RightTable::find(const window::EntityKey &key, const BlockRow &row
         }
         return true;
     };
-    const auto hash = static_cast<uint32>(key.hash_of(row.row));
     const size_t mask = slots_.size() - 1;
     size_t at = hash & mask;
     while (slots_[at].row != nullptr && (slots_[at].hash != hash || !has_key(*slots_[at].row)))
@@ -72,13 +87,15 @@ void RightTable::add(const RowBlock &block) {
     const Types types = condition_.right_types;
     const auto width = static_cast<uint32>(types.size());
     make_room(block.rows);
-    prefetch(key, block.rows);
+    uint32 hashes[RowBlock::capacity];
+    hash(key, block.rows, hashes);
     for (int number = 0; number < block.rows; ++number) {
         const BlockRow source{block, number};
         if (!condition_.can_match(source))
             continue;
-        Slot &slot = slots_[find(key, source)];
-        auto *row = new (arena_.allocate(sizeof(Row) + width * (sizeof(Datum) + sizeof(bool))))
+        Slot &slot = slots_[find(key, source, hashes[number])];
+        ValueArena &arena = slot.row != nullptr ? later_rows_ : first_rows_;
+        auto *row = new (arena.allocate(sizeof(Row) + width * (sizeof(Datum) + sizeof(bool))))
             Row{last_, slot.row != nullptr ? slot.group : static_cast<uint32>(starts_.size()), width};
         for (int column = 0; column < std::ssize(types); ++column) {
             const NullableDatum value = source[column];
@@ -86,10 +103,10 @@ void RightTable::add(const RowBlock &block) {
             if (is_shared_[column] != 0 && slot.row != nullptr)
                 row->values()[column] = slot.row->values()[column];
             else
-                row->values()[column] = value.isnull ? 0 : arena_.copy(value.value, types[column]);
+                row->values()[column] = value.isnull ? 0 : arena.copy(value.value, types[column]);
         }
         if (slot.row == nullptr) {
-            slot = {row, static_cast<uint32>(key.hash_of(number)), row->group};
+            slot = {row, hashes[number], row->group};
             starts_.push_back(0);
         }
         ++starts_[row->group];
@@ -100,9 +117,9 @@ void RightTable::add(const RowBlock &block) {
 
 // A counting sort. Within a group the last added comes first, which is usually the order wanted.
 void RightTable::group_rows() {
-    starts_.push_back(0);
+    starts_.resize(starts_.size() + 2);
     std::exclusive_scan(starts_.begin(), starts_.end(), starts_.begin(), uint32{0});
-    sorted_ = make_array<const Row *>(memory_, rows_);
+    sorted_ = make_random_access_array<const Row *>(memory_, rows_);
     for (const Row *row = last_; row != nullptr; row = row->previous) {
         CHECK_FOR_INTERRUPTS();
         sorted_[starts_[row->group]++] = row;
@@ -112,14 +129,25 @@ void RightTable::group_rows() {
     starts_.front() = 0;
 }
 
-void RightTable::sort_group(std::span<const Row *> rows) const {
+// This is the first to read the rows in their new order, so it fetches ahead, also for the next groups.
+bool RightTable::is_sorted(Range group) const {
+    constexpr size_t rows_ahead = 24;
+    for (size_t at = group.begin; at < group.end; ++at) {
+        CHECK_FOR_INTERRUPTS();
+        prefetch(sorted_[std::min(at + rows_ahead, rows_ - 1)]);
+        if (at > group.begin && compare_by(condition_.order, *sorted_[at - 1], *sorted_[at]) > 0)
+            return false;
+    }
+    return true;
+}
+
+void RightTable::sort_group(Range group) const {
     const auto compare = [](const void *a, const void *b, void *condition) {
         return compare_by(static_cast<const Condition *>(condition)->order,
                           **static_cast<const Row *const *>(a), **static_cast<const Row *const *>(b));
     };
-    // It makes one pass over rows that are in order already.
-    qsort_interruptible(static_cast<void *>(rows.data()), rows.size(), sizeof(const Row *), compare,
-                        const_cast<Condition *>(&condition_));
+    qsort_interruptible(static_cast<void *>(sorted_ + group.begin), group.end - group.begin,
+                        sizeof(const Row *), compare, const_cast<Condition *>(&condition_));
 }
 
 void RightTable::compute_reach(Range group) {
@@ -141,38 +169,64 @@ void RightTable::compute_reach(Range group) {
 void RightTable::finish() {
     group_rows();
     if (has_ranks_)
-        reach_ranks_ = make_array<int64>(memory_, rows_);
+        reach_ranks_ = make_random_access_array<int64>(memory_, rows_);
     else if (condition_.bound.exists())
-        reach_rows_ = make_array<const Row *>(memory_, rows_);
+        reach_rows_ = make_random_access_array<const Row *>(memory_, rows_);
 
-    constexpr size_t rows_ahead = 256;
-    size_t prefetched = 0;
     for (size_t number = 0; number + 1 < starts_.size(); ++number) {
-        CHECK_FOR_INTERRUPTS();
         const Range group{starts_[number], starts_[number + 1]};
-        for (prefetched = std::max<size_t>(prefetched, group.begin);
-             prefetched < std::min(group.begin + rows_ahead, rows_); ++prefetched)
-            __builtin_prefetch(sorted_[prefetched]->values());
-        sort_group({sorted_ + group.begin, sorted_ + group.end});
+        if (!is_sorted(group))
+            sort_group(group);
         if (condition_.bound.exists())
             compute_reach(group);
     }
 }
 
-inline uint32 RightTable::first_admitted(const BlockRow &left, Range group) const {
+// All the block's binary searches take each step together, with no branch, so that their cache misses
+// overlap.
+void RightTable::skip_by_ranks(const RowBlock &block, Range *candidates) const {
+    struct Search {
+        int64 limit;
+        uint32 begin;
+        uint32 size;
+        int row;
+    };
+    Search searches[RowBlock::capacity];
     const Bound &bound = condition_.bound;
-    if (!has_ranks_) {
-        const auto is_refused = [&](const Row *reach) { return !bound.admits(left, *reach); };
-        return std::partition_point(reach_rows_ + group.begin, reach_rows_ + group.end, is_refused) -
-               reach_rows_;
+    const RowBlock::Values &values = block.columns[bound.columns().front().left];
+    int open = 0;
+    for (int row = 0; row < block.rows; ++row) {
+        Range &range = candidates[row];
+        const int64 rank = values.nulls[row] ? 0 : bound.keys().front().rank(values.values[row]);
+        if (values.nulls[row] || (bound.is_strict() && rank == PG_INT64_MIN))
+            range.begin = range.end;
+        searches[open] = {bound.is_strict() ? rank - 1 : rank, range.begin, range.end - range.begin, row};
+        open += static_cast<int>(range.begin < range.end);
     }
-    const NullableDatum value = left[bound.columns().front().left];
-    if (value.isnull)
-        return group.end;
-    const auto is_refused = [limit = bound.keys().front().rank(value.value), is_strict = bound.is_strict()](
-                                int64 reach) { return is_strict ? reach >= limit : reach > limit; };
-    return std::partition_point(reach_ranks_ + group.begin, reach_ranks_ + group.end, is_refused) -
-           reach_ranks_;
+    const int64 *reach = reach_ranks_;
+    while (open > 0) {
+        for (Search search : std::span(searches, std::exchange(open, 0))) {
+            const uint32 half = search.size / 2;
+            const auto is_refused = static_cast<uint32>(reach[search.begin + half] > search.limit);
+            search.begin += is_refused * (half + 1);
+            search.size = (search.size - is_refused) / 2;
+            __builtin_prefetch(reach + search.begin + search.size / 2);
+            candidates[search.row].begin = search.begin;
+            searches[open] = search;
+            open += static_cast<int>(search.size > 0);
+        }
+    }
+}
+
+void RightTable::skip_by_rows(const RowBlock &block, Range *candidates) const {
+    for (int row = 0; row < block.rows; ++row) {
+        const auto is_refused = [&](const Row *reach) {
+            return !condition_.bound.admits(BlockRow{block, row}, *reach);
+        };
+        Range &range = candidates[row];
+        range.begin = std::partition_point(reach_rows_ + range.begin, reach_rows_ + range.end, is_refused) -
+                      reach_rows_;
+    }
 }
 
 const RightTable::Row *RightTable::first_match(const BlockRow &left, Range candidates) const {
@@ -188,17 +242,21 @@ const RightTable::Row *RightTable::first_match(const BlockRow &left, Range candi
 void RightTable::probe(const RowBlock &block, const Row **matches) const {
     const int rows = block.rows;
     Range candidates[RowBlock::capacity];
-    prefetch(condition_.left_key, rows);
+    uint32 hashes[RowBlock::capacity];
+    hash(condition_.left_key, rows, hashes);
+    uint32 groups[RowBlock::capacity];
+    // Past the last group comes an empty one.
+    const auto no_group = static_cast<uint32>(starts_.size() - 2);
     for (int row = 0; row < rows; ++row) {
-        const Slot &slot = slots_[find(condition_.left_key, {block, row})];
-        candidates[row] = slot.row != nullptr ? Range{starts_[slot.group], starts_[slot.group + 1]} : Range{};
-        if (has_ranks_)
-            __builtin_prefetch(reach_ranks_ + std::midpoint(candidates[row].begin, candidates[row].end));
+        const Slot &slot = slots_[find(condition_.left_key, {block, row}, hashes[row])];
+        groups[row] = slot.row != nullptr ? slot.group : no_group;
     }
-    for (int row = 0; condition_.bound.exists() && row < rows; ++row) {
-        candidates[row].begin = first_admitted({block, row}, candidates[row]);
-        __builtin_prefetch(static_cast<const void *>(sorted_ + candidates[row].begin));
-    }
+    for (int row = 0; row < rows; ++row)
+        candidates[row] = {starts_[groups[row]], starts_[groups[row] + 1]};
+    if (has_ranks_)
+        skip_by_ranks(block, candidates);
+    else if (condition_.bound.exists())
+        skip_by_rows(block, candidates);
     const bool tests_candidates = condition_.tests_candidates();
     for (int row = 0; row < rows; ++row) {
         const Range range = candidates[row];
@@ -206,7 +264,7 @@ void RightTable::probe(const RowBlock &block, const Row **matches) const {
             matches[row] = nullptr;
         else
             matches[row] = tests_candidates ? first_match({block, row}, range) : sorted_[range.begin];
-        __builtin_prefetch(matches[row]);
+        prefetch(matches[row]);
     }
 }
 

@@ -37,7 +37,7 @@ public:
 
 private:
     struct Slot {
-        const Row *row; // the first with the key, or null if the slot is free
+        const Row *row; // the first that was added with the key, or null if the slot is free
         uint32 hash;
         uint32 group;
     };
@@ -48,21 +48,25 @@ private:
     };
 
     void make_room(int keys);
-    void prefetch(const window::EntityKey &key, int rows) const;
-    size_t find(const window::EntityKey &key, const BlockRow &row) const;
+    void hash(const window::EntityKey &key, int rows, uint32 *hashes) const;
+    size_t find(const window::EntityKey &key, const BlockRow &row, uint32 hash) const;
     void group_rows();
-    void sort_group(std::span<const Row *> rows) const;
+    bool is_sorted(Range group) const;
+    void sort_group(Range group) const;
     void compute_reach(Range group);
-    uint32 first_admitted(const BlockRow &left, Range group) const;
+    void skip_by_ranks(const RowBlock &block, Range *candidates) const;
+    void skip_by_rows(const RowBlock &block, Range *candidates) const;
     const Row *first_match(const BlockRow &left, Range candidates) const;
 
     const Condition &condition_;
     MemoryContext memory_ = CurrentMemoryContext;
-    ValueArena arena_{memory_};
+    // Every lookup reads a key's first row, so those lie close together.
+    ValueArena first_rows_{memory_};
+    ValueArena later_rows_{memory_};
     Vector<char> is_shared_; // by column: it is a key whose equal values are stored alike, so one copy serves
     bool has_ranks_;         // the bound is on one number or time
     Vector<Slot> slots_;
-    Vector<uint32> starts_; // of each group, and then the end; until finish(), their sizes
+    Vector<uint32> starts_; // of each group, of an empty one, and the end; until finish(), their sizes
     const Row *last_ = nullptr;
     size_t rows_ = 0;
 

@@ -7,6 +7,7 @@
 
 extern "C" {
 #include <nodes/makefuncs.h>
+#include <optimizer/clauses.h>
 #include <optimizer/cost.h>
 #include <optimizer/optimizer.h>
 #include <optimizer/pathnode.h>
@@ -24,7 +25,7 @@ struct RightSide {
     const Split *split;
     RelOptInfo *lateral;
     PlannerInfo *root;
-    Path *path;
+    const RelOptInfo *rows;
     bool has_index;
 };
 
@@ -40,6 +41,7 @@ struct Shape {
 struct LastJoinPath {
     CustomPath custom;
     const Shape *shape;
+    Path *right;
 };
 
 List *target_list_of(const List *columns) {
@@ -51,11 +53,11 @@ List *target_list_of(const List *columns) {
 
 // The whole right side takes the place of the subquery as it was first planned. The scan only leads the
 // planner's last steps to it, and is then removed.
-Plan *right_plan(const RightSide &right) {
+Plan *right_plan(const RightSide &right, Path *path) {
     right.lateral->subroot = right.root;
     auto *scan = makeNode(SubqueryScan);
     scan->scan.scanrelid = right.lateral->relid;
-    scan->subplan = create_plan(right.root, right.path);
+    scan->subplan = create_plan(right.root, path);
     List *columns = NIL;
     for (TargetEntry *entry : each<TargetEntry>(scan->subplan->targetlist))
         columns = lappend(columns, makeVarFromTargetEntry(static_cast<int>(right.lateral->relid), entry));
@@ -65,13 +67,14 @@ Plan *right_plan(const RightSide &right) {
 
 Plan *plan_last_join(PlannerInfo * /*root*/, RelOptInfo * /*join*/, CustomPath *path, List *target_list,
                      List * /*clauses*/, List *children) {
-    const Shape &shape = *reinterpret_cast<LastJoinPath *>(path)->shape;
+    const auto *chosen = reinterpret_cast<LastJoinPath *>(path);
+    const Shape &shape = *chosen->shape;
     auto *scan = makeNode(CustomScan);
     scan->methods = &scan_methods;
     scan->flags = path->flags;
     scan->scan.plan.targetlist = target_list;
     scan->scan.plan.qual = shape.filter;
-    scan->custom_plans = lappend(children, right_plan(*shape.right));
+    scan->custom_plans = lappend(children, right_plan(*shape.right, chosen->right));
     scan->custom_scan_tlist = target_list_of(shape.scan_columns);
     shape.spec.store_in(scan);
     return &scan->scan.plan;
@@ -126,25 +129,30 @@ double bytes_of(const Path *path) {
     return path->rows * (path->pathtarget->width + 48);
 }
 
+bool fits_in_memory(const Path *right) {
+    return bytes_of(right) <= static_cast<double>(get_hash_memory_limit());
+}
+
 Cost cost_of_sorting(const Path *path) {
     return 2 * cpu_operator_cost * path->rows * std::log2(path->rows + 1) +
            2 * seq_page_cost * bytes_of(path) / BLCKSZ;
 }
 
-void estimate_cost(PlannerInfo *root, const Shape &shape, const Path *left, Path *path) {
-    const Path *right = shape.right->path;
+void estimate_cost(PlannerInfo *root, const Shape &shape, const Path *left, const Path *right, Path *path) {
     const NodeSpec &spec = shape.spec;
     QualCost conditions;
     cost_qual_eval(&conditions, list_concat_copy(spec.residual, shape.filter), root);
     const Cost matching =
         cpu_operator_cost * static_cast<double>(spec.keys.size() + 3 * spec.bound.columns.size());
 
-    const Cost loading = right->total_cost + (matching + cpu_tuple_cost) * right->rows + conditions.startup +
-                         path->pathtarget->cost.startup;
+    // Each process builds a table of its own, and they compete for processors and memory as they do.
+    const Cost table =
+        (right->total_cost + (matching + cpu_tuple_cost) * right->rows) * (1 + left->parallel_workers);
+    const Cost loading = table + conditions.startup + path->pathtarget->cost.startup;
     const Cost output = (cpu_tuple_cost + path->pathtarget->cost.per_tuple) * path->rows;
     path->startup_cost = left->startup_cost + loading;
     path->total_cost = left->total_cost + loading + (matching + conditions.per_tuple) * left->rows + output;
-    if (bytes_of(right) > static_cast<double>(get_hash_memory_limit())) {
+    if (!fits_in_memory(right)) {
         path->total_cost += cost_of_sorting(right) + 2 * cost_of_sorting(left);
         path->startup_cost = path->total_cost - output;
     }
@@ -152,10 +160,12 @@ void estimate_cost(PlannerInfo *root, const Shape &shape, const Path *left, Path
     inherit_disabled_nodes(path, right);
 }
 
-Path *make_path(PlannerInfo *root, RelOptInfo *join, const Shape &shape, Path *left, JoinType type) {
+Path *make_path(PlannerInfo *root, RelOptInfo *join, const Shape &shape, Path *left, Path *right,
+                JoinType type) {
     left = &create_projection_path(root, left->parent, left, shape.left_target)->path;
     auto *result = make<LastJoinPath>();
     result->shape = &shape;
+    result->right = right;
     result->custom.flags = CUSTOMPATH_SUPPORT_PROJECTION;
     result->custom.custom_paths = list_of(left);
     result->custom.methods = &path_methods;
@@ -165,28 +175,39 @@ Path *make_path(PlannerInfo *root, RelOptInfo *join, const Shape &shape, Path *l
     path->pathtype = T_CustomScan;
     path->parent = join;
     path->pathtarget = join->reltarget;
-    path->rows = join->rows;
+    path->parallel_safe = join->consider_parallel && left->parallel_safe && right->parallel_safe;
+    path->parallel_workers = left->parallel_workers;
+    // Of a partial path, that is one process's share.
+    path->rows = clamp_row_est(join->rows * left->rows / left->parent->rows);
     path->pathkeys = build_join_pathkeys(root, join, type, left->pathkeys);
-    estimate_cost(root, shape, left, path);
+    estimate_cost(root, shape, left, right, path);
     return path;
 }
 
-// Gather mixes rows differently on each run, and rows that tie in a window would follow it. A parallel-safe
-// path has none.
-List *usable_paths(const PlannerInfo *root, const RelOptInfo *left) {
-    bool feeds_window = false;
-    for (; root != nullptr; root = root->parent_root)
-        feeds_window = feeds_window || root->parse->hasWindowFuncs;
+bool feeds_window(const PlannerInfo *root) {
+    return root != nullptr && (root->parse->hasWindowFuncs || feeds_window(root->parent_root));
+}
+
+// Under a window, those with no Gather, cheapest first. It would mix rows differently on each run, and rows
+// that tie would follow it; and it would keep FeatureWindow out of the workers.
+List *usable_paths(const PlannerInfo *root, const RelOptInfo *side) {
     List *all = NIL;
-    List *stable = NIL;
-    for (Path *path : each<Path>(left->pathlist)) {
+    List *safe = NIL;
+    for (Path *path : each<Path>(side->pathlist)) {
         if (path->param_info != nullptr)
             continue;
         all = lappend(all, path);
         if (path->parallel_safe)
-            stable = lappend(stable, path);
+            safe = lappend(safe, path);
     }
-    return feeds_window && stable != NIL ? stable : all;
+    return feeds_window(root) && safe != NIL ? safe : all;
+}
+
+// The planner keeps a LIMIT out of workers, which might pick different rows. This one's order is total.
+bool is_safe_in_workers(PlannerInfo *root, const RelOptInfo *lateral, const Split &split) {
+    List *expressions = list_of(split.left_columns, split.spec.residual, lateral->reltarget->exprs,
+                                lateral->baserestrictinfo);
+    return root->glob->parallelModeOK && is_parallel_safe(root, as_node(expressions));
 }
 
 // One that is estimated to run once could run a million times.
@@ -217,9 +238,10 @@ void prepare_last_join(PlannerInfo *root, RelOptInfo *lateral) {
     if (split == nullptr)
         return;
     PlannerInfo *right = plan_subquery(root, split->right_query);
-    Path *path = fetch_upper_rel(right, UPPERREL_FINAL, nullptr)->cheapest_total_path;
     lateral->fdw_private =
-        make<RightSide>(split, lateral, right, path, can_look_up(lateral, split->compares_keys));
+        make<RightSide>(split, lateral, right, fetch_upper_rel(right, UPPERREL_FINAL, nullptr),
+                        can_look_up(lateral, split->compares_keys));
+    lateral->consider_parallel = is_safe_in_workers(root, lateral, *split);
 
     // Before version 17, a join with a one-time condition is not shown to extensions.
     for (RestrictInfo *condition :
@@ -242,8 +264,16 @@ void add_last_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *left, 
     shape->spec.keeps_unmatched = type == JOIN_LEFT;
     if (!right->has_index)
         drop_nested_loops(join, lateral);
+    Path *whole_right = nth<Path>(usable_paths(root, right->rows), 0);
     for (Path *path : each<Path>(left_paths))
-        add_path(join, make_path(root, join, *shape, path, type));
+        add_path(join, make_path(root, join, *shape, path, whole_right, type));
+
+    // Workers share the left rows. Each would have to sort all of a right side that does not fit.
+    Path *safe_right = get_cheapest_parallel_safe_total_inner(right->rows->pathlist);
+    if (join->consider_parallel && left->partial_pathlist != NIL && safe_right != nullptr &&
+        fits_in_memory(safe_right) && !feeds_window(root))
+        add_partial_path(
+            join, make_path(root, join, *shape, nth<Path>(left->partial_pathlist, 0), safe_right, type));
 }
 
 } // namespace feature_ext::join
