@@ -88,7 +88,7 @@ bool only_joins(Query *query) {
            !contain_volatile_functions(as_node(query));
 }
 
-// Each process must see the same rows.
+// Each process must see the same rows. What is drawn for a row counts only in the process that keeps it.
 bool reads_same_rows_each_time(const PlannerInfo *root) {
     check_stack_depth();
     for (int index = 1; index < root->simple_rel_array_size; ++index) {
@@ -103,10 +103,18 @@ bool reads_same_rows_each_time(const PlannerInfo *root) {
                                        reads_same_rows_each_time(relation->subroot);
         if ((!is_table && !is_join_of_tables && !entry->inh) ||
             contain_volatile_functions(as_node(relation->baserestrictinfo)) ||
-            contain_volatile_functions(as_node(relation->reltarget->exprs)))
+            contain_volatile_functions(without_draws(relation->reltarget->exprs)))
             return false;
     }
     return !root->parse->hasSubLinks && !contain_volatile_functions(as_node(root->parse->jointree));
+}
+
+double pages_read_by(const PlannerInfo *root) {
+    check_stack_depth();
+    double pages = root->total_table_pages;
+    for (const RelOptInfo *relation : std::span(root->simple_rel_array, root->simple_rel_array_size))
+        pages += relation != nullptr && relation->subroot != nullptr ? pages_read_by(relation->subroot) : 0;
+    return pages;
 }
 
 } // namespace
@@ -120,11 +128,12 @@ Path *choose_input(PlannerInfo *root, RelOptInfo *input, const PathTarget *outpu
 
 int workers_for(PlannerInfo *root, RelOptInfo *input, Path *path) {
     if (!root->glob->parallelModeOK || IS_UPPER_REL(input) || !is_safe_but_for_draws(root, path) ||
-        !reads_same_rows_each_time(root) || contain_volatile_functions(as_node(path->pathtarget->exprs)))
+        !reads_same_rows_each_time(root) ||
+        contain_volatile_functions(without_draws(path->pathtarget->exprs)))
         return 0;
     // Each process reads the whole input, so one that must wait for a processor only adds work.
     const int processors = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
-    return compute_parallel_worker(input, root->total_table_pages, -1,
+    return compute_parallel_worker(input, pages_read_by(root), -1,
                                    std::min(max_parallel_workers_per_gather, std::max(processors - 1, 1)));
 }
 
