@@ -1,5 +1,6 @@
 // An integer in INSERT ... VALUES, or as a default, is milliseconds since 1970 if its column is a timestamp.
 #include "dialect/deferred.h"
+#include "dialect/names/extension_schema.h"
 #include "dialect/rules.h"
 #include "pg/names.h"
 
@@ -11,18 +12,14 @@ extern "C" {
 namespace feature_ext::dialect {
 namespace {
 
-Node *literal_of(Oid type, const char *text) {
-    auto *cast = makeNode(TypeCast);
-    cast->arg = string_constant(text, -1);
-    cast->typeName = makeTypeNameFromOid(type, -1);
-    cast->location = -1;
-    return as_node(cast);
-}
-
 Node *after_epoch(Oid type, Node *milliseconds, int location) {
-    return builtin_operator("+", literal_of(type, "epoch"),
-                            builtin_operator("*", milliseconds, literal_of(INTERVALOID, "1 ms"), location),
-                            location);
+    FuncCall *in_utc =
+        makeFuncCall(extension_object("from_epoch", "an integer as a timestamp"),
+                     list_of(milliseconds, integer_constant(1000)), COERCE_EXPLICIT_CALL, location);
+    if (type == TIMESTAMPOID)
+        return as_node(in_utc);
+    return as_node(makeFuncCall(qualified_name("pg_catalog", "timezone"),
+                                list_of(string_constant("UTC", -1), in_utc), COERCE_EXPLICIT_CALL, location));
 }
 
 template <Oid type>
