@@ -57,7 +57,7 @@ bool add_part(Comparison &comparison, Oid written, Oid collation, Node *first, N
 } // namespace
 
 std::optional<Comparison> Comparison::of(Node *condition) {
-    RowCompareExpr row{};
+    RowCompareExpr row = *makeNode(RowCompareExpr);
     if (IsA(condition, RowCompareExpr)) {
         row = *castNode(RowCompareExpr, condition);
     } else if (IsA(condition, OpExpr) && list_length(castNode(OpExpr, condition)->args) == 2) {

@@ -23,13 +23,14 @@ bool is_equality(Expr *condition) {
 }
 
 bool serves(IndexOptInfo *index, const Expr *condition) {
-    return (index->indpred == NIL || index->predOK) && any_node(condition, [&](Node *operand) {
-               for (int column = 0; column < index->nkeycolumns; column++) {
-                   if (match_index_to_operand(operand, column, index))
-                       return true;
-               }
-               return false;
-           });
+    if (index->indpred != NIL && !index->predOK)
+        return false;
+    for (int column = 0; column < index->nkeycolumns; column++) {
+        if (any_node(condition,
+                     [&](Node *operand) { return match_index_to_operand(operand, column, index); }))
+            return true;
+    }
+    return false;
 }
 
 bool has_index(const PlannerInfo *root, const List *parameters, bool by_equality) {

@@ -252,8 +252,9 @@ void prepare_last_join(PlannerInfo *root, RelOptInfo *lateral) {
 void add_last_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *left, RelOptInfo *lateral,
                          JoinType type, List *conditions) {
     const auto *right = static_cast<const RightSide *>(lateral->fdw_private);
-    if (right == nullptr || !bms_is_empty(join->lateral_relids) || IS_OTHER_REL(join) ||
-        !(type == JOIN_INNER || (type == JOIN_LEFT && is_plain_left_join(join, lateral, conditions))))
+    if (right == nullptr || !bms_is_empty(join->lateral_relids) || IS_OTHER_REL(join))
+        return;
+    if (type == JOIN_LEFT ? !is_plain_left_join(join, lateral, conditions) : type != JOIN_INNER)
         return;
     List *all = list_concat_copy(lateral->baserestrictinfo, conditions);
     List *filter = list_concat(extract_actual_clauses(all, true), extract_actual_clauses(all, false));

@@ -180,7 +180,7 @@ void HeapReader::take_rows(RowBlock &block, ValueArena &arena) {
     for (const Plain &plain : plain_) {
         const RowBlock::Values *source = plain.source;
         RowBlock::Values &target = block.columns[plain.column];
-        if (rows == next_row_ - first_row) {
+        if (!computes_ || rows == next_row_ - first_row) {
             std::copy_n(source->values + first_row, rows, target.values);
             std::copy_n(source->nulls + first_row, rows, target.nulls);
             continue;
