@@ -53,6 +53,22 @@ CREATE FUNCTION feature_ext.round_half_up(x double precision, digits integer) RE
     LANGUAGE sql STABLE STRICT PARALLEL SAFE RETURN round(x::text::numeric, digits);
 COMMENT ON FUNCTION feature_ext.round_half_up IS 'rounds the shortest decimal form, halves away from zero';
 
+CREATE FUNCTION feature_ext.round_half_away(x double precision) RETURNS double precision
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN trunc(x) + trunc(2 * (x - trunc(x)));
+COMMENT ON FUNCTION feature_ext.round_half_away IS 'the whole number nearest to a finite one, halves away from zero';
+
+CREATE FUNCTION feature_ext.float_as_text(real) RETURNS text
+    AS 'MODULE_PATHNAME', 'feature_ext_float4_as_text' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION feature_ext.float_as_text(real) IS 'the number as Spark casts it to a string';
+
+CREATE FUNCTION feature_ext.float_as_text(double precision) RETURNS text
+    AS 'MODULE_PATHNAME', 'feature_ext_float8_as_text' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION feature_ext.float_as_text(double precision) IS 'the number as Spark casts it to a string';
+
+CREATE FUNCTION feature_ext.text_to_order(jsonb) RETURNS text
+    AS 'MODULE_PATHNAME', 'feature_ext_text_to_order' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION feature_ext.text_to_order IS 'a map''s value as text; refuses a number, which would sort wrongly';
+
 CREATE FUNCTION feature_ext.hash(VARIADIC "any") RETURNS integer
     AS 'MODULE_PATHNAME', 'feature_ext_hash' LANGUAGE c IMMUTABLE PARALLEL SAFE;
 COMMENT ON FUNCTION feature_ext.hash IS 'Spark''s hash of the values';

@@ -2,6 +2,7 @@
 
 #include "dialect/markers.h"
 #include "dialect/names/columns.h"
+#include "dialect/names/map_order.h"
 #include "dialect/names/typed_case.h"
 #include "dialect/rules.h"
 #include "dialect/tools.h"
@@ -82,6 +83,8 @@ void apply_query_rules(Node *node) {
 // Goes down through EXPLAIN, DECLARE and CREATE TABLE AS to the query that they analysed.
 void finish(Statement &statement, Query *query, const TypedCase &typed_case) {
     if (query->commandType != CMD_UTILITY) {
+        if (statement.switches == &switches_of(Dialect::adobe))
+            guard_ordered_map_values(query);
         if (statement.has_markers || !statement.source.edits().empty())
             apply_query_rules(as_node(query));
         if (statement.uses_dialect || statement.switches->names_ignore_case)

@@ -1,5 +1,6 @@
 #include "templates/parameters.h"
 
+#include "dialect/constructs/raw_strings.h"
 extern "C" {
 #include <lib/stringinfo.h>
 #include <mb/pg_wchar.h>
@@ -169,8 +170,11 @@ private:
     const char *string() {
         const size_t prefix = text_.find('\'');
         const bool is_plain = prefix == 0 || text_[0] == 'e' || text_[0] == 'E';
-        const Quoting quoting{is_plain ? '\'' : '\0',
-                              is_plain && (prefix > 0 || !source_.reading().standard_conforming_strings)};
+        const bool may_gain_prefix = prefix == 0 && refuses_backslashes() && text_.find('\\') == nowhere &&
+                                     !dialect::is_raw_prefix(tokens_, at_ - 1);
+        const Quoting quoting{
+            is_plain ? '\'' : '\0',
+            is_plain && (prefix > 0 || may_gain_prefix || !source_.reading().standard_conforming_strings)};
         bool has_parameter = false;
         for (size_t copied = 0, opening = prefix; opening != nowhere; opening = next_opening(copied)) {
             append(text_.substr(copied, opening - copied));
@@ -178,8 +182,13 @@ private:
                 copied += quoting.has_escapes && text_[copied] == '\\' ? 2 : 1;
             has_parameter = fill(text_.substr(opening, ++copied - opening), quoting) || has_parameter;
         }
+        if (may_gain_prefix && strchr(output_.data, '\\') != nullptr)
+            return psprintf(" E%s", output_.data);
         return has_parameter ? output_.data : nullptr;
     }
+
+    // In an ordinary string. A value that has one then goes into E'...'.
+    bool refuses_backslashes() const { return tokens_.switches().escaped_patterns; }
 
     size_t next_opening(size_t offset) const {
         while ((offset = text_.find_first_of("'-", offset)) != nowhere && text_[offset] == '-')
@@ -218,8 +227,9 @@ private:
             const bool binds_tighter = value.text[0] == '-' && tokens_[at_ + 1].is("::");
             return psprintf(binds_tighter ? " (%s) " : " %s ", value.text);
         }
-        append(" '");
-        append_escaped(value.text, {'\'', !source_.reading().standard_conforming_strings});
+        const bool has_prefix = refuses_backslashes() && strchr(value.text, '\\') != nullptr;
+        append(has_prefix ? " E'" : " '");
+        append_escaped(value.text, {'\'', has_prefix || !source_.reading().standard_conforming_strings});
         append("' ");
         return output_.data;
     }

@@ -64,7 +64,7 @@ SELECT string_agg(REGEXP_EXTRACT('abc', p), ',') FROM UNNEST(['a', '.$', '.$', '
 SET feature_ext.dialect = bigquery;
 :probe;
 SELECT EXTRACT(DAYOFWEEK FROM day), EXTRACT(DAYOFYEAR FROM day), EXTRACT(WEEK FROM day), EXTRACT(ISOWEEK FROM day), EXTRACT(DATE FROM day), least(spend, 6) FROM t;
-SELECT REGEXP_REPLACE("baac", "a*", "X"), REGEXP_EXTRACT("a.1", "\\.(\\d)"), REGEXP_EXTRACT("a\1", r"\\(.)"), tags[OFFSET(0)], tags[0] FROM t LIMIT 1;
+SELECT REGEXP_REPLACE("baac", "a*", "X"), REGEXP_EXTRACT("a.1", "\\.(\\d)"), REGEXP_EXTRACT(r"a\1", r"\\(.)"), tags[OFFSET(0)], tags[0] FROM t LIMIT 1;
 
 \set VERBOSITY terse
 SELECT TIMESTAMP_DIFF(now(), now(), MONTH);

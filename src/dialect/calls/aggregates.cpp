@@ -5,6 +5,12 @@
 #include "dialect/markers.h"
 #include "dialect/rules.h"
 
+extern "C" {
+#include <catalog/namespace.h>
+#include <catalog/pg_proc.h>
+#include <utils/lsyscache.h>
+}
+
 namespace feature_ext::dialect {
 namespace {
 
@@ -27,6 +33,25 @@ constexpr auto synonyms = std::to_array<Synonym>({
     {"array_agg", 1, "feature_ext.collect_list($1)", Dialect::adobe},
 });
 
+// The forms of two arguments compute the first twice. Types are not known yet, so this goes by name.
+bool calls_volatile_function(Node *raw) {
+    check_stack_depth();
+    bool found = false;
+    walk(raw, [&](Node *part, const Scope &) {
+        if (Node *content = deferred_content(part))
+            found = found || calls_volatile_function(content);
+        if (!IsA(part, FuncCall) || strcmp(called_name(castNode(FuncCall, part)), "raise_error") == 0)
+            return;
+        const auto *call = castNode(FuncCall, part);
+        for (FuncCandidateList candidate =
+                 FuncnameGetCandidates(call->funcname, list_length(call->args), NIL, true, true, false, true);
+             candidate != nullptr; candidate = candidate->next)
+            found = found ||
+                    (OidIsValid(candidate->oid) && func_volatile(candidate->oid) == PROVOLATILE_VOLATILE);
+    });
+    return found;
+}
+
 void replace_synonym(Statement &statement, Node *node) {
     const auto *call = castNode(FuncCall, node);
     const char *name = unqualified_function(node);
@@ -39,6 +64,10 @@ void replace_synonym(Statement &statement, Node *node) {
         marked_construct(unqualified_function(nth<Node>(call->args, 0))) != nullptr ||
         has_users_function(name, synonym->arguments))
         return;
+    if (synonym->arguments == 2 && calls_volatile_function(nth<Node>(call->args, 0)))
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("%s with two arguments cannot take a volatile value", name),
+                errhint("Compute the value in a subquery."), statement.position(call->location));
     const auto *filled = castNode(FuncCall, fill_form(statement, synonym->form, call, call->args));
     auto *aggregate = make<FuncCall>(*call);
     aggregate->funcname = filled->funcname;

@@ -32,6 +32,10 @@ bool has_type(const Argument &argument) {
     return ((argument.type == types) || ...);
 }
 
+bool is_scalar(const Argument &argument) {
+    return !type_is_array(argument.type);
+}
+
 bool is_text(const Argument &argument) {
     return argument.type == UNKNOWNOID || TypeCategory(argument.type) == TYPCATEGORY_STRING;
 }
@@ -60,7 +64,8 @@ struct Kind {
 
 constexpr std::array kinds{
     Kind{"any", is_any},
-    Kind{"scalar", [](const Argument &one) { return !type_is_array(one.type); }},
+    Kind{"scalar", is_scalar},
+    Kind{"as_text", is_scalar}, // is cast to text
     Kind{"array", [](const Argument &one) { return one.type == UNKNOWNOID || type_is_array(one.type); }},
     Kind{"map", [](const Argument &one) { return exprType(Path::as_container(one.value)) == JSONBOID; }},
     Kind{"text", is_text},

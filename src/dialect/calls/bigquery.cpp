@@ -68,6 +68,8 @@ constexpr auto in_own_dialect = std::to_array<Translation>({
     {"regexp_instr(any...)", nullptr},
     {"regexp_substr(any...)", nullptr},
 
+    // AT TIME ZONE, where PostgreSQL takes +09:00 to be west of Greenwich.
+    {"timezone(text, timestamptz)", "feature_ext.utc_to_local(feature_ext.utc($2), $1)"},
     {"date(timestamptz)", "feature_ext.utc_date($1)"},
     {"extract('date', instant)", "feature_ext.utc_date($2)"},
     {"extract('dayofweek', instant)", "feature_ext.time_field('dow', feature_ext.utc($2)) + 1"},

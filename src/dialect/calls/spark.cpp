@@ -67,7 +67,7 @@ constexpr auto in_own_dialect = std::to_array<Translation>({
     {"array_position(array, any)", "feature_ext.spark_array_position($0)"},
     {"array_remove(array, any)", "feature_ext.spark_array_remove($0)"},
     {"array_append(array, any)", "feature_ext.spark_array_append($0)"},
-    {"concat_ws(scalar...)", "concat_ws($0)"},
+    {"concat_ws(as_text...)", "concat_ws($0)"},
     {"concat_ws(any, array)", "array_to_string(COALESCE($2, '{}'), $1)"},
     {"concat_ws(any...)", nullptr},
     {"json_object_keys(any)", nullptr},

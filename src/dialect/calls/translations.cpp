@@ -3,6 +3,7 @@
 
 #include "dialect/calls/arguments.h"
 #include "dialect/calls/form.h"
+#include "dialect/constructs/casts.h"
 #include "dialect/deferred.h"
 #include "dialect/names/paths.h"
 
@@ -147,9 +148,10 @@ Node *resolve(Statement &statement, ParseState *state, Node *node) {
 
     List *values = NIL;
     for (const Argument &argument : arguments) {
-        const bool is_map = is_translated && match->kinds[list_length(values)] == "map";
-        values = lappend(values,
-                         analysed(statement, is_map ? Path::as_container(argument.value) : argument.value));
+        const std::string_view kind = is_translated ? match->kinds[list_length(values)] : "";
+        Node *value = kind == "map" ? Path::as_container(argument.value) : argument.value;
+        values =
+            lappend(values, kind == "as_text" ? string_cast(statement, value) : analysed(statement, value));
     }
     if (!is_translated) {
         call->args = values;
@@ -176,8 +178,8 @@ bool holds_subquery_of_recursion(const Statement &statement, Node *call) {
 void defer_call(Statement &statement, Node *node) {
     const auto *call = castNode(FuncCall, node);
     const std::string_view name = called_name(call);
-    const bool has_keywords =
-        call->funcformat == COERCE_SQL_SYNTAX && (name == "extract" || name == "substring");
+    const bool has_keywords = call->funcformat == COERCE_SQL_SYNTAX &&
+                              (name == "extract" || name == "substring" || name == "timezone");
     if ((unqualified_function(node) == nullptr && !has_keywords) || candidates_for(statement, call).empty() ||
         (!has_keywords && has_users_function(name.data(), list_length(call->args))))
         return;

@@ -1,4 +1,6 @@
 // concat(a, b) is NULL if any argument is. It joins arrays and bytea as such, and all else as text.
+#include "dialect/calls/form.h"
+#include "dialect/constructs/casts.h"
 #include "dialect/deferred.h"
 #include "dialect/names/extension_schema.h"
 #include "dialect/rules.h"
@@ -9,14 +11,6 @@ extern "C" {
 
 namespace feature_ext::dialect {
 namespace {
-
-Node *as_text(Node *raw) {
-    auto *cast = makeNode(TypeCast);
-    cast->arg = raw;
-    cast->typeName = makeTypeNameFromOid(TEXTOID, -1);
-    cast->location = -1;
-    return as_node(cast);
-}
 
 Node *resolve(Statement &statement, ParseState *state, Node *node) {
     const auto *call = castNode(FuncCall, node);
@@ -33,8 +27,7 @@ Node *resolve(Statement &statement, ParseState *state, Node *node) {
 
     Node *joined = nullptr;
     for (Node *argument : arguments) {
-        Node *next =
-            of_arrays || of_bytes ? analysed(statement, argument) : as_text(analysed(statement, argument));
+        Node *next = of_arrays || of_bytes ? analysed(statement, argument) : string_cast(statement, argument);
         if (joined == nullptr)
             joined = next;
         else if (of_arrays)
@@ -47,10 +40,36 @@ Node *resolve(Statement &statement, ParseState *state, Node *node) {
 }
 
 void defer_concat(Statement &statement, Node *node) {
-    if (is_plain_call(node, "concat") && castNode(FuncCall, node)->args != NIL)
+    const int arguments = list_length(castNode(FuncCall, node)->args);
+    if (is_plain_call(node, "concat") && arguments > 0 && !has_users_function("concat", arguments))
         defer(statement, resolve, node, "concat");
 }
 
+// Beside text, || writes a value as Spark's cast does. Beside an array it adds an element.
+Node *resolve_operator(Statement &statement, ParseState *state, Node *node) {
+    auto *join = make<A_Expr>(*castNode(A_Expr, node));
+    Node *left = analyse_expression(state, join->lexpr);
+    Node *right = analyse_expression(state, join->rexpr);
+    const auto operand = [&](Node *value, const Node *other) {
+        const Oid type = getBaseType(exprType(value));
+        const bool differs = type == FLOAT4OID || type == FLOAT8OID || type == TIMESTAMPTZOID;
+        return differs && !type_is_array_domain(exprType(other)) ? string_cast(statement, value)
+                                                                 : analysed(statement, value);
+    };
+    join->lexpr = operand(left, right);
+    join->rexpr = operand(right, left);
+    return analyse_expression(state, as_node(join));
+}
+
+void defer_operator(Statement &statement, Node *node) {
+    const auto *join = castNode(A_Expr, node);
+    if (statement.switches == &switches_of(Dialect::adobe) && join->kind == AEXPR_OP &&
+        join->lexpr != nullptr && list_length(join->name) == 1 &&
+        strcmp(strVal(linitial(join->name)), "||") == 0)
+        defer(statement, resolve_operator, node);
+}
+
+const Registered<TreeRule> operator_rule({.node = T_A_Expr, .apply = defer_operator});
 const Registered<TreeRule>
     rule({.node = T_FuncCall, .only_with = &Switches::strict_concat, .apply = defer_concat});
 

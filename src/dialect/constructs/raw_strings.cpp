@@ -18,11 +18,6 @@ bool is_plain_string(const Tokens &tokens, int at) {
             tokens.switches().double_quoted_strings);
 }
 
-bool is_prefix(const Tokens &tokens, int at) {
-    return tokens[at].is("r") && !tokens[at - 1].is(".") &&
-           tokens[at].text.end() == tokens[at + 1].text.begin();
-}
-
 void replace_prefixed(Tokens &tokens, int at) {
     tokens.replace(at, "");
     tokens.replace(at + 1, quote_literal_cstr(unquote(tokens[at + 1].text)));
@@ -30,27 +25,38 @@ void replace_prefixed(Tokens &tokens, int at) {
 
 // PostgreSQL reads r'a' as a constant of type r.
 void replace_raw_string(Tokens &tokens, int at) {
-    if (is_prefix(tokens, at) && is_plain_string(tokens, at + 1) &&
+    if (is_raw_prefix(tokens, at) && is_plain_string(tokens, at + 1) &&
         !(IsTransactionState() && OidIsValid(TypenameGetTypid("r"))))
         replace_prefixed(tokens, at);
 }
 
 // As a whole argument, r"a" cannot be a column and its alias.
 void replace_raw_argument(Tokens &tokens, int at) {
-    if (is_prefix(tokens, at) && tokens[at + 1].text.starts_with('"') && tokens[at - 1].is_any({",", "("}) &&
-        tokens.clause(at) == Clause::none && tokens[tokens.enclosing(at) - 1].kind == TokenKind::word)
+    if (is_raw_prefix(tokens, at) && tokens[at + 1].text.starts_with('"') &&
+        tokens[at - 1].is_any({",", "("}) && tokens.clause(at) == Clause::none &&
+        tokens[tokens.enclosing(at) - 1].kind == TokenKind::word)
         replace_prefixed(tokens, at);
 }
 
-// A lone backslash stays, so a pattern that is written for PostgreSQL works too.
+char meaning_of_escape(char letter) {
+    constexpr std::string_view letters = "\\nrt";
+    constexpr std::string_view meanings = "\\\n\r\t";
+    const size_t at = letters.find(letter);
+    return at == std::string_view::npos ? '\0' : meanings[at];
+}
+
+// Any other backslash stays, so a pattern that is written for PostgreSQL works too.
 void unescape_patterns(Tokens &tokens, int at) {
     for (int part = at + 2; part < tokens.partner(at + 1); part = tokens.after(part)) {
         if (!is_escaped_pattern(tokens, part))
             continue;
         char *text = unquote(tokens[part].text);
         char *end = text;
-        for (const char *next = text; *next != '\0'; next += next[0] == '\\' && next[1] == '\\' ? 2 : 1)
-            *end++ = *next;
+        for (const char *next = text; *next != '\0'; next++) {
+            const char escaped = *next == '\\' ? meaning_of_escape(next[1]) : '\0';
+            *end++ = escaped != '\0' ? escaped : *next;
+            next += escaped != '\0' ? 1 : 0;
+        }
         *end = '\0';
         tokens.replace(part, quote_literal_cstr(text));
     }
@@ -77,10 +83,16 @@ const Registered<TokenRule> replace(pattern_rule("regexp_replace"));
 
 } // namespace
 
+// Filling in a template's parameter puts a space before the string. In r "a" the second is an alias.
+bool is_raw_prefix(const Tokens &tokens, int at) {
+    return tokens[at].is("r") && !tokens[at - 1].is(".") &&
+           (tokens[at].text.end() == tokens[at + 1].text.begin() || tokens[at + 1].text.starts_with('\''));
+}
+
 bool is_escaped_pattern(const Tokens &tokens, int at) {
     const int function = tokens.enclosing(at) - 1;
     return tokens.switches().escaped_patterns && tokens[at - 1].is(",") && is_plain_string(tokens, at) &&
-           tokens[at].text.find("\\\\") != std::string_view::npos && !tokens[function - 1].is(".") &&
+           tokens[at].text.find('\\') != std::string_view::npos && !tokens[function - 1].is(".") &&
            tokens[function].is_any(
                {"regexp_contains", "regexp_extract", "regexp_extract_all", "regexp_like", "regexp_replace"});
 }

@@ -4,7 +4,10 @@
 
 namespace feature_ext::dialect {
 
-// Whether a token is a pattern or replacement in which the dialect makes two backslashes one.
+// Whether a token is the r of r'...'.
+bool is_raw_prefix(const Tokens &tokens, int at);
+
+// Whether a token is a pattern or replacement whose backslashes the dialect reads.
 bool is_escaped_pattern(const Tokens &tokens, int at);
 
 } // namespace feature_ext::dialect
