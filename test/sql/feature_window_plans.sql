@@ -99,6 +99,14 @@ SELECT pg_temp.verdict('SELECT sum(seconds) OVER (PARTITION BY page ORDER BY at)
 SELECT pg_temp.verdict($$SELECT count(*) OVER (ORDER BY length(now()::text)::bigint
                                                ROWS length(now()::text)::bigint PRECEDING), at FROM visits$$);
 
+-- The plain plan stays for a few rows of an index, and for a tiny table.
+SELECT pg_temp.verdict($$SELECT sum(seconds) OVER (PARTITION BY page ORDER BY at) FROM visits
+                         WHERE page = 'page 1' AND at < 100$$);
+CREATE TEMP TABLE tiny AS SELECT * FROM visits LIMIT 10;
+ANALYZE tiny;
+SELECT pg_temp.verdict('SELECT sum(seconds) OVER (PARTITION BY page ORDER BY at) FROM tiny');
+DROP TABLE tiny;
+
 -- Row security comes through the child plan.
 ALTER TABLE visits ENABLE ROW LEVEL SECURITY;
 SELECT pg_temp.verdict('SELECT sum(at) OVER (PARTITION BY seconds) FROM visits');
