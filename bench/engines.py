@@ -25,9 +25,14 @@ class Table(TypedDict):
 class Engine(Protocol):
     name: str  # of its file in a workload
     label: str
+    own_workloads: list[str]  # which it runs by name, having no SQL
 
     def run(self, query: str) -> Row:
         """The query's only row."""
+
+
+def run_script(*options: str) -> None:
+    subprocess.run(["psql", "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=on", *options], check=True)
 
 
 class Postgres:
@@ -36,6 +41,7 @@ class Postgres:
     def __init__(self, name: str, work_mem: str) -> None:
         self.name = name
         self.label = f"{name} at {work_mem}"
+        self.own_workloads: list[str] = []
         connection = psycopg2.connect("")
         connection.autocommit = True
         self.cursor = connection.cursor()
@@ -71,15 +77,17 @@ class Postgres:
 class Peer:
     """Another engine, in a process that answers each line of JSON with another until its input ends.
 
-    The first line is a list of Table. The peer loads them and answers with its name and version. Each later
-    line is a query, and the answer is its row.
+    The first line is a list of Table. The peer loads them and answers with its label and its own workloads.
+    Each later line is a query, and the answer is its row.
     """
 
     def __init__(self, name: str, tables: list[Table]) -> None:
         self.name = name
         self.process = subprocess.Popen([python_for(name), PEERS / f"run_{name}.py"], text=True,
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self.label: str = self.ask(tables)
+        greeting = self.ask(tables)
+        self.label: str = greeting["label"]
+        self.own_workloads: list[str] = greeting["workloads"]
 
     def run(self, query: str) -> Row:
         return list(self.ask(query))

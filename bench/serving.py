@@ -6,14 +6,15 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
+from engines import run_script
+
 DATA = Path(__file__).with_name("serving.sql")
 LOOKUP = "\\set id random(0, 19999)\nSELECT tag FROM large_feed.material WHERE material_id = :id"
 
 
 def create_service(schema: str, rows: int) -> str:
     """Gives the pgbench script that asks it."""
-    subprocess.run(["psql", "--no-psqlrc", "--quiet", "--set=ON_ERROR_STOP=on", f"--set=schema={schema}",
-                    f"--set=rows={rows}", f"--file={DATA}"], check=True)
+    run_script(f"--set=schema={schema}", f"--set=rows={rows}", f"--file={DATA}")
     return (f"\\set id random(0, {rows // 50})\nSELECT feature_ext.request('{schema}.recommend', "
             "jsonb_build_object('uid', CAST(:id AS text), 'event_time', '2024-04-29'))")
 

@@ -11,7 +11,7 @@ def main() -> None:
     database.execute("SET enable_progress_bar = false")
     for table in json.loads(sys.stdin.readline()):
         database.read_csv(table["csv"], header=False, columns=table["columns"]).create(table["name"])
-    print(json.dumps(f"DuckDB {duckdb.__version__}"), flush=True)
+    print(json.dumps({"label": f"DuckDB {duckdb.__version__}", "workloads": []}), flush=True)
     for line in sys.stdin:
         print(json.dumps(database.execute(json.loads(line)).fetchone()), flush=True)
 
