@@ -147,11 +147,29 @@ Node *take_argument(FuncCall *marker, std::string_view name) {
     return nullptr;
 }
 
-Node *analyse_time(Statement &statement, ParseState *state, Node *raw, Oid type) {
+enum class Rounding { down, up };
+
+// A cast alone could round the wrong way, and so let in what lies beyond the limit.
+Node *rounded(Statement &statement, ParseState *state, Node *time, Oid type, Rounding way) {
+    const Oid given = getBaseType(exprType(time));
+    if (TypeCategory(type) == TYPCATEGORY_NUMERIC &&
+        (given == NUMERICOID || given == FLOAT4OID || given == FLOAT8OID)) {
+        List *function = qualified_name("pg_catalog", way == Rounding::up ? "ceil" : "floor");
+        return analyse_expression(state, as_node(makeFuncCall(function, list_of(analysed(statement, time)),
+                                                              COERCE_EXPLICIT_CALL, -1)));
+    }
+    if (type != DATEOID || way == Rounding::down || (given != TIMESTAMPOID && given != TIMESTAMPTZOID))
+        return time;
+    Node *local = coerce_to_specific_type(state, time, TIMESTAMPOID, construct);
+    return analyse_expression(
+        state, builtin_operator("+", analysed(statement, local), string_constant("23:59:59.999999", -1), -1));
+}
+
+Node *analyse_time(Statement &statement, ParseState *state, Node *raw, Oid type, Rounding way) {
     if (raw == nullptr)
         return analysed(statement, as_node(makeNullConst(type, -1, InvalidOid)));
-    Node *time = coerce_to_specific_type(state, analyse_expression(state, raw), type, construct);
-    return analysed(statement, time);
+    Node *time = rounded(statement, state, analyse_expression(state, raw), type, way);
+    return analysed(statement, coerce_to_specific_type(state, time, type, construct));
 }
 
 // The marker's last argument is a copy of the window's time, whose type the others take.
@@ -163,8 +181,8 @@ Node *analyse_call(Statement &statement, ParseState *state, Node *node) {
                 errmsg("EMIT needs a window that is ordered by a timestamp, date or integer, not by %s",
                        format_type_be(type)),
                 statement.position(call->location));
-    Node *since = analyse_time(statement, state, take_argument(call, "since"), type);
-    Node *until = analyse_time(statement, state, take_argument(call, "until"), type);
+    Node *since = analyse_time(statement, state, take_argument(call, "since"), type, Rounding::up);
+    Node *until = analyse_time(statement, state, take_argument(call, "until"), type, Rounding::down);
     call->args = list_of(nth<Node>(call->args, 0), since, until);
     call->funcname = extension_object("emit", construct);
     return transformExpr(state, node, EXPR_KIND_SELECT_TARGET);
