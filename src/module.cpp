@@ -1,5 +1,6 @@
 // What happens when the server loads the library.
 #include "dialect/hooks.h"
+#include "functions/aggregates/empty_collections.h"
 #include "jobs/hooks.h"
 #include "join/hooks.h"
 #include "pg/postgres.h"
@@ -18,6 +19,7 @@ PG_MODULE_MAGIC;
 PGDLLEXPORT void _PG_init() {
     feature_ext::window::install_hooks();
     feature_ext::join::install_hooks();
+    feature_ext::aggregates::install_hooks();
     // Before the dialect, whose hook must have unwrapped a COPY by the time this one sees it.
     feature_ext::snapshots::install_hooks();
     // The relay must see the setting's first value, and show the user's text before the dialect analyses it.

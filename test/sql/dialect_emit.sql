@@ -63,6 +63,17 @@ SELECT cut, total FROM (VALUES (timestamptz '2024-03-02'), ('2024-01-01'), ('202
              EMIT AT cut - INTERVAL 0 day CHANGED SINCE (SELECT min(ts) FROM visits));
 SELECT amount, count(*) OVER (w RANGE 3 PRECEDING) FROM visits WINDOW w AS (ORDER BY amount) EMIT AT 8;
 
+-- A limit that is finer than the clock lets in nothing beyond it.
+SELECT amount, sum(amount) OVER w FROM visits WINDOW w AS (ORDER BY amount) EMIT AT 6.6;
+SELECT amount FROM visits WINDOW w AS (ORDER BY amount) EMIT EVENTS SINCE 1.2::float8 UNTIL 6.9::real;
+SELECT since, day FROM unnest('{2024-03-02 00:00, 2024-03-02 00:01}'::timestamptz[]) AS since,
+    LATERAL (SELECT ts::date AS day FROM visits WINDOW w AS (ORDER BY ts::date)
+             EMIT DAILY SINCE since UNTIL timestamp '2024-03-03 23:00');
+
+-- An empty window has enough values for a min of 0.
+SELECT ts, collect(amount, 2, 0) OVER w AS any_number, collect(amount, 2, 1) OVER w AS at_least_one
+FROM visits WINDOW w AS (ORDER BY ts ROWS SINCE DAILY) EMIT DAILY;
+
 -- Without ticks, any frame and any order of ties will do.
 SELECT who, ts, count(*) OVER (w GROUPS BETWEEN 1 PRECEDING AND 1 FOLLOWING EXCLUDE CURRENT ROW) AS around,
        rank() OVER (PARTITION BY who ORDER BY ts, kind DESC), rank() OVER (PARTITION BY who ORDER BY ts, amount)

@@ -13,6 +13,22 @@ SELECT first_non_null(tag ORDER BY id DESC), last_non_null(v ORDER BY id) FILTER
 FROM readings;
 SELECT first_non_null(v), last_non_null(tag), collect(v), collect(tag, 2), collect(v, 2, 1) FROM readings WHERE false;
 
+-- No rows are enough for a min of 0.
+PREPARE of_none AS SELECT collect(tag, 2, $1) FROM readings WHERE false;
+SET plan_cache_mode = force_generic_plan;
+EXECUTE of_none(0);
+EXECUTE of_none(1);
+RESET plan_cache_mode;
+SELECT (SELECT collect(known, 2, NULL) FILTER (WHERE id > 9)) FROM readings HAVING collect(v, 2, 0) FILTER (WHERE false) = '{}';
+CREATE VIEW earlier AS
+SELECT id, collect(v, 2, 0) OVER w AS constant, collect(v, 2, id % 2) OVER w AS by_partition
+FROM readings WHERE id < 5 WINDOW w AS (PARTITION BY id % 2 ORDER BY id ROWS BETWEEN 1 PRECEDING AND 1 PRECEDING);
+TABLE earlier ORDER BY id;
+SET feature_ext.enable_feature_window = off;
+TABLE earlier ORDER BY id;
+RESET feature_ext.enable_feature_window;
+DROP VIEW earlier;
+
 -- Rows that leave the frame, in FeatureWindow and in WindowAgg, against array_agg.
 SET seed = 0.25;
 CREATE TABLE random_readings AS

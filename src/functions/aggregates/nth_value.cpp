@@ -153,7 +153,7 @@ DEFINE_AGGREGATE(first_non_null, site_of<NthNonNull<1>>(call))
 DEFINE_AGGREGATE(last_non_null, site_of<NthNonNull<-1>>(call))
 DEFINE_AGGREGATE(collect, site_of<Collection>(call))
 
-// With no rows there is no value of min to look at, so having one at all counts as too few.
+// With no rows there is no value of min to look at. empty_collections.h sees to a min of 0.
 SQL_FUNCTION(feature_ext_aggregate_array) {
     constexpr int with_min = 4;
     const Oid element_type = get_fn_expr_argtype(fcinfo->flinfo, 1);
