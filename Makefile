@@ -21,7 +21,8 @@ SOURCES := $(wildcard src/*.cpp src/*/*.cpp src/*/*/*.cpp)
 OBJS = $(SOURCES:%.cpp=$(BUILD)/%.o)
 
 # The schema comes first; the other files do not depend on each other.
-SCRIPTS_IN_ORDER = sql/schema.sql $(filter-out sql/schema.sql,$(sort $(wildcard sql/*.sql)))
+SCRIPTS_IN_ORDER = sql/schema.sql $(filter-out sql/schema.sql sql/privileges.sql,$(sort $(wildcard sql/*.sql))) \
+	sql/privileges.sql
 DATA_built = build/$(EXTENSION)--$(EXTVERSION).sql
 EXTRA_CLEAN = build
 

@@ -19,7 +19,6 @@ CREATE TABLE feature_ext.tracked_tables (
     first_snapshot_id bigint NOT NULL
 );
 COMMENT ON TABLE feature_ext.tracked_tables IS 'tables that have snapshots, and where their old rows are';
-GRANT SELECT ON feature_ext.tracked_tables TO PUBLIC;
 
 CREATE TABLE feature_ext.unsealed_commits (
     relation regclass,

@@ -189,6 +189,32 @@ def test_a_new_cluster_restores_the_snapshots_and_goes_on(server, other_server, 
     other_server.stop()
 
 
+def test_an_ordinary_owner_dumps_all_but_the_extensions_schema(server):
+    run(server, "CREATE ROLE keeper", "CREATE DATABASE kept OWNER keeper", "CREATE DATABASE copied")
+    run(server, "CREATE EXTENSION feature_ext", "SELECT feature_ext.create_template('t', 'SELECT secret')",
+        "SET ROLE keeper", "CREATE TABLE events AS SELECT generate_series(1, 2) AS id",
+        "SELECT feature_ext.track('events')", "DELETE FROM events WHERE id = 1", database="kept")
+    dump = subprocess.run(client(server, "pg_dump", "--role=keeper", "--exclude-schema=feature_ext", "kept"),
+                          check=True, stdout=subprocess.PIPE).stdout
+    assert b"secret" not in dump
+    subprocess.run(client(server, "psql", "-Xq", "--set=ON_ERROR_STOP=1", "copied"), input=dump, check=True)
+    run(server, "INSERT INTO events VALUES (3)", "SELECT feature_ext.track('events')",
+        "INSERT INTO events VALUES (4)", database="copied")
+    assert ids_by_snapshot(server, "copied") == [[], [2, 3], [4]]
+
+
+def test_the_installers_default_privileges_open_none_of_our_tables(server):
+    run(server, "CREATE ROLE analyst", "CREATE DATABASE generous")
+    grants = [f"ALTER DEFAULT PRIVILEGES GRANT ALL ON {kind} TO analyst, PUBLIC"
+              for kind in ("TABLES", "SEQUENCES", "SCHEMAS")]
+    assert run(server, *grants, "CREATE EXTENSION feature_ext", """
+        SELECT relname, privilege_type FROM pg_class, aclexplode(relacl)
+        WHERE relnamespace = 'feature_ext'::regnamespace AND relkind <> 'v' AND grantee <> relowner""",
+               database="generous") == [("tracked_tables", "SELECT")]
+    assert run(server, "SELECT has_schema_privilege('analyst', 'feature_ext', 'CREATE')",
+               database="generous") == [(False,)]
+
+
 def test_a_standby_reads_the_snapshots_that_the_primary_has_made(server, other_server):
     before = run(server, *PAST, TIMELINE)
     other_server.stop()
