@@ -3,6 +3,7 @@
 #include "dialect/analyse.h"
 #include "dialect/statement.h"
 #include "pg/scoped_value.h"
+#include "templates/sql_arguments.h"
 
 extern "C" {
 #include <utils/syscache.h>
@@ -89,8 +90,12 @@ Vector<Edit> Command::find_edits(Form form, const Parameters *parameters) {
     if (is_expression)
         edits.push_back(insertion(0, "SELECT ("));
     int numbered = Tokens::none;
+    Vector<TokenRange> sql_arguments; // of the calls around a token
     for (int at = 0; at < tokens.count(); at++) {
         CHECK_FOR_INTERRUPTS();
+        std::erase_if(sql_arguments, [&](TokenRange argument) { return argument.end <= at; });
+        if (const auto argument = parameters != nullptr ? sql_argument(tokens, at) : std::nullopt)
+            sql_arguments.push_back(*argument);
         if (tokens[at].kind == TokenKind::parameter) {
             numbered = at;
         } else if (tokens[at].kind == TokenKind::variable) {
@@ -101,6 +106,11 @@ Vector<Edit> Command::find_edits(Form form, const Parameters *parameters) {
             edits.push_back(replacement(edited_, tokens[at], psprintf(" $%zu ", variable_names_.size())));
         } else if (const char *text =
                        parameters != nullptr ? parameters->replacement(edited_, tokens, at) : nullptr) {
+            if (std::ranges::any_of(sql_arguments, [&](TokenRange argument) { return argument.first <= at; }))
+                tokens.fail(at, "a parameter cannot be used in an argument that is run as SQL",
+                            "Write that SQL in dollar quotes, and pass the value on, as in parameters => "
+                            "jsonb_build_object('day', $day).",
+                            ERRCODE_FEATURE_NOT_SUPPORTED);
             parameter_edits_.push_back(edits.size());
             edits.push_back(replacement(edited_, tokens[at], text));
         }

@@ -59,6 +59,13 @@ SELECT taken();
 -- Where a value could be taken for code.
 SELECT create_template('code', $$DO 'BEGIN PERFORM $v; END'$$);
 SELECT create_template('code', $$COPY log FROM PROGRAM 'cat $v'$$);
+SELECT create_template('code', $$SELECT submit_query('DELETE FROM log WHERE a = ''$v''')$$);
+SELECT create_template('code', $$SELECT feature_ext."submit_query"(name => $v, sql := 'SELECT ' || $v)$$);
+SELECT create_template('code', $$SELECT alter_template(concat('a', $v), $v)$$);
+SELECT create_template('code', $$SELECT feature_ext.EXECUTE('TABLE $v')$$);
+SELECT create_template('passed on', $$SELECT create_template(translate($v, 'a', 'b'), $q$SELECT $v$q$, jsonb_build_object('v', $v::text))$$)
+       IS NOT NULL AS saved;
+SELECT drop_template('passed on');
 SELECT create_template('code', E'SELECT E''a''\n$v, ''b''');
 CALL save('backtick', 'SELECT 1 ` $v');
 CALL run_template('backtick', '{"v": "`, 2 --"}');
