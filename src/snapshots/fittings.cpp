@@ -60,12 +60,21 @@ void add_trigger(Oid table, const char *name, const char *events, const char *le
     run(psprintf("ALTER TABLE %s ENABLE ALWAYS TRIGGER %s", qualified, name));
 }
 
+bool is_typed(Oid table) {
+    Relation relation = table_open(table, NoLock);
+    const bool has_type = OidIsValid(relation->rd_rel->reloftype);
+    table_close(relation, NoLock);
+    return has_type;
+}
+
 const char *obstacle_to_tracking(Oid table) {
     const char kind = get_rel_relkind(table);
     if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE)
         return "Only plain and partitioned tables, and such partitions, can be tracked.";
     if (get_rel_persistence(table) != RELPERSISTENCE_PERMANENT)
         return "A temporary or unlogged table can lose its rows without a trace.";
+    if (is_typed(table))
+        return "A typed table takes its columns from its type.";
     if (get_rel_namespace(table) == get_namespace_oid("feature_ext", false))
         return "It belongs to feature_ext.";
     if ((!get_rel_relispartition(table) && has_superclass(table)) ||

@@ -95,6 +95,8 @@ void check_command(const Tracked &tracked, Oid table, const AlterTableCmd *comma
         break;
     case AT_SetUnLogged:
         refuse(tracked, "turn off logging", "A crash would empty its snapshots.");
+    case AT_AddOf:
+        refuse(tracked, "set the type", "ALTER TYPE could then change the values in its snapshots.");
     case AT_AddInherit:
         refuse_inheritance(tracked);
     case AT_EnableTrig:
@@ -117,6 +119,23 @@ void check_command(const Tracked &tracked, Oid table, const AlterTableCmd *comma
     }
 }
 
+// The table's rows would get one default, and the history, which follows after the command, the other.
+void check_new_defaults(const Tracked &tracked, const List *commands) {
+    for (const AlterTableCmd *change : each<AlterTableCmd>(commands)) {
+        if (change->subtype != AT_ColumnDefault)
+            continue;
+        const auto adds_column = [&](const AlterTableCmd *command) {
+            return command->subtype == AT_AddColumn &&
+                   strcmp(castNode(ColumnDef, command->def)->colname, change->name) == 0;
+        };
+        if (get_attnum(tracked.table, change->name) == InvalidAttrNumber &&
+            std::ranges::any_of(each<AlterTableCmd>(commands), adds_column))
+            refuse(tracked, psprintf("both add and alter the default of column \"%s\"", change->name),
+                   "Old rows would get another value than present ones.",
+                   "Set the default in a second ALTER TABLE.");
+    }
+}
+
 void check_attach(const std::optional<Tracked> &parent, const PartitionCmd *command) {
     const Oid partition = RangeVarGetRelidExtended(command->name, AccessExclusiveLock, 0,
                                                    RangeVarCallbackOwnsRelation, nullptr);
@@ -136,6 +155,8 @@ void before_alter_table(AlterTableStmt *statement) {
     if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE)
         return;
     const std::optional<Tracked> tracked = find_tracked(table);
+    if (tracked)
+        check_new_defaults(*tracked, statement->cmds);
     for (const AlterTableCmd *command : each<AlterTableCmd>(statement->cmds)) {
         if (command->subtype == AT_AttachPartition && kind == RELKIND_PARTITIONED_TABLE)
             check_attach(tracked, castNode(PartitionCmd, command->def));
