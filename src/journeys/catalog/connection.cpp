@@ -5,11 +5,13 @@
 #include "pg/names.h"
 #include "pg/nodes.h"
 #include "pg/own_sql.h"
+#include "pg/tables.h"
 #include "snapshots/snapshots.h"
 
 extern "C" {
 #include <access/relation.h>
 #include <catalog/pg_class.h>
+#include <storage/lmgr.h>
 #include <utils/builtins.h>
 #include <utils/lsyscache.h>
 #include <utils/rel.h>
@@ -19,7 +21,7 @@ extern "C" {
 namespace feature_ext::journeys {
 namespace {
 
-// Before those of `columns`, a dataset's row has its person and its time.
+// Before those of `columns`, a dataset's subquery has its person and its time.
 constexpr size_t leading_columns = 2;
 
 AttrNumber column_of(const SourceTable &table, const char *name) {
@@ -82,42 +84,52 @@ Table new_table(Oid relation, const Vector<Table> &others, Oid view) {
     return table;
 }
 
-// Fills in the table, and returns its leading columns.
-Vector<AttrNumber> read_table(SourceTable &table, const Json &settings, const Node *row, size_t leading,
-                              Oid view) {
-    const Vector<const char *> names = settings.texts("columns");
-    const List *fields = IsA(row, RowExpr) ? reinterpret_cast<const RowExpr *>(row)->args : NIL;
-    if (fields == NIL || static_cast<size_t>(list_length(fields)) != leading + names.size())
+// The only table of a subquery, or null.
+const RangeTblEntry *table_of(const Node *exists) {
+    if (!IsA(exists, SubLink))
+        return nullptr;
+    const List *tables = castNode(Query, reinterpret_cast<const SubLink *>(exists)->subselect)->rtable;
+    const RangeTblEntry *table = list_length(tables) == 1 ? nth<RangeTblEntry>(tables, 0) : nullptr;
+    return table != nullptr && table->rtekind == RTE_RELATION ? table : nullptr;
+}
+
+// Fills in the table, and returns the numbers of all its columns.
+Vector<AttrNumber> read_table(SourceTable &table, const Json &settings, const Node *exists, size_t leading, Oid view) {
+    const RangeTblEntry *entry = table_of(exists);
+    if (entry == nullptr)
         fail_altered(Connection::kind, view);
     Vector<AttrNumber> numbers;
-    for (const FieldSelect *field : each<FieldSelect>(fields)) {
-        const Oid relation =
-            IsA(field, FieldSelect) ? get_typ_typrelid(exprType(as_node(field->arg))) : InvalidOid;
-        if (!OidIsValid(relation) || (!numbers.empty() && relation != table.relation))
+    for (const TargetEntry *target :
+         each<TargetEntry>(castNode(Query, reinterpret_cast<const SubLink *>(exists)->subselect)->targetList)) {
+        const Var *column = reinterpret_cast<const Var *>(target->expr);
+        if (!IsA(column, Var) || column->varlevelsup != 0 || column->varattno <= 0)
             fail_altered(Connection::kind, view);
-        table.relation = relation;
-        numbers.push_back(field->fieldnum);
+        numbers.push_back(column->varattno);
     }
+    const Vector<const char *> names = settings.texts("columns");
+    if (numbers.size() != leading + names.size())
+        fail_altered(Connection::kind, view);
+
+    table.relation = entry->relid;
     table.name = settings.text("name");
     for (size_t column = 0; column < names.size(); ++column)
         table.columns.push_back({names[column], numbers[leading + column]});
     // Its name and those of its columns are about to go into a query.
-    relation_close(relation_open(table.relation, AccessShareLock), NoLock);
+    LockRelationOid(table.relation, AccessShareLock);
     return numbers;
 }
 
-// Adds the table's row to `rows`.
-Json describe(const SourceTable &table, std::initializer_list<AttrNumber> leading, SqlList &rows) {
-    const char *null_row = psprintf("(NULL::%s)", type_sql(get_rel_type_id(table.relation)));
-    SqlList fields;
+// Adds the table's subquery to the list.
+Json describe(const SourceTable &table, std::initializer_list<AttrNumber> leading, SqlList &subqueries) {
+    SqlList columns;
     Vector<Json> names;
     for (const AttrNumber number : leading)
-        fields.add(table.column_sql(null_row, number));
+        columns.add(table.column_sql("d", number));
     for (const SourceTable::Column &column : table.columns) {
-        fields.add(table.column_sql(null_row, column.number));
+        columns.add(table.column_sql("d", column.number));
         names.emplace_back(column.name);
     }
-    rows.add(psprintf("ROW(%s)", fields.text()));
+    subqueries.add(psprintf("EXISTS (SELECT %s FROM %s AS d)", columns.text(), qualified_table_name(table.relation)));
     return Json::object({{"name", table.name}, {"columns", Json::array(names)}});
 }
 
@@ -220,19 +232,19 @@ void Connection::refresh() {
 }
 
 const char *Connection::definition_sql() const {
-    SqlList rows;
+    SqlList subqueries;
     Vector<Json> event_settings;
     Vector<Json> lookup_settings;
     for (const EventDataset &dataset : datasets)
-        event_settings.push_back(describe(dataset, {dataset.person, dataset.time}, rows)
+        event_settings.push_back(describe(dataset, {dataset.person, dataset.time}, subqueries)
                                      .with({{"ts_unit", dataset.time_unit}, {"tiebreak", dataset.tiebreak}}));
     for (const LookupDataset &lookup : lookups)
         lookup_settings.push_back(
-            describe(lookup, {}, rows).with({{"key", lookup.key}, {"matching_key", lookup.matching_key}}));
-    return definition_clause(Json::object({{"kind", kind},
-                                           {"datasets", Json::array(event_settings)},
-                                           {"lookups", Json::array(lookup_settings)}}),
-                             psprintf("ROW(%s)", rows.text()));
+            describe(lookup, {}, subqueries).with({{"key", lookup.key}, {"matching_key", lookup.matching_key}}));
+    const Json definition = Json::object(
+        {{"kind", kind}, {"datasets", Json::array(event_settings)}, {"lookups", Json::array(lookup_settings)}});
+    // The planner drops the subqueries unread.
+    return psprintf("(true OR %s)", definition_clause(definition, psprintf("ROW(%s)", subqueries.text())));
 }
 
 } // namespace feature_ext::journeys

@@ -90,7 +90,7 @@ void run_own(const char *command) {
 }
 
 void return_rows(FunctionCallInfo fcinfo, const char *query) {
-    InitMaterializedSRF(fcinfo, 0);
+    InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
     auto *result = reinterpret_cast<ReturnSetInfo *>(fcinfo->resultinfo);
     Query *analysed = analyse_own(query);
     cast_columns(analysed, result->setDesc);

@@ -1,0 +1,267 @@
+"""Random filters and reports on random events agree with brute-force models."""
+
+import itertools
+import random
+import statistics
+from collections import Counter, defaultdict
+from datetime import date, datetime, timedelta
+
+import pytest
+from psycopg2.extras import Json
+
+from conftest import connect
+from journey_model import SCOPES, Event, Person, groups
+
+MINUTES_BETWEEN = [0, 1, 1, 2, 5, 5, 30, 31, 600, 1440, 1440 * 29]
+PAGES = ["a", "b", "c"]
+RANGES = [None, None, None, [date(2024, 1, 31), date(2024, 2, 28)]]
+
+
+def random_person(draw, person):
+    events, time, session, recent = [], datetime(2024, 1, 29, 23, 50), 1, []
+    for number in range(1, draw.randint(1, 9) + 1):
+        gap = timedelta(minutes=draw.choice(MINUTES_BETWEEN))
+        time += gap
+        if number > 1 and gap > timedelta(minutes=30):
+            session, recent = session + 1, []
+        page = draw.choice([[], *([page] for page in PAGES * 2)])
+        recent = page or recent
+        tags = draw.choices(PAGES, k=draw.choice([0, 0, 1, 2, 3]))
+        events.append(Event(person, number, session, time, {"page": page, "recent": page, "tags": tags},
+                            {"page": page, "recent": recent, "tags": tags}, draw.choice([None, None, 0, 5, 12])))
+    return events
+
+
+@pytest.fixture(scope="module")
+def people():
+    draw = random.Random(1)
+    return [random_person(draw, f"p{number}") for number in range(24)]
+
+
+@pytest.fixture(scope="module")
+def query(module_database, people):
+    with connect(module_database) as connection:
+        cursor = connection.cursor()
+        cursor.execute("""SET search_path = public, feature_ext;
+            CREATE TABLE events (person text, n int, ts timestamp, page text, tags text[], revenue int)""")
+        rows = [(event.person, event.number, event.time, "".join(event.set["page"]), event.set["tags"], event.revenue)
+                for events in people for event in events]
+        random.Random(2).shuffle(rows)
+        cursor.executemany("INSERT INTO events VALUES (%s, %s, %s, %s, %s, %s)", rows)
+        cursor.execute("""
+            SELECT create_connection('c'), add_event_dataset('c', 'events', 'person', 'ts', 'n'),
+                   create_dataview('v', 'c'), add_dimension('v', 'page'), add_dimension('v', 'tags', 'tags[]'),
+                   add_dimension('v', 'recent', 'page', allocation => 'most_recent'), add_metric('v', 'revenue')""")
+
+        def run(statement, *parameters):
+            cursor.execute(statement, parameters)
+            return cursor.fetchall()
+        yield run
+
+
+def in_range(events, days):
+    return [event for event in events if days is None or days[0] <= event.time.date() <= days[1]]
+
+
+def attribute(draw):
+    return {"func": "attr", "name": "variables/" + draw.choice(["page", "page", "recent", "tags"])}
+
+
+def random_rule(draw):
+    negation = draw.choice(["", "", "", "not-"])
+    allocation = draw.choice([{}] * 4 + [{"allocation-model": model} for model in (
+        {"func": "allocation-instance"}, {"func": "allocation-dedupedInstance", "context": "sessions"},
+        {"func": "allocation-dedupedInstance", "context": "visitors"})])
+    subject = attribute(draw) | allocation
+    order = {"func": draw.choice(["eq", "not-eq", "lt", "le", "gt", "ge"]), "num": draw.choice([0, 1, 2, 5, 12])}
+    metric = {"func": "event", "name": "metrics/" + draw.choice(["revenue", "events", "sessions"])}
+    return draw.choice([
+        *[{"func": negation + "streq", "val": subject, "str": draw.choice(PAGES)}] * 5,
+        *[{"func": negation + "streq-in", "val": subject, "list": draw.sample(PAGES, 2)}] * 3,
+        {"func": negation + "exists", "val": subject},
+        {"func": negation + "event-exists", "evt": {"func": "event", "name": "metrics/revenue"}},
+        order | {"val": {"func": "total", "evt": metric}},
+        order | {"val": {"func": "total-distinct", "field": attribute(draw)} | allocation}])
+
+
+def random_limit(draw):
+    limit = {"limit": draw.choice(["within", "within", "after"]), "count": draw.choice([0, 1, 1, 2, 5])}
+    return limit | draw.choice([
+        {"func": "time-restriction", "unit": draw.choice(["minute", "minute", "hour", "day", "month"])},
+        {"func": "container-restriction", "container": draw.choice(["hits", "visits"])},
+        {"func": "dimension-restriction", "attribute": attribute(draw)}])
+
+
+def random_step(draw, depth):
+    if depth > 0 and draw.random() < 0.3:
+        group = {"func": draw.choice(["sequence-and", "sequence-and", "sequence-or"]),
+                 "checkpoints": [random_step(draw, depth - 1) for _ in range(draw.randint(1, 3))]}
+        return draw.choice([group, {"func": "container", "context": "visits", "pred": group}])
+    context = draw.choice(["hits"] * 5 + ["visits"])
+    return {"func": "container", "context": context,
+            "pred": random_predicate(draw, depth - 1) if draw.random() < 0.15 else random_rule(draw)}
+
+
+def random_sequence(draw, depth):
+    excluded = [draw.random() < 0.3 for _ in range(draw.randint(1, 4))]
+    stream = []
+    for place, is_excluded in enumerate(excluded):
+        if place > 0 and not all(excluded):
+            stream += [random_limit(draw) for _ in range(draw.choice([0, 0, 1, 1, 2]))]
+        stream += [{"func": "exclude-next-checkpoint"}] * is_excluded + [random_step(draw, depth)]
+    context = draw.choice(["visits", "visitors", "visitors"])
+    function = draw.choice(["sequence", "sequence-prefix", "sequence-suffix"])
+    return {"func": "container", "context": context if function == "sequence" else "hits",
+            "pred": {"func": function, "stream": stream, "context": context}}
+
+
+def random_predicate(draw, depth):
+    kind = draw.choice(["rule", "and", "or", "without", "container", "container", "sequence"]) if depth > 0 else "rule"
+    if kind in ("and", "or"):
+        return {"func": kind, "preds": [random_predicate(draw, depth - 1) for _ in range(2)]}
+    if kind in ("without", "container"):
+        return {"func": kind, "context": draw.choice(SCOPES), "pred": random_predicate(draw, depth - 1)}
+    return random_rule(draw) if kind == "rule" else random_sequence(draw, depth - 1)
+
+
+@pytest.mark.parametrize("make, depth", [(random_predicate, 3), (random_sequence, 2)], ids=["filters", "sequences"])
+def test_filters(query, people, make, depth):
+    total = sum(map(len, people))
+    telling = 0
+    for seed in range(120):
+        draw = random.Random(seed)
+        definition, days = make(draw, depth), draw.choice(RANGES)
+        seen = [Person(in_range(events, days)) for events in people]
+        expected = {(event.person, event.number) for person in seen for event in person.events
+                    if person.keeps(definition, event)}
+        got = query("SELECT * FROM filter_events('v', %s::jsonb, %s)", Json(definition), days)
+        assert sorted(got) == sorted(expected), (seed, definition, days)
+        telling += 0 < len(expected) < total
+    assert telling > 60
+
+
+def shares(model, touches, now):
+    """For each touch."""
+    weights = {"u_shaped": (40, 20, 40), "j_curve": (20, 20, 60), "inverse_j": (60, 20, 20), "custom": (0, 1, 3)}
+    count = len(touches)
+    if model in ("first_touch", "last_touch"):
+        raw = [place == (0 if model == "first_touch" else count - 1) for place in range(count)]
+    elif model in weights and count > 1:
+        first, middle, last = weights[model]
+        raw = [first, *(middle / (count - 2) for _ in touches[2:]), last]
+    else:
+        raw = [2 ** ((event.time - now) / timedelta(days=2)) if model == "time_decay" else 1 for event, _ in touches]
+    return [weight / sum(raw) for weight in raw]
+
+
+def attributed(people, model, lookback, dimension, days):
+    totals = Counter()
+    for events in people:
+        for conversion in in_range(events, days):
+            def is_touch(event):
+                return event.number <= conversion.number and {
+                    "session": event.session == conversion.session, "person": True,
+                    "1 day": conversion.time - event.time <= timedelta(days=1)}[lookback]
+            touches = [(event, value) for event in filter(is_touch, events)
+                       for value in dict.fromkeys(event.set[dimension])]
+            cells = [(value, "".join(event.values["recent"]) or None) for event, value in touches]
+            credits = (dict.fromkeys(cells, 1).items() if model == "participation"
+                       else zip(cells, shares(model, touches, conversion.time)))
+            for cell, share in credits if touches else [((None, None), 1)]:
+                totals[(conversion.time.date(), *cell)] += share * (conversion.revenue or 0)
+    return {cell: total for cell, total in totals.items() if total}
+
+
+@pytest.mark.parametrize("lookback", ["session", "person", "1 day"])
+def test_attribution(query, people, lookback):
+    models = ["first_touch", "last_touch", "linear", "participation", "u_shaped", "j_curve", "inverse_j", "custom",
+              "time_decay"]
+    query("SELECT create_dataview(%s, 'c')", lookback)
+    query("""SELECT add_dimension(v, 'page'), add_dimension(v, 'tags', 'tags[]'),
+                    add_dimension(v, 'recent', 'page', allocation => 'most_recent') FROM concat(%s) AS v""", lookback)
+    for model in models:
+        query("""SELECT add_metric(%s, %s, 'revenue', attribution => %s, lookback => %s, half_life => '2 days',
+                                   weights => %s)""", lookback, model, model, lookback,
+              [0, 1, 3] if model == "custom" else None)
+    for dimension, days in itertools.product(["page", "tags"], RANGES[-2:]):
+        rows = query(f"""SELECT * FROM freeform_table(%s, %s, %s, %s)
+                         AS t (day date, touched text, recent text, {', '.join(f'{m} float8' for m in models)})""",
+                     lookback, days, ["daterangeday", dimension, "recent"], models)
+        for column, model in enumerate(models, 3):
+            got = {row[:3]: row[column] for row in rows if row[column]}
+            assert got == pytest.approx(attributed(people, model, lookback, dimension, days)), (model, dimension)
+
+
+def best_chain(group, pages, within, same):
+    chains = [chain for size in range(1, len(pages) + 1) for chain in itertools.combinations(group, size)
+              if [event.set["page"] for event in chain] == [[page] for page in pages[:size]]
+              and (within is None or chain[-1].time - chain[0].time <= within)
+              and (same is None or set.intersection(*(set(event.values[same]) for event in chain)))]
+    return min(chains, key=lambda chain: (-len(chain), [event.number for event in chain]), default=())
+
+
+def page_is(page):
+    return Json({"func": "streq", "val": {"func": "attr", "name": "variables/page"}, "str": page})
+
+
+def test_funnel(query, people):
+    for seed in range(40):
+        draw = random.Random(seed)
+        pages, scope, days = draw.choices(PAGES, k=draw.randint(1, 3)), draw.choice(SCOPES[1:]), draw.choice(RANGES)
+        within, same = draw.choice([None, timedelta(minutes=5), timedelta(days=1)]), draw.choice([None, "tags"])
+        chains = defaultdict(list)
+        for events in people:
+            for group in groups(in_range(events, days), scope):
+                if chain := best_chain(group, pages, within, same):
+                    for label in set(chain[0].values["tags"]) or [None]:
+                        chains[label].append(chain)
+        expected = set()
+        for (label, found), step in itertools.product(chains.items(), range(len(pages))):
+            waits = [chain[step].time - chain[step - 1].time for chain in found if len(chain) > step]
+            expected.add((label, step + 1, len(waits), len(waits) / len(found),
+                          statistics.median(waits) if step > 0 and waits else None))
+        got = query("""SELECT breakdown, step, reached, of_first, median_wait
+                       FROM funnel('v', %s::jsonb[], %s, %s, %s, 'tags', date_range => %s)""",
+                    list(map(page_is, pages)), scope, within, same, days)
+        assert set(got) == expected and len(got) == len(expected), seed
+
+
+@pytest.mark.parametrize("period", ["day", "week"])
+def test_retention(query, people, period):
+    length = timedelta(days=1 if period == "day" else 7)
+
+    def start(event):
+        sunday = datetime(2024, 1, 7)
+        return sunday + (event.time - sunday) // length * length
+
+    last = max(start(event) for events in people for event in events)
+    counts = Counter()
+    for events in people:
+        if cohort := next((start(event) for event in events if event.set["page"] == ["a"]), None):
+            returns = {start(event) for event in events if event.set["page"] == ["b"]}
+            for later in range(31):
+                counts[cohort, later] += later == 0 or cohort + later * length in returns
+    expected = [(cohort, later, count, count / counts[cohort, 0]) for (cohort, later), count in sorted(counts.items())
+                if cohort + later * length <= last]
+    assert query("SELECT * FROM retention('v', %s, %s, %s, 30)", page_is("a"), page_is("b"), period) == expected
+
+
+def test_top_and_page(query, people):
+    def rows_below(events, dimensions, tops, page, sign):
+        if not dimensions:
+            return [(len({event.person for event in events}), sum(event.revenue or 0 for event in events))]
+        cells = defaultdict(list)
+        for event in events:
+            for value in set(event.values[dimensions[0]]) or [None]:
+                cells[value].append(event)
+        ranked = sorted(cells, key=lambda value: (sign * len({event.person for event in cells[value]}), value or "~"))
+        return [(value, *row) for value in (ranked[page * tops[0]:][:tops[0]] if tops[0] else ranked)
+                for row in rows_below(cells[value], dimensions[1:], tops[1:], page, sign)]
+
+    for seed in range(20):
+        draw = random.Random(seed)
+        dimensions, tops = draw.sample(["page", "recent", "tags"], 3), draw.choices([0, 1, 2, 3], k=3)
+        page, order = draw.choice([0, 0, 1]), draw.choice(["asc", "desc"])
+        got = query("""SELECT * FROM freeform_table('v', NULL, %s, '{people,revenue}', %s, %s, metricSort => %s)
+                       AS t (a text, b text, c text, people int, revenue int)""", dimensions, tops, page, order)
+        assert got == rows_below(sum(people, []), dimensions, tops, page, 1 if order == "asc" else -1), seed
