@@ -40,13 +40,25 @@ class Person:
 
     def __init__(self, events):
         self.events = events
+        self.groups = {(event, scope): group for scope in SCOPES for group in groups(events, scope) for event in group}
+        self.verdicts = {}
 
     def group_of(self, event, scope):
-        return next(group for group in groups(self.events, scope) if event in group)
+        return self.groups[event, scope]
 
     def keeps(self, node, event, scope="hits"):
         """Whether the node holds for the event's group."""
-        function, group = node["func"], self.group_of(event, scope)
+        group = self.group_of(event, scope)
+        return self.once(self.holds, node, group, scope, event)
+
+    def once(self, work, node, group, scope, *more):
+        key = work, id(node), group[0], scope
+        if key not in self.verdicts:
+            self.verdicts[key] = work(node, group, scope, *more)
+        return self.verdicts[key]
+
+    def holds(self, node, group, scope, event):
+        function = node["func"]
         if function == "container":
             return any(self.keeps(node["pred"], other, node["context"]) for other in group)
         if function in ("and", "or"):
@@ -65,7 +77,7 @@ class Person:
         group = self.group_of(event, node["context"])
         return any(not match or (event.number <= match[0][1].number if node["func"] == "sequence-suffix"
                                  else event.number >= match[-1][0].number)
-                   for match in self.matches(node["stream"], group, node["context"]))
+                   for match in self.once(self.matches, node["stream"], group, node["context"]))
 
     def values(self, subject, event):
         dimension = name_in(subject.get("field", subject))

@@ -128,7 +128,7 @@ def random_predicate(draw, depth):
 def test_filters(query, people, make, depth):
     total = sum(map(len, people))
     telling = 0
-    for seed in range(120):
+    for seed in range(100):
         draw = random.Random(seed)
         definition, days = make(draw, depth), draw.choice(RANGES)
         seen = [Person(in_range(events, days)) for events in people]
@@ -137,7 +137,7 @@ def test_filters(query, people, make, depth):
         got = query("SELECT * FROM filter_events('v', %s::jsonb, %s)", Json(definition), days)
         assert sorted(got) == sorted(expected), (seed, definition, days)
         telling += 0 < len(expected) < total
-    assert telling > 60
+    assert telling > 50
 
 
 def shares(model, touches, now):

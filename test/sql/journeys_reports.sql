@@ -51,6 +51,10 @@ SELECT kind, settings, component(kind, settings) FROM (VALUES
     ('metric', $$'j.k'$$), ('metric', $$'j.k', behavior => 'instances'$$), ('metric', $$'j.k', behavior => 'true'$$),
     ('metric', $$'x', include => filter_con(rules => ARRAY[filter_rule(verb => 'gt', object => 1)], exclude => true)$$))
     AS cases (kind, settings);
+-- A time is in ISO style and the data view's zone, whatever the session's settings.
+SET datestyle = German;
+SELECT component('dimension', $$'timestamp', include => filter_rule(metric => 'x', verb => 'lt', object => 0)$$);
+SET datestyle = ISO;
 -- Sums are exact.
 SELECT *, (SELECT sum(x) FROM v) FROM freeform_table('v', dimensions => '{}', metrics => '{x}') AS t (x numeric);
 
@@ -109,7 +113,7 @@ SELECT verb, object, count(*) FROM (VALUES ('eq', '2018-11-04'), ('streq', 'Nov 
      filter_events('v', filter_rule('daterangeday', verb => verb, object => object)) GROUP BY 1, 2 ORDER BY 1;
 CREATE FUNCTION starts(calendar text, period text) RETURNS text LANGUAGE sql AS $$
     SELECT alter_dataview('v', calendar => calendar, first_month => 2, first_weekday => 'sunday');
-    SELECT string_agg(start::text, ' ') FROM freeform_table('v', NULL, ARRAY[period], '{events}', '{5}') AS t (start date, events int) $$;
+    SELECT string_agg(start::text, ' ') FROM freeform_table('v', NULL, ARRAY[period], '{events}') AS t (start date, events int) $$;
 SELECT calendar, starts(calendar, 'daterangemonth'), starts(calendar, 'daterangeyear') FROM unnest('{4-5-4,4-4-5,5-4-4}'::text[]) AS calendar;
 -- One number leaves a leading date whole. With one for each level, the first dates are kept.
 SELECT count(*) FROM freeform_table('v', '{2018-06-01,2018-06-10}', '{daterangeday,hour_of_day}', '{events}', '{2}') AS t (d date, h int, n int);

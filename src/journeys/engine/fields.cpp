@@ -5,6 +5,7 @@
 
 extern "C" {
 #include <utils/builtins.h>
+#include <utils/json.h>
 #include <utils/lsyscache.h>
 }
 
@@ -119,6 +120,14 @@ ValueId Field::value_of(Datum value, const ValueType &type) {
         if (PointerGetDatum(plain) != value)
             pfree(plain);
         return id;
+    }
+    // Saved filters must not depend on the session's settings.
+    if (type.oid == DATEOID)
+        return all_.values_.add(JsonEncodeDateTime(nullptr, value, DATEOID, nullptr));
+    if (type.oid == TIMESTAMPOID || type.oid == TIMESTAMPTZOID) {
+        const int64 time = DatumGetInt64(value);
+        const bool is_local = type.oid == TIMESTAMPOID || TIMESTAMP_NOT_FINITE(time);
+        return all_.values_.add(time_text(is_local ? time : all_.calendar_.local(time)));
     }
     if (!OidIsValid(output_.fn_oid)) {
         Oid function = InvalidOid;

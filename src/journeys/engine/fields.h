@@ -8,8 +8,8 @@
 //   lookups  the arguments, each a jsonb object, in which that value is looked up in turn
 #pragma once
 
+#include "journeys/calendar.h"
 #include "journeys/engine/events.h"
-#include "journeys/json.h"
 
 namespace feature_ext::journeys {
 
@@ -60,7 +60,8 @@ private:
 
 class Fields {
 public:
-    Fields(Events &events, Values &values) : events_(events), values_(values) {}
+    Fields(Events &events, Values &values, Calendar &calendar)
+        : events_(events), values_(values), calendar_(calendar) {}
 
     // Reads the arrays. They and the texts of fields leave garbage in the current memory context, which must
     // last as long as the batch.
@@ -78,6 +79,7 @@ private:
     MemoryContext memory_ = CurrentMemoryContext;
     Events &events_;
     Values &values_;
+    Calendar &calendar_;
     Vector<ArrayLevel *> arrays_; // each after its parent
     std::span<const Input> inputs_;
     uint64 batch_ = 0;

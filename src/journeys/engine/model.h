@@ -63,7 +63,7 @@ private:
 
     Json definition_;
     FieldBinder &binder_;
-    Fields fields_{events, values};
+    Fields fields_{events, values, calendar};
     Vector<std::pair<const char *, Field *>> bound_;
     Vector<Component *> components_; // each after those that it reads
     Vector<const char *> unfinished_;
