@@ -9,7 +9,8 @@ import sqlalchemy
 REPORT = sqlalchemy.text("""
     SELECT *
     FROM feature_ext.freeform_table('customers', dimensions => '{action}', metrics => '{events,sessions}',
-                                    segmentId => :filter) AS report (action text, events int, sessions int)""")
+                                    segmentId => :filter)
+        AS report (action text, events int, sessions int)""")
 
 with sqlalchemy.create_engine("postgresql+psycopg2://").connect() as connection:
     # A data view is a view, and computes only the columns that are read.

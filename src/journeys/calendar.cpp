@@ -54,7 +54,7 @@ int64 duration_of(const char *setting, const char *interval) {
     const int128 length = (int128{parts->month} * DAYS_PER_MONTH + parts->day) * USECS_PER_DAY + parts->time;
     if (length < 0)
         fail_setting(psprintf("%s cannot be negative, as \"%s\" is", setting, interval));
-    return static_cast<int64>(std::min<int128>(length, PG_INT64_MAX));
+    return length < PG_INT64_MAX ? static_cast<int64>(length) : PG_INT64_MAX;
 }
 
 const char *time_text(Timestamp local) {

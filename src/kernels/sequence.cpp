@@ -41,7 +41,7 @@ void negate(Marks &marks) {
 class Matcher {
 public:
     Matcher(const Sequence &sequence, std::span<const Span> groups, int64_t events)
-        : sequence_(sequence), groups_(groups), events_(events) {}
+        : sequence_(sequence), groups_(groups), events_(events), everywhere_(events, 1) {}
 
     Marks keep_forwards(bool keeps_whole) const;
     Marks keep_before() const;
@@ -61,11 +61,11 @@ private:
 
     Marks first_starts() const;
     Marks last_ends() const;
-    Marks everywhere() const { return Marks(events_, 1); }
 
     const Sequence &sequence_;
     std::span<const Span> groups_;
     int64_t events_;
+    Marks everywhere_;
 };
 
 template <int direction>
@@ -121,7 +121,7 @@ Marks Matcher::exits(const Vector<Ways> &ways) const {
 Vector<int32_t> Matcher::clear_ends(const Gap &gap) const {
     if (gap.excluded.members.empty())
         return {};
-    const Vector<Ways> excluded = walk<backwards>(gap.excluded, everywhere());
+    const Vector<Ways> excluded = walk<backwards>(gap.excluded, everywhere_);
     Vector<int32_t> ends(events_);
     for (const Span group : groups_) {
         auto end = static_cast<int32_t>(group.end);
@@ -189,8 +189,8 @@ Marks Matcher::ends_before(const Marks &starts, const Gap &gap, const Vector<int
 Marks Matcher::first_starts() const {
     const Gap &gap = sequence_.gaps.front();
     if (gap.excluded.members.empty())
-        return everywhere();
-    Marks starts = starts_after(exits(walk<forwards>(gap.excluded, everywhere())), gap, {});
+        return everywhere_;
+    Marks starts = starts_after(exits(walk<forwards>(gap.excluded, everywhere_)), gap, {});
     negate(starts);
     return starts;
 }
@@ -199,8 +199,8 @@ Marks Matcher::first_starts() const {
 Marks Matcher::last_ends() const {
     const Gap &gap = sequence_.gaps.back();
     if (gap.excluded.members.empty())
-        return everywhere();
-    Marks ends = ends_before(exits(walk<backwards>(gap.excluded, everywhere())), gap, {});
+        return everywhere_;
+    Marks ends = ends_before(exits(walk<backwards>(gap.excluded, everywhere_)), gap, {});
     negate(ends);
     return ends;
 }
@@ -253,7 +253,7 @@ Marks Matcher::keep_before() const {
 }
 
 Marks Matcher::keep_unless_excluded() const {
-    const Marks excluded = exits(walk<forwards>(sequence_.gaps.front().excluded, everywhere()));
+    const Marks excluded = exits(walk<forwards>(sequence_.gaps.front().excluded, everywhere_));
     Marks kept(events_);
     for (const Span group : groups_) {
         const bool is_clear =

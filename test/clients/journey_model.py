@@ -22,13 +22,13 @@ class Event:
 
 
 def groups(events, scope):
-    keys = {"hits": lambda event: event.number, "visits": lambda event: event.session, "visitors": lambda _: 0}
+    keys = dict(zip(SCOPES, map(operator.attrgetter, ["number", "session", "person"])))
     return [list(group) for _, group in itertools.groupby(events, keys[scope])]
 
 
 def add_months(time, months):
     year, month = divmod(time.year * 12 + time.month - 1 + months, 12)
-    return time.replace(year=year, month=month + 1, day=min(time.day, calendar.monthrange(year, month + 1)[1]))
+    return time.replace(year, month + 1, min(time.day, calendar.monthrange(year, month + 1)[1]))
 
 
 def name_in(reference):
@@ -40,7 +40,8 @@ class Person:
 
     def __init__(self, events):
         self.events = events
-        self.groups = {(event, scope): group for scope in SCOPES for group in groups(events, scope) for event in group}
+        self.groups = {(event, scope): group
+                       for scope in SCOPES for group in groups(events, scope) for event in group}
         self.verdicts = {}
 
     def group_of(self, event, scope):
@@ -62,7 +63,7 @@ class Person:
         if function == "container":
             return any(self.keeps(node["pred"], other, node["context"]) for other in group)
         if function in ("and", "or"):
-            return (all if function == "and" else any)(self.keeps(part, event, scope) for part in node["preds"])
+            return {"and": all, "or": any}[function](self.keeps(part, event, scope) for part in node["preds"])
         if function == "without":
             return not self.keeps(node["pred"], event, scope)
         if function in ("sequence-and", "sequence-or"):
@@ -87,7 +88,8 @@ class Person:
         if allocation["func"] == "allocation-instance":
             return event.set[dimension]
         group = self.group_of(event, "visits" if allocation["context"] == "sessions" else "visitors")
-        earlier = [other.set[dimension] for other in group if other.number < event.number and other.set[dimension]]
+        earlier = [other.set[dimension] for other in group
+                   if other.number < event.number and other.set[dimension]]
         return [value for value in event.set[dimension] if not earlier or value not in earlier[-1]]
 
     def passes(self, rule, group):
@@ -100,7 +102,8 @@ class Person:
             return any(self.values(subject, event) for event in group) != negated
         if subject["func"] == "attr":
             wanted = rule["list"] if verb == "streq-in" else [rule["str"]]
-            return any(any(value in wanted for value in self.values(subject, event)) != negated for event in group)
+            return any(any(value in wanted for value in self.values(subject, event)) != negated
+                       for event in group)
         if subject["func"] == "total-distinct":
             total = len({value for event in group for value in self.values(subject, event)})
         else:
@@ -119,7 +122,8 @@ class Person:
         if step["func"] == "sequence-or":
             return set().union(*members)
         number = operator.attrgetter("number")
-        return {(min((first for first, _ in choice), key=number), max((last for _, last in choice), key=number))
+        return {(min((first for first, _ in choice), key=number),
+                 max((last for _, last in choice), key=number))
                 for choice in itertools.product(*members)}
 
     def follows(self, earlier, later, limits):

@@ -28,7 +28,8 @@ def random_person(draw, person):
         recent = page or recent
         tags = draw.choices(PAGES, k=draw.choice([0, 0, 1, 2, 3]))
         events.append(Event(person, number, session, time, {"page": page, "recent": page, "tags": tags},
-                            {"page": page, "recent": recent, "tags": tags}, draw.choice([None, None, 0, 5, 12])))
+                            {"page": page, "recent": recent, "tags": tags},
+                            draw.choice([None, None, 0, 5, 12])))
     return events
 
 
@@ -44,14 +45,17 @@ def query(module_database, people):
         cursor = connection.cursor()
         cursor.execute("""SET search_path = public, feature_ext;
             CREATE TABLE events (person text, n int, ts timestamp, page text, tags text[], revenue int)""")
-        rows = [(event.person, event.number, event.time, "".join(event.set["page"]), event.set["tags"], event.revenue)
+        rows = [(event.person, event.number, event.time, "".join(event.set["page"]),
+                 event.set["tags"], event.revenue)
                 for events in people for event in events]
         random.Random(2).shuffle(rows)
         cursor.executemany("INSERT INTO events VALUES (%s, %s, %s, %s, %s, %s)", rows)
         cursor.execute("""
             SELECT create_connection('c'), add_event_dataset('c', 'events', 'person', 'ts', 'n'),
-                   create_dataview('v', 'c'), add_dimension('v', 'page'), add_dimension('v', 'tags', 'tags[]'),
-                   add_dimension('v', 'recent', 'page', allocation => 'most_recent'), add_metric('v', 'revenue')""")
+                   create_dataview('v', 'c'), add_dimension('v', 'page'),
+                   add_dimension('v', 'tags', 'tags[]'),
+                   add_dimension('v', 'recent', 'page', allocation => 'most_recent'),
+                   add_metric('v', 'revenue')""")
 
         def run(statement, *parameters):
             cursor.execute(statement, parameters)
@@ -73,7 +77,8 @@ def random_rule(draw):
         {"func": "allocation-instance"}, {"func": "allocation-dedupedInstance", "context": "sessions"},
         {"func": "allocation-dedupedInstance", "context": "visitors"})])
     subject = attribute(draw) | allocation
-    order = {"func": draw.choice(["eq", "not-eq", "lt", "le", "gt", "ge"]), "num": draw.choice([0, 1, 2, 5, 12])}
+    order = {"func": draw.choice(["eq", "not-eq", "lt", "le", "gt", "ge"]),
+             "num": draw.choice([0, 1, 2, 5, 12])}
     metric = {"func": "event", "name": "metrics/" + draw.choice(["revenue", "events", "sessions"])}
     return draw.choice([
         *[{"func": negation + "streq", "val": subject, "str": draw.choice(PAGES)}] * 5,
@@ -116,7 +121,8 @@ def random_sequence(draw, depth):
 
 
 def random_predicate(draw, depth):
-    kind = draw.choice(["rule", "and", "or", "without", "container", "container", "sequence"]) if depth > 0 else "rule"
+    kinds = ["rule", "and", "or", "without", "container", "container", "sequence"]
+    kind = draw.choice(kinds) if depth > 0 else "rule"
     if kind in ("and", "or"):
         return {"func": kind, "preds": [random_predicate(draw, depth - 1) for _ in range(2)]}
     if kind in ("without", "container"):
@@ -124,7 +130,8 @@ def random_predicate(draw, depth):
     return random_rule(draw) if kind == "rule" else random_sequence(draw, depth - 1)
 
 
-@pytest.mark.parametrize("make, depth", [(random_predicate, 3), (random_sequence, 2)], ids=["filters", "sequences"])
+@pytest.mark.parametrize("make, depth", [(random_predicate, 3), (random_sequence, 2)],
+                         ids=["filters", "sequences"])
 def test_filters(query, people, make, depth):
     total = sum(map(len, people))
     telling = 0
@@ -142,7 +149,8 @@ def test_filters(query, people, make, depth):
 
 def shares(model, touches, now):
     """For each touch."""
-    weights = {"u_shaped": (40, 20, 40), "j_curve": (20, 20, 60), "inverse_j": (60, 20, 20), "custom": (0, 1, 3)}
+    weights = {"u_shaped": (40, 20, 40), "j_curve": (20, 20, 60), "inverse_j": (60, 20, 20),
+               "custom": (0, 1, 3)}
     count = len(touches)
     if model in ("first_touch", "last_touch"):
         raw = [place == (0 if model == "first_touch" else count - 1) for place in range(count)]
@@ -150,7 +158,8 @@ def shares(model, touches, now):
         first, middle, last = weights[model]
         raw = [first, *(middle / (count - 2) for _ in touches[2:]), last]
     else:
-        raw = [2 ** ((event.time - now) / timedelta(days=2)) if model == "time_decay" else 1 for event, _ in touches]
+        raw = [2 ** ((event.time - now) / timedelta(days=2)) if model == "time_decay" else 1
+               for event, _ in touches]
     return [weight / sum(raw) for weight in raw]
 
 
@@ -174,22 +183,23 @@ def attributed(people, model, lookback, dimension, days):
 
 @pytest.mark.parametrize("lookback", ["session", "person", "1 day"])
 def test_attribution(query, people, lookback):
-    models = ["first_touch", "last_touch", "linear", "participation", "u_shaped", "j_curve", "inverse_j", "custom",
-              "time_decay"]
+    models = ["first_touch", "last_touch", "linear", "participation", "u_shaped", "j_curve", "inverse_j",
+              "custom", "time_decay"]
     query("SELECT create_dataview(%s, 'c')", lookback)
     query("""SELECT add_dimension(v, 'page'), add_dimension(v, 'tags', 'tags[]'),
-                    add_dimension(v, 'recent', 'page', allocation => 'most_recent') FROM concat(%s) AS v""", lookback)
+                    add_dimension(v, 'recent', 'page', allocation => 'most_recent')
+             FROM concat(%s) AS v""", lookback)
     for model in models:
         query("""SELECT add_metric(%s, %s, 'revenue', attribution => %s, lookback => %s, half_life => '2 days',
                                    weights => %s)""", lookback, model, model, lookback,
               [0, 1, 3] if model == "custom" else None)
     for dimension, days in itertools.product(["page", "tags"], RANGES[-2:]):
         rows = query(f"""SELECT * FROM freeform_table(%s, %s, %s, %s)
-                         AS t (day date, touched text, recent text, {', '.join(f'{m} float8' for m in models)})""",
+                         AS t (day date, touched text, recent text, {' float8, '.join(models)} float8)""",
                      lookback, days, ["daterangeday", dimension, "recent"], models)
         for column, model in enumerate(models, 3):
             got = {row[:3]: row[column] for row in rows if row[column]}
-            assert got == pytest.approx(attributed(people, model, lookback, dimension, days)), (model, dimension)
+            assert got == pytest.approx(attributed(people, model, lookback, dimension, days)), model
 
 
 def best_chain(group, pages, within, same):
@@ -207,8 +217,9 @@ def page_is(page):
 def test_funnel(query, people):
     for seed in range(40):
         draw = random.Random(seed)
-        pages, scope, days = draw.choices(PAGES, k=draw.randint(1, 3)), draw.choice(SCOPES[1:]), draw.choice(RANGES)
-        within, same = draw.choice([None, timedelta(minutes=5), timedelta(days=1)]), draw.choice([None, "tags"])
+        pages, same = draw.choices(PAGES, k=draw.randint(1, 3)), draw.choice([None, "tags"])
+        scope, days = draw.choice(SCOPES[1:]), draw.choice(RANGES)
+        within = draw.choice([None, timedelta(minutes=5), timedelta(days=1)])
         chains = defaultdict(list)
         for events in people:
             for group in groups(in_range(events, days), scope):
@@ -241,9 +252,10 @@ def test_retention(query, people, period):
             returns = {start(event) for event in events if event.set["page"] == ["b"]}
             for later in range(31):
                 counts[cohort, later] += later == 0 or cohort + later * length in returns
-    expected = [(cohort, later, count, count / counts[cohort, 0]) for (cohort, later), count in sorted(counts.items())
-                if cohort + later * length <= last]
-    assert query("SELECT * FROM retention('v', %s, %s, %s, 30)", page_is("a"), page_is("b"), period) == expected
+    expected = [(cohort, later, count, count / counts[cohort, 0])
+                for (cohort, later), count in sorted(counts.items()) if cohort + later * length <= last]
+    got = query("SELECT * FROM retention('v', %s, %s, %s, 30)", page_is("a"), page_is("b"), period)
+    assert got == expected
 
 
 def test_top_and_page(query, people):
@@ -254,7 +266,8 @@ def test_top_and_page(query, people):
         for event in events:
             for value in set(event.values[dimensions[0]]) or [None]:
                 cells[value].append(event)
-        ranked = sorted(cells, key=lambda value: (sign * len({event.person for event in cells[value]}), value or "~"))
+        totals = {value: len({event.person for event in inside}) for value, inside in cells.items()}
+        ranked = sorted(cells, key=lambda value: (sign * totals[value], value or "~"))
         return [(value, *row) for value in (ranked[page * tops[0]:][:tops[0]] if tops[0] else ranked)
                 for row in rows_below(cells[value], dimensions[1:], tops[1:], page, sign)]
 
@@ -262,6 +275,6 @@ def test_top_and_page(query, people):
         draw = random.Random(seed)
         dimensions, tops = draw.sample(["page", "recent", "tags"], 3), draw.choices([0, 1, 2, 3], k=3)
         page, order = draw.choice([0, 0, 1]), draw.choice(["asc", "desc"])
-        got = query("""SELECT * FROM freeform_table('v', NULL, %s, '{people,revenue}', %s, %s, metricSort => %s)
-                       AS t (a text, b text, c text, people int, revenue int)""", dimensions, tops, page, order)
+        got = query("""SELECT * FROM freeform_table('v', NULL, %s, '{people,revenue}', %s, %s, NULL, %s)
+                       AS t (a text, b text, c text, p int, r int)""", dimensions, tops, page, order)
         assert got == rows_below(sum(people, []), dimensions, tops, page, 1 if order == "asc" else -1), seed

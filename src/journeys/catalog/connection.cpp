@@ -44,7 +44,7 @@ const char *field_of(const SourceTable &table, AttrNumber number) {
 
 void take_new_columns(SourceTable &table, const EventDataset *events) {
     Relation relation = relation_open(table.relation, AccessShareLock);
-    for (AttrNumber number = 1; number <= relation->rd_att->natts; ++number) {
+    for (AttrNumber number = 1; number <= RelationGetForm(relation)->relnatts; ++number) {
         const auto *attribute = TupleDescAttr(relation->rd_att, number - 1);
         const char *name = pstrdup(NameStr(attribute->attname));
         if (attribute->attisdropped || field_of(table, number) != nullptr ||
@@ -67,8 +67,6 @@ Table new_table(Oid relation, const Vector<Table> &others, Oid view) {
     const Table table{{relation, pstrdup(RelationGetRelationName(opened))}};
     if (strchr("rvmfp", opened->rd_rel->relkind) == nullptr)
         fail(ERRCODE_WRONG_OBJECT_TYPE, psprintf("\"%s\" is not a table or a view", table.name));
-    if (relation == view)
-        fail_setting(psprintf("connection \"%s\" cannot be its own dataset", table.name));
     if (opened->rd_rel->relpersistence == RELPERSISTENCE_TEMP &&
         get_rel_persistence(view) != RELPERSISTENCE_TEMP)
         fail_setting(psprintf("dataset \"%s\" is temporary, but the connection is not", table.name),
@@ -94,13 +92,14 @@ const RangeTblEntry *table_of(const Node *exists) {
 }
 
 // Fills in the table, and returns the numbers of all its columns.
-Vector<AttrNumber> read_table(SourceTable &table, const Json &settings, const Node *exists, size_t leading, Oid view) {
+Vector<AttrNumber> read_table(SourceTable &table, const Json &settings, const Node *exists, size_t leading,
+                              Oid view) {
     const RangeTblEntry *entry = table_of(exists);
     if (entry == nullptr)
         fail_altered(Connection::kind, view);
     Vector<AttrNumber> numbers;
-    for (const TargetEntry *target :
-         each<TargetEntry>(castNode(Query, reinterpret_cast<const SubLink *>(exists)->subselect)->targetList)) {
+    for (const TargetEntry *target : each<TargetEntry>(
+             castNode(Query, reinterpret_cast<const SubLink *>(exists)->subselect)->targetList)) {
         const Var *column = reinterpret_cast<const Var *>(target->expr);
         if (!IsA(column, Var) || column->varlevelsup != 0 || column->varattno <= 0)
             fail_altered(Connection::kind, view);
@@ -129,7 +128,8 @@ Json describe(const SourceTable &table, std::initializer_list<AttrNumber> leadin
         columns.add(table.column_sql("d", column.number));
         names.emplace_back(column.name);
     }
-    subqueries.add(psprintf("EXISTS (SELECT %s FROM %s AS d)", columns.text(), qualified_table_name(table.relation)));
+    subqueries.add(
+        psprintf("EXISTS (SELECT %s FROM %s AS d)", columns.text(), qualified_table_name(table.relation)));
     return Json::object({{"name", table.name}, {"columns", Json::array(names)}});
 }
 
@@ -239,10 +239,11 @@ const char *Connection::definition_sql() const {
         event_settings.push_back(describe(dataset, {dataset.person, dataset.time}, subqueries)
                                      .with({{"ts_unit", dataset.time_unit}, {"tiebreak", dataset.tiebreak}}));
     for (const LookupDataset &lookup : lookups)
-        lookup_settings.push_back(
-            describe(lookup, {}, subqueries).with({{"key", lookup.key}, {"matching_key", lookup.matching_key}}));
-    const Json definition = Json::object(
-        {{"kind", kind}, {"datasets", Json::array(event_settings)}, {"lookups", Json::array(lookup_settings)}});
+        lookup_settings.push_back(describe(lookup, {}, subqueries)
+                                      .with({{"key", lookup.key}, {"matching_key", lookup.matching_key}}));
+    const Json definition = Json::object({{"kind", kind},
+                                          {"datasets", Json::array(event_settings)},
+                                          {"lookups", Json::array(lookup_settings)}});
     // The planner drops the subqueries unread.
     return psprintf("(true OR %s)", definition_clause(definition, psprintf("ROW(%s)", subqueries.text())));
 }

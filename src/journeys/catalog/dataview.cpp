@@ -8,6 +8,7 @@
 
 extern "C" {
 #include <access/relation.h>
+#include <rewrite/rewriteHandler.h>
 #include <storage/lmgr.h>
 #include <utils/acl.h>
 #include <utils/rel.h>
@@ -180,6 +181,8 @@ void save_connection(Connection connection) {
         }
     }
     finish_replacing(old, connection.view);
+    // Refuses a dataset that reads the connection itself.
+    QueryRewrite(analyse_own(psprintf("SELECT FROM %s", qualified_table_name(connection.view))));
 }
 
 } // namespace feature_ext::journeys

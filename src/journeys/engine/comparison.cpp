@@ -10,10 +10,10 @@ using Text = std::string_view;
 
 Vector<Text> between_stars(Text glob) {
     char *next = make_array<char>(CurrentMemoryContext, glob.size() + 1);
-    Vector<Text> pieces{Text(next, 0)};
+    Vector<Text> pieces{Text(next, next)};
     for (size_t at = 0; at < glob.size(); ++at) {
         if (glob[at] == '*') {
-            pieces.emplace_back(next, 0);
+            pieces.emplace_back(next, next);
             continue;
         }
         at += glob.substr(at).starts_with("\\*") ? 1 : 0;

@@ -288,7 +288,10 @@ private:
         for (char *at = copy; *at != '\0'; ++at) {
             if (*at == '[' || *at == ']')
                 in_class = *at == '[';
-            else if (*at == '\\' && at[1] != '\0' && strchr("<>", *++at) != nullptr && !in_class)
+            if (*at != '\\' || at[1] == '\0')
+                continue;
+            ++at;
+            if (!in_class && (*at == '<' || *at == '>'))
                 *at = 'b';
         }
         return copy;

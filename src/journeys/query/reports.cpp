@@ -77,7 +77,13 @@ const char *freeform_query(const DataView &dataview, const Json &arguments) {
     auto &report = *make<ReportWriter>(dataview);
     const char *cells = report.cells("freeform", arguments.with({{"search", searches_of(arguments)}}));
 
-    SqlList values, path, totals, ranks, kept(" AND "), order, output;
+    SqlList values;
+    SqlList path;
+    SqlList totals;
+    SqlList ranks;
+    SqlList kept(" AND ");
+    SqlList order;
+    SqlList output;
     totals.add("*");
     ranks.add("*");
     kept.add(psprintf("depth = %zu", dimensions.size()));
@@ -97,8 +103,8 @@ const char *freeform_query(const DataView &dataview, const Json &arguments) {
         order.add(ranking);
         if (const int64 top = tops[level - 1]; top > 0) {
             ranks.add(psprintf("dense_rank() OVER (%s ORDER BY %s) AS rank%zu", parent, ranking, level));
-            kept.add(psprintf("rank%zu BETWEEN %lld AND %lld", level, static_cast<long long>(page * top + 1),
-                              static_cast<long long>(page * top + top)));
+            kept.add(psprintf("rank%zu BETWEEN " INT64_FORMAT " AND " INT64_FORMAT, level, page * top + 1,
+                              page * top + top));
         }
         // The cast to the caller's type must not touch a sort key.
         output.add(psprintf("coalesce(%s)", report.labelled(value, id)));

@@ -54,6 +54,11 @@ const char *converted(const SourceTable &table, AttrNumber column, Oid type) {
                : value;
 }
 
+const char *person_in(const EventDataset &dataset, bool as_text) {
+    return as_text ? converted(dataset, dataset.person, TEXTOID)
+                   : cast_sql(dataset.column_sql("d", dataset.person), dataset.type_of(dataset.person));
+}
+
 const char *instant_in(const EventDataset &dataset) {
     const char *time = dataset.column_sql("d", dataset.time);
     const Oid type = dataset.type_of(dataset.time);
@@ -160,11 +165,6 @@ const char *Source::value_in(const EventDataset &dataset, const char *name) cons
     const SourceTable::Column *column = dataset.column_named(name);
     return column != nullptr ? converted(dataset, column->number, merged_type(name))
                              : cast_sql("NULL", merged_type(name));
-}
-
-const char *Source::person_in(const EventDataset &dataset, bool as_text) const {
-    return as_text ? converted(dataset, dataset.person, TEXTOID)
-                   : cast_sql(dataset.column_sql("d", dataset.person), dataset.type_of(dataset.person));
 }
 
 const char *Source::select_from(const EventDataset &dataset) const {

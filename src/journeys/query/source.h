@@ -41,7 +41,6 @@ public:
 private:
     Oid merged_type(const char *name) const;
     const char *value_in(const EventDataset &dataset, const char *name) const;
-    const char *person_in(const EventDataset &dataset, bool as_text) const;
     const char *select_from(const EventDataset &dataset) const;
 
     const Connection &connection_;
