@@ -190,8 +190,8 @@ def test_attribution(query, people, lookback):
                     add_dimension(v, 'recent', 'page', allocation => 'most_recent')
              FROM concat(%s) AS v""", lookback)
     for model in models:
-        query("""SELECT add_metric(%s, %s, 'revenue', attribution => %s, lookback => %s, half_life => '2 days',
-                                   weights => %s)""", lookback, model, model, lookback,
+        query("""SELECT add_metric(%s, %s, 'revenue', attribution => %s, lookback => %s,
+                                   half_life => '2 days', weights => %s)""", lookback, model, model, lookback,
               [0, 1, 3] if model == "custom" else None)
     for dimension, days in itertools.product(["page", "tags"], RANGES[-2:]):
         rows = query(f"""SELECT * FROM freeform_table(%s, %s, %s, %s)
