@@ -89,7 +89,7 @@ DECLARE
     plan jsonb;
 BEGIN
     EXECUTE 'EXPLAIN (VERBOSE, FORMAT json) ' || query INTO plan;
-    RETURN QUERY SELECT (scan -> 'Output')::text || (scan ->> 'Filter')
+    RETURN QUERY SELECT ARRAY(SELECT jsonb_array_elements_text(scan -> 'Output') ORDER BY 1)::text || (scan ->> 'Filter')
                  FROM jsonb_path_query(plan, 'strict $.** ? (@."Node Type" == "Seq Scan")') AS scan;
 END $$;
 SET feature_ext.enable_feature_window = off;
