@@ -17,6 +17,9 @@ public:
     Joiner(const NodeSpec &spec, ScanState *node, PlanState *left, PlanState *right);
 
     bool read(RowBlock &block) override;
+    bool sift(window::Sieve *sieve, int column) override {
+        return column < std::ssize(left_.types()) && left_.sift(sieve, column);
+    }
     // Starts over. A hash table is kept unless the right side's rows have changed.
     void reset(bool right_has_changed);
     Statistics statistics() const { return statistics_; }

@@ -19,11 +19,19 @@ MemoryContext new_batch_memory(MemoryContext parent, size_t bytes_per_row) {
 
 Grouper::Grouper(const Layout &layout)
     : layout_(layout), batch_memory_(new_batch_memory(memory_, layout.bytes_per_row)),
-      block_(layout.types.size()) {}
+      block_(layout.types.size()) {
+    if (layout.key->parts().size() == 1)
+        sieve_ = make<ShareSieve>(layout.key->parts().front().equality);
+}
 
 void Grouper::load(RowSource &input, Shares shares, double expected_rows) {
     reset();
     limit_ = get_hash_memory_limit();
+    if (sieve_ != nullptr) {
+        sieve_->take(shares);
+        if (input.sift(shares.are_all() ? nullptr : sieve_, layout_.key->parts().front().column))
+            shares = {};
+    }
     load_store({input, shares, expected_rows, 0, layout_.key->parts().empty()});
 }
 
@@ -38,8 +46,8 @@ bool Grouper::read_hashed(RowSource &source, Shares shares, RowBlock &block) {
         reset_memory(block_memory_);
         const MemoryScope scope(block_memory_);
         layout_.key->hash(block);
-        if (shares.end - shares.first < shares.count)
-            layout_.key->keep_shares(block, shares.first, shares.end, shares.count);
+        if (!shares.are_all())
+            layout_.key->keep_shares(block, shares);
     } while (block.rows == 0);
     return true;
 }

@@ -10,13 +10,6 @@
 
 namespace feature_ext::window {
 
-// Which entities a process takes: those whose hashes fall in shares `first` up to `end` of `count`.
-struct Shares {
-    uint32 first = 0;
-    uint32 end = 1;
-    uint32 count = 1;
-};
-
 class Grouper {
 public:
     struct Layout {
@@ -76,6 +69,7 @@ private:
     // Its first block is kept between batches, and is large enough for most.
     MemoryContext batch_memory_;
     RowBlock block_;
+    ShareSieve *sieve_ = nullptr; // if the key has one column
     ValueArena file_values_{memory_};
 
     RowStore *store_ = nullptr;

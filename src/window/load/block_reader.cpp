@@ -37,6 +37,13 @@ public:
         return false;
     }
 
+    bool sift(Sieve *sieve, int column) override {
+        bool all_will = true;
+        for (Input *input : inputs_)
+            all_will = input->sift(sieve, column) && all_will;
+        return all_will;
+    }
+
     void close() override { std::ranges::for_each(inputs_, &Input::close); }
 
 private:
@@ -64,7 +71,7 @@ public:
 
     // `child` is the source, if that is a child plan.
     ColumnPicker(const PlanState *node, RowSource *source, RowBlock *block, Input *child)
-        : source_(source), block_(block), child_(child) {
+        : targets_(node->plan->targetlist), source_(source), block_(block), child_(child) {
         for (const TargetEntry *entry : each<TargetEntry>(node->plan->targetlist)) {
             const auto *constant = reinterpret_cast<const Const *>(entry->expr);
             picked_.push_back(IsA(constant, Const) ? repeated({constant->constvalue, constant->constisnull})
@@ -88,12 +95,18 @@ public:
         return true;
     }
 
+    bool sift(Sieve *sieve, int column) override {
+        const Var *picked = as_column(nth<TargetEntry>(targets_, column)->expr);
+        return picked != nullptr && source_->sift(sieve, picked->varattno - 1);
+    }
+
     void close() override {
         if (child_ != nullptr)
             child_->close();
     }
 
 private:
+    const List *targets_;
     RowSource *source_;
     RowBlock *block_;
     Input *child_;

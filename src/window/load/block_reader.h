@@ -20,6 +20,8 @@ public:
     virtual void start() = 0;
     // As RowSource::read, into an empty block. Computed values go into the arena.
     virtual bool read(RowBlock &block, ValueArena &arena) = 0;
+    // As RowSource::sift.
+    virtual bool sift(Sieve *sieve, int column) = 0;
     virtual void close() = 0;
 };
 

@@ -48,17 +48,9 @@ HeapReader *HeapReader::replacing(SeqScanState *scan) {
 }
 
 HeapReader::HeapReader(SeqScanState *child, const Bitmapset *attributes)
-    : child_(child), table_(child->ss.ss_currentRelation),
+    : child_(child), table_(child->ss.ss_currentRelation), page_(RelationGetDescr(table_), attributes),
       filter_(ExecInitQual(child->ss.ps.plan->qual, nullptr)),
       context_(CreateExprContext(child->ss.ps.state)) {
-    TupleDesc stored = RelationGetDescr(table_);
-    for (int number = 0; number <= bms_prev_member(attributes, -1); ++number) {
-        const FormData_pg_attribute *attribute = TupleDescAttr(stored, number);
-        attributes_.push_back(
-            {attribute->attlen, static_cast<uint8>(att_align_nominal(1, attribute->attalign)),
-             attribute->attbyval, bms_is_member(number, attributes) ? make<RowBlock::Values>() : nullptr});
-    }
-
     List *computed = list_copy(child->ss.ps.plan->qual);
     for (const TargetEntry *entry : each<TargetEntry>(child->ss.ps.plan->targetlist)) {
         if (const Var *column = as_column(entry->expr)) {
@@ -71,13 +63,14 @@ HeapReader::HeapReader(SeqScanState *child, const Bitmapset *attributes)
     }
     computes_ = computed != NIL;
     expression_attributes_ = columns_read_by(computed);
-    context_->ecxt_scantuple = ExecInitExtraTupleSlot(child->ss.ps.state, stored, &TTSOpsVirtual);
+    context_->ecxt_scantuple =
+        ExecInitExtraTupleSlot(child->ss.ps.state, RelationGetDescr(table_), &TTSOpsVirtual);
     ExecStoreAllNullTuple(context_->ecxt_scantuple);
 }
 
 const RowBlock::Values *HeapReader::source_of(AttrNumber attribute) {
     if (attribute > 0)
-        return attributes_[attribute - 1].target;
+        return page_.column(attribute - 1);
     if (attribute == TableOidAttributeNumber)
         return repeated(not_null(ObjectIdGetDatum(RelationGetRelid(table_))));
     if (ctids_ == nullptr) {
@@ -86,6 +79,14 @@ const RowBlock::Values *HeapReader::source_of(AttrNumber attribute) {
             ctids_->column.set(row, not_null(PointerGetDatum(&ctids_->pointers[row])));
     }
     return &ctids_->column;
+}
+
+bool HeapReader::sift(Sieve *sieve, int column) {
+    const Var *key = as_column(nth<TargetEntry>(child_->ss.ps.plan->targetlist, column)->expr);
+    if (key == nullptr || key->varattno <= 0)
+        return false;
+    page_.sift(sieve, key->varattno - 1);
+    return true;
 }
 
 void HeapReader::close() {
@@ -112,58 +113,17 @@ bool HeapReader::load_page() {
 
     // The scan now stands on the first visible row of a pinned page, and has listed the others. Take them
     // all, and leave it on the last.
-    Page page = BufferGetPage(scan_->rs_cbuf);
-    page_rows_ = scan_->rs_ntuples;
-    next_row_ = 0;
+    const std::span<const OffsetNumber> visible(scan_->rs_vistuples, scan_->rs_ntuples);
     scan_->rs_cindex = scan_->rs_ntuples - 1;
-
-    // A table that was read in order lies in consecutive buffers, so the next page probably follows this one.
-    // Prefetching is harmless if it does not.
-    constexpr int cache_line = 64;
-    const int lines_per_row = BLCKSZ / cache_line / page_rows_ + 1;
-    const char *ahead = page + BLCKSZ;
-    for (int row = 0; row < page_rows_; ++row) {
-        for (int line = 0; line < lines_per_row; ++line, ahead += cache_line)
-            __builtin_prefetch(ahead, 0, 2);
-        Item item = PageGetItem(page, PageGetItemId(page, scan_->rs_vistuples[row]));
-        deform(reinterpret_cast<HeapTupleHeader>(item), row);
-    }
-    for (int row = 0; ctids_ != nullptr && row < page_rows_; ++row)
-        ItemPointerSet(&ctids_->pointers[row], scan_->rs_cblock, scan_->rs_vistuples[row]);
-    for (int row = 1; row < page_rows_; ++row)
+    for (size_t row = 1; row < visible.size(); ++row)
         pgstat_count_heap_getnext(table_);
+
+    page_.load(BufferGetPage(scan_->rs_cbuf), visible);
+    page_rows_ = page_.size();
+    next_row_ = 0;
+    for (int row = 0; ctids_ != nullptr && row < page_rows_; ++row)
+        ItemPointerSet(&ctids_->pointers[row], scan_->rs_cblock, page_.item(row));
     return true;
-}
-
-inline void HeapReader::deform(HeapTupleHeader tuple, int row) {
-    const Attribute *attributes = attributes_.data();
-    const int wanted = static_cast<int>(attributes_.size());
-    const int stored = std::min<int>(wanted, HeapTupleHeaderGetNatts(tuple));
-    const bits8 *present = (tuple->t_infomask & HEAP_HASNULL) != 0 ? tuple->t_bits : nullptr;
-    const char *data = reinterpret_cast<const char *>(tuple) + tuple->t_hoff;
-    size_t offset = 0;
-
-    for (int number = 0; number < stored; ++number) {
-        const Attribute attribute = attributes[number];
-        if (present != nullptr && att_isnull(number, present)) {
-            if (attribute.target != nullptr)
-                attribute.target->set(row, null_datum);
-            continue;
-        }
-        // A value with a short header is not aligned; padding is always zero.
-        if (attribute.length != -1 || !VARATT_NOT_PAD_BYTE(data + offset))
-            offset = TYPEALIGN(attribute.alignment, offset);
-        const char *value = data + offset;
-        offset = att_addlength_pointer(offset, attribute.length, value);
-        if (attribute.target != nullptr)
-            attribute.target->set(row, not_null(fetch_att(value, attribute.by_value, attribute.length)));
-    }
-
-    // Columns added since the row was written.
-    for (int number = stored; number < wanted; ++number) {
-        if (RowBlock::Values *target = attributes[number].target)
-            target->values[row] = getmissingattr(RelationGetDescr(table_), number + 1, &target->nulls[row]);
-    }
 }
 
 void HeapReader::take_rows(RowBlock &block, ValueArena &arena) {
@@ -199,7 +159,7 @@ void HeapReader::compute_rows(RowBlock &block, ValueArena &arena, uint16 *taken)
         CHECK_FOR_INTERRUPTS();
         reset_memory(context_->ecxt_per_tuple_memory);
         for (const int attribute : expression_attributes_)
-            set_column(slot, attribute, (*attributes_[attribute].target)[row]);
+            set_column(slot, attribute, (*page_.column(attribute))[row]);
         if (!ExecQual(filter_, context_)) {
             InstrCountFiltered1(child_, 1);
             continue;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "window/load/block_reader.h"
+#include "window/load/page_rows.h"
 
 extern "C" {
 #include <access/heapam.h>
@@ -19,16 +20,10 @@ public:
 
     void start() override {}
     bool read(RowBlock &block, ValueArena &arena) override;
+    bool sift(Sieve *sieve, int column) override;
     void close() override;
 
 private:
-    struct Attribute {
-        int16 length;
-        uint8 alignment;
-        bool by_value;
-        RowBlock::Values *target; // null if the attribute is not needed
-    };
-
     // The columns of a block. They and attributes are counted from 0.
     struct Plain {
         int column;
@@ -48,14 +43,13 @@ private:
 
     const RowBlock::Values *source_of(AttrNumber attribute);
     bool load_page();
-    void deform(HeapTupleHeader tuple, int row);
     void take_rows(RowBlock &block, ValueArena &arena);
     void compute_rows(RowBlock &block, ValueArena &arena, uint16 *taken);
 
     SeqScanState *child_;
     Relation table_;
     HeapScanDesc scan_ = nullptr;
-    Vector<Attribute> attributes_;
+    PageRows page_;
     Ctids *ctids_ = nullptr; // if they are needed
     Vector<Plain> plain_;
     Vector<Computed> computed_;

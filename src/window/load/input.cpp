@@ -26,6 +26,10 @@ void Input::start() {
     position_ = 0;
 }
 
+bool Input::sift(Sieve *sieve, int column) {
+    return reader_ != nullptr && !numbered_ && reader_->sift(sieve, column);
+}
+
 void Input::close() {
     if (reader_ != nullptr)
         reader_->close();

@@ -16,6 +16,7 @@ public:
 
     void start();
     bool read(RowBlock &block) override;
+    bool sift(Sieve *sieve, int column) override;
     void close();
     Types types() const { return types_; }
     bool reads_blocks() const { return reader_ != nullptr; }

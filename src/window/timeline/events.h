@@ -24,6 +24,10 @@ public:
     // Evaluates the clause's times.
     void start(ExprContext *context);
     bool read(RowBlock &block) override;
+    // Without a limit, the horizon depends on every entity.
+    bool sift(Sieve *sieve, int column) override {
+        return until_state_ != nullptr && input_.sift(sieve, column);
+    }
 
     // The least of all times if there is no SINCE.
     int64 since() const { return since_; }
