@@ -151,8 +151,13 @@ bool is_true_constant(const Node *expression) {
 }
 
 Node *coerced(Node *value, Oid type) {
-    return coerce_to_target_type(nullptr, value, exprType(value), type, -1, COERCION_ASSIGNMENT,
-                                 COERCE_IMPLICIT_CAST, -1);
+    Node *result = coerce_to_target_type(nullptr, value, exprType(value), type, -1, COERCION_ASSIGNMENT,
+                                         COERCE_IMPLICIT_CAST, -1);
+    // The parser would do this in a later pass.
+    if (result != nullptr && result != value && type_is_collatable(type))
+        exprSetCollation(result,
+                         OidIsValid(exprCollation(value)) ? exprCollation(value) : get_typcollation(type));
+    return result;
 }
 
 Node *bigint_constant(int64 value) {
