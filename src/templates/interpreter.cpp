@@ -1,5 +1,6 @@
 #include "templates/interpreter.h"
 
+#include "pg/attempt.h"
 #include "templates/selected_rows.h"
 
 extern "C" {
@@ -90,32 +91,6 @@ struct ValueReceiver {
     Const *value = nullptr;
     bool has_row = false;
 };
-
-// Runs the work in a subtransaction. If it fails, it is undone and its error is returned.
-template <typename Work>
-ErrorData *attempt(MemoryContext error_memory, const Work &work) {
-    MemoryContext memory = CurrentMemoryContext;
-    ResourceOwner owner = CurrentResourceOwner;
-    ErrorData *volatile error = nullptr;
-    BeginInternalSubTransaction(nullptr);
-    MemoryContextSwitchTo(memory);
-    PG_TRY();
-    {
-        work();
-        ReleaseCurrentSubTransaction();
-    }
-    PG_CATCH();
-    {
-        MemoryContextSwitchTo(error_memory);
-        error = CopyErrorData();
-        FlushErrorState();
-        RollbackAndReleaseCurrentSubTransaction();
-    }
-    PG_END_TRY();
-    MemoryContextSwitchTo(memory);
-    CurrentResourceOwner = owner;
-    return error;
-}
 
 // A handler that does nothing would otherwise hide every failure.
 void warn_of(const ErrorData &error) {

@@ -1,6 +1,7 @@
 #include "templates/script.h"
 
 #include "templates/store.h"
+#include "templates/tags.h"
 
 extern "C" {
 #include <mb/pg_wchar.h>
@@ -42,13 +43,21 @@ void point_at(const Script::Origin &origin) {
 
 } // namespace
 
-Script::Script(const Text &text, Inclusions inclusions) : text_(make<Text>(text)), inclusions_(inclusions) {
+Script::Script(const Text &text, Inclusions inclusions)
+    : inclusions_(inclusions), text_(with_tags_expanded(text)) {
     splice({text_, nullptr});
     outline_ = dialect::outline_script(spliced(), text.reading.standard_conforming_strings);
     if (outline_.fault) {
         const ErrorPlace place(origin_of(outline_.fault->token.data()));
         report(*outline_.fault);
     }
+}
+
+const Text *Script::with_tags_expanded(Text text) const {
+    if (text.has_tags)
+        text.sql = expand_tags(text.sql, text.reading.dialect,
+                               inclusions_ == Inclusions::required ? Unset::fails : Unset::passes);
+    return make<Text>(text);
 }
 
 void Script::splice(const Chain &chain) {
@@ -112,7 +121,7 @@ void Script::include(const Chain &chain, std::string_view inclusion) {
     }
     // The spaces keep tokens apart.
     spliced_.push_back(' ');
-    splice({make<Text>(found->text()), &chain});
+    splice({with_tags_expanded(found->text()), &chain});
     spliced_.push_back(' ');
 }
 

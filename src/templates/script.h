@@ -15,6 +15,7 @@ struct Text {
     dialect::Reading reading;
     Oid owner;                           // whose templates #name means
     const char *template_name = nullptr; // if it is a template's
+    bool has_tags = true;                // a block that is typed as a statement has none
 };
 
 class Script {
@@ -50,12 +51,13 @@ private:
         const Chain *includer;
     };
 
+    const Text *with_tags_expanded(Text text) const;
     void splice(const Chain &chain);
     void include(const Chain &chain, std::string_view inclusion);
     void append(const Text *text, std::string_view part);
 
-    const Text *text_;
     Inclusions inclusions_;
+    const Text *text_;
     int included_ = 0;
     size_t included_bytes_ = 0;
     Vector<char> spliced_;

@@ -16,7 +16,8 @@ ProcessUtility_hook_type next_utility_hook = nullptr;
 
 const char *translate(const dialect::Source &source) {
     const char *sql = source.typed().data();
-    check_script({{sql, source.reading(), InvalidOid}, Script::Inclusions::left_out}, nullptr);
+    check_script({{sql, source.reading(), InvalidOid, nullptr, false}, Script::Inclusions::left_out},
+                 nullptr);
     return psprintf("DO %s LANGUAGE \"%s\"", quote_literal_cstr(sql),
                     dialect::wrapper_label(source.reading()).data());
 }
@@ -37,7 +38,7 @@ std::optional<Text> block_in(const Node *statement) {
     }
     if (sql == nullptr || !reading)
         return std::nullopt;
-    return Text{sql, *reading, GetUserId()};
+    return Text{sql, *reading, GetUserId(), nullptr, false};
 }
 
 void run_block(const Text &text, DestReceiver *destination, QueryCompletion *completion) {
