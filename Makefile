@@ -20,8 +20,9 @@ BUILD := build/$(word 2,$(shell $(PG_CONFIG) --version 2>/dev/null))
 SOURCES := $(wildcard src/*.cpp src/*/*.cpp src/*/*/*.cpp)
 OBJS = $(SOURCES:%.cpp=$(BUILD)/%.o)
 
-# The schema comes first; the other files do not depend on each other.
-SCRIPTS_IN_ORDER = sql/schema.sql $(filter-out sql/schema.sql sql/privileges.sql,$(sort $(wildcard sql/*.sql))) \
+# The files between the first and the last do not depend on each other.
+FIRST_SCRIPTS = sql/schema.sql sql/jobs.sql
+SCRIPTS_IN_ORDER = $(FIRST_SCRIPTS) $(filter-out $(FIRST_SCRIPTS) sql/privileges.sql,$(sort $(wildcard sql/*.sql))) \
 	sql/privileges.sql
 DATA_built = build/$(EXTENSION)--$(EXTVERSION).sql
 EXTRA_CLEAN = build

@@ -32,7 +32,10 @@ COMMENT ON INDEX feature_ext.scheduled_jobs IS 'finds the runs of a schedule';
 
 CREATE TABLE feature_ext.stored_schedules (
     id uuid PRIMARY KEY DEFAULT pg_catalog.gen_random_uuid(),
-    owner regrole NOT NULL,
+    owner regrole,
+    -- A schedule that fills a table belongs to whoever owns that, and lets those of its upstream tables go first.
+    relation regclass UNIQUE CHECK ((relation IS NULL) <> (owner IS NULL)),
+    upstream regclass[] NOT NULL DEFAULT '{}',
     kind text NOT NULL,
     target text NOT NULL,
     parameters jsonb NOT NULL,
@@ -48,11 +51,16 @@ COMMENT ON TABLE feature_ext.stored_schedules IS 'all schedules; read it through
 CREATE INDEX next_runs ON feature_ext.stored_schedules (next_run_at);
 COMMENT ON INDEX feature_ext.next_runs IS 'finds the schedules that are due';
 
+CREATE FUNCTION feature_ext.schedule_owner(owner regrole, relation regclass) RETURNS regrole
+    LANGUAGE sql STABLE PARALLEL SAFE
+    RETURN coalesce(owner, (SELECT relowner::regrole FROM pg_catalog.pg_class WHERE oid = relation::oid));
+COMMENT ON FUNCTION feature_ext.schedule_owner(regrole, regclass) IS 'the role that a schedule runs as';
+
 -- A dropped owner would be dumped as a number, which on another server may be somebody else's.
 SELECT pg_catalog.pg_extension_config_dump('feature_ext.stored_jobs',
                                            'WHERE owner IN (SELECT oid FROM pg_catalog.pg_roles)');
 SELECT pg_catalog.pg_extension_config_dump('feature_ext.stored_schedules',
-                                           'WHERE owner IN (SELECT oid FROM pg_catalog.pg_roles)');
+    'WHERE feature_ext.schedule_owner(owner, relation) IN (SELECT oid FROM pg_catalog.pg_roles)');
 
 CREATE FUNCTION feature_ext.note_queue_change() RETURNS trigger
     AS 'MODULE_PATHNAME', 'feature_ext_note_queue_change' LANGUAGE c;
@@ -89,11 +97,12 @@ WHERE pg_catalog.pg_has_role(owner::oid, 'USAGE'::text);
 COMMENT ON VIEW feature_ext.queries IS 'the jobs of the current user''s roles';
 
 CREATE VIEW feature_ext.schedules WITH (security_barrier) AS
-SELECT id, schedule, time_zone, CASE WHEN enabled THEN 'ENABLED' ELSE 'DISABLED' END AS state, next_run_at, owner,
-       kind, CASE kind WHEN 'template' THEN target::uuid END AS template_id, parameters, search_path, dialect,
-       created_at
-FROM feature_ext.stored_schedules
-WHERE pg_catalog.pg_has_role(owner::oid, 'USAGE'::text);
+SELECT id, schedule, time_zone, CASE WHEN enabled THEN 'ENABLED' ELSE 'DISABLED' END AS state, next_run_at,
+       role AS owner, kind, CASE kind WHEN 'template' THEN target::uuid END AS template_id, relation, parameters,
+       CASE WHEN relation IS NULL THEN search_path END AS search_path,
+       CASE WHEN relation IS NULL THEN dialect END AS dialect, created_at
+FROM feature_ext.stored_schedules, feature_ext.schedule_owner(owner, relation) AS role
+WHERE pg_catalog.pg_has_role(role::oid, 'USAGE'::text);
 COMMENT ON VIEW feature_ext.schedules IS 'the schedules of the current user''s roles';
 
 CREATE VIEW feature_ext.schedule_runs AS

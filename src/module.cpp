@@ -1,4 +1,5 @@
 // What happens when the server loads the library.
+#include "datasets/limits.h"
 #include "dialect/hooks.h"
 #include "functions/aggregates/empty_collections.h"
 #include "jobs/hooks.h"
@@ -28,6 +29,7 @@ PGDLLEXPORT void _PG_init() {
     feature_ext::relay::install_user_text_hooks();
     feature_ext::templates::install_hooks();
     feature_ext::jobs::install_hooks();
+    feature_ext::datasets::define_limits();
     MarkGUCPrefixReserved("feature_ext");
 }
 }

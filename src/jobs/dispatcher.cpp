@@ -67,28 +67,38 @@ bool fail_jobs_of_unfit_owners() {
     for (const SqlRow &row : run_own_sql("SELECT DISTINCT owner FROM feature_ext.stored_jobs WHERE "
                                          "finished_at IS NULL AND started_at IS NULL")) {
         const Oid owner = DatumGetObjectId(row.datum(0));
-        if (const ErrorData *obstacle = obstacle_to_running_as(owner))
-            any |= !run_own_sql(R"(
-                UPDATE feature_ext.stored_jobs SET finished_at = clock_timestamp(), errors = $2
-                WHERE id IN (SELECT id FROM feature_ext.stored_jobs
-                             WHERE owner = $1 AND finished_at IS NULL AND started_at IS NULL
-                             FOR UPDATE SKIP LOCKED)
-                RETURNING id)",
-                                {owner, error_list(obstacle)})
-                        .empty();
+        const ErrorData *obstacle = obstacle_to_running_as(owner);
+        if (obstacle == nullptr)
+            continue;
+        for (const SqlRow &job : run_own_sql(R"(
+                SELECT id FROM feature_ext.stored_jobs
+                WHERE owner = $1 AND finished_at IS NULL AND started_at IS NULL
+                FOR UPDATE SKIP LOCKED)",
+                                             {owner}))
+            any |= fail_job(job.uuid(0), obstacle);
     }
     return any;
 }
 
 // The role with the fewest running jobs goes first, so that one role's backlog does not hold up the others.
+// A run waits for those of its upstream tables that were due when it was queued, and for no later ones.
 void claim_jobs(int free_seats, Vector<Claim> &claims) {
     for (const SqlRow &row : run_own_sql(R"(
             WITH line AS (
                 SELECT id, row_number() OVER (PARTITION BY owner ORDER BY started_at, created_at) AS turn
                 FROM feature_ext.stored_jobs WHERE finished_at IS NULL
+            ), behind AS (
+                SELECT run.id
+                FROM feature_ext.stored_jobs AS run
+                JOIN feature_ext.stored_schedules AS own ON own.id = run.schedule_id
+                CROSS JOIN unnest(own.upstream) AS upstream (relation)
+                JOIN feature_ext.stored_schedules AS first ON first.relation = upstream.relation
+                LEFT JOIN feature_ext.stored_jobs AS ahead
+                       ON ahead.schedule_id = first.id AND ahead.finished_at IS NULL
+                WHERE run.finished_at IS NULL AND least(first.next_run_at, ahead.scheduled_for) <= run.created_at
             ), chosen AS (
                 SELECT id FROM feature_ext.stored_jobs AS job JOIN line USING (id)
-                WHERE finished_at IS NULL AND started_at IS NULL
+                WHERE finished_at IS NULL AND started_at IS NULL AND id NOT IN (TABLE behind)
                 ORDER BY turn, created_at
                 LIMIT $1 FOR UPDATE OF job SKIP LOCKED
             )

@@ -6,6 +6,7 @@
 #include "pg/postgres.h"
 
 extern "C" {
+#include <datatype/timestamp.h>
 #include <utils/jsonb.h>
 }
 
@@ -25,11 +26,15 @@ struct Outcome {
 
 Task sql_task(const char *sql, Jsonb *parameters);
 Task template_task(const char *name_or_id, Jsonb *parameters);
+Task dataset_task(int64 id);
 
 // Raises the errors that are certain already, such as a syntax error or a missing parameter.
 void check_can_start(const Task &task);
 
 // In the current transaction, as the current user.
 Outcome run_task(const Task &task);
+
+// For a job that has failed and committed nothing, in the transaction that records this. Runs no user's code.
+void note_failure(const Task &task, TimestampTz start, const ErrorData *error);
 
 } // namespace feature_ext::jobs

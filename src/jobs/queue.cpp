@@ -14,6 +14,7 @@ extern "C" {
 #include <utils/builtins.h>
 #include <utils/guc.h>
 #include <utils/syscache.h>
+#include <utils/timestamp.h>
 }
 
 namespace feature_ext::jobs {
@@ -148,8 +149,11 @@ bool fail_job(const pg_uuid_t &job, const ErrorData *error) {
     const auto failed = run_own_sql(R"(
         UPDATE feature_ext.stored_jobs SET finished_at = clock_timestamp(), errors = $2
         WHERE id = $1 AND finished_at IS NULL
-        RETURNING id)",
+        RETURNING kind, target, parameters, coalesce(started_at, finished_at))",
                                     {job, error_list(error)});
+    for (const SqlRow &row : failed)
+        note_failure({row.string(0), row.string(1), DatumGetJsonbP(row.datum(2))},
+                     DatumGetTimestampTz(row.datum(3)), error);
     return !failed.empty();
 }
 

@@ -20,6 +20,8 @@ struct StoredSchedule {
     const char *timetable;
     const char *time_zone;
     bool enabled;
+    std::optional<TimestampTz> next_run;
+    const char *table;
 };
 
 SqlValue instant(std::optional<TimestampTz> time) {
@@ -27,8 +29,9 @@ SqlValue instant(std::optional<TimestampTz> time) {
 }
 
 void check_room_for_schedule() {
-    const auto owned =
-        run_own_sql("SELECT count(*) FROM feature_ext.stored_schedules WHERE owner = $1", {GetUserId()});
+    const auto owned = run_own_sql("SELECT count(*) FROM feature_ext.stored_schedules WHERE owner = $1 "
+                                   "OR relation IN (SELECT oid FROM pg_class WHERE relowner = $1)",
+                                   {GetUserId()});
     if (DatumGetInt64(owned[0].datum(0)) >= max_schedules_per_role)
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                 errmsg("role \"%s\" has too many schedules", GetUserNameFromId(GetUserId(), false)),
@@ -40,14 +43,16 @@ void check_room_for_schedule() {
 StoredSchedule lock_schedule(const pg_uuid_t &schedule) {
     const auto rows = run_own_sql(R"(
         UPDATE feature_ext.stored_schedules SET enabled = enabled
-        WHERE id = $1 AND pg_has_role($2, owner, 'USAGE')
-        RETURNING schedule, time_zone, enabled)",
+        WHERE id = $1 AND pg_has_role($2, feature_ext.schedule_owner(owner, relation), 'USAGE')
+        RETURNING schedule, time_zone, enabled, next_run_at, relation::text)",
                                   {schedule, GetUserId()});
     if (rows.empty())
         ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
                 errmsg("schedule %s does not exist", id_text(schedule)),
                 errhint("The view feature_ext.schedules lists the schedules of your roles."));
-    return {rows[0].string(0), rows[0].string(1), DatumGetBool(rows[0].datum(2))};
+    const SqlRow &row = rows[0];
+    return {row.string(0), row.string(1), DatumGetBool(row.datum(2)),
+            row.is_null(3) ? std::nullopt : std::optional(DatumGetTimestampTz(row.datum(3))), row.string(4)};
 }
 
 void set_next_run(const pg_uuid_t &schedule, std::optional<TimestampTz> time) {
@@ -69,26 +74,27 @@ void queue_run(const pg_uuid_t &schedule) {
     run_own_sql(R"(
         INSERT INTO feature_ext.stored_jobs
             (owner, kind, target, parameters, search_path, dialect, time_zone, schedule_id, scheduled_for)
-        SELECT owner, kind, target, parameters, search_path, dialect, time_zone, id, next_run_at
+        SELECT feature_ext.schedule_owner(owner, relation), kind, target, parameters, search_path, dialect,
+               time_zone, id, next_run_at
         FROM feature_ext.stored_schedules WHERE id = $1)",
                 {schedule});
 }
 
 } // namespace
 
-pg_uuid_t create_schedule(const Task &task, const char *timetable, const char *time_zone) {
+pg_uuid_t create_schedule(const Task &task, const char *timetable, const char *time_zone, Oid table) {
     const Calendar calendar = Calendar::read(timetable, time_zone);
     check_task(task);
     check_room_for_schedule();
     const SavedSettings settings = SavedSettings::current();
     return run_own_sql(R"(
         INSERT INTO feature_ext.stored_schedules
-            (owner, kind, target, parameters, search_path, dialect, time_zone, schedule, next_run_at)
-        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+            (owner, kind, target, parameters, search_path, dialect, time_zone, schedule, next_run_at, relation)
+        VALUES (nullif($1, 0), $2, $3, $4, $5, $6, $7, $8, $9, nullif($10, 0))
         RETURNING id)",
-                       {GetUserId(), task.kind, task.target, task.parameters, settings.search_path,
-                        settings.dialect, calendar.zone_name(), timetable,
-                        instant(calendar.first_slot(GetCurrentTimestamp()))})[0]
+                       {OidIsValid(table) ? InvalidOid : GetUserId(), task.kind, task.target, task.parameters,
+                        settings.search_path, settings.dialect, calendar.zone_name(), timetable,
+                        instant(calendar.first_slot(GetCurrentTimestamp())), table})[0]
         .uuid(0);
 }
 
@@ -113,13 +119,35 @@ void trigger_schedule(const pg_uuid_t &schedule) {
 }
 
 void drop_schedule(const pg_uuid_t &schedule) {
-    lock_schedule(schedule);
+    if (const char *table = lock_schedule(schedule).table)
+        ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+                errmsg("cannot drop the schedule of %s", table),
+                errhint("Disable it, or change it with feature_ext.alter_derived_dataset."));
     run_own_sql("DELETE FROM feature_ext.stored_schedules WHERE id = $1", {schedule});
+}
+
+void retime_schedule(const pg_uuid_t &schedule, const char *timetable, const char *time_zone) {
+    const StoredSchedule stored = lock_schedule(schedule);
+    timetable = timetable != nullptr ? timetable : stored.timetable;
+    const Calendar calendar = Calendar::read(timetable, time_zone != nullptr ? time_zone : stored.time_zone);
+    run_own_sql("UPDATE feature_ext.stored_schedules SET schedule = $2, time_zone = $3 WHERE id = $1",
+                {schedule, timetable, calendar.zone_name()});
+    if (stored.enabled)
+        set_next_run(schedule, calendar.first_slot(GetCurrentTimestamp()));
+}
+
+bool take_due_slot(const pg_uuid_t &schedule, TimestampTz time) {
+    const StoredSchedule stored = lock_schedule(schedule);
+    if (!stored.next_run || *stored.next_run > time)
+        return false;
+    set_next_run(schedule, Calendar::read(stored.timetable, stored.time_zone).next_slot(time));
+    return true;
 }
 
 TimestampTz queue_due_runs(const SqlValue &seated_jobs, TimestampTz now) {
     const auto due = run_own_sql(R"(
-        SELECT id, owner, schedule, time_zone FROM feature_ext.stored_schedules
+        SELECT id, feature_ext.schedule_owner(owner, relation), schedule, time_zone
+        FROM feature_ext.stored_schedules
         WHERE next_run_at <= $1
           AND id NOT IN (SELECT schedule_id FROM feature_ext.stored_jobs
                          WHERE (finished_at IS NULL OR id = ANY ($2)) AND schedule_id IS NOT NULL)
@@ -131,7 +159,7 @@ TimestampTz queue_due_runs(const SqlValue &seated_jobs, TimestampTz now) {
         const std::optional<Calendar> calendar = Calendar::try_read(row.string(2), row.string(3));
         if (!calendar) {
             give_up_on(schedule, "its text or time zone is no longer valid");
-        } else if (!SearchSysCacheExists1(AUTHOID, row.datum(1))) {
+        } else if (row.is_null(1) || !SearchSysCacheExists1(AUTHOID, row.datum(1))) {
             give_up_on(schedule, "its owner has been dropped");
         } else {
             queue_run(schedule);

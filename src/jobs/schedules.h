@@ -7,14 +7,20 @@
 
 namespace feature_ext::jobs {
 
-// For the current user, with the current search path and dialect.
-pg_uuid_t create_schedule(const Task &task, const char *timetable, const char *time_zone);
+// With the current search path and dialect. It belongs to the current user or, if its task fills a table, to
+// whoever owns that table.
+pg_uuid_t create_schedule(const Task &task, const char *timetable, const char *time_zone,
+                          Oid table = InvalidOid);
 
 // These raise an error unless the current user has the privileges of the schedule's owner.
 void enable_schedule(const pg_uuid_t &schedule);
 void disable_schedule(const pg_uuid_t &schedule);
 void trigger_schedule(const pg_uuid_t &schedule);
 void drop_schedule(const pg_uuid_t &schedule);
+// A null argument keeps its setting.
+void retime_schedule(const pg_uuid_t &schedule, const char *timetable, const char *time_zone);
+// For a caller that makes the run itself. If the schedule is due at that time, it moves on to its next slot.
+bool take_due_slot(const pg_uuid_t &schedule, TimestampTz time);
 
 // Queues a run of each schedule that is due, unless its last run is unfinished or its process is among the
 // seated jobs. Returns the next slot of any schedule, or DT_NOEND.

@@ -147,6 +147,12 @@ void note_change(const Tracked &tracked, int64 rows, int64 bytes) {
     change.bytes += bytes;
 }
 
+bool has_changed(const Tracked &tracked) {
+    return transaction != nullptr && std::ranges::any_of(transaction->changes, [&](const Change &change) {
+               return change.tracked.history == tracked.history;
+           });
+}
+
 void note_rewrite(const Tracked &tracked) {
     current_change(tracked).rewrote = true;
 }

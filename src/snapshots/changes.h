@@ -18,6 +18,8 @@ Stamp transaction_stamp_if_any();
 // The counts are negative for rows that the transaction wrote and then removed.
 void note_change(const Tracked &tracked, int64 rows, int64 bytes);
 
+bool has_changed(const Tracked &tracked);
+
 // See Commit::rewrote.
 void note_rewrite(const Tracked &tracked);
 

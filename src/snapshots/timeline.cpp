@@ -5,7 +5,9 @@
 #include "snapshots/snapshots.h"
 
 extern "C" {
+#include <access/xact.h>
 #include <access/xlog.h>
+#include <catalog/pg_class.h>
 #include <utils/lsyscache.h>
 #include <utils/snapmgr.h>
 }
@@ -50,9 +52,14 @@ void Timeline::catch_up(const Vector<Commit> &unsealed) {
     const auto is_seen = [&](const Commit &commit) { return std::ranges::binary_search(seen, commit.stamp); };
 
     // Even an unseen commit may have visible rows: COPY FREEZE and ATTACH PARTITION show theirs to everybody.
+    // The latter waits for the table's lock, so it overtakes only an MVCC snapshot that is older than the
+    // lock.
+    const bool may_have_new_partitions =
+        IsolationUsesXactSnapshot() && get_rel_relkind(tracked_.table) == RELKIND_PARTITIONED_TABLE;
     const auto leave_out = [&](const Commit &commit) {
         beyond_.push_back(commit.stamp);
         is_overtaken_ |= commit.rewrote && !is_seen(commit);
+        may_see_later_commits_ |= is_seen(commit) || may_have_new_partitions;
     };
 
     // On a standby sealing goes on by itself, and the newest snapshot must not move during a statement.
@@ -92,6 +99,10 @@ std::optional<Sealed> Timeline::find(SnapshotId id) const {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
             errmsg("table \"%s\" has no snapshot " INT64_FORMAT, get_rel_name(tracked_.table), id),
             errhint("Take a snapshot_id, not a generation, from history_meta() of this table."));
+}
+
+bool Timeline::is_in_plain_view() const {
+    return !is_overtaken_ && !may_see_later_commits_ && !has_changed(tracked_);
 }
 
 void Timeline::check_rows_are_readable() const {

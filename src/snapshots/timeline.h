@@ -35,6 +35,10 @@ public:
     // The stamps that a visible row may have, but that belong to none of these snapshots.
     const Vector<Stamp> &stamps_beyond() const { return beyond_; }
 
+    // Whether a plain scan with the active MVCC snapshot gives the rows of the newest snapshot, and no
+    // others.
+    bool is_in_plain_view() const;
+
     // Raises an error if a later commit has taken rows away from the active MVCC snapshot.
     void check_rows_are_readable() const;
 
@@ -48,6 +52,7 @@ private:
     Vector<Sealed> sealed_since_;
     Vector<Stamp> beyond_;
     bool is_overtaken_ = false;
+    bool may_see_later_commits_ = false;
 };
 
 } // namespace feature_ext::snapshots

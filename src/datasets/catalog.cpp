@@ -1,0 +1,192 @@
+#include "datasets/catalog.h"
+
+#include "pg/tables.h"
+#include "serving/catalog.h"
+#include "snapshots/catalog.h"
+
+extern "C" {
+#include <access/htup_details.h>
+#include <catalog/namespace.h>
+#include <commands/tablecmds.h>
+#include <storage/lmgr.h>
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
+#include <utils/syscache.h>
+}
+
+namespace feature_ext::datasets {
+namespace {
+
+constexpr const char *listing_hint = "The view feature_ext.derived_datasets lists them.";
+
+Dataset open(const char *name, LOCKMODE lock, RangeVarGetRelidCallback check) {
+    const Oid table =
+        RangeVarGetRelidExtended(serving::parse_name(name), lock, RVR_MISSING_OK, check, nullptr);
+    if (!OidIsValid(table))
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+                errmsg("derived dataset \"%s\" does not exist", name), errhint("%s", listing_hint));
+    const std::optional<Dataset> dataset = find_dataset(table);
+    if (!dataset)
+        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE), errmsg("\"%s\" is not a derived dataset", name),
+                errhint("%s", listing_hint));
+    return *dataset;
+}
+
+// Until the end of the transaction. No dataset has InvalidOid, so that stands for the links between them.
+void lock_against_changes(Oid table) {
+    LockDatabaseObject(snapshots::own_relation("stored_datasets"), table, 0, ExclusiveLock);
+}
+
+SqlValue text_array(const List *strings) {
+    ArrayBuildState *array = initArrayResult(TEXTOID, CurrentMemoryContext, false);
+    for (const char *string : each<char>(strings))
+        accumArrayResult(array, CStringGetTextDatum(string), false, TEXTOID, CurrentMemoryContext);
+    return {TEXTARRAYOID, makeArrayResult(array, CurrentMemoryContext)};
+}
+
+SqlValue settings_of(const Definition &definition) {
+    return {TEXTARRAYOID, PointerGetDatum(definition.settings)};
+}
+
+void check_no_cycle(const Dataset &dataset, const List *upstream) {
+    for (const SqlRow &row : run_own_sql(R"(
+            WITH RECURSIVE reached (first, relation) AS (
+                SELECT relation, relation FROM unnest($2) AS relation
+                UNION
+                SELECT first, unnest(upstream) FROM reached JOIN feature_ext.stored_schedules USING (relation)
+            )
+            SELECT first FROM reached WHERE relation = $1)",
+                                         {dataset.table, regclass_array(upstream)})) {
+        const Oid first = DatumGetObjectId(row.datum(0));
+        ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+                errmsg("derived dataset \"%s\" cannot read itself", dataset.name()),
+                first != dataset.table
+                    ? errdetail("It would read \"%s\", which is built on it.", get_rel_name(first))
+                    : 0);
+    }
+}
+
+} // namespace
+
+const char *Dataset::name() const {
+    return get_rel_name(table);
+}
+
+Oid Dataset::owner() const {
+    return GetSysCacheOid1(RELOID, Anum_pg_class_relowner, ObjectIdGetDatum(table));
+}
+
+// By a direct scan, because every lookup needs it.
+std::optional<Dataset> find_dataset(Oid table) {
+    snapshots::CatalogScan scan("stored_datasets", table, nullptr);
+    std::optional<Dataset> found;
+    if (const Datum *values = scan.next())
+        found = {table,
+                 DatumGetInt64(values[1]),
+                 {TextDatumGetCString(values[2]),
+                  dialect::dialect_named(TextDatumGetCString(values[3])).value_or(dialect::Dialect::on),
+                  DatumGetArrayTypePCopy(values[4])},
+                 strings_in(DatumGetArrayTypeP(values[5]), "lookup_fields")};
+    scan.close();
+    return found;
+}
+
+Oid table_of_dataset(int64 id) {
+    const auto rows =
+        run_own_sql("SELECT relation FROM feature_ext.stored_datasets WHERE id = $1", {bigint(id)});
+    return rows.empty() ? InvalidOid : DatumGetObjectId(rows[0].datum(0));
+}
+
+Dataset open_dataset(const char *name) {
+    return open(name, AccessShareLock, nullptr);
+}
+
+Dataset open_own_dataset(const char *name, LOCKMODE lock) {
+    return open(name, lock, RangeVarCallbackOwnsRelation);
+}
+
+std::optional<Dataset> take_turn(Oid table) {
+    LockRelationOid(table, AccessShareLock);
+    if (get_rel_name(table) == nullptr)
+        return std::nullopt;
+    check_table_owner(table);
+    lock_against_changes(table);
+    return find_dataset(table);
+}
+
+Dataset insert_dataset(Oid table, const Definition &definition, const List *lookup_fields) {
+    const SqlRow row = run_own_sql(R"(
+        INSERT INTO feature_ext.stored_datasets (relation, query, dialect, settings, lookup_fields)
+        VALUES ($1, $2, $3, $4, $5)
+        RETURNING id)",
+                                   {table, definition.query, dialect::switches_of(definition.dialect).name,
+                                    settings_of(definition), text_array(lookup_fields)})[0];
+    return {table, DatumGetInt64(row.datum(0)), definition, list_copy(lookup_fields)};
+}
+
+void set_definition(const Dataset &dataset, const Definition &definition) {
+    run_own_sql(
+        "UPDATE feature_ext.stored_datasets SET query = $2, dialect = $3, settings = $4 WHERE relation = $1",
+        {dataset.table, definition.query, dialect::switches_of(definition.dialect).name,
+         settings_of(definition)});
+}
+
+Schedule schedule_of(Oid table) {
+    const auto rows = run_own_sql(
+        "SELECT id, schedule, time_zone, upstream FROM feature_ext.stored_schedules WHERE relation = $1",
+        {table});
+    if (rows.empty())
+        elog(ERROR, "derived dataset \"%s\" has no schedule", get_rel_name(table));
+    return {rows[0].uuid(0), rows[0].string(1), rows[0].string(2), oids_in(rows[0].datum(3))};
+}
+
+void set_upstream(const Dataset &dataset, const List *relations, bool is_new) {
+    List *upstream = NIL;
+    for (int at = 0; at < list_length(relations); at++) {
+        if (find_dataset(list_nth_oid(relations, at)))
+            upstream = lappend_oid(upstream, list_nth_oid(relations, at));
+    }
+    const List *before = schedule_of(dataset.table).upstream;
+    if (equal(upstream, before))
+        return;
+    // Two transactions could each add half of a cycle, but none can see a new dataset.
+    if (!is_new && list_difference_oid(upstream, before) != NIL)
+        lock_against_changes(InvalidOid);
+    check_no_cycle(dataset, upstream);
+    run_own_sql("UPDATE feature_ext.stored_schedules SET upstream = $2 WHERE relation = $1",
+                {dataset.table, regclass_array(upstream)});
+}
+
+List *strings_in(ArrayType *array, const char *argument) {
+    List *strings = NIL;
+    Datum value = 0;
+    bool is_null = false;
+    for (ArrayIterator elements = array_create_iterator(array, 0, nullptr);
+         array_iterate(elements, &value, &is_null);) {
+        if (is_null)
+            ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+                    errmsg("argument \"%s\" cannot hold a null", argument));
+        strings = lappend(strings, TextDatumGetCString(value));
+    }
+    return strings;
+}
+
+List *oids_in(Datum array) {
+    List *oids = NIL;
+    Datum value = 0;
+    bool is_null = false;
+    for (ArrayIterator elements = array_create_iterator(DatumGetArrayTypeP(array), 0, nullptr);
+         array_iterate(elements, &value, &is_null);)
+        oids = lappend_oid(oids, DatumGetObjectId(value));
+    return oids;
+}
+
+SqlValue regclass_array(const List *tables) {
+    ArrayBuildState *array = initArrayResult(REGCLASSOID, CurrentMemoryContext, false);
+    for (int at = 0; at < list_length(tables); at++)
+        accumArrayResult(array, ObjectIdGetDatum(list_nth_oid(tables, at)), false, REGCLASSOID,
+                         CurrentMemoryContext);
+    return {REGCLASSARRAYOID, makeArrayResult(array, CurrentMemoryContext)};
+}
+
+} // namespace feature_ext::datasets

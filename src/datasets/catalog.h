@@ -1,0 +1,68 @@
+// The list of derived datasets. A dataset belongs to the owner of its table, and its key is the table's.
+#pragma once
+
+#include "dialect/dialects.h"
+#include "pg/nodes.h"
+#include "pg/own_sql.h"
+
+extern "C" {
+#include <storage/lockdefs.h>
+#include <utils/array.h>
+}
+
+namespace feature_ext::datasets {
+
+// A query as it was written, with all that decides how it is read.
+struct Definition {
+    const char *query;
+    dialect::Dialect dialect;
+    ArrayType *settings; // as in pg_proc.proconfig
+};
+
+struct Dataset {
+    Oid table;
+    int64 id;
+    Definition definition;
+    List *lookup_fields; // of char *
+
+    const char *name() const;
+    Oid owner() const;
+};
+
+struct Schedule {
+    pg_uuid_t id;
+    const char *timetable;
+    const char *time_zone;
+    List *upstream; // the tables of the datasets that the query reads
+};
+
+// Sees all that has committed.
+std::optional<Dataset> find_dataset(Oid table);
+Oid table_of_dataset(int64 id);
+
+// These lock the table, and raise an error unless the name is a dataset's.
+Dataset open_dataset(const char *name);
+Dataset open_own_dataset(const char *name, LOCKMODE lock = AccessShareLock);
+
+// Waits until no other transaction imports or alters the dataset, and gives it as it is then. Readers and
+// vacuum go on. Raises an error unless the current user owns the table.
+std::optional<Dataset> take_turn(Oid table);
+
+Dataset insert_dataset(Oid table, const Definition &definition, const List *lookup_fields);
+void set_definition(const Dataset &dataset, const Definition &definition);
+
+Schedule schedule_of(Oid table);
+
+// Notes which of these relations are datasets. Raises an error if one of those reads this one in turn.
+void set_upstream(const Dataset &dataset, const List *relations, bool is_new);
+
+// The strings of an array of text. Raises an error for a NULL.
+List *strings_in(ArrayType *array, const char *argument);
+List *oids_in(Datum array);
+SqlValue regclass_array(const List *tables);
+
+inline SqlValue bigint(std::optional<int64> value) {
+    return {INT8OID, value ? not_null(Int64GetDatum(*value)) : null_datum};
+}
+
+} // namespace feature_ext::datasets

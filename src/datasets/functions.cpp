@@ -1,0 +1,204 @@
+// The SQL functions that make, change and refresh derived datasets.
+#include "datasets/import.h"
+#include "datasets/query.h"
+#include "jobs/calendar.h"
+#include "jobs/queue.h"
+#include "jobs/schedules.h"
+#include "pg/arguments.h"
+#include "pg/statements.h"
+#include "serving/catalog.h"
+#include "serving/trees.h"
+#include "snapshots/snapshots.h"
+#include "templates/tags.h"
+
+extern "C" {
+#include <funcapi.h>
+#include <utils/fmgroids.h>
+#include <utils/timestamp.h>
+}
+
+using namespace feature_ext;
+using namespace feature_ext::datasets;
+
+namespace {
+
+List *required_names(FunctionCallInfo fcinfo, int argument, const char *name) {
+    return strings_in(DatumGetArrayTypeP(required(fcinfo, argument, name)), name);
+}
+
+Query *prepared(const Definition &definition) {
+    return prepare_query(templates::expand_tags(definition.query, definition.dialect), definition.dialect);
+}
+
+Dataset dataset_to_change(FunctionCallInfo fcinfo) {
+    const Dataset dataset = open_own_dataset(required_text(fcinfo, 0, "name"));
+    // The lock on the table keeps it a dataset.
+    return take_turn(dataset.table).value_or(dataset);
+}
+
+void warn_if_never_run(const Dataset &dataset) {
+    const Schedule schedule = schedule_of(dataset.table);
+    if (!jobs::Calendar::read(schedule.timetable, schedule.time_zone).first_slot(GetCurrentTimestamp()))
+        return;
+    const ErrorData *obstacle = jobs::obstacle_to_running_as(dataset.owner());
+    if (snapshots::is_preloaded() && obstacle == nullptr)
+        return;
+    ereport(WARNING, errmsg("derived dataset \"%s\" will not be refreshed in the background", dataset.name()),
+            snapshots::is_preloaded()
+                ? errdetail("A scheduled refresh connects as the owner, but %s.", obstacle->message)
+                : errdetail("That needs shared_preload_libraries = 'feature_ext' in postgresql.conf."),
+            errhint("Change that, or have another scheduler call feature_ext.run_due_derived_datasets()."));
+}
+
+void add_result(FunctionCallInfo fcinfo, std::initializer_list<NullableDatum> row) {
+    Vector<Datum> values;
+    bool *nulls = make_array<bool>(CurrentMemoryContext, row.size());
+    for (const NullableDatum &column : row) {
+        nulls[values.size()] = column.isnull;
+        values.push_back(column.value);
+    }
+    const auto *result = reinterpret_cast<ReturnSetInfo *>(fcinfo->resultinfo);
+    tuplestore_putvalues(result->setResult, result->setDesc, values.data(), nulls);
+}
+
+NullableDatum text_value(const char *text) {
+    return SqlValue(text).value;
+}
+
+struct Due {
+    Oid table;
+    pg_uuid_t schedule;
+    List *upstream;
+};
+
+// By name.
+Vector<Due> own_due_datasets(Datum time) {
+    Vector<Due> due;
+    for (const SqlRow &row : run_own_sql(R"(
+            SELECT relation, schedule.id, upstream
+            FROM feature_ext.stored_datasets JOIN feature_ext.stored_schedules AS schedule USING (relation)
+            JOIN pg_class ON oid = relation
+            WHERE next_run_at <= $1 AND pg_has_role($2, relowner, 'USAGE')
+            ORDER BY relname, relation::text)",
+                                         {{TIMESTAMPTZOID, time}, GetUserId()}))
+        due.push_back({DatumGetObjectId(row.datum(0)), row.uuid(1), oids_in(row.datum(2))});
+    return due;
+}
+
+// The first that reads none of the others. There is one, since there are no cycles.
+Due take_next(Vector<Due> &due) {
+    const auto is_ready = [&](const Due &one) {
+        return one.upstream == NIL || std::ranges::none_of(due, [&](const Due &other) {
+                   return list_member_oid(one.upstream, other.table);
+               });
+    };
+    const auto ready = std::ranges::find_if(due, is_ready);
+    if (ready == due.end())
+        elog(ERROR, "derived datasets read each other");
+    const Due next = *ready;
+    due.erase(ready);
+    return next;
+}
+
+} // namespace
+
+SQL_FUNCTION(feature_ext_preview_query) {
+    const Definition definition = definition_of(required_text(fcinfo, 0, "query"));
+    const int32 max_rows = DatumGetInt32(required(fcinfo, 1, "max_rows"));
+    if (max_rows < 0)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("max_rows must not be negative"));
+
+    Query *query = serving::select_all_from(prepared(definition));
+    Var *row = makeWholeRowVar(serving::entry_of(query, 1), 1, 0, false);
+    query->targetList = NIL;
+    serving::add_output(query,
+                        as_node(makeFuncExpr(F_TO_JSONB, JSONBOID, list_of(row), InvalidOid, InvalidOid,
+                                             COERCE_EXPLICIT_CALL)),
+                        "row");
+    query->limitCount = serving::bigint_constant(max_rows);
+
+    InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
+    Tuplestorestate *result = reinterpret_cast<ReturnSetInfo *>(fcinfo->resultinfo)->setResult;
+    RowReceiver receiver([&](TupleTableSlot *object) { tuplestore_puttupleslot(result, object); });
+    run_query(query, definition.query, &receiver);
+    return 0;
+}
+
+SQL_FUNCTION(feature_ext_create_derived_dataset) {
+    PreventCommandIfReadOnly("create_derived_dataset()");
+    RangeVar *name = serving::parse_name(required_text(fcinfo, 0, "name"));
+    const Definition definition = definition_of(required_text(fcinfo, 1, "query"));
+    const char *timetable = required_text(fcinfo, 3, "schedule");
+    const char *time_zone = required_text(fcinfo, 4, "time_zone");
+
+    const Query *query = prepared(definition);
+    const List *key = columns_named(query, required_names(fcinfo, 2, "primary_key"), "primary_key");
+    const List *fields = columns_named(query, required_names(fcinfo, 5, "lookup_fields"), "lookup_fields");
+    if (key == NIL && fields != NIL)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("lookup fields need a primary key"),
+                errhint("Name the columns to look rows up by in primary_key."));
+
+    const Dataset dataset = insert_dataset(create_table(name, query, key), definition, fields);
+    jobs::create_schedule(jobs::dataset_task(dataset.id), timetable, time_zone, dataset.table);
+    import_first(dataset);
+    warn_if_never_run(dataset);
+    PG_RETURN_INT64(dataset.id);
+}
+
+SQL_FUNCTION(feature_ext_alter_derived_dataset) {
+    PreventCommandIfReadOnly("alter_derived_dataset()");
+    Dataset dataset = dataset_to_change(fcinfo);
+    if (!PG_ARGISNULL(2) || !PG_ARGISNULL(3)) {
+        jobs::retime_schedule(schedule_of(dataset.table).id, optional_text(fcinfo, 2),
+                              optional_text(fcinfo, 3));
+        warn_if_never_run(dataset);
+    }
+    if (const char *text = optional_text(fcinfo, 1)) {
+        dataset.definition = definition_of(text);
+        as_owner(dataset, [&] {
+            const Query *query = prepared(dataset.definition);
+            set_upstream(dataset, serving::relations_read(query), false);
+            check_columns_match(dataset.table, query);
+        });
+        set_definition(dataset, dataset.definition);
+    }
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(feature_ext_drop_derived_dataset) {
+    PreventCommandIfReadOnly("drop_derived_dataset()");
+    drop_table(open_own_dataset(required_text(fcinfo, 0, "name"), AccessExclusiveLock).table);
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(feature_ext_refresh_derived_dataset) {
+    PreventCommandIfReadOnly("refresh_derived_dataset()");
+    const Extent extent = DatumGetBool(required(fcinfo, 1, "in_full")) ? Extent::full : Extent::least;
+    InitMaterializedSRF(fcinfo, 0);
+    const Import done = import_in_session(dataset_to_change(fcinfo), Cause::manual, extent);
+    const ErrorData *error = done.error;
+    add_result(fcinfo, {text_value(done.status()), done.row_count(),
+                        text_value(error != nullptr ? unpack_sql_state(error->sqlerrcode) : nullptr),
+                        text_value(error != nullptr ? error->message : nullptr)});
+    return 0;
+}
+
+SQL_FUNCTION(feature_ext_run_due_derived_datasets) {
+    PreventCommandIfReadOnly("run_due_derived_datasets()");
+    const Datum time = required(fcinfo, 0, "as_of");
+    InitMaterializedSRF(fcinfo, 0);
+    MemoryContext scratch = new_context(CurrentMemoryContext, "import of a dataset");
+    for (Vector<Due> due = own_due_datasets(time); !due.empty(); MemoryContextReset(scratch)) {
+        const Due next = take_next(due);
+        const MemoryScope scope(scratch);
+        const std::optional<Dataset> dataset = take_turn(next.table);
+        if (!dataset || !jobs::take_due_slot(next.schedule, DatumGetTimestampTz(time)))
+            continue;
+        const Import done = import_in_session(*dataset, Cause::schedule, Extent::least);
+        add_result(
+            fcinfo,
+            {text_value(DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(next.table)))),
+             text_value(done.status())});
+    }
+    return 0;
+}

@@ -1,0 +1,140 @@
+#include "datasets/history.h"
+
+#include "pg/worker.h"
+
+extern "C" {
+#include <access/transam.h>
+#include <access/xact.h>
+#include <commands/extension.h>
+#include <utils/guc.h>
+#include <utils/snapmgr.h>
+#include <utils/timestamp.h>
+#include <utils/xid8.h>
+}
+
+namespace feature_ext::datasets {
+namespace {
+
+constexpr long wait_for_recorder_milliseconds = 5'000;
+constexpr std::array cause_names{"create", "manual", "schedule"};
+
+struct Announcement {
+    int64 dataset;
+    int64 import;
+    Cause cause;
+    TimestampTz start;
+    FullTransactionId transaction;
+};
+
+const char *name_of(Cause cause) {
+    return cause_names[static_cast<size_t>(cause)];
+}
+
+SqlValue instant(TimestampTz time) {
+    return {TIMESTAMPTZOID, TimestampTzGetDatum(time)};
+}
+
+const char *message_of(const ErrorData &error) {
+    return error.detail == nullptr ? error.message : psprintf("%s: %s", error.message, error.detail);
+}
+
+bool is_under_way(FullTransactionId transaction, Snapshot snapshot) {
+    const uint64 next = U64FromFullTransactionId(ReadNextFullTransactionId());
+    const uint64 own = U64FromFullTransactionId(transaction);
+    return own < next && next - own < PG_INT32_MAX &&
+           XidInMVCCSnapshot(XidFromFullTransactionId(transaction), snapshot);
+}
+
+// The transaction that imports may also be the one that made the dataset, or the extension.
+void record_beginning(const Announcement &begun) {
+    if (OidIsValid(get_extension_oid("feature_ext", true)))
+        run_own_sql(R"(
+            INSERT INTO feature_ext.stored_imports (dataset_id, id, cause, started_at, transaction_id)
+            SELECT id, $2, $3, $4, $5 FROM feature_ext.stored_datasets WHERE id = $1
+            ON CONFLICT DO NOTHING)",
+                    {bigint(begun.dataset),
+                     bigint(begun.import),
+                     name_of(begun.cause),
+                     instant(begun.start),
+                     {XID8OID, FullTransactionIdGetDatum(begun.transaction)}});
+}
+
+} // namespace
+
+Import begin_import(int64 dataset, Cause cause) {
+    const Datum id = run_own_sql("SELECT nextval('feature_ext.import_ids')")[0].datum(0);
+    return {dataset, DatumGetInt64(id), cause, GetCurrentTimestamp()};
+}
+
+void announce(const Import &import) {
+    Worker recorder{"feature_ext_record_import", "feature_ext recorder", MyDatabaseId, InvalidOid};
+    recorder.with_argument(
+        Announcement{import.dataset, import.id, import.cause, import.start, GetTopFullTransactionId()});
+    if (BackgroundWorkerHandle *handle = try_start_worker(recorder))
+        wait_for_worker(handle, wait_for_recorder_milliseconds);
+}
+
+void record(const Import &import) {
+    const ErrorData *error = import.error;
+    const auto on_success = [&](std::optional<int64> value) {
+        return bigint(error == nullptr ? value : std::nullopt);
+    };
+    run_own_sql(R"(
+        INSERT INTO feature_ext.stored_imports
+        VALUES ($1, $2, $3, DEFAULT, $4, clock_timestamp(), $5, $6, $7, $8, $9, $10, $11, $12, $13)
+        ON CONFLICT (dataset_id, id) DO UPDATE
+        SET (finished_at, error_code, error, full_reason, changed_entities, row_count, bytes, query, snapshots,
+             fingerprint) = (excluded.finished_at, $5, $6, $7, $8, $9, $10, $11, $12, $13))",
+                {bigint(import.dataset), bigint(import.id), name_of(import.cause), instant(import.start),
+                 error != nullptr ? unpack_sql_state(error->sqlerrcode) : nullptr,
+                 error != nullptr ? message_of(*error) : nullptr, import.full_reason,
+                 bigint(import.changed_entities), on_success(import.contents.rows),
+                 on_success(import.contents.bytes), import.query, import.snapshots,
+                 on_success(import.fingerprint)});
+}
+
+void record_failed_job(int64 dataset, TimestampTz start, const ErrorData *error) {
+    if (!OidIsValid(table_of_dataset(dataset)))
+        return;
+    Import import = begin_import(dataset, Cause::schedule);
+    import.start = start;
+    import.error = error;
+    record(import);
+}
+
+std::optional<LastSuccess> last_success(const Dataset &dataset) {
+    const auto rows = run_own_sql(R"(
+        SELECT snapshots, fingerprint, row_count, bytes, transaction_id FROM feature_ext.stored_imports
+        WHERE dataset_id = $1 AND finished_at IS NOT NULL AND error_code IS NULL
+        ORDER BY id DESC LIMIT 1)",
+                                  {bigint(dataset.id)});
+    if (rows.empty())
+        return std::nullopt;
+    const SqlRow &row = rows[0];
+    const FullTransactionId transaction = DatumGetFullTransactionId(row.datum(4));
+    if (IsolationUsesXactSnapshot() &&
+        !FullTransactionIdEquals(transaction, GetTopFullTransactionIdIfAny()) &&
+        is_under_way(transaction, GetTransactionSnapshot()))
+        ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+                errmsg("could not serialize access due to a concurrent import of derived dataset \"%s\"",
+                       dataset.name()),
+                errhint("The transaction might succeed if retried."));
+    return LastSuccess{DatumGetJsonbP(row.datum(0)),
+                       row.is_null(1) ? std::nullopt : std::optional(DatumGetInt64(row.datum(1))),
+                       {DatumGetInt64(row.datum(2)), DatumGetInt64(row.datum(3))}};
+}
+
+} // namespace feature_ext::datasets
+
+WORKER_MAIN(feature_ext_record_import) {
+    using namespace feature_ext;
+    // The deadlock detector does not see the importer wait for this process.
+    SetConfigOption("lock_timeout", "250ms", PGC_SUSET, PGC_S_OVERRIDE);
+    SetConfigOption("synchronous_commit", "local", PGC_SUSET, PGC_S_OVERRIDE);
+    connect_worker();
+    run_in_transaction([] { datasets::record_beginning(worker_argument<datasets::Announcement>()); });
+}
+
+SQL_FUNCTION(feature_ext_is_under_way) {
+    PG_RETURN_BOOL(feature_ext::datasets::is_under_way(PG_GETARG_FULLTRANSACTIONID(0), GetActiveSnapshot()));
+}

@@ -1,0 +1,53 @@
+// The record of a dataset's imports. An import's outcome commits with its rows.
+#pragma once
+
+#include "datasets/table.h"
+
+namespace feature_ext::datasets {
+
+enum class Cause { create, manual, schedule };
+
+struct Import {
+    int64 dataset;
+    int64 id;
+    Cause cause;
+    TimestampTz start;
+
+    const char *query = nullptr; // with its tags expanded
+    Jsonb *snapshots = nullptr;  // see sources.h
+    // Equal for two imports that would give the same rows from the same snapshots. See incremental/safety.h.
+    std::optional<int64> fingerprint = std::nullopt;
+    const char *full_reason = nullptr;
+    std::optional<int64> changed_entities = std::nullopt; // if it is incremental
+    Contents contents{};
+    const ErrorData *error = nullptr;
+
+    const char *status() const { return error == nullptr ? "succeeded" : "failed"; }
+    NullableDatum row_count() const {
+        return error == nullptr ? not_null(Int64GetDatum(contents.rows)) : null_datum;
+    }
+};
+
+// The caller must have its turn.
+Import begin_import(int64 dataset, Cause cause);
+
+// Has another process record that the import has begun. Should this transaction never commit, the import then
+// counts as failed. Does nothing if no worker process is free.
+void announce(const Import &import);
+
+void record(const Import &import);
+
+// For a job that committed nothing. The dataset may be gone.
+void record_failed_job(int64 dataset, TimestampTz start, const ErrorData *error);
+
+// What the dataset's rows came from.
+struct LastSuccess {
+    Jsonb *snapshots;
+    std::optional<int64> fingerprint;
+    Contents contents;
+};
+
+// Raises a serialization failure if this transaction cannot see its rows.
+std::optional<LastSuccess> last_success(const Dataset &dataset);
+
+} // namespace feature_ext::datasets

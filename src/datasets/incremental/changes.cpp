@@ -1,0 +1,186 @@
+#include "datasets/incremental/changes.h"
+
+#include "datasets/query.h"
+#include "dialect/stored_text.h"
+#include "pg/expressions.h"
+#include "pg/statements.h"
+#include "pg/tables.h"
+#include "serving/trees.h"
+#include "snapshots/read_query.h"
+
+extern "C" {
+#include <access/table.h>
+#include <catalog/pg_collation.h>
+#include <catalog/pg_inherits.h>
+#include <storage/bufmgr.h>
+#include <utils/acl.h>
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
+#include <utils/rls.h>
+#include <utils/snapmgr.h>
+}
+
+namespace feature_ext::datasets {
+namespace {
+
+// The set is held in memory, and the planner copies it.
+constexpr int64 most_entities = 1'000'000;
+constexpr size_t most_entity_bytes = 64 << 20;
+
+// Past this share of the rows, finding and sorting them costs more than skipping the others saves. A few rows
+// cost nothing either way.
+constexpr double break_even_share = 0.5;
+constexpr double few_rows = 100;
+constexpr double sampled_pages = 32;
+
+constexpr const char *own_query_text = "changed entities";
+
+Bitmapset *columns_of(const Node *key) {
+    Bitmapset *columns = nullptr;
+    for (const int column : columns_read_by(key))
+        columns = bms_add_member(columns, column + 1);
+    return columns;
+}
+
+// A view may have lent the query its owner's rights.
+bool may_read_all_keys(const Tie &tie) {
+    const auto may_read = [&](int column) {
+        return pg_attribute_aclcheck(tie.table, static_cast<AttrNumber>(column + 1), GetUserId(),
+                                     ACL_SELECT) == ACLCHECK_OK;
+    };
+    return check_enable_rls(tie.table, InvalidOid, true) != RLS_ENABLED &&
+           (pg_class_aclcheck(tie.table, GetUserId(), ACL_SELECT) == ACLCHECK_OK ||
+            std::ranges::all_of(columns_read_by(tie.key), may_read));
+}
+
+Vector<Tie> without_repeats(const Vector<Tie> &ties) {
+    Vector<Tie> distinct;
+    for (const Tie &tie : ties) {
+        if (std::ranges::none_of(distinct, [&](const Tie &other) {
+                return other.table == tie.table && equal(other.key, tie.key);
+            }))
+            distinct.push_back(tie);
+    }
+    return distinct;
+}
+
+Expr *text_constant(const char *text) {
+    return as_expression(
+        makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1, CStringGetTextDatum(text), false, false));
+}
+
+double pages_of(Oid table) {
+    const List *tree = find_all_inheritors(table, NoLock, nullptr);
+    double pages = 0;
+    for (int at = 0; at < list_length(tree); at++) {
+        Relation part = table_open(list_nth_oid(tree, at), AccessShareLock);
+        pages += part->rd_rel->relkind == RELKIND_RELATION ? RelationGetNumberOfBlocks(part) : 0;
+        table_close(part, NoLock);
+    }
+    return pages;
+}
+
+// By a sample, because a key that is an expression, or a table that is new, has no statistics.
+bool have_most_rows(const Entities &entities, const Vector<Tie> &ties) {
+    double all_rows = 0;
+    double their_rows = 0;
+    for (const Tie &tie : ties) {
+        const double weight = std::max(1.0, pages_of(tie.table) / sampled_pages);
+        const char *sql = psprintf("SELECT FROM %s TABLESAMPLE pg_catalog.system (%.9f) REPEATABLE (0)",
+                                   qualified_table_name(tie.table), 100 / weight);
+        Query *sample = dialect::analyse_text(sql, dialect::Dialect::off);
+        serving::add_output(sample, entities.condition_on(tie.key), "is_theirs");
+        RowReceiver receiver([&](TupleTableSlot *row) {
+            all_rows += weight;
+            their_rows += is_true({row->tts_values[0], row->tts_isnull[0]}) ? weight : 0;
+        });
+        run_query(sample, sql, &receiver);
+    }
+    return their_rows > few_rows && their_rows > break_even_share * all_rows;
+}
+
+} // namespace
+
+Changes::Changes(const Vector<Source> &sources, Jsonb *record) {
+    for (const Source &source : sources) {
+        const char *name = get_rel_name(source.table);
+        const std::optional<int64> after = snapshot_in(record, source.table);
+        if (!after || !source.snapshot) {
+            obstacle_ = psprintf("the last import did not read table \"%s\" at a snapshot", name);
+            return;
+        }
+        const auto kept = snapshots::first_sealed(source.table, GetActiveSnapshot(), *after);
+        if (!kept || kept->id() != *after) {
+            obstacle_ = psprintf("table \"%s\" no longer has the snapshot that the last import read", name);
+            return;
+        }
+        if (*after != *source.snapshot)
+            spans_.push_back({source.table, *after, *source.snapshot});
+    }
+}
+
+const Changes::Span *Changes::span_of(Oid table) const {
+    const auto span = std::ranges::find(spans_, table, &Span::table);
+    return span != spans_.end() ? &*span : nullptr;
+}
+
+const char *Changes::obstacle_to(const Separation &separation) const {
+    for (const Span &span : spans_) {
+        if (list_member_oid(separation.shared_tables, span.table))
+            return psprintf("table \"%s\" has changed, and the query reads it across entities",
+                            get_rel_name(span.table));
+    }
+    for (const Tie &tie : separation.ties) {
+        if (!may_read_all_keys(tie))
+            return psprintf("the dataset's owner may not read the entities of table \"%s\" directly",
+                            get_rel_name(tie.table));
+    }
+    return nullptr;
+}
+
+// Null if no table has changed.
+Query *Changes::changed_keys(const Vector<Tie> &ties, Oid kind) const {
+    Query *keys = nullptr;
+    for (const Tie &tie : ties) {
+        const Span *span = span_of(tie.table);
+        if (span == nullptr)
+            continue;
+        const snapshots::Tracked tracked = snapshots::open_for_reading(tie.table);
+        const char *after = psprintf(INT64_FORMAT, span->after);
+        const char *last = psprintf(INT64_FORMAT, span->last);
+        for (const snapshots::Rows rows : {snapshots::Rows::written, snapshots::Rows::removed}) {
+            Query *read = serving::select_all_from(snapshots::make_read_query(
+                {tracked, rows, text_constant(after), text_constant(last),
+                 snapshots::estimate_share(tracked, after, last, rows), columns_of(tie.key)}));
+            read->targetList = NIL;
+            serving::add_output(read, serving::coerced(copy_node(tie.key), kind), "key");
+            keys = keys == nullptr ? read : serving::union_all(keys, read);
+        }
+    }
+    return keys;
+}
+
+std::optional<Entities> Changes::entities_worth_recomputing(const Separation &separation) const {
+    const Vector<Tie> ties = without_repeats(separation.ties);
+    Entities entities(separation.kind);
+    Query *keys = changed_keys(ties, separation.kind);
+    if (keys == nullptr)
+        return entities;
+
+    Query *distinct = serving::select_all_from(keys);
+    distinct->distinctClause =
+        list_of(serving::sort_key(distinct, serving::output_of(distinct, 1), SORTBY_ASC));
+    const auto are_too_many = [&] {
+        return entities.count() > most_entities || entities.bytes() > most_entity_bytes;
+    };
+    RowReceiver receiver([&](TupleTableSlot *row) {
+        if (!are_too_many())
+            entities.add({row->tts_values[0], row->tts_isnull[0]});
+    });
+    run_query(distinct, own_query_text, &receiver);
+    if (are_too_many() || have_most_rows(entities, ties))
+        return std::nullopt;
+    return entities;
+}
+
+} // namespace feature_ext::datasets

@@ -1,0 +1,99 @@
+#include "datasets/incremental/entities.h"
+
+#include "datasets/incremental/keys.h"
+#include "serving/trees.h"
+
+extern "C" {
+#include <access/sysattr.h>
+#include <access/table.h>
+#include <utils/array.h>
+#include <utils/datum.h>
+#include <utils/lsyscache.h>
+#include <utils/rel.h>
+#include <utils/typcache.h>
+}
+
+namespace feature_ext::datasets {
+namespace {
+
+bool fits(Oid type, Datum value) {
+    return (type != INT2OID || std::in_range<int16>(DatumGetInt64(value))) &&
+           (type != INT4OID || std::in_range<int32>(DatumGetInt64(value)));
+}
+
+// A view does not know the columns that its table got after it.
+void add_later_columns(RangeTblEntry *entry) {
+    Relation table = table_open(entry->relid, NoLock);
+    for (int at = list_length(entry->eref->colnames); at < RelationGetNumberOfAttributes(table); at++)
+        entry->eref->colnames =
+            lappend(entry->eref->colnames,
+                    makeString(pstrdup(NameStr(TupleDescAttr(RelationGetDescr(table), at)->attname))));
+    table_close(table, NoLock);
+}
+
+void sort_by_address(Query *scan, AttrNumber column, Oid type) {
+    Node *value = as_node(makeVar(1, column, type, -1, InvalidOid, 0));
+    scan->sortClause = lappend(scan->sortClause, serving::sort_key(scan, value, SORTBY_ASC));
+}
+
+} // namespace
+
+void Entities::add(NullableDatum entity) {
+    if (entity.isnull) {
+        has_null_ = true;
+        return;
+    }
+    const Datum value = type_.length == -1 ? PointerGetDatum(PG_DETOAST_DATUM_COPY(entity.value))
+                                           : datumCopy(entity.value, type_.by_value, type_.length);
+    values_.push_back(value);
+    bytes_ += sizeof(Datum) + (type_.by_value ? 0 : type_.size_of(value));
+}
+
+Node *Entities::condition_on(const Node *key) const {
+    // The planner would scan a table that has no index for an empty array.
+    if (count() == 0)
+        return makeBoolConst(false, false);
+    // Only operands of one type are hashed.
+    const Oid type = type_.oid == INT8OID ? getBaseType(exprType(key)) : type_.oid;
+    ArrayBuildState *array = initArrayResult(type, CurrentMemoryContext, false);
+    for (const Datum value : values_) {
+        if (fits(type, value))
+            accumArrayResult(array, value, false, type, CurrentMemoryContext);
+    }
+
+    auto *is_listed = makeNode(ScalarArrayOpExpr);
+    is_listed->opno = lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr;
+    is_listed->opfuncid = get_opcode(is_listed->opno);
+    is_listed->useOr = true;
+    is_listed->inputcollid = exprCollation(key);
+    is_listed->args = list_of(serving::coerced(copy_node(key), type),
+                              makeConst(get_array_type(type), -1, get_typcollation(type), -1,
+                                        makeArrayResult(array, CurrentMemoryContext), false, false));
+    is_listed->location = -1;
+    if (!has_null_)
+        return as_node(is_listed);
+
+    auto *is_null = makeNode(NullTest);
+    is_null->arg = as_expression(copy_node(key));
+    is_null->nulltesttype = IS_NULL;
+    is_null->location = -1;
+    return as_node(make_orclause(list_of(is_listed, is_null)));
+}
+
+// Each table becomes (SELECT * FROM table WHERE key = ANY (...) ORDER BY tableoid, ctid). Whatever the index,
+// rows that tie in a window then come as they do in a full import.
+Query *restricted(const Separation &separation, const Entities &entities) {
+    for (const Tie &tie : separation.ties) {
+        if (!tie.needs_filter)
+            continue;
+        add_later_columns(serving::entry_of(tie.query, tie.item));
+        Query *scan = join::wrap_in_subquery(tie.query, tie.item);
+        serving::add_condition(scan, entities.condition_on(tie.key));
+        if (get_rel_relkind(tie.table) == RELKIND_PARTITIONED_TABLE)
+            sort_by_address(scan, TableOidAttributeNumber, OIDOID);
+        sort_by_address(scan, SelfItemPointerAttributeNumber, TIDOID);
+    }
+    return separation.query;
+}
+
+} // namespace feature_ext::datasets

@@ -1,0 +1,32 @@
+// A set of entities, and the query that computes only their rows.
+#pragma once
+
+#include "datasets/incremental/separation.h"
+#include "pg/values.h"
+
+namespace feature_ext::datasets {
+
+class Entities {
+public:
+    explicit Entities(Oid kind) : type_(ValueType::of(kind)) {}
+
+    // It is copied, and must not be in the set yet.
+    void add(NullableDatum entity);
+
+    int64 count() const { return std::ssize(values_) + (has_null_ ? 1 : 0); }
+    size_t bytes() const { return bytes_; }
+
+    // "The key is one of them", in a form that an index can serve, and a scan can test by hashing.
+    Node *condition_on(const Node *key) const;
+
+private:
+    ValueType type_;
+    Vector<Datum> values_;
+    bool has_null_ = false;
+    size_t bytes_ = 0;
+};
+
+// Changes the separation's query.
+Query *restricted(const Separation &separation, const Entities &entities);
+
+} // namespace feature_ext::datasets

@@ -1,0 +1,158 @@
+#include "datasets/incremental/keys.h"
+
+#include "pg/expressions.h"
+#include "serving/trees.h"
+#include "window/timeline/emit_clause.h"
+
+extern "C" {
+#include <access/stratnum.h>
+#include <optimizer/clauses.h>
+#include <optimizer/optimizer.h>
+#include <utils/fmgroids.h>
+#include <utils/lsyscache.h>
+#include <utils/typcache.h>
+}
+
+namespace feature_ext::datasets {
+namespace {
+
+bool is_deterministic(Oid collation) {
+    return !OidIsValid(collation) || get_collation_isdeterministic(collation);
+}
+
+// What a cast that changes no comparison is applied to, or null.
+Node *within_cast(Node *node) {
+    Node *inner = nullptr;
+    if (IsA(node, RelabelType))
+        inner = as_node(castNode(RelabelType, node)->arg);
+    if (IsA(node, FuncExpr)) {
+        const FuncExpr *call = castNode(FuncExpr, node);
+        if (call->funcid == F_INT4_INT2 || call->funcid == F_INT8_INT2 || call->funcid == F_INT8_INT4)
+            inner = nth<Node>(call->args, 0);
+    }
+    const bool compares_alike = inner != nullptr && kind_of(inner) == kind_of(node) &&
+                                is_deterministic(exprCollation(inner)) &&
+                                is_deterministic(exprCollation(node));
+    return compares_alike ? inner : nullptr;
+}
+
+// Unlike 1.0 and 1.00, equal values of these types cannot be told apart.
+bool equal_means_identical(const Node *key) {
+    constexpr std::array<Oid, 8> kinds{INT8OID,  TEXTOID, UUIDOID,      BOOLOID,
+                                       BYTEAOID, DATEOID, TIMESTAMPOID, TIMESTAMPTZOID};
+    return is_deterministic(exprCollation(key)) &&
+           (std::ranges::count(kinds, kind_of(key)) > 0 || type_is_enum(kind_of(key)));
+}
+
+bool depends_on_more_than_columns(Node *node) {
+    return IsA(node, Aggref) || IsA(node, GroupingFunc) || IsA(node, WindowFunc) || IsA(node, SubLink) ||
+           IsA(node, Param) || window::is_tick_time(node) ||
+           (IsA(node, Var) && (castNode(Var, node)->varlevelsup != 0 || castNode(Var, node)->varattno <= 0));
+}
+
+Node *column_like(const Var *column, int item) {
+    return as_node(makeVar(item, column->varattno, column->vartype, column->vartypmod, column->varcollid, 0));
+}
+
+// With the columns of joins and of GROUP BY replaced by what they stand for.
+Node *unaliased(const Query *query, const void *expression) {
+    check_stack_depth();
+    return replace_nodes(expression, [&](Node *node) -> Node * {
+        if (depends_on_more_than_columns(node))
+            return node;
+        if (!IsA(node, Var))
+            return nullptr;
+        const Var *column = castNode(Var, node);
+        const List *aliases = column_aliases(serving::entry_of(query, column->varno));
+        return aliases != NIL ? unaliased(query, list_nth(aliases, column->varattno - 1))
+                              : column_like(column, column->varno);
+    });
+}
+
+} // namespace
+
+Oid kind_of(const Node *key) {
+    const Oid type = getBaseType(exprType(key));
+    if (type == INT2OID || type == INT4OID)
+        return INT8OID;
+    return type == VARCHAROID ? TEXTOID : type;
+}
+
+bool can_name_entities(const Node *value) {
+    const Oid kind = kind_of(value);
+    const TypeCacheEntry *type = lookup_type_cache(kind, TYPECACHE_LT_OPR | TYPECACHE_HASH_PROC);
+    return OidIsValid(type->lt_opr) && OidIsValid(type->hash_proc) && OidIsValid(get_array_type(kind));
+}
+
+Node *as_key(const Query *query, const void *expression) {
+    Node *key = unaliased(query, expression);
+    if (any_node(key, &depends_on_more_than_columns) || !contain_var_clause(key) ||
+        expression_returns_set(key) || contain_volatile_functions(key) ||
+        !is_deterministic(exprCollation(key)))
+        return nullptr;
+    while (Node *inner = within_cast(key))
+        key = inner;
+    return key;
+}
+
+Node *key_within(const Query *select, const Node *key) {
+    bool is_possible = true;
+    const Node *inner = replace_nodes(key, [&](Node *node) -> Node * {
+        CHECK_FOR_INTERRUPTS();
+        if (!IsA(node, Var))
+            return nullptr;
+        // A branch of a set operation may have another type than its result.
+        Node *value = copy_node(serving::output_of(select, castNode(Var, node)->varattno));
+        is_possible = is_possible && kind_of(value) == kind_of(node) &&
+                      is_deterministic(exprCollation(value)) == is_deterministic(exprCollation(node));
+        return is_possible ? serving::coerced(value, exprType(node)) : node;
+    });
+    return is_possible ? as_key(select, inner) : nullptr;
+}
+
+Node *for_item(const Node *key, int item) {
+    return replace_nodes(key, [item](Node *node) {
+        return IsA(node, Var) ? column_like(castNode(Var, node), item) : nullptr;
+    });
+}
+
+Bitmapset *items_read_by(const Node *key) {
+    Bitmapset *items = nullptr;
+    any_node(key, [&](Node *node) {
+        if (IsA(node, Var))
+            items = bms_add_member(items, castNode(Var, node)->varno);
+        return false;
+    });
+    return items;
+}
+
+bool follows_from(const Node *key, const List *keys) {
+    const Node *rest = replace_nodes(key, [&](Node *part) -> Node * {
+        const bool is_given = list_member(keys, part) && (part == key || equal_means_identical(part));
+        return is_given ? as_node(makeNullConst(exprType(part), -1, InvalidOid)) : nullptr;
+    });
+    return !contain_var_clause(const_cast<Node *>(rest));
+}
+
+bool is_null_without_row(const Node *key) {
+    check_stack_depth();
+    if (IsA(key, CoalesceExpr))
+        return std::ranges::all_of(each<Node>(reinterpret_cast<const CoalesceExpr *>(key)->args),
+                                   is_null_without_row);
+    return contain_var_clause(as_node(key)) && !contain_nonstrict_functions(as_node(key));
+}
+
+std::optional<std::pair<Node *, Node *>> as_equality(const Node *condition) {
+    if (!is_opclause(condition) || get_rightop(condition) == nullptr)
+        return std::nullopt;
+    const auto *comparison = reinterpret_cast<const OpExpr *>(condition);
+    Node *left = get_leftop(condition);
+    Node *right = get_rightop(condition);
+    const Oid family = lookup_type_cache(kind_of(left), TYPECACHE_BTREE_OPFAMILY)->btree_opf;
+    if (kind_of(left) != kind_of(right) || !is_deterministic(comparison->inputcollid) ||
+        get_op_opfamily_strategy(comparison->opno, family) != BTEqualStrategyNumber)
+        return std::nullopt;
+    return std::pair(left, right);
+}
+
+} // namespace feature_ext::datasets

@@ -1,0 +1,246 @@
+#include "datasets/incremental/safety.h"
+
+#include "datasets/query.h"
+#include "join/last_match.h"
+#include "pg/parser.h"
+#include "pg/views.h"
+
+extern "C" {
+#include <access/htup_details.h>
+#include <access/transam.h>
+#include <catalog/dependency.h>
+#include <catalog/pg_aggregate.h>
+#include <catalog/pg_proc.h>
+#include <commands/extension.h>
+#include <common/hashfn.h>
+#include <utils/lsyscache.h>
+#include <utils/syscache.h>
+}
+
+namespace feature_ext::datasets {
+namespace {
+
+constexpr NodeTag safe_nodes[]{T_List,
+                               T_Query,
+                               T_RangeTblEntry,
+                               T_RangeTblRef,
+                               T_RangeTblFunction,
+                               T_FromExpr,
+                               T_JoinExpr,
+                               T_TargetEntry,
+                               T_CommonTableExpr,
+                               T_SetOperationStmt,
+                               T_WindowClause,
+                               T_SortGroupClause,
+                               T_Var,
+                               T_Const,
+                               T_Param,
+                               T_Aggref,
+                               T_GroupingFunc,
+                               T_WindowFunc,
+                               T_SubscriptingRef,
+                               T_FuncExpr,
+                               T_NamedArgExpr,
+                               T_OpExpr,
+                               T_DistinctExpr,
+                               T_NullIfExpr,
+                               T_ScalarArrayOpExpr,
+                               T_BoolExpr,
+                               T_SubLink,
+                               T_FieldSelect,
+                               T_RelabelType,
+                               T_CoerceViaIO,
+                               T_ArrayCoerceExpr,
+                               T_ConvertRowtypeExpr,
+                               T_CollateExpr,
+                               T_CaseExpr,
+                               T_CaseWhen,
+                               T_CaseTestExpr,
+                               T_ArrayExpr,
+                               T_RowExpr,
+                               T_RowCompareExpr,
+                               T_CoalesceExpr,
+                               T_MinMaxExpr,
+                               T_NullTest,
+                               T_BooleanTest,
+                               T_CoerceToDomain};
+
+// Besides the draws, these are stable only because they use settings that the fingerprint covers. Those that
+// read a date or time from text are missing on purpose: the text could be "now".
+constexpr std::string_view safe_builtins[]{"random",
+                                           "random_normal",
+                                           "date",
+                                           "time",
+                                           "timestamp",
+                                           "timestamptz",
+                                           "date_part",
+                                           "date_trunc",
+                                           "extract",
+                                           "make_timestamptz",
+                                           "generate_series",
+                                           "overlaps",
+                                           "in_range",
+                                           "date_add",
+                                           "date_subtract",
+                                           "timestamptz_pl_interval",
+                                           "timestamptz_mi_interval",
+                                           "interval_pl_timestamptz",
+                                           "to_char",
+                                           "to_date",
+                                           "to_number",
+                                           "to_timestamp",
+                                           "date_out",
+                                           "timestamp_out",
+                                           "timestamptz_out",
+                                           "interval_out",
+                                           "enum_out",
+                                           "array_out",
+                                           "record_out",
+                                           "range_out",
+                                           "concat",
+                                           "concat_ws",
+                                           "format",
+                                           "anytextcat",
+                                           "textanycat",
+                                           "array_to_string",
+                                           "to_json",
+                                           "to_jsonb",
+                                           "array_to_json",
+                                           "row_to_json",
+                                           "json_agg",
+                                           "jsonb_agg",
+                                           "json_object_agg",
+                                           "jsonb_object_agg",
+                                           "json_build_array",
+                                           "jsonb_build_array",
+                                           "json_build_object",
+                                           "jsonb_build_object"};
+
+// The first three only mark what FeatureWindow does.
+constexpr std::string_view safe_own_functions[]{
+    "frame",        "emit",          "tick_time", "randn",           "timestamp_add",    "timestamp_sub",
+    "time_as_text", "round_half_up", "map",       "map_from_arrays", "map_from_entries", "cast_or_null"};
+
+// Such as date_lt_timestamptz.
+bool compares_times(std::string_view name) {
+    return (name.starts_with("date_") || name.starts_with("timestamp")) &&
+           (name.ends_with("_timestamptz") || name.ends_with("_timestamp") || name.ends_with("_date"));
+}
+
+bool is_own(Oid function) {
+    return getExtensionOfObject(ProcedureRelationId, function) == get_extension_oid("feature_ext", false);
+}
+
+class Examiner {
+public:
+    Safety run(Query *query) {
+        visit(as_node(query), false);
+        if (obstacle_ != nullptr)
+            return {obstacle_};
+        add(psprintf("%u %s", GetUserId(), settings_in_force()));
+        add(nodeToString(query));
+        return {nullptr, static_cast<int64>(fingerprint_)};
+    }
+
+private:
+    // A LAST JOIN settles ties by the rows' addresses.
+    void visit(Node *node, bool may_use_addresses) {
+        check_stack_depth();
+        if (obstacle_ == nullptr)
+            obstacle_ = obstacle_in(node, may_use_addresses);
+        if (obstacle_ != nullptr)
+            return;
+        const Query *last_match = nullptr;
+        for_each_child(node, [&](Node *child) {
+            if (IsA(child, RangeTblEntry) && join::is_last_match(castNode(RangeTblEntry, child)))
+                last_match = castNode(RangeTblEntry, child)->subquery;
+            visit(child, may_use_addresses || child == as_node(last_match));
+        });
+    }
+
+    const char *obstacle_in(Node *node, bool may_use_addresses) {
+        if (IsA(node, SQLValueFunction))
+            return "the query reads the clock or the session's state";
+        if (IsA(node, TableSampleClause))
+            return "the query has TABLESAMPLE";
+        if (std::ranges::count(safe_nodes, nodeTag(node)) == 0)
+            return "the query has a kind of expression that is not known to be safe";
+        if (IsA(node, Var) && castNode(Var, node)->varattno < 0 && !may_use_addresses)
+            return "the query reads a system column";
+        if (IsA(node, RangeTblEntry) && castNode(RangeTblEntry, node)->securityQuals != NIL)
+            return psprintf("row security applies to table \"%s\"",
+                            get_rel_name(castNode(RangeTblEntry, node)->relid));
+        if (IsA(node, Const) || IsA(node, Var))
+            return nullptr;
+        node_ = node;
+        const check_function_callback is_unsafe = [](Oid function, void *self) {
+            return !static_cast<Examiner *>(self)->check(function);
+        };
+        if (!check_functions_in_node(node, is_unsafe, this))
+            return nullptr;
+        return psprintf("function %s is not immutable", get_func_name(function_));
+    }
+
+    bool check(Oid function) {
+        function_ = function;
+        const std::string_view name = get_func_name(function);
+        const bool is_immutable = func_volatile(function) == PROVOLATILE_IMMUTABLE;
+        if (function < FirstUnpinnedObjectId)
+            return is_immutable || compares_times(name) || std::ranges::count(safe_builtins, name) > 0;
+        add_version(function);
+        if (name == "cast_or_null" && may_read_time(exprType(node_)))
+            return false;
+        if (!is_immutable)
+            return is_own(function) && std::ranges::count(safe_own_functions, name) > 0;
+        return get_func_prokind(function) != PROKIND_AGGREGATE || is_own(function) || check_steps(function);
+    }
+
+    static bool may_read_time(Oid type) {
+        char category = TYPCATEGORY_INVALID;
+        bool is_preferred = false;
+        get_type_category_preferred(type, &category, &is_preferred);
+        return category != TYPCATEGORY_NUMERIC && category != TYPCATEGORY_STRING &&
+               category != TYPCATEGORY_BOOLEAN;
+    }
+
+    // CREATE AGGREGATE calls every aggregate immutable.
+    bool check_steps(Oid aggregate) {
+        return std::ranges::all_of(
+            std::array{Anum_pg_aggregate_aggtransfn, Anum_pg_aggregate_aggfinalfn,
+                       Anum_pg_aggregate_aggcombinefn, Anum_pg_aggregate_aggmtransfn,
+                       Anum_pg_aggregate_aggminvtransfn, Anum_pg_aggregate_aggmfinalfn},
+            [&](int column) {
+                const Oid step =
+                    GetSysCacheOid1(AGGFNOID, static_cast<AttrNumber>(column), ObjectIdGetDatum(aggregate));
+                return !OidIsValid(step) || check(step);
+            });
+    }
+
+    // CREATE OR REPLACE keeps the OID.
+    void add_version(Oid function) {
+        HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
+        if (!HeapTupleIsValid(tuple))
+            elog(ERROR, "cache lookup failed for function %u", function);
+        fingerprint_ = hash_combine64(fingerprint_, HeapTupleHeaderGetRawXmin(tuple->t_data));
+        fingerprint_ = hash_combine64(fingerprint_, ItemPointerGetOffsetNumber(&tuple->t_self));
+        ReleaseSysCache(tuple);
+    }
+
+    void add(const char *text) {
+        fingerprint_ = hash_bytes_extended(reinterpret_cast<const unsigned char *>(text),
+                                           static_cast<int>(strlen(text)), fingerprint_);
+    }
+
+    const char *obstacle_ = nullptr;
+    uint64 fingerprint_ = 0;
+    const Node *node_ = nullptr;
+    Oid function_ = InvalidOid;
+};
+
+} // namespace
+
+Safety examine(Query *query) {
+    return Examiner().run(query);
+}
+
+} // namespace feature_ext::datasets

@@ -1,0 +1,460 @@
+#include "datasets/incremental/separation.h"
+
+#include "datasets/incremental/keys.h"
+#include "datasets/query.h"
+#include "dialect/markers.h"
+#include "serving/trees.h"
+
+extern "C" {
+#include <catalog/pg_proc.h>
+#include <optimizer/optimizer.h>
+#include <rewrite/rewriteManip.h>
+#include <utils/lsyscache.h>
+}
+
+namespace feature_ext::datasets {
+namespace {
+
+using serving::conjuncts;
+using serving::entry_of;
+
+constexpr const char *untraceable = "no column of the output can be traced to a key of a table's rows";
+
+struct Level {
+    const Level *up(Index levels) const { return levels == 0 ? this : outer->up(levels - 1); }
+
+    Query *query;
+    const Level *outer;
+};
+
+// Tables and outer joins, with the conditions of the inner joins between them.
+struct InnerJoin {
+    explicit InnerJoin(Node *tree) { add(tree); }
+
+    void add(Node *tree) {
+        check_stack_depth();
+        if (IsA(tree, FromExpr)) {
+            for (Node *item : each<Node>(castNode(FromExpr, tree)->fromlist))
+                add(item);
+            conditions = list_concat(conditions, conjuncts(castNode(FromExpr, tree)->quals));
+        } else if (IsA(tree, JoinExpr) && castNode(JoinExpr, tree)->jointype == JOIN_INNER) {
+            add(castNode(JoinExpr, tree)->larg);
+            add(castNode(JoinExpr, tree)->rarg);
+            conditions = list_concat(conditions, conjuncts(castNode(JoinExpr, tree)->quals));
+        } else {
+            members = lappend(members, tree);
+        }
+    }
+
+    List *members = NIL;
+    List *conditions = NIL;
+};
+
+// Of FROM, or the branches of a set operation.
+Bitmapset *items_in(Node *tree) {
+    check_stack_depth();
+    if (IsA(tree, RangeTblRef))
+        return bms_make_singleton(castNode(RangeTblRef, tree)->rtindex);
+    if (IsA(tree, JoinExpr))
+        return bms_join(items_in(castNode(JoinExpr, tree)->larg), items_in(castNode(JoinExpr, tree)->rarg));
+    return bms_join(items_in(castNode(SetOperationStmt, tree)->larg),
+                    items_in(castNode(SetOperationStmt, tree)->rarg));
+}
+
+bool lies_in(const Node *key, Node *tree) {
+    return bms_is_subset(items_read_by(key), items_in(tree));
+}
+
+bool compares_rows(Node *operation) {
+    check_stack_depth();
+    if (!IsA(operation, SetOperationStmt))
+        return false;
+    const auto *step = castNode(SetOperationStmt, operation);
+    return step->op != SETOP_UNION || !step->all || compares_rows(step->larg) || compares_rows(step->rarg);
+}
+
+bool follows_from_clause(const Query *query, const Node *key, const List *clause) {
+    List *keys = NIL;
+    for (SortGroupClause *item : each<SortGroupClause>(clause)) {
+        if (Node *given = as_key(query, get_sortgroupclause_expr(item, query->targetList)))
+            keys = lappend(keys, given);
+    }
+    return follows_from(key, keys);
+}
+
+// Each equality of two keys, both ways round.
+Vector<std::pair<Node *, Node *>> links_among(const Query *query, const List *conditions) {
+    Vector<std::pair<Node *, Node *>> links;
+    for (const Node *condition : each<Node>(conditions)) {
+        const auto operands = as_equality(condition);
+        Node *left = operands ? as_key(query, operands->first) : nullptr;
+        Node *right = operands ? as_key(query, operands->second) : nullptr;
+        if (left != nullptr && right != nullptr)
+            links.insert(links.end(), {{left, right}, {right, left}});
+    }
+    return links;
+}
+
+const CommonTableExpr *with_query_of(const Level &level, const RangeTblEntry *entry) {
+    return *std::ranges::find(each<CommonTableExpr>(level.up(entry->ctelevelsup)->query->cteList),
+                              std::string_view(entry->ctename), &CommonTableExpr::ctename);
+}
+
+template <typename Visit>
+void for_each_level(Node *node, const Level *outer, const Visit &visit) {
+    check_stack_depth();
+    const Level level{IsA(node, Query) ? castNode(Query, node) : nullptr, outer};
+    if (level.query != nullptr)
+        visit(level);
+    for_each_child(
+        node, [&](Node *child) { for_each_level(child, level.query != nullptr ? &level : outer, visit); });
+}
+
+// Leaves out the subqueries.
+bool draws_in(Node *node) {
+    check_stack_depth();
+    bool draws =
+        IsA(node, FuncExpr) && func_volatile(castNode(FuncExpr, node)->funcid) == PROVOLATILE_VOLATILE;
+    for_each_child(node, [&](Node *child) { draws = draws || (!IsA(child, Query) && draws_in(child)); });
+    return draws;
+}
+
+// The proof for one column. A function that enters a part of the query says whether that part, with filters
+// on the new ties, gives exactly its rows that have one of the entities as their key.
+class Proof {
+public:
+    std::optional<Separation> run(Query *query, TargetEntry *column) {
+        Node *key = as_node(makeVarFromTargetEntry(1, column));
+        if (!enter_query({query, nullptr}, key))
+            return std::nullopt;
+        // A correlated subquery is asked only about the entities that are left.
+        adds_filters_ = false;
+        for_each_level(as_node(query), nullptr, [this](const Level &level) { follow_correlation(level); });
+
+        obstacle_ = nullptr;
+        for_each_level(as_node(query), nullptr, [this](const Level &level) { check_rest(level); });
+        if (obstacle_ != nullptr)
+            return std::nullopt;
+        return Separation{query, column->resno, kind_of(key), std::move(ties_), shared_tables_};
+    }
+
+    const char *obstacle() const { return obstacle_; }
+    int steps() const { return steps_; }
+
+private:
+    // In each row of the query's FROM that counts, the key is the entity, or NULL for want of a match.
+    struct Fact {
+        const Query *query;
+        const Node *key;
+    };
+    struct WithRead {
+        const RangeTblEntry *entry;
+        const CommonTableExpr *with;
+        const Node *key;
+    };
+
+    bool fail(const char *obstacle) {
+        obstacle_ = obstacle;
+        return false;
+    }
+
+    // For a part that may as well stay shared.
+    template <typename Enter>
+    bool try_to(const Enter &enter) {
+        const std::array sizes{ties_.size(), facts_.size(), with_reads_.size()};
+        if (enter())
+            return true;
+        ties_.resize(sizes[0]);
+        facts_.resize(sizes[1]);
+        with_reads_.resize(sizes[2]);
+        return false;
+    }
+
+    bool is_entity(const Query *query, const Node *key) const {
+        return std::ranges::any_of(
+            facts_, [&](const Fact &fact) { return fact.query == query && equal(fact.key, key); });
+    }
+
+    bool is_entered(const Query *query) const { return std::ranges::count(facts_, query, &Fact::query) > 0; }
+
+    // The key reads the query's output.
+    bool enter_query(const Level &level, const Node *output_key) {
+        check_stack_depth();
+        CHECK_FOR_INTERRUPTS();
+        const Query *query = level.query;
+        steps_++;
+        if (query->limitCount != nullptr || query->limitOffset != nullptr)
+            return fail("the query has LIMIT or OFFSET");
+        if (query->setOperations != nullptr)
+            return enter_branches(level, output_key);
+        Node *key = key_within(query, output_key);
+        if (key == nullptr)
+            return fail(untraceable);
+        steps_++;
+        if (query->distinctClause != NIL && !follows_from_clause(query, key, query->distinctClause))
+            return fail("DISTINCT compares the rows of different entities");
+        return passes_windows(query, key) && passes_grouping(query, key) && enter_from(level, key);
+    }
+
+    bool passes_windows(const Query *query, const Node *key) {
+        const auto windows = each<WindowClause>(query->windowClause);
+        const auto is_horizon = [](const WindowClause *window) {
+            return dialect::is_marker_name(window->name, "all_entities");
+        };
+        if (std::ranges::any_of(windows, is_horizon))
+            return fail("EMIT has no UNTIL, so its ticks and labels end at the latest event of any entity");
+        for (const WindowClause *window : windows) {
+            if (!follows_from_clause(query, key, window->partitionClause))
+                return fail("no column of the output is a PARTITION BY key of every window");
+            steps_++;
+        }
+        return true;
+    }
+
+    bool passes_grouping(const Query *query, const Node *key) {
+        if (query->groupingSets != NIL)
+            return fail("the query has ROLLUP, CUBE or GROUPING SETS");
+        const bool groups = query->hasAggs || query->groupClause != NIL || query->havingQual != nullptr;
+        return !groups || follows_from_clause(query, key, query->groupClause) ||
+               fail("no column of the output is a GROUP BY key");
+    }
+
+    bool enter_branches(const Level &level, const Node *key) {
+        List *columns = pull_var_clause(as_node(key), 0);
+        if (compares_rows(level.query->setOperations) && !follows_from(key, columns))
+            return fail("a set operation compares the rows of different entities");
+        const Bitmapset *branches = items_in(level.query->setOperations);
+        for (int item = -1; (item = bms_next_member(branches, item)) >= 0;) {
+            if (!enter_query({entry_of(level.query, item)->subquery, &level}, key))
+                return false;
+        }
+        return true;
+    }
+
+    bool enter_from(const Level &level, Node *key) {
+        const InnerJoin join(as_node(level.query->jointree));
+        facts_.push_back({level.query, key});
+        if (!enter_join(level, join, key))
+            return false;
+        for (Node *condition : each<Node>(join.conditions))
+            follow_in_subquery(level, condition);
+        return true;
+    }
+
+    bool enter_join(const Level &level, const InnerJoin &join, Node *key) {
+        List *others = list_copy(join.members);
+        Node *first = member_with(others, key);
+        if (first == nullptr)
+            return fail(untraceable);
+        if (!enter_member(level, first, key, true))
+            return false;
+        others = list_delete_ptr(others, first);
+        note_link(level, key);
+
+        auto links = links_among(level.query, join.conditions);
+        const auto starts_at_entity = [&](const auto &link) { return is_entity(level.query, link.first); };
+        for (auto link = links.end();
+             (link = std::ranges::find_if(links, starts_at_entity)) != links.end();) {
+            Node *linked = link->second;
+            links.erase(link);
+            note_link(level, linked);
+            Node *member = member_with(others, linked);
+            if (member != nullptr && try_to([&] { return enter_member(level, member, linked, false); }))
+                others = list_delete_ptr(others, member);
+        }
+        return true;
+    }
+
+    static Node *member_with(const List *members, const Node *key) {
+        const auto all = each<Node>(members);
+        const auto found = std::ranges::find_if(all, [&](Node *member) { return lies_in(key, member); });
+        return found != all.end() ? *found : nullptr;
+    }
+
+    // An outer join above could turn a key such as coalesce(id, 0) into another entity.
+    void note_link(const Level &level, const Node *key) {
+        if (is_null_without_row(key))
+            facts_.push_back({level.query, key});
+    }
+
+    // `leads` says that no join above will drop the rows of other entities.
+    bool enter_member(const Level &level, Node *member, Node *key, bool leads) {
+        check_stack_depth();
+        steps_++;
+        if (IsA(member, JoinExpr))
+            return castNode(JoinExpr, member)->jointype == JOIN_FULL
+                       ? enter_full_join(level, castNode(JoinExpr, member), key)
+                       : enter_outer_join(level, castNode(JoinExpr, member), key);
+        const int item = castNode(RangeTblRef, member)->rtindex;
+        const RangeTblEntry *entry = entry_of(level.query, item);
+        if (entry->rtekind == RTE_SUBQUERY)
+            return enter_query({entry->subquery, &level}, key);
+        if (entry->rtekind == RTE_CTE)
+            return enter_with_query(level, entry, for_item(key, 1));
+        if (entry->rtekind != RTE_RELATION)
+            return fail(untraceable);
+        const bool needs_filter = adds_filters_ && leads;
+        if (needs_filter && list_member_int(serving::columns_read(level.query, item), 0))
+            return fail(
+                psprintf("the query reads whole rows of table \"%s\" as values", get_rel_name(entry->relid)));
+        ties_.push_back({level.query, item, entry->relid, for_item(key, 1), needs_filter});
+        return true;
+    }
+
+    bool enter_outer_join(const Level &level, const JoinExpr *join, Node *key) {
+        Node *kept = join->jointype == JOIN_LEFT ? join->larg : join->rarg;
+        Node *optional = join->jointype == JOIN_LEFT ? join->rarg : join->larg;
+        if (!lies_in(key, kept))
+            return fail("the entity comes from the optional side of an outer join");
+        if (!enter_join(level, InnerJoin(kept), key))
+            return false;
+        bool is_tied = false;
+        for (const auto &link : links_among(level.query, conjuncts(join->quals))) {
+            Node *linked = link.second;
+            if (!is_entity(level.query, link.first) || !lies_in(linked, optional) ||
+                !is_null_without_row(linked))
+                continue;
+            note_link(level, linked);
+            is_tied = is_tied || try_to([&] {
+                          return IsA(optional, RangeTblRef) ? enter_member(level, optional, linked, false)
+                                                            : enter_join(level, InnerJoin(optional), linked);
+                      });
+        }
+        return true;
+    }
+
+    // Only by the column of USING, or its like: coalesce(left, right) where the two are equal.
+    bool enter_full_join(const Level &level, const JoinExpr *join, Node *key) {
+        List *parts = NIL;
+        for (const Node *part : each<Node>(IsA(key, CoalesceExpr) ? castNode(CoalesceExpr, key)->args : NIL))
+            parts = lappend(parts, as_key(level.query, part));
+        for (const auto &[left, right] : links_among(level.query, conjuncts(join->quals))) {
+            if (list_length(parts) == 2 && list_member(parts, left) && list_member(parts, right) &&
+                lies_in(left, join->larg) && lies_in(right, join->rarg) && is_null_without_row(left) &&
+                is_null_without_row(right))
+                return enter_join(level, InnerJoin(join->larg), left) &&
+                       enter_join(level, InnerJoin(join->rarg), right);
+        }
+        return fail("the entity is not the key on which a FULL JOIN matches rows");
+    }
+
+    // It is computed once, so all who read it must want the same rows.
+    bool enter_with_query(const Level &level, const RangeTblEntry *entry, const Node *key) {
+        const CommonTableExpr *with = with_query_of(level, entry);
+        if (with->cterecursive)
+            return fail(psprintf("WITH query \"%s\" is recursive", with->ctename));
+        const auto earlier = std::ranges::find(with_reads_, with, &WithRead::with);
+        const bool is_first = earlier == with_reads_.end();
+        if (!is_first && !equal(earlier->key, key))
+            return fail(read_across_entities(with));
+        with_reads_.push_back({entry, with, key});
+        return !is_first || enter_query({castNode(Query, with->ctequery), level.up(entry->ctelevelsup)}, key);
+    }
+
+    static const char *read_across_entities(const CommonTableExpr *with) {
+        return psprintf("WITH query \"%s\" is also read across entities", with->ctename);
+    }
+
+    // entity IN (SELECT ...), as a condition that rows must meet. Under NOT, another entity's NULL would
+    // count.
+    void follow_in_subquery(const Level &level, Node *condition) {
+        if (!IsA(condition, SubLink) || castNode(SubLink, condition)->subLinkType != ANY_SUBLINK)
+            return;
+        const auto operands = as_equality(castNode(SubLink, condition)->testexpr);
+        auto *subquery = castNode(Query, castNode(SubLink, condition)->subselect);
+        if (!operands || !is_entity(level.query, as_key(level.query, operands->first)))
+            return;
+        Node *column = as_node(makeVarFromTargetEntry(1, nth<TargetEntry>(subquery->targetList, 0)));
+        const Node *compared =
+            replace_nodes(operands->second, [&](Node *node) { return IsA(node, Param) ? column : nullptr; });
+        if (Node *key = as_key(serving::select_all_from(copy_node(subquery)), compared))
+            try_to([&] { return enter_query({subquery, &level}, key); });
+    }
+
+    // WHERE key = an outer query's entity, which is also what LAST JOIN and ASOF JOIN become. Whatever the
+    // subquery does with those rows, it sees no others.
+    void follow_correlation(const Level &level) {
+        for (const Node *condition : each<Node>(InnerJoin(as_node(level.query->jointree)).conditions)) {
+            const auto operands = as_equality(condition);
+            if (!operands)
+                continue;
+            for (const auto &[own, outer] : {*operands, std::pair(operands->second, operands->first)}) {
+                Node *key = as_key(level.query, own);
+                if (key != nullptr && !is_entered(level.query) && is_outer_entity(level, outer))
+                    try_to([&] { return enter_from(level, key); });
+            }
+        }
+    }
+
+    bool is_outer_entity(const Level &level, const Node *value) const {
+        Index lowest = UINT_MAX;
+        any_node(value, [&](Node *node) {
+            lowest = IsA(node, Var) ? std::min(lowest, castNode(Var, node)->varlevelsup) : lowest;
+            return false;
+        });
+        if (lowest == 0 || lowest == UINT_MAX || checkExprHasSubLink(as_node(value)))
+            return false;
+        Node *lowered = copy_node(value);
+        IncrementVarSublevelsUp(lowered, -static_cast<int>(lowest), 1);
+        const Query *outer = level.up(lowest)->query;
+        return is_entity(outer, as_key(outer, lowered));
+    }
+
+    // A draw that entities share cannot be made again for some of them.
+    void check_rest(const Level &level) {
+        bool shares_draw = !is_entered(level.query) && draws_in(as_node(level.query));
+        for (int item = 1; item <= list_length(level.query->rtable); item++) {
+            const RangeTblEntry *entry = entry_of(level.query, item);
+            const auto is_here = [&](const Tie &tie) { return tie.query == level.query && tie.item == item; };
+            if (is_read_relation(entry) && std::ranges::none_of(ties_, is_here))
+                shared_tables_ = list_append_unique_oid(shared_tables_, entry->relid);
+            if (entry->rtekind == RTE_CTE && std::ranges::count(with_reads_, entry, &WithRead::entry) == 0 &&
+                std::ranges::count(with_reads_, with_query_of(level, entry), &WithRead::with) > 0)
+                fail(read_across_entities(with_query_of(level, entry)));
+            shares_draw = shares_draw || contain_volatile_functions(as_node(entry->functions)) ||
+                          contain_volatile_functions(as_node(entry->values_lists));
+        }
+        if (shares_draw)
+            fail("a random draw is shared by different entities");
+    }
+
+    Vector<Tie> ties_;
+    Vector<Fact> facts_;
+    Vector<WithRead> with_reads_;
+    List *shared_tables_ = NIL;
+    bool adds_filters_ = true;
+    const char *obstacle_ = nullptr;
+    int steps_ = 0;
+};
+
+} // namespace
+
+Separations::Separations(Query *query, const List *key) : query_(query) {
+    const auto outputs = each<TargetEntry>(outputs_of(query));
+    for (const char *name : each<char>(key)) {
+        if (const auto column = std::ranges::find(outputs, std::string_view(name), &TargetEntry::resname);
+            column != outputs.end())
+            untried_ = lappend(untried_, *column);
+    }
+    for (TargetEntry *column : outputs)
+        untried_ = list_append_unique_ptr(untried_, column);
+}
+
+std::optional<Separation> Separations::next() {
+    while (untried_ != NIL) {
+        auto *column = nth<TargetEntry>(untried_, 0);
+        untried_ = list_delete_first(untried_);
+        if (!can_name_entities(as_node(column->expr)))
+            continue;
+        Proof proof;
+        if (std::optional<Separation> separation = proof.run(query_, column))
+            return separation;
+        if (proof.steps() > most_steps_) {
+            most_steps_ = proof.steps();
+            obstacle_ = proof.obstacle();
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace feature_ext::datasets

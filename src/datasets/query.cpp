@@ -1,0 +1,116 @@
+#include "datasets/query.h"
+
+#include "datasets/limits.h"
+#include "pg/scoped_value.h"
+#include "pg/statements.h"
+#include "serving/user_query.h"
+#include "window/hooks.h"
+
+extern "C" {
+#include <access/htup_details.h>
+#include <access/xact.h>
+#include <catalog/namespace.h>
+#include <lib/stringinfo.h>
+#include <rewrite/rewriteHandler.h>
+#include <tcop/tcopprot.h>
+#include <utils/builtins.h>
+#include <utils/guc.h>
+}
+
+namespace feature_ext::datasets {
+namespace {
+
+// Whoever refreshes a dataset, its literals must be read and its values printed in the same way.
+constexpr std::array saved_settings{"search_path",        "DateStyle",    "IntervalStyle",
+                                    "extra_float_digits", "bytea_output", "standard_conforming_strings"};
+// A server that gets a dump may lack the locales.
+constexpr std::array other_settings{"TimeZone",   "timezone_abbreviations", "lc_time", "lc_monetary",
+                                    "lc_numeric", "server_version_num"};
+
+const char *assignment_of(const char *setting) {
+    return psprintf("%s=%s", setting, GetConfigOption(setting, false, false));
+}
+
+void check_columns(const List *columns) {
+    check_column_count(list_length(columns));
+    if (columns == NIL)
+        ereport(ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION), errmsg("a derived dataset needs a column"));
+    const auto all = each<TargetEntry>(columns);
+    for (auto column = all.begin(); column != all.end(); ++column) {
+        const std::string_view name = (*column)->resname;
+        if (std::ranges::find(all.begin(), column, name, &TargetEntry::resname) != column)
+            ereport(ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
+                    errmsg("the query has more than one column \"%s\"", (*column)->resname),
+                    errhint("Name each column with AS."));
+    }
+}
+
+} // namespace
+
+Definition definition_of(const char *query) {
+    ArrayBuildState *settings = initArrayResult(TEXTOID, CurrentMemoryContext, false);
+    for (const char *setting : saved_settings)
+        accumArrayResult(settings, CStringGetTextDatum(assignment_of(setting)), false, TEXTOID,
+                         CurrentMemoryContext);
+    return {query, dialect::dialect_for_stored_text(),
+            DatumGetArrayTypeP(makeArrayResult(settings, CurrentMemoryContext))};
+}
+
+void as_owner(const Dataset &dataset, const std::function<void()> &work) {
+    const char *time_zone = schedule_of(dataset.table).time_zone;
+    Oid user = InvalidOid;
+    int restrictions = 0;
+    GetUserIdAndSecContext(&user, &restrictions);
+    SetUserIdAndSecContext(dataset.owner(),
+                           restrictions | SECURITY_LOCAL_USERID_CHANGE | SECURITY_RESTRICTED_OPERATION);
+    const int settings_level = NewGUCNestLevel();
+    ProcessGUCArray(dataset.definition.settings, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE);
+    set_until_level_ends("TimeZone", time_zone);
+    set_until_level_ends("row_security", "on");
+    // Or a temporary table of the caller's could stand in for a source.
+    set_until_level_ends("search_path", psprintf("%s%spg_temp", namespace_search_path,
+                                                 *namespace_search_path != '\0' ? ", " : ""));
+
+    work();
+
+    AtEOXact_GUC(false, settings_level);
+    SetUserIdAndSecContext(user, restrictions);
+}
+
+const char *settings_in_force() {
+    StringInfo text = makeStringInfo();
+    for (const auto &settings : {saved_settings, other_settings}) {
+        for (const char *setting : settings)
+            appendStringInfo(text, "%s\n", assignment_of(setting));
+    }
+    return text->data;
+}
+
+Query *prepare_query(const char *text, dialect::Dialect dialect) {
+    Query *query = serving::analyse_select(text, dialect);
+    if (query->rowMarks != NIL)
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("the query of a derived dataset cannot lock rows"),
+                errhint("Leave out FOR UPDATE or FOR SHARE."));
+    check_columns(outputs_of(query));
+    return nth<Query>(QueryRewrite(query), 0);
+}
+
+void run_query(Query *query, const char *text, DestReceiver *destination) {
+    with_value(XactReadOnly, true, [&] {
+        // Rows that tie in a window must keep their order, be the entities few or all.
+        PlannedStmt *plan = nullptr;
+        with_value(window::ignores_cost, true,
+                   [&] { plan = pg_plan_query(query, text, CURSOR_OPT_PARALLEL_OK, nullptr); });
+        run_executor(plan, text, destination);
+    });
+}
+
+List *outputs_of(const Query *query) {
+    List *outputs = NIL;
+    for (TargetEntry *column : each<TargetEntry>(query->targetList))
+        outputs = column->resjunk ? outputs : lappend(outputs, column);
+    return outputs;
+}
+
+} // namespace feature_ext::datasets

@@ -1,0 +1,35 @@
+// Reading and running the query of a derived dataset.
+#pragma once
+
+#include "datasets/catalog.h"
+
+#include <functional>
+
+extern "C" {
+#include <nodes/parsenodes.h>
+#include <tcop/dest.h>
+}
+
+namespace feature_ext::datasets {
+
+// With the session's dialect and settings.
+Definition definition_of(const char *query);
+
+// Does the work as the dataset's owner, with its saved settings. Nothing that the owner's code does can reach
+// the caller's session. An error leaves it to the end of the (sub)transaction to restore both.
+void as_owner(const Dataset &dataset, const std::function<void()> &work);
+
+// The present values of the settings that can change a result.
+const char *settings_in_force();
+
+// Takes text whose tags are expanded, and locks what it reads. Raises an error unless it is one SELECT whose
+// columns a dataset can have. Views and row security policies are filled in.
+Query *prepare_query(const char *text, dialect::Dialect dialect);
+
+// With the active snapshot, and read-only. It spoils the tree.
+void run_query(Query *query, const char *text, DestReceiver *destination);
+
+// The columns that a query gives.
+List *outputs_of(const Query *query);
+
+} // namespace feature_ext::datasets

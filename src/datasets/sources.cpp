@@ -1,0 +1,84 @@
+#include "datasets/sources.h"
+
+#include "pg/tables.h"
+#include "snapshots/changes.h"
+#include "snapshots/timeline.h"
+
+extern "C" {
+#include <access/xact.h>
+#include <catalog/pg_inherits.h>
+#include <utils/acl.h>
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
+#include <utils/numeric.h>
+#include <utils/snapmgr.h>
+}
+
+namespace feature_ext::datasets {
+namespace {
+
+constexpr int most_tries = 3;
+constexpr const char *overtaken = "has writes in sight that are later than its newest whole snapshot";
+
+Source find_source(Oid table) {
+    const std::optional<snapshots::Tracked> tracked = snapshots::find_tracked(table);
+    if (!tracked)
+        return {table, {}, "is not tracked"};
+    if (tracked->table != table)
+        return {table, {}, "is a partition, which has no snapshots of its own"};
+    if (pg_class_aclcheck(table, GetUserId(), ACL_SELECT) != ACLCHECK_OK &&
+        pg_attribute_aclcheck_all(table, GetUserId(), ACL_SELECT, ACLMASK_ANY) != ACLCHECK_OK)
+        return {table, {}, "can be read by the dataset's owner only through a view"};
+    if (snapshots::has_changed(*tracked))
+        return {table, {}, "has been written by this transaction"};
+    const snapshots::Timeline timeline(*tracked, snapshots::Timeline::Sealing::first);
+    timeline.check_rows_are_readable();
+    return timeline.is_in_plain_view() ? Source{table, timeline.newest().id()} : Source{table, {}, overtaken};
+}
+
+} // namespace
+
+Vector<Source> begin_reading(const List *relations) {
+    // Or a partition could be truncated between now and the planning.
+    for (int at = 0; at < list_length(relations); at++)
+        find_all_inheritors(list_nth_oid(relations, at), AccessShareLock, nullptr);
+
+    // Another session may give an earlier id to a commit that became visible later. A new view mends that.
+    for (int tries = 1;; tries++) {
+        PushCopiedSnapshot(GetTransactionSnapshot());
+        UpdateActiveSnapshotCommandId();
+        Vector<Source> sources;
+        for (int at = 0; at < list_length(relations); at++)
+            sources.push_back(find_source(list_nth_oid(relations, at)));
+        if (tries == most_tries || IsolationUsesXactSnapshot() ||
+            std::ranges::count(sources, overtaken, &Source::obstacle) == 0)
+            return sources;
+        PopActiveSnapshot();
+    }
+}
+
+Jsonb *record_of(const Vector<Source> &sources) {
+    JsonbParseState *state = nullptr;
+    pushJsonbValue(&state, WJB_BEGIN_OBJECT, nullptr);
+    for (const Source &source : sources) {
+        char *name = pstrdup(qualified_table_name(source.table));
+        JsonbValue value{.type = jbvString, .val{}};
+        value.val.string = {static_cast<int>(strlen(name)), name};
+        pushJsonbValue(&state, WJB_KEY, &value);
+        value.type = source.snapshot ? jbvNumeric : jbvNull;
+        value.val.numeric = int64_to_numeric(source.snapshot.value_or(0));
+        pushJsonbValue(&state, WJB_VALUE, &value);
+    }
+    return JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, nullptr));
+}
+
+std::optional<int64> snapshot_in(Jsonb *record, Oid table) {
+    const char *name = qualified_table_name(table);
+    const JsonbValue *value =
+        getKeyJsonValueFromContainer(&record->root, name, static_cast<int>(strlen(name)), nullptr);
+    if (value == nullptr || value->type != jbvNumeric)
+        return std::nullopt;
+    return DatumGetInt64(DirectFunctionCall1(numeric_int8, NumericGetDatum(value->val.numeric)));
+}
+
+} // namespace feature_ext::datasets

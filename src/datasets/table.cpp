@@ -1,0 +1,305 @@
+#include "datasets/table.h"
+
+#include "datasets/incremental/entities.h"
+#include "datasets/limits.h"
+#include "datasets/query.h"
+#include "dialect/source.h"
+#include "dialect/stored_text.h"
+#include "pg/names.h"
+#include "pg/range_table.h"
+#include "pg/scoped_value.h"
+#include "pg/statements.h"
+#include "pg/tables.h"
+#include "serving/trees.h"
+#include "snapshots/catalog.h"
+#include "snapshots/snapshots.h"
+
+extern "C" {
+#include <access/detoast.h>
+#include <access/htup_details.h>
+#include <access/table.h>
+#include <access/xact.h>
+#include <catalog/heap.h>
+#include <catalog/namespace.h>
+#include <commands/trigger.h>
+#include <lib/stringinfo.h>
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
+#include <utils/ruleutils.h>
+#include <utils/snapmgr.h>
+#include <utils/syscache.h>
+#include <utils/tuplestore.h>
+}
+
+namespace feature_ext::datasets {
+namespace {
+
+Oid table_being_filled = InvalidOid;
+
+struct Column {
+    const char *name;
+    Oid type;
+    int32 modifier;
+    Oid collation;
+
+    static Column of(const TargetEntry *output) {
+        const Node *value = as_node(output->expr);
+        return {output->resname, exprType(value), exprTypmod(value), exprCollation(value)};
+    }
+
+    // Whether the other's values go in as they are.
+    bool takes(const Column &other) const {
+        return strcmp(name, other.name) == 0 && type == other.type && collation == other.collation &&
+               (modifier < 0 || modifier == other.modifier);
+    }
+
+    const char *declaration() const {
+        if (!OidIsValid(collation) && type_is_collatable(type))
+            ereport(ERROR, errcode(ERRCODE_INDETERMINATE_COLLATION),
+                    errmsg("no collation was derived for column \"%s\"", name),
+                    errhint("Give it one with COLLATE."));
+        return psprintf("%s %s%s", quote_identifier(name), format_type_with_typemod(type, modifier),
+                        collation == get_typcollation(type)
+                            ? ""
+                            : psprintf(" COLLATE %s", generate_collation_name(collation)));
+    }
+};
+
+// A dataset that is tracked has a stamp besides.
+Vector<Column> columns_of(Oid table) {
+    const bool is_tracked = snapshots::find_tracked(table).has_value();
+    Vector<Column> columns;
+    for (const String *name : each<String>(column_names_of(table))) {
+        Column column{name->sval, InvalidOid, -1, InvalidOid};
+        get_atttypetypmodcoll(table, get_attnum(table, column.name), &column.type, &column.modifier,
+                              &column.collation);
+        if (!is_tracked || !snapshots::is_stamp(column.name, column.type))
+            columns.push_back(column);
+    }
+    return columns;
+}
+
+template <typename Items, typename Text>
+const char *listed(const Items &items, const Text &text_of) {
+    StringInfo list = makeStringInfo();
+    for (const auto &item : items)
+        appendStringInfo(list, "%s%s", list->len > 0 ? ", " : "", text_of(item));
+    return list->data;
+}
+
+const char *column_list(Oid table) {
+    return listed(columns_of(table), [](const Column &column) { return quote_identifier(column.name); });
+}
+
+Query *analysed(const char *sql, QueryEnvironment *environment = nullptr) {
+    ParseState *state = make_parsestate(nullptr);
+    state->p_queryEnv = environment;
+    return dialect::analyse_text(sql, dialect::Dialect::off, state);
+}
+
+// As the user, so that PostgreSQL checks the rights.
+void run_command(const char *sql) {
+    const dialect::ErrorPositions none(nullptr);
+    run_planned(nth<PlannedStmt>(plan_analysed(analysed(sql), sql), 0), sql, None_Receiver);
+}
+
+// The same for a row that a query gives and for its stored copy.
+void count_row(TupleTableSlot *row, Contents &contents) {
+    contents.rows++;
+    contents.bytes += MAXALIGN(SizeofHeapTupleHeader);
+    for (int column = 0; column < row->tts_tupleDescriptor->natts; column++) {
+        const int length = TupleDescAttr(row->tts_tupleDescriptor, column)->attlen;
+        if (!row->tts_isnull[column])
+            contents.bytes +=
+                length > 0 ? length : static_cast<int64>(toast_raw_datum_size(row->tts_values[column]));
+    }
+}
+
+// The rows of a query, on their way into the table. The query has ended before the first write, so it can be
+// parallel, and can be kept from writing.
+class Replacement {
+public:
+    Replacement(Oid table, Query *query, const char *text)
+        : table_(table), columns_(ExecCleanTypeFromTL(query->targetList)) {
+        check_not_referenced();
+        RowReceiver receiver([this](TupleTableSlot *row) {
+            count_row(row, added_);
+            check_size(added_.bytes);
+            tuplestore_puttupleslot(rows_, row);
+        });
+        run_query(query, text, &receiver);
+    }
+
+    const Contents &added() const { return added_; }
+
+    void delete_all() const {
+        const char *sql = psprintf("DELETE FROM ONLY %s", qualified_table_name(table_));
+        write(analysed(sql), sql, None_Receiver, nullptr);
+    }
+
+    Contents delete_entities(int column, const Entities &entities) const {
+        const char *sql =
+            psprintf("DELETE FROM ONLY %s RETURNING %s", qualified_table_name(table_), column_list(table_));
+        Query *deletion = analysed(sql);
+        serving::add_condition(deletion, entities.condition_on(as_node(
+                                             nth<TargetEntry>(deletion->returningList, column - 1)->expr)));
+        Contents deleted;
+        RowReceiver receiver([&](TupleTableSlot *row) { count_row(row, deleted); });
+        write(deletion, sql, &receiver, nullptr);
+        return deleted;
+    }
+
+    void insert() {
+        EphemeralNamedRelationData source{{pstrdup("new_rows"), InvalidOid, columns_, ENR_NAMED_TUPLESTORE,
+                                           static_cast<double>(added_.rows)},
+                                          rows_};
+        QueryEnvironment *environment = create_queryEnv();
+        register_ENR(environment, &source);
+        const char *sql =
+            psprintf("INSERT INTO %s (%s) TABLE new_rows", qualified_table_name(table_), column_list(table_));
+        write(analysed(sql, environment), sql, None_Receiver, environment);
+        tuplestore_end(std::exchange(rows_, nullptr));
+    }
+
+private:
+    // ON DELETE CASCADE would empty the other table.
+    void check_not_referenced() const {
+        const List *others = heap_truncate_find_FKs(lappend_oid(NIL, table_));
+        if (others != NIL)
+            ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                    errmsg("cannot refresh derived dataset \"%s\", which a foreign key references",
+                           get_rel_name(table_)),
+                    errdetail("The foreign key is on table \"%s\".", get_rel_name(linitial_oid(others))),
+                    errhint("Drop it. A refresh deletes rows and inserts them anew."));
+    }
+
+    void write(Query *statement, const char *sql, DestReceiver *returned,
+               QueryEnvironment *environment) const {
+        // The dataset's own policies are for its readers, even if they are forced on its owner.
+        Oid owner = InvalidOid;
+        int restrictions = 0;
+        GetUserIdAndSecContext(&owner, &restrictions);
+        SetUserIdAndSecContext(owner, restrictions | SECURITY_NOFORCE_RLS);
+        const List *plans = plan_analysed(statement, sql);
+        SetUserIdAndSecContext(owner, restrictions);
+
+        for (PlannedStmt *plan : each<PlannedStmt>(plans)) {
+            PushCopiedSnapshot(GetActiveSnapshot());
+            UpdateActiveSnapshotCommandId();
+            with_value(table_being_filled, table_, [&] {
+                run_executor(plan, sql, plan->canSetTag ? returned : None_Receiver, nullptr, environment);
+            });
+            PopActiveSnapshot();
+            CommandCounterIncrement();
+        }
+    }
+
+    Oid table_;
+    TupleDesc columns_;
+    Tuplestorestate *rows_ = tuplestore_begin_heap(false, false, work_mem);
+    Contents added_;
+};
+
+} // namespace
+
+List *columns_named(const Query *query, const List *names, const char *argument) {
+    const auto outputs = each<TargetEntry>(outputs_of(query));
+    List *found = NIL;
+    for (const char *name : each<char>(names)) {
+        auto column = std::ranges::find(outputs, std::string_view(name), &TargetEntry::resname);
+        if (column == outputs.end())
+            column = std::ranges::find_if(
+                outputs, [&](const TargetEntry *one) { return same_name(one->resname, name); });
+        if (column == outputs.end())
+            ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+                    errmsg("the query has no column \"%s\", which %s names", name, argument));
+        if (list_member_ptr(found, (*column)->resname))
+            ereport(ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
+                    errmsg("%s names column \"%s\" twice", argument, name));
+        found = lappend(found, (*column)->resname);
+    }
+    return found;
+}
+
+Oid create_table(RangeVar *name, const Query *query, const List *key) {
+    const Oid schema = RangeVarGetCreationNamespace(name);
+    if (isAnyTempNamespace(schema))
+        ereport(ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
+                errmsg("a derived dataset cannot be temporary"));
+    const char *table = quote_qualified_identifier(get_namespace_name(schema), name->relname);
+    run_command(psprintf(
+        "CREATE TABLE %s (%s%s)", table,
+        listed(each<TargetEntry>(outputs_of(query)),
+               [](const TargetEntry *output) { return Column::of(output).declaration(); }),
+        key == NIL ? "" : psprintf(", PRIMARY KEY (%s)", listed(each<char>(key), quote_identifier))));
+    run_command(psprintf("CREATE TRIGGER %s BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %s "
+                         "EXECUTE FUNCTION feature_ext.refuse_direct_writes()",
+                         guard_trigger, table));
+    return get_relname_relid(name->relname, schema);
+}
+
+void drop_table(Oid table) {
+    run_command(psprintf("DROP TABLE %s", qualified_table_name(table)));
+}
+
+void check_columns_match(Oid table, const Query *query) {
+    const Vector<Column> stored = columns_of(table);
+    const auto given = each<TargetEntry>(outputs_of(query));
+    const auto [column, output] = std::ranges::mismatch(stored, given, &Column::takes, {}, Column::of);
+    if (column != stored.end() || output != given.end())
+        ereport(ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
+                errmsg("the query does not give the columns of derived dataset \"%s\"", get_rel_name(table)),
+                errdetail("Column %d is %s in the dataset, and %s in the query.",
+                          static_cast<int>(column - stored.begin()) + 1,
+                          column != stored.end() ? column->declaration() : "missing",
+                          output != given.end() ? Column::of(*output).declaration() : "missing"),
+                errhint("Cast and name the query's columns to match, or create another dataset."));
+}
+
+List *key_of(Oid table) {
+    Relation relation = table_open(table, NoLock);
+    RelationGetIndexList(relation); // sets rd_pkindex
+    const Oid key = relation->rd_pkindex;
+    table_close(relation, NoLock);
+    if (!OidIsValid(key))
+        return NIL;
+    Relation index = index_open(key, AccessShareLock);
+    List *names = NIL;
+    for (int at = 0; at < index->rd_index->indnkeyatts; at++)
+        names = lappend(names, get_attname(table, index->rd_index->indkey.values[at], false));
+    index_close(index, AccessShareLock);
+    return names;
+}
+
+Contents replace_all_rows(Oid table, Query *query, const char *text) {
+    Replacement replacement(table, query, text);
+    replacement.delete_all();
+    replacement.insert();
+    return replacement.added();
+}
+
+Contents replace_entities(Oid table, Query *query, const char *text, int column, const Entities &entities,
+                          Contents before) {
+    Replacement replacement(table, query, text);
+    const Contents deleted = replacement.delete_entities(column, entities);
+    const Contents after{before.rows - deleted.rows + replacement.added().rows,
+                         before.bytes - deleted.bytes + replacement.added().bytes};
+    check_size(after.bytes);
+    replacement.insert();
+    return after;
+}
+
+} // namespace feature_ext::datasets
+
+// A dump of the table alone brings the trigger, but not the dataset.
+SQL_FUNCTION(feature_ext_refuse_direct_writes) {
+    using namespace feature_ext::datasets;
+    if (!CALLED_AS_TRIGGER(fcinfo))
+        elog(ERROR, "not called by the trigger manager");
+    const Oid table = RelationGetRelid(reinterpret_cast<TriggerData *>(fcinfo->context)->tg_relation);
+    if (table != table_being_filled && find_dataset(table))
+        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+                errmsg("cannot change derived dataset \"%s\"", get_rel_name(table)),
+                errhint("Change its sources or its query, and call feature_ext.refresh_derived_dataset."));
+    PG_RETURN_POINTER(nullptr);
+}

@@ -1,0 +1,41 @@
+// The table of a derived dataset. Rows are deleted and inserted, never truncated or swapped, so that readers
+// neither wait nor see a mixture.
+#pragma once
+
+#include "datasets/catalog.h"
+
+extern "C" {
+#include <nodes/parsenodes.h>
+}
+
+namespace feature_ext::datasets {
+
+class Entities;
+
+inline constexpr const char *guard_trigger = "feature_ext_guard";
+
+// The names of the query's columns that a user's list means, in any case.
+List *columns_named(const Query *query, const List *names, const char *argument);
+
+// As the current user. It is empty.
+Oid create_table(RangeVar *name, const Query *query, const List *key);
+void drop_table(Oid table);
+
+// Raises an error unless the query gives the table's columns.
+void check_columns_match(Oid table, const Query *query);
+
+// The names of the key's columns, in its order.
+List *key_of(Oid table);
+
+struct Contents {
+    int64 rows = 0;
+    int64 bytes = 0; // before compression, and without indexes
+};
+
+// These run a prepared query with the active snapshot, and give what the table holds afterwards.
+Contents replace_all_rows(Oid table, Query *query, const char *text);
+// The query must give the rows that have one of the entities in its column of this number.
+Contents replace_entities(Oid table, Query *query, const char *text, int column, const Entities &entities,
+                          Contents before);
+
+} // namespace feature_ext::datasets
