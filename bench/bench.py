@@ -14,6 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from chart import draw
+from datasets import describe_datasets
 from engines import PEERS, Engine, Peer, Postgres, run_script
 from layouts import describe_layouts
 from relay import describe_overhead
@@ -66,6 +67,7 @@ PARTS: dict[str, Callable[[argparse.Namespace], str]] = {
     "workloads": describe_workloads,
     "layouts": lambda given: describe_layouts(given.work_mem[0], given.runs),
     "snapshots": lambda given: describe_snapshots(given.runs),
+    "datasets": lambda given: describe_datasets(given.work_mem[0], given.runs),
     "dialect": lambda given: describe_overhead(20 * given.runs),
     "serving": lambda given: describe_serving(given.rows, max(given.runs * given.rows // 100, 100)),
 }

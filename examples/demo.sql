@@ -24,5 +24,5 @@ FROM training_set
 ORDER BY training_set.user_id
 LIMIT 10;
 
-\echo Keeping it up to date (examples/incremental_run.sql)
-\ir incremental_run.sql
+\echo Keeping it up to date (examples/refresh.sql)
+\ir refresh.sql

@@ -37,6 +37,11 @@ WINDOW lifetime AS (PARTITION BY identity.user_id),
        so_far AS (lifetime ORDER BY occurred_at ROWS UNBOUNDED PRECEDING)
 QUALIFY (subscribed > 0 AND event_type = 'web.formFilledOut') OR (subscribed = 0 AND draw = 1);
 
+-- As a derived dataset of a tracked table, it can be refreshed incrementally.
+SELECT feature_ext.track('events') \gset
+CREATE INDEX ON events (((identity).user_id));
+
 \timing on
-CREATE TABLE training_set AS SELECT * FROM training_rows ORDER BY occurred_at;
+SELECT feature_ext.create_derived_dataset('training_set', 'SELECT * FROM training_rows ORDER BY occurred_at',
+                                          primary_key => '{user_id}', schedule => 'every 6 hours') \gset
 \timing off

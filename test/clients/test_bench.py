@@ -22,3 +22,4 @@ def test_every_workload_agrees_with_plain_sql(database, connection, tmp_path):
     assert "µs to SELECT 1" in table
     assert "µs on 3,000 feed rows" in table
     assert "Reading its newest 1%" in table
+    assert "of a full refresh" in table

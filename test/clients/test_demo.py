@@ -11,8 +11,8 @@ def test_training_set(database, connection):
     cursor.execute("DROP EXTENSION feature_ext")
     subprocess.run(["psql", "--no-psqlrc", "--set", "users=300", "--file", DEMO, database], check=True)
 
-    cursor.execute("SELECT state, row_count FROM feature_ext.queries WHERE name = 'new events'")
-    assert cursor.fetchall() == [("SUCCESS", 2 * 20)]
+    cursor.execute("SELECT mode, changed_entities FROM feature_ext.derived_imports WHERE cause = 'manual'")
+    assert cursor.fetchall() == [("incremental", 21)]
 
     cursor.execute("""SELECT (identity).user_id, bool_or(event_type = 'web.formFilledOut')::int
                       FROM events GROUP BY 1 ORDER BY 1""")
