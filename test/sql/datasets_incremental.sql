@@ -1,0 +1,116 @@
+-- When a refresh is incremental, and why it is not. test_datasets_random.py tries many kinds of query.
+CREATE SCHEMA datasets;
+SET search_path = datasets, public, feature_ext;
+\pset null (null)
+\pset footer off
+CREATE TABLE events (uid int, ts int, amount int, note text);
+INSERT INTO events SELECT n % 100, n, 1 FROM generate_series(1, 400) AS n;
+CREATE FUNCTION weight(amount int) RETURNS int IMMUTABLE LANGUAGE sql RETURN amount;
+CREATE VIEW weighed AS SELECT uid, weight(amount) FROM events;
+CREATE FUNCTION refresh(dataset text = 'totals', in_full boolean = false)
+RETURNS TABLE (mode text, row_count bigint, changed_entities bigint, full_reason text) LANGUAGE sql AS $$
+    SELECT FROM refresh_derived_dataset(dataset, in_full);
+    SELECT mode, row_count, changed_entities, full_reason FROM derived_imports ORDER BY import_id DESC LIMIT 1
+$$;
+\pset tuples_only on
+
+SELECT create_derived_dataset('totals', 'SELECT uid, sum(weight), random() AS draw FROM weighed GROUP BY 1', '{uid}') \gset
+SELECT * FROM refresh();
+SELECT track('events') \gset
+SELECT * FROM refresh();
+SELECT * FROM refresh();
+
+-- Only the entities that changed are written, and the others keep their draws.
+CREATE TABLE earlier AS TABLE totals;
+INSERT INTO events VALUES (1, 0, 10), (200, 0, 10);
+UPDATE events SET uid = 3 WHERE ts = 2;
+DELETE FROM events WHERE uid = 4;
+SELECT * FROM refresh();
+SELECT uid, earlier.sum, totals.sum FROM earlier FULL JOIN totals USING (uid)
+WHERE earlier.draw IS DISTINCT FROM totals.draw ORDER BY uid;
+SELECT * FROM refresh(in_full => true);
+SELECT count(DISTINCT bytes) FROM (SELECT bytes FROM derived_imports ORDER BY import_id DESC LIMIT 2) AS both_ways;
+
+-- The recorded snapshot gives the rows again.
+SELECT snapshots ->> 'datasets.events' AS snapshot FROM derived_imports ORDER BY import_id DESC LIMIT 1 \gset
+UPDATE events SET amount = 2 WHERE uid < 60;
+SELECT count(*) FROM (SELECT uid, sum(amount) FROM snapshot_as_of(NULL::events, :snapshot) GROUP BY 1
+                      INTERSECT SELECT uid, sum FROM totals) AS same;
+SELECT * FROM refresh();
+
+-- A failed import does not lose the changes that it read.
+INSERT INTO events VALUES (NULL, 0, 1), (5, 0, 100);
+\set VERBOSITY sqlstate
+SELECT * FROM refresh();
+\set VERBOSITY default
+DELETE FROM events WHERE uid IS NULL;
+SELECT * FROM refresh();
+SELECT sum FROM totals WHERE uid = 5;
+
+-- Rows that are in no snapshot may vanish without a trace.
+BEGIN;
+INSERT INTO events VALUES (300, 0, 1);
+SELECT * FROM refresh();
+DELETE FROM events WHERE uid = 300;
+COMMIT;
+SELECT * FROM refresh();
+
+-- All else that makes old rows out of date.
+CREATE OR REPLACE FUNCTION weight(amount int) RETURNS int IMMUTABLE LANGUAGE sql RETURN 2 * amount;
+SELECT * FROM refresh();
+CREATE OR REPLACE VIEW weighed AS SELECT uid, weight(ts) FROM events;
+SELECT * FROM refresh();
+SELECT alter_derived_dataset('totals', time_zone => 'Asia/Tokyo') \gset
+SELECT * FROM refresh();
+INSERT INTO events VALUES (1, 0, 1);
+SELECT expire_snapshots('events', '0') \gset
+SELECT * FROM refresh();
+SELECT untrack('events'), track('events') \gset
+SELECT * FROM refresh();
+ALTER TABLE totals SET UNLOGGED;
+SELECT * FROM refresh();
+ALTER TABLE totals SET LOGGED;
+
+-- The caller's settings are not among them.
+SET DateStyle = 'German';
+SET TimeZone = 'America/Lima';
+SELECT * FROM refresh();
+RESET DateStyle;
+RESET TimeZone;
+
+-- A dataset that is tracked passes its changes on.
+SELECT track('totals') \gset
+SELECT create_derived_dataset('large', 'SELECT uid FROM totals WHERE sum > 10000') \gset
+INSERT INTO events VALUES (7, 10000, 1);
+SELECT * FROM refresh();
+SELECT * FROM refresh('large');
+TABLE large;
+
+-- The first column that could name the entity has too few values.
+SELECT create_derived_dataset('copied', 'SELECT note, uid FROM events') \gset
+INSERT INTO events VALUES (8, 0, 1);
+SELECT * FROM refresh('copied');
+
+-- The key cannot be computed for a row that the query skips.
+SELECT create_derived_dataset('noted', $$SELECT note::int AS id, count(*) FROM events WHERE note ~ '^\d+$' GROUP BY 1$$) \gset
+INSERT INTO events VALUES (8, 0, 1, 'none'), (8, 0, 1, '12');
+SELECT * FROM refresh('noted');
+
+-- Rows that tie come in stored order, whatever the index.
+CREATE INDEX ON events (uid, ts, amount);
+INSERT INTO events SELECT 1000 + n, n, 1 FROM generate_series(1, 5000) AS n;
+ANALYZE events;
+SELECT create_derived_dataset('ordered', 'SELECT uid, array_agg(amount) FROM events GROUP BY 1') \gset
+INSERT INTO events VALUES (400, 1, 3), (400, 1, 1), (400, 1, 2);
+SET enable_bitmapscan = off;
+SELECT * FROM refresh('ordered');
+SELECT array_agg FROM ordered WHERE uid = 400;
+
+-- The limit on size is for the whole dataset.
+INSERT INTO events VALUES (401, 1, 1);
+SET feature_ext.derived_max_size = '100kB';
+\set VERBOSITY sqlstate
+SELECT * FROM refresh('ordered');
+
+SET client_min_messages = warning;
+DROP SCHEMA datasets CASCADE;
