@@ -98,11 +98,12 @@ COMMENT ON VIEW feature_ext.queries IS 'the jobs of the current user''s roles';
 
 CREATE VIEW feature_ext.schedules WITH (security_barrier) AS
 SELECT id, schedule, time_zone, CASE WHEN enabled THEN 'ENABLED' ELSE 'DISABLED' END AS state, next_run_at,
-       role AS owner, kind, CASE kind WHEN 'template' THEN target::uuid END AS template_id, relation, parameters,
+       feature_ext.schedule_owner(owner, relation) AS owner, kind,
+       CASE kind WHEN 'template' THEN target::uuid END AS template_id, relation, parameters,
        CASE WHEN relation IS NULL THEN search_path END AS search_path,
        CASE WHEN relation IS NULL THEN dialect END AS dialect, created_at
-FROM feature_ext.stored_schedules, feature_ext.schedule_owner(owner, relation) AS role
-WHERE pg_catalog.pg_has_role(role::oid, 'USAGE'::text);
+FROM feature_ext.stored_schedules
+WHERE pg_catalog.pg_has_role(feature_ext.schedule_owner(owner, relation)::oid, 'USAGE'::text);
 COMMENT ON VIEW feature_ext.schedules IS 'the schedules of the current user''s roles';
 
 CREATE VIEW feature_ext.schedule_runs AS
