@@ -1,7 +1,7 @@
 // A connection: event tables that form one stream, and the tables that look their values up.
 //
-// Its view rests on a row of subqueries, EXISTS (SELECT columns FROM table) for each table. The definition has the
-// names that those columns go by, in the same order.
+// Its view rests on a row of subqueries, EXISTS (SELECT columns FROM table) for each table. The definition
+// has the names that those columns go by, in the same order.
 #pragma once
 
 #include "journeys/catalog/stored_view.h"
