@@ -37,6 +37,11 @@ CREATE FUNCTION feature_ext.substring_from(s text, start integer) RETURNS text
     LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN CASE WHEN start < 0 THEN right(s, -start) ELSE substr(s, start) END;
 COMMENT ON FUNCTION feature_ext.substring_from IS 'the rest of the text; a negative start counts from the end';
 
+CREATE FUNCTION feature_ext.openmldb_substring(s text, start integer, length integer DEFAULT 2147483647) RETURNS text
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE
+    RETURN CASE WHEN start = 0 OR start < -char_length(s) THEN '' ELSE feature_ext.spark_substring(s, start, length) END;
+COMMENT ON FUNCTION feature_ext.openmldb_substring IS 'as spark_substring, but empty if the start is outside the text';
+
 CREATE FUNCTION feature_ext.spark_chr(n bigint) RETURNS text
     LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN CASE WHEN n < 0 THEN '' ELSE chr((n % 256)::integer) END;
 COMMENT ON FUNCTION feature_ext.spark_chr IS 'the character of the number''s last byte';

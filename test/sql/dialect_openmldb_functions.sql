@@ -31,3 +31,10 @@ SELECT date_format(ts, '%Y') FROM t;
 SELECT hour(1590115420000), dayofweek(1590115420000), date(1590115420000), timestamp(1590115420001) AS ts,
        bigint(ts) AS ms, int32(2.7), int(-2.7) AS toward_zero, CAST(v / 2 AS int) AS half, v::bigint, bool(v), round(log(100))
 FROM t;
+SELECT start, substr("hello", start) AS rest, substring("hello", start, 2) AS two, substring("hello" FROM start FOR -1) AS none
+FROM unnest(ARRAY[2, -3, -5, -6, 0, 6, NULL]) AS start;
+
+-- A call that repeats its argument does not nest without end.
+\set VERBOSITY sqlstate
+SELECT feature_ext.execute('SELECT ' || repeat('first(', 40) || '1' || repeat(', true)', 40));
+SELECT feature_ext.execute('SELECT ' || repeat('(SELECT array_agg(', 40) || '1' || repeat(' IGNORE NULLS))', 40));

@@ -73,7 +73,28 @@ List *qualified(const FuncCall *part, const FuncCall *call) {
                           name);
 }
 
+// Calls that each repeat the one inside would double the tree at each step.
+constexpr int most_repeated_nodes = 10'000;
+
+int count_nodes(Node *raw) {
+    check_stack_depth();
+    int count = 0;
+    walk(raw, [&](Node *part, const Scope &) {
+        Node *content = deferred_content(part);
+        count += content != nullptr ? count_nodes(content) : 1;
+    });
+    return count;
+}
+
 } // namespace
+
+Node *repeat_argument(Statement &statement, const FuncCall *call, Node *argument) {
+    if (count_nodes(argument) > most_repeated_nodes)
+        ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+                errmsg("the argument of %s is too large or too deeply nested", called_name(call)),
+                errhint("Compute the value in a subquery in FROM."), statement.position(call->location));
+    return copy_node(argument);
+}
 
 Node *fill_form(Statement &statement, const char *form, const FuncCall *call, const List *arguments) {
     const List *parsed = parse_plain(as_statement(form, list_length(arguments)), true, Notices::suppress);
@@ -87,7 +108,9 @@ Node *fill_form(Statement &statement, const char *form, const FuncCall *call, co
         if (const char *name = bare_name(part); name != nullptr && *name == '$') {
             const int number = pg_strtoint32(name + 1);
             Node *argument = nth<Node>(arguments, number - 1);
-            replace_expression(statement, part, bms_is_member(number, used) ? copy_node(argument) : argument);
+            replace_expression(statement, part,
+                               bms_is_member(number, used) ? repeat_argument(statement, call, argument)
+                                                           : argument);
             used = bms_add_member(used, number);
         }
     });

@@ -29,6 +29,10 @@ constexpr auto anywhere = std::to_array<Translation>({
 
 constexpr auto in_own_dialect = std::to_array<Translation>({
     {"log(any)", "ln($1)"},
+    {"substr(text, integer)", "feature_ext.openmldb_substring($0)"},
+    {"substr(text, integer, integer)", "feature_ext.openmldb_substring($0)"},
+    {"substring(text, integer)", "feature_ext.openmldb_substring($0)"},
+    {"substring(text, integer, integer)", "feature_ext.openmldb_substring($0)"},
     // These mean something else in Spark.
     {"date_format(any, any)", nullptr},
     {"unix_timestamp(any...)", nullptr},

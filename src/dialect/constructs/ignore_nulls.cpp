@@ -40,7 +40,8 @@ void lower(Statement &statement, Node *node) {
         lowered->funcname = extension_object(psprintf("%s_ignore_nulls", name.data()), construct);
         replace_expression(statement, node, as_node(lowered), name.data());
     } else if (name == "array_agg" && list_length(call->args) == 1) {
-        Node *has_value = fill_form(statement, "$1 IS DISTINCT FROM NULL", call, copy_node(call->args));
+        Node *has_value = fill_form(statement, "$1 IS DISTINCT FROM NULL", call,
+                                    list_of(repeat_argument(statement, call, nth<Node>(call->args, 0))));
         call->agg_filter = call->agg_filter == nullptr
                                ? has_value
                                : as_node(makeBoolExpr(AND_EXPR, list_of(call->agg_filter, has_value), -1));
