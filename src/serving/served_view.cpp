@@ -99,6 +99,9 @@ void add_joined_values(const Spine &spine, List **values, List **times) {
     });
 }
 
+// Only a nested loop is sure to keep rows that tie in their order, with the request last.
+constexpr std::array reordering_joins{"enable_hashjoin", "enable_mergejoin"};
+
 PlannedStmt *plan(Query *query, std::span<const char *const> settings_off) {
     const int level = NewGUCNestLevel();
     for (const char *setting : settings_off)
@@ -113,7 +116,7 @@ PlannedStmt *plan(Query *query, std::span<const char *const> settings_off) {
 } // namespace
 
 ServedView::ServedView(Oid view, const List *columns) : view_(view), query_(view_query(view)) {
-    refuse_looking_ahead(columns);
+    refuse_leaks(columns);
     const std::optional<ViewSource> source = source_of(query_);
     reads_milliseconds_ = source && dialect::switches_of(source->dialect).integer_times_are_milliseconds;
 
@@ -132,7 +135,7 @@ ServedView::ServedView(Oid view, const List *columns) : view_(view), query_(view
     relations_ = list_concat_copy(expanded_views_, relations_read(query_));
 }
 
-void ServedView::refuse_looking_ahead(const List *columns) const {
+void ServedView::refuse_leaks(const List *columns) const {
     const Vector<Leak> leaks = find_leaks(copy_node(query_));
     for (int at = 0; at < list_length(columns); at++) {
         const auto column = static_cast<AttrNumber>(list_nth_int(columns, at));
@@ -145,6 +148,13 @@ void ServedView::refuse_looking_ahead(const List *columns) const {
                     "It %s. A request has no later rows, so it would not get what the model was trained on.",
                     reason),
                 errhint("Leave it out, by listing the other features as view:column."));
+        if (leaks[column - 1].has_shuffled_ties)
+            ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                    errmsg("feature \"%s\" of \"%s\" cannot be served, because its rows of one time have no "
+                           "fixed order",
+                           get_attname(view_, column, false), get_rel_name(view_)),
+                    errdetail("Its window reads a subquery that has arranged the rows by other keys."),
+                    errhint("Add a column that breaks ties to the window's ORDER BY."));
     }
 }
 
@@ -247,17 +257,25 @@ PlannedStmt *ServedView::plan_request(bool is_instant, const Bitmapset *null_key
     for (int at = -1; (at = bms_next_member(null_keys, at)) >= 0;)
         nulls = lappend(nulls, list_nth(keys_, at));
     Query *query = copy_node(query_);
-    // The plan outlasts the time when its tables were small. And only a nested loop is sure to leave the
-    // request after the rows that tie with it.
-    static constexpr std::array settings{"jit", "enable_seqscan", "enable_hashjoin", "enable_mergejoin"};
-    const size_t count = joins_before_windows(query) ? settings.size() : 2;
+    // The plan outlasts the time when its tables were small.
+    Vector<const char *> settings_off{"jit", "enable_seqscan"};
+    if (joins_before_windows(query))
+        settings_off.insert(settings_off.end(), reordering_joins.begin(), reordering_joins.end());
     rewrite_for_request(query, is_instant, nulls);
-    return plan(query, std::span(settings).first(count));
+    return plan(query, settings_off);
 }
 
 PlannedStmt *ServedView::plan_batch(bool is_instant, QueryEnvironment *environment) const {
     Query *query = copy_node(query_);
-    return rewrite_for_batch(query, is_instant, environment) ? plan(query, {}) : nullptr;
+    const Spine spine(query);
+    const History history(spine);
+    const auto needs_order = [](const Feed &feed) { return needs_stored_order(feed.needs); };
+    const bool keeps_order =
+        joins_before_windows(query) &&
+        (needs_order(history.table()) || std::ranges::any_of(history.sources(), needs_order));
+    if (!rewrite_for_batch(query, is_instant, environment))
+        return nullptr;
+    return keeps_order ? plan(query, reordering_joins) : plan(query, {});
 }
 
 void ServedView::add_lookups(Vector<Lookup> &lookups) const {

@@ -54,7 +54,7 @@ public:
     void add_lookups(Vector<Lookup> &lookups) const;
 
 private:
-    void refuse_looking_ahead(const List *columns) const;
+    void refuse_leaks(const List *columns) const;
     void expand_views();
     void simplify();
     void find_fields();

@@ -190,6 +190,23 @@ def test_requests_equal_the_batch_answer(session, transaction, seed):
     assert ways == {"in one pass", "one by one"}
 
 
+@pytest.mark.parametrize("source", [
+    "events LEFT JOIN kinds USING (kind) WINDOW w AS (",
+    "events WINDOW w AS (UNION (SELECT others.* FROM others JOIN kinds USING (kind))"])
+def test_a_join_does_not_reorder_the_ties_of_a_training_set(session, transaction, source):
+    rng = random.Random(0)
+    session.fill(rng)
+    session.run("UPDATE events SET ts = '2024-05-01'; UPDATE others SET ts = '2024-05-01';"
+                "SET LOCAL enable_hashjoin = off")
+    column = "weight" if "LEFT" in source else "kind"
+    session.serve(f"SELECT array_agg(id || ' ' || {column}) OVER w AS f FROM {source} "
+                  "PARTITION BY uid ORDER BY ts ROWS 30 PRECEDING)")
+    rows = [random_row(rng, 1000 + number) for number in range(20)]
+    ways = set()
+    assert [{"f": row["f"]} for row in session.training_set(rows, ways)] == session.request(rows)
+    assert ways == {"in one pass"}
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_an_instant_has_the_features_of_its_last_event(session, transaction, seed):
     rng = random.Random(seed)

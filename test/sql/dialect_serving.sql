@@ -56,6 +56,20 @@ SELECT name, looks_ahead FROM analyze_sql($$
     SELECT lag(so_far) OVER (PARTITION BY uid ORDER BY ts) AS yesterday, label
     FROM (SELECT uid, ts, sum(amount) OVER w AS so_far, count(*) OVER (w RANGE BETWEEN CURRENT ROW AND '1 day' FOLLOWING) AS label
           FROM events WINDOW w AS (PARTITION BY uid ORDER BY ts) EMIT DAILY)$$);
+-- A time may be rounded or moved in several steps, and in a subquery.
+CREATE VIEW daily AS SELECT item, date_trunc('day', since) AS ts, sum(price) AS amount FROM prices GROUP BY 1, 2;
+SELECT condition, looks_ahead
+FROM unnest(ARRAY['d.ts = e.ts::date', 'd.ts <= e.ts', 'd.ts < to_date(e.ts)', $$d.ts <= e.ts - interval '1 hour'$$,
+                  $$d.ts <= e.ts - interval '1 day'$$, $$d.ts + interval '1 day' <= e.ts$$, 'd.ts < e.horizon::date',
+                  $$d.ts < e.ts::date + 2 - interval '1 day'$$, $$d.ts < e.ts::date - 2 + interval '1 day'$$]) AS condition,
+     analyze_sql($$SELECT d.amount FROM (SELECT *, ts + interval '1 day' AS horizon FROM events) AS e
+                   LAST JOIN daily AS d ORDER BY d.ts ON d.item = e.item AND $$ || condition);
+SELECT name, looks_ahead FROM analyze_sql($$
+    SELECT sum(amount) OVER (UNION daily PARTITION BY item ORDER BY ts ROWS_RANGE 7d PRECEDING) AS with_today,
+           sum(amount) OVER (UNION daily PARTITION BY item ORDER BY ts ROWS_RANGE BETWEEN 7d PRECEDING AND 1d PRECEDING) AS before,
+           sum(amount) OVER (PARTITION BY item ORDER BY ts ROWS_RANGE 7d PRECEDING) AS no_source,
+           sum(amount) OVER (PARTITION BY item ORDER BY timestamp_trunc(ts, DAY)) AS by_day
+    FROM (SELECT item, ts, amount FROM events)$$);
 -- A frame of FeatureWindow's is checked before default arguments are filled in.
 SELECT * FROM analyze_sql($$
     SELECT time_between_previous_match(ts, item = 1) OVER (ORDER BY ts ROWS 2 PRECEDING EXCLUDE CURRENT_TIME) FROM events$$);
@@ -191,6 +205,12 @@ DEPLOY bad SELECT item FROM events UNION ALL SELECT item FROM items;
 DEPLOY bad SELECT tag FROM events JOIN items USING (item);
 DEPLOY bad SELECT price FROM events LEFT JOIN prices USING (item);
 DEPLOY bad SELECT 1;
+
+-- So is a window whose ties have lost their stored order, unless that cannot matter.
+CREATE VIEW counted AS SELECT *, count(*) OVER (PARTITION BY item ORDER BY ts) AS n FROM events;
+DEPLOY bad SELECT lag(n) OVER (PARTITION BY uid ORDER BY ts) FROM counted;
+DEPLOY bad SELECT sum(n) OVER (UNION counted PARTITION BY uid ORDER BY ts ROWS 1 PRECEDING) FROM (SELECT *, 0 AS n FROM events);
+DEPLOY untied SELECT lag(n) OVER (PARTITION BY uid ORDER BY ts, item), sum(n) OVER (PARTITION BY uid ORDER BY ts) FROM counted;
 
 -- A view with no features of its own counts as a table. Keys may be fields of rows, and a table may be tracked.
 CREATE VIEW hats AS SELECT uid, ts, total FROM events WHERE item = 1;

@@ -12,6 +12,10 @@
 #include "dialect/own_parts.h"
 #include "pg/names.h"
 
+extern "C" {
+#include <parser/parsetree.h>
+}
+
 namespace feature_ext::dialect {
 namespace {
 
@@ -268,6 +272,17 @@ const Registered<TreeRule> meaning({.node = T_SelectStmt, .apply = lower});
 bool has_window_union(const Query *query) {
     return std::ranges::any_of(each<RangeTblEntry>(query->rtable), [](const RangeTblEntry *table) {
         return list_member(table->eref->colnames, makeString(pstrdup(source_column)));
+    });
+}
+
+bool is_source_key(const Query *query, const Node *key) {
+    return !any_node(key, [query](Node *part) {
+        if (!IsA(part, Var))
+            return IsA(part, SubLink) || IsA(part, Aggref);
+        const Var *column = castNode(Var, part);
+        return column->varlevelsup > 0 || column->varattno <= 0 ||
+               strcmp(get_rte_attribute_name(rt_fetch(column->varno, query->rtable), column->varattno),
+                      source_column) != 0;
     });
 }
 

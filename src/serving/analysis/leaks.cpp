@@ -2,7 +2,9 @@
 
 #include "serving/analysis/expansion.h"
 #include "serving/analysis/reach.h"
+#include "serving/analysis/shift.h"
 #include "serving/analysis/sides.h"
+#include "serving/analysis/ties.h"
 #include "serving/analysis/timing.h"
 
 extern "C" {
@@ -52,26 +54,14 @@ bool summarises(const Query *subquery) {
     return found;
 }
 
-// Whether a window further down groups by other keys, and so hands on rows that tie in no fixed order.
-bool has_shuffled_ties(const Query *query, const Reach &reach) {
-    if (list_length(window::sorting_clauses(reach.window)) > reach.time_key + 1)
+// Whether a source of WINDOW UNION dates its rows further back than the frame ends.
+bool reads_backdated_source(const Query *query, const Reach &reach) {
+    // Only a window that has sources of its own orders by them.
+    if (!reach.marked || list_length(reach.window->orderClause) <= reach.time_key + 1)
         return false;
-    List *keys = get_sortgrouplist_exprs(reach.window->partitionClause, query->targetList);
-    for (int item = first_item(query); item != 0 && entry_of(query, item)->rtekind == RTE_SUBQUERY;
-         item = first_item(query)) {
-        List *lowered = NIL;
-        for (const Node *key : each<Node>(keys))
-            lowered = lappend(lowered, in_terms_of_item(query, item, key));
-        keys = lowered;
-        query = entry_of(query, item)->subquery;
-        for (const WindowFunc *call : each<WindowFunc>(window_calls(query))) {
-            if (list_difference(
-                    get_sortgrouplist_exprs(Reach(query, call).window->partitionClause, query->targetList),
-                    keys) != NIL)
-                return true;
-        }
-    }
-    return false;
+    const double gap = reach.marked->by_time ? static_cast<double>(reach.marked->end.amount) / 1000 : 0;
+    const Shift shift = shift_of(query, reach.time);
+    return shift.earliest_of_any_branch + gap < shift.earliest;
 }
 
 class Finder {
@@ -125,7 +115,7 @@ private:
     void add_side(const Side &side, Scope &scope) const {
         Findings &findings = scope.items[side.item - 1];
         const Oid table = relation_of(entry_of(scope.query, side.item));
-        Leak leak = in_timing(side, OidIsValid(table) ? lappend_oid(NIL, table) : NIL);
+        Leak leak = in_timing(scope.query, side, OidIsValid(table) ? lappend_oid(NIL, table) : NIL);
         leak.add(findings.rows);
         leak.add(in_expression(side.condition(), scope));
         leak.is_rounded_time = false;
@@ -134,13 +124,13 @@ private:
             scope.rows.add(leak);
     }
 
-    Leak in_timing(const Side &side, const List *tables) const {
+    Leak in_timing(const Query *query, const Side &side, const List *tables) const {
         if (side.subquery != nullptr)
             tables = relations_read(side.subquery);
         if (tables == NIL)
             return {};
         const char *name = get_rel_name(linitial_oid(tables));
-        const Timing timing = clock_.timing_of(side);
+        const Timing timing = clock_.timing_of(query, side);
         if (timing == Timing::not_later)
             return {};
         if (timing == Timing::later)
@@ -193,7 +183,7 @@ private:
 
     Leak in_subquery(Query *subquery, const Scope &scope) const {
         const Findings findings = in_query(subquery, &scope);
-        Leak leak = in_timing(side_of_subquery(subquery), NIL);
+        Leak leak = in_timing(scope.query, side_of_subquery(subquery), NIL);
         leak.add(findings.rows);
         for (const Leak &column : findings.columns)
             leak.add(column);
@@ -223,8 +213,12 @@ private:
         if (reach.reads_later_ties && in_expression(reach.time, scope).is_rounded_time)
             return {psprintf("calls %s on later rows of the same rounded time", function)};
 
+        if (reads_backdated_source(scope.query, reach))
+            return {psprintf("calls %s on a source whose times are rounded or moved back", function)};
+
         Leak leak;
-        if (reach.reads_later_ties || has_shuffled_ties(scope.query, reach))
+        leak.has_shuffled_ties = has_shuffled_ties(scope.query, reach);
+        if (reach.reads_later_ties || leak.has_shuffled_ties)
             leak.add(caution("has a frame that sees later rows with the same timestamp"));
         if (clock_.is_doubtful(scope.query, reach))
             leak.add(caution("orders rows by something that may not be their time"));
@@ -242,6 +236,7 @@ void Leak::add(const Leak &other) {
     if (other.cautions != NIL)
         cautions = list_union(cautions, other.cautions);
     is_rounded_time = is_rounded_time || other.is_rounded_time;
+    has_shuffled_ties = has_shuffled_ties || other.has_shuffled_ties;
 }
 
 Vector<Leak> find_leaks(Query *query) {

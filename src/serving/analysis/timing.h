@@ -22,7 +22,7 @@ public:
     // Whether the window's order has a rival for being the time.
     bool is_doubtful(const Query *query, const Reach &reach) const;
 
-    Timing timing_of(const Side &side) const;
+    Timing timing_of(const Query *query, const Side &side) const;
 
 private:
     bool may_be_time(Oid type) const;
@@ -31,8 +31,5 @@ private:
     bool has_time_column_ = false;
     bool orders_by_time_ = false;
 };
-
-// Whether the node is a call such as date_trunc.
-bool rounds_time(const Node *node);
 
 } // namespace feature_ext::serving

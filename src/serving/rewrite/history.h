@@ -32,6 +32,10 @@ struct Need {
     Vector<Limit> limits; // a row must be within one of them
 };
 
+inline bool needs_stored_order(std::span<const Need> needs) {
+    return std::ranges::any_of(needs, &Need::needs_stored_order);
+}
+
 struct Feed {
     RangeTblEntry *entry;
     Vector<Need> needs; // a row must meet one of them

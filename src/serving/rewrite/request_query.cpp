@@ -135,6 +135,18 @@ private:
     Vector<Node *> numbers_; // by level
 };
 
+// Unlike a lateral join, it may hand on its left rows in any order.
+bool has_plain_join(const Query *query) {
+    return std::ranges::any_of(sides_in_from(query),
+                               [&](const Side &side) { return !entry_of(query, side.item)->lateral; });
+}
+
+bool has_plain_join_within(const Query *query) {
+    bool found = false;
+    for_each_query(as_node(query), [&](const Query *part) { found = found || has_plain_join(part); });
+    return found;
+}
+
 Vector<Spine> spines_of(Query *query) {
     Vector<Spine> spines{Spine(query)};
     for (const Twin &twin : find_twins(spines.front()))
@@ -180,6 +192,8 @@ bool rewrite_for_batch(Query *query, bool is_instant, QueryEnvironment *environm
     for (const Feed &source : rewriting.history().sources()) {
         if (source.needs.empty())
             source.entry->subquery = restricted(source.entry->subquery, {}, NIL);
+        else if (needs_stored_order(source.needs) && has_plain_join_within(source.entry->subquery))
+            sort_as_stored(source.entry->subquery = select_all_from(source.entry->subquery));
     }
     Query *requests = batch_of_requests(environment);
     const auto columns = static_cast<AttrNumber>(list_length(entry_of(requests, 1)->coltypes));
@@ -194,11 +208,7 @@ bool rewrite_for_batch(Query *query, bool is_instant, QueryEnvironment *environm
 bool joins_before_windows(Query *query) {
     return std::ranges::any_of(spines_of(query), [](const Spine &spine) {
         const auto levels = spine.levels().subspan(spine.window_level().value_or(spine.last_level() + 1));
-        return std::ranges::any_of(levels, [](const Level &level) {
-            return std::ranges::any_of(sides_in_from(level.query), [&](const Side &side) {
-                return !entry_of(level.query, side.item)->lateral;
-            });
-        });
+        return std::ranges::any_of(levels, has_plain_join, &Level::query);
     });
 }
 

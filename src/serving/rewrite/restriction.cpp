@@ -146,12 +146,14 @@ Query *restricted(Query *rows, std::span<const Need> needs, const List *null_key
         alternatives = lappend(alternatives, Restriction(query, need, null_keys).condition());
     add_condition(query, as_node(makeBoolExpr(OR_EXPR, alternatives, -1)));
 
-    if (std::ranges::none_of(needs, &Need::needs_stored_order))
-        return query;
-    // Rows that tie must come as a scan of the whole table gives them, whatever the index.
+    if (needs_stored_order(needs))
+        sort_as_stored(query);
+    return query;
+}
+
+void sort_as_stored(Query *query) {
     for (Node *position : each<Node>(join::add_ctids(query)))
         query->sortClause = lappend(query->sortClause, sort_key(query, position, SORTBY_ASC));
-    return query;
 }
 
 } // namespace feature_ext::serving

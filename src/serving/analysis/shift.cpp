@@ -1,0 +1,148 @@
+#include "serving/analysis/shift.h"
+
+#include "serving/analysis/reach.h"
+
+extern "C" {
+#include <catalog/namespace.h>
+#include <catalog/pg_namespace.h>
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
+#include <utils/timestamp.h>
+}
+
+namespace feature_ext::serving {
+namespace {
+
+constexpr double day = SECS_PER_DAY;
+constexpr double month = DAYS_PER_MONTH * day;
+constexpr double year = MONTHS_PER_YEAR * month;
+
+const Const *constant_of(const Node *expression, Oid type) {
+    const auto *constant = reinterpret_cast<const Const *>(folded(expression));
+    return IsA(constant, Const) && constant->consttype == type && !constant->constisnull ? constant : nullptr;
+}
+
+// An amount that is no constant is taken to be positive.
+double size_of(const Node *amount, const Node *time) {
+    if (const std::optional<int64> number = integer_value(amount))
+        return static_cast<double>(*number) * (exprType(time) == DATEOID ? day : 1);
+    const Const *constant = constant_of(amount, INTERVALOID);
+    if (constant == nullptr)
+        return 1;
+    const Interval *interval = DatumGetIntervalP(constant->constvalue);
+    return interval->month * month + interval->day * day +
+           static_cast<double>(interval->time) / USECS_PER_SEC;
+}
+
+double size_of_unit(const Node *unit) {
+    static constexpr auto units = std::to_array<std::pair<const char *, double>>({{"micro", 1e-6},
+                                                                                  {"millis", 1e-3},
+                                                                                  {"sec", 1},
+                                                                                  {"min", SECS_PER_MINUTE},
+                                                                                  {"hour", SECS_PER_HOUR},
+                                                                                  {"day", day},
+                                                                                  {"week", 7 * day},
+                                                                                  {"mon", month},
+                                                                                  {"quarter", 3 * month}});
+    const Const *constant = constant_of(unit, TEXTOID);
+    const char *name = constant != nullptr ? TextDatumGetCString(constant->constvalue) : "";
+    const auto *found = std::ranges::find_if(units, [name](const auto &known) {
+        return pg_strncasecmp(name, known.first, strlen(known.first)) == 0;
+    });
+    return found != units.end() ? found->second : year;
+}
+
+struct Call {
+    explicit Call(const Node *node) {
+        if (IsA(node, OpExpr)) {
+            const auto *operation = reinterpret_cast<const OpExpr *>(node);
+            name = get_opname(operation->opno);
+            arguments = operation->args;
+        } else if (IsA(node, FuncExpr)) {
+            const auto *function = reinterpret_cast<const FuncExpr *>(node);
+            const Oid schema = get_func_namespace(function->funcid);
+            if (schema == PG_CATALOG_NAMESPACE || schema == get_namespace_oid("feature_ext", true))
+                name = get_func_name(function->funcid);
+            arguments = function->args;
+        }
+    }
+
+    Node *operator[](int at) const { return nth<Node>(arguments, at); }
+
+    std::string_view name; // empty for a function of the user's
+    List *arguments = NIL;
+};
+
+struct Rounding {
+    Node *time;
+    double step;
+};
+
+std::optional<Rounding> as_rounding(const Call &call) {
+    if (call.name == "date_trunc" && list_length(call.arguments) > 1)
+        return Rounding{call[1], size_of_unit(call[0])};
+    if (call.name == "date_bin")
+        return Rounding{call[1], size_of(call[0], call[1])};
+    if (call.name == "truncate_time" || call.name == "truncate_in_zone")
+        return Rounding{call[0], size_of_unit(call[1])};
+    if ((call.name == "date" || call.name == "utc_date") && exprType(call[0]) != DATEOID &&
+        exprType(call[0]) != TEXTOID)
+        return Rounding{call[0], day};
+    return std::nullopt;
+}
+
+Shift shift_of_column(const Query *query, const Var *column) {
+    if (column->varlevelsup > 0 || column->varattno <= 0)
+        return {};
+    const RangeTblEntry *entry = entry_of(query, column->varno);
+    if (const List *aliases = column_aliases(entry))
+        return shift_of(query, nth<Node>(aliases, column->varattno - 1));
+    if (entry->rtekind != RTE_SUBQUERY)
+        return {};
+    Shift shift = shift_of(entry->subquery, output_of(entry->subquery, column->varattno));
+    for (const RangeTblEntry *branch :
+         each<RangeTblEntry>(query->setOperations != nullptr ? query->rtable : NIL)) {
+        if (branch == entry || branch->rtekind != RTE_SUBQUERY)
+            continue;
+        const Shift other = shift_of(branch->subquery, output_of(branch->subquery, column->varattno));
+        shift.earliest_of_any_branch = std::min(shift.earliest_of_any_branch, other.earliest_of_any_branch);
+    }
+    return shift;
+}
+
+} // namespace
+
+Shift shift_of(const Query *query, Node *time) {
+    check_stack_depth();
+    time = strip_implicit_coercions(time);
+    if (IsA(time, Var))
+        return shift_of_column(query, castNode(Var, time));
+    const Call call(time);
+    if (const std::optional<Rounding> rounding = as_rounding(call)) {
+        const Shift shift = shift_of(query, rounding->time);
+        // Rounding twice to one step changes nothing more.
+        const double loss = std::max(rounding->step - shift.step, 0.0);
+        return {shift.earliest - loss, shift.latest, shift.earliest_of_any_branch - loss, shift.step + loss};
+    }
+    if (list_length(call.arguments) == 1 && (call.name == "utc" || call.name.starts_with("timestamp")))
+        return shift_of(query, call[0]);
+    if (list_length(call.arguments) != 2)
+        return {};
+    if (call.name == "timezone")
+        return shift_of(query, call[1]);
+
+    const bool adds = call.name == "+" || call.name.ends_with("_add");
+    if (!adds && call.name != "-" && !call.name.ends_with("_sub") && !call.name.ends_with("_subtract"))
+        return {};
+    const int at = call.name == "+" && IsA(folded(call[0]), Const) ? 1 : 0;
+    const double amount = (adds ? 1 : -1) * size_of(call[1 - at], call[at]);
+    const Shift shift = shift_of(query, call[at]);
+    return {shift.earliest + amount, shift.latest + amount, shift.earliest_of_any_branch + amount,
+            shift.step};
+}
+
+bool rounds_time(const Node *node) {
+    return IsA(node, FuncExpr) && as_rounding(Call(node)).has_value();
+}
+
+} // namespace feature_ext::serving

@@ -1,0 +1,22 @@
+// How far a computed time may lie from the stored time that it is made of.
+#pragma once
+
+#include "serving/trees.h"
+
+namespace feature_ext::serving {
+
+// In seconds, or in an integer's own unit. Of a set operation the first branch counts.
+struct Shift {
+    double earliest = 0;
+    double latest = 0;
+    double earliest_of_any_branch = 0;
+    double step = 0; // to which it is rounded down
+};
+
+// Follows the expression's columns into the query's subqueries.
+Shift shift_of(const Query *query, Node *time);
+
+// Whether the node is a call such as date_trunc.
+bool rounds_time(const Node *node);
+
+} // namespace feature_ext::serving
