@@ -118,7 +118,7 @@ Node *in_terms_of_item(const Query *query, int item, const void *expression) {
             if (List *aliases = column_aliases(entry_of(query, column->varno)))
                 value = in_terms_of_item(query, item, list_nth(aliases, column->varattno - 1));
             else if (column->varno == item && entry->rtekind == RTE_SUBQUERY)
-                value = coerced(copy_node(output_of(entry->subquery, column->varattno)), column->vartype);
+                value = in_place_of(column, copy_node(output_of(entry->subquery, column->varattno)));
             else if (column->varno == item)
                 value = copy_node(part);
         } else if (!IsA(part, Var) && !IsA(part, WindowFunc) && !IsA(part, Aggref) && !IsA(part, SubLink)) {
@@ -158,6 +158,14 @@ Node *coerced(Node *value, Oid type) {
         exprSetCollation(result,
                          OidIsValid(exprCollation(value)) ? exprCollation(value) : get_typcollation(type));
     return result;
+}
+
+Node *in_place_of(const Var *column, Node *value) {
+    value = coerced(value, column->vartype);
+    if (exprCollation(value) == column->varcollid)
+        return value;
+    return applyRelabelType(value, column->vartype, exprTypmod(value), column->varcollid,
+                            COERCE_IMPLICIT_CAST, -1, false);
 }
 
 Node *bigint_constant(int64 value) {

@@ -55,6 +55,8 @@ List *conjuncts(const void *condition);
 Node *folded(const void *expression);
 bool is_true_constant(const Node *expression);
 Node *coerced(Node *value, Oid type);
+// The value with the column's type and collation, which a UNION may have changed.
+Node *in_place_of(const Var *column, Node *value);
 Node *bigint_constant(int64 value);
 Node *builtin_operation(const char *name, Node *left, Node *right);
 // GREATEST or LEAST, which pass over NULLs.

@@ -181,6 +181,17 @@ DEPLOY orders WITH a AS (SELECT id, count(*) OVER (PARTITION BY uid ORDER BY ts)
     SELECT * FROM a LEFT JOIN b USING (id);
 SELECT request('orders', '[{"id": 3, "uid": "ann", "ts": "2024-05-03"}, {"uid": "ann", "ts": "2024-05-03"}]');
 
+-- The key of a source may have another type of text, or another collation.
+CREATE TABLE short_keys (uid varchar(9), ts timestamp, INDEX(KEY=uid, TS=ts));
+CREATE TABLE plain_keys (uid text COLLATE "C", ts timestamp);
+INSERT INTO short_keys VALUES ('ann', '2024-05-01');
+INSERT INTO plain_keys VALUES ('ann', '2024-05-01'), ('bob', '2024-05-01');
+SET client_min_messages = warning;
+DEPLOY wider SELECT count(*) OVER (UNION short_keys PARTITION BY uid ORDER BY ts ROWS 9 PRECEDING) FROM (SELECT uid, ts FROM orders);
+DEPLOY narrower SELECT count(*) OVER (UNION plain_keys PARTITION BY uid ORDER BY ts ROWS 9 PRECEDING) FROM short_keys;
+RESET client_min_messages;
+SELECT request(service, '{"uid": "ann", "ts": "2024-05-03"}') FROM unnest('{wider, narrower}'::text[]) AS service;
+
 -- Services follow renames and changes, and block drops.
 ALTER TABLE events RENAME amount TO total;
 ALTER VIEW spending RENAME TO expenses;

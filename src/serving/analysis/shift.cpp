@@ -79,7 +79,9 @@ struct Rounding {
 };
 
 std::optional<Rounding> as_rounding(const Call &call) {
-    if (call.name == "date_trunc" && list_length(call.arguments) > 1)
+    if (call.arguments == NIL)
+        return std::nullopt;
+    if (call.name == "date_trunc")
         return Rounding{call[1], size_of_unit(call[0])};
     if (call.name == "date_bin")
         return Rounding{call[1], size_of(call[0], call[1])};

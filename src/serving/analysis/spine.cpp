@@ -152,9 +152,9 @@ Node *in_branch(const Level &level, int item, const void *expression) {
         if (!IsA(part, Var))
             return nullptr;
         TargetEntry *column = get_tle_by_resno(branch->targetList, castNode(Var, part)->varattno);
-        return coerced(IsA(column->expr, Const) ? as_node(column->expr)
-                                                : as_node(makeVarFromTargetEntry(1, column)),
-                       castNode(Var, part)->vartype);
+        return in_place_of(castNode(Var, part), IsA(column->expr, Const)
+                                                    ? as_node(column->expr)
+                                                    : as_node(makeVarFromTargetEntry(1, column)));
     }));
 }
 
