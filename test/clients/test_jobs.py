@@ -139,9 +139,11 @@ def test_a_job_is_seen_by_its_owner_and_members_only(admin, login):
 def test_only_the_functions_write_the_tables(login, options):
     user = login(options)
     for relation in ["stored_jobs", "stored_schedules", "queries", "schedules"]:
-        for sql in ["INSERT INTO {} (owner) VALUES ('postgres')", "UPDATE {} SET owner = 'postgres'",
+        # That view computes its owner, so PostgreSQL refuses to write it before any check of rights.
+        column = "kind" if relation == "schedules" else "owner"
+        for sql in ["INSERT INTO {} ({}) VALUES ('postgres')", "UPDATE {} SET {} = 'postgres'",
                     "DELETE FROM {}"]:
-            assert user.refusal(sql.format(f"feature_ext.{relation}")) == "42501"
+            assert user.refusal(sql.format(f"feature_ext.{relation}", column)) == "42501"
 
 
 def test_the_search_path_does_not_reach_our_own_sql(admin, login):
