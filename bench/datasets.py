@@ -11,8 +11,9 @@ from workloads import WORKLOADS
 
 # One late event for each of a hundredth of the users, who are others in each run.
 CHANGE = """
-    INSERT INTO refreshed.events (user_id, occurred_at, action)
-    SELECT user_id, timestamp '2024-04-01' + %(run)s * interval '1 second', 'email_opened'
+    INSERT INTO refreshed.events
+    SELECT user_id, timestamp '2024-04-01' + %(run)s * interval '1 second', 'email_opened',
+           'sku-1000', 'audio', 9.99
     FROM refreshed.users WHERE number %% 100 = %(run)s %% 100"""
 # The others' rows are drawn at random.
 CHECKSUM = "SELECT count(*), sum(open_count + open_minutes) FILTER (WHERE joined) FROM refreshed.training"

@@ -1,7 +1,5 @@
 #include "datasets/history.h"
 
-#include "pg/worker.h"
-
 extern "C" {
 #include <access/transam.h>
 #include <access/xact.h>
@@ -66,15 +64,17 @@ Import begin_import(int64 dataset, Cause cause) {
     return {dataset, DatumGetInt64(id), cause, GetCurrentTimestamp()};
 }
 
-void announce(const Import &import) {
+void announce(Import &import) {
     Worker recorder{"feature_ext_record_import", "feature_ext recorder", MyDatabaseId, InvalidOid};
     recorder.with_argument(
         Announcement{import.dataset, import.id, import.cause, import.start, GetTopFullTransactionId()});
-    if (BackgroundWorkerHandle *handle = try_start_worker(recorder))
-        wait_for_worker(handle, wait_for_recorder_milliseconds);
+    import.recorder = try_start_worker(recorder);
 }
 
 void record(const Import &import) {
+    // Or it would wait for this transaction.
+    if (import.recorder != nullptr)
+        wait_for_worker(import.recorder, wait_for_recorder_milliseconds);
     const ErrorData *error = import.error;
     const auto on_success = [&](std::optional<int64> value) {
         return bigint(error == nullptr ? value : std::nullopt);

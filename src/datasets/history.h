@@ -2,6 +2,7 @@
 #pragma once
 
 #include "datasets/table.h"
+#include "pg/worker.h"
 
 namespace feature_ext::datasets {
 
@@ -21,6 +22,7 @@ struct Import {
     std::optional<int64> changed_entities = std::nullopt; // if it is incremental
     Contents contents{};
     const ErrorData *error = nullptr;
+    BackgroundWorkerHandle *recorder = nullptr;
 
     const char *status() const { return error == nullptr ? "succeeded" : "failed"; }
     NullableDatum row_count() const {
@@ -31,9 +33,9 @@ struct Import {
 // The caller must have its turn.
 Import begin_import(int64 dataset, Cause cause);
 
-// Has another process record that the import has begun. Should this transaction never commit, the import then
-// counts as failed. Does nothing if no worker process is free.
-void announce(const Import &import);
+// Has another process record meanwhile that the import has begun. Should this transaction never commit, the
+// import then counts as failed. Does nothing if no worker process is free.
+void announce(Import &import);
 
 void record(const Import &import);
 

@@ -236,6 +236,7 @@ def test_without_preloading_a_crashed_import_keeps_the_rows_and_is_recorded():
             importing = pool.submit(refresh, other)
             try:
                 session.wait_at_gate(1)
+                wait_until(lambda: session.rows("SELECT FROM stored_imports WHERE finished_at IS NULL"))
                 # The deletion reaches the disk.
                 session.rows("CHECKPOINT")
             finally:

@@ -103,6 +103,7 @@ UNSAFE = {
                             UNION SELECT events.ad::smallint FROM r JOIN events USING (uid))
        TABLE r""": "recursive",
     "SELECT o.uid, e.id FROM orders AS o LAST JOIN events AS e ORDER BY e.ts ON e.amount = o.amount": ACROSS,
+    "SELECT o.uid, e.id FROM orders AS o LAST JOIN large AS e ORDER BY e.id ON e.uid = o.uid": ACROSS,
     UNION.format("1 AS uid"): "can be traced",
     TIMELINE.format("ROWS SINCE DAILY", "EMIT DAILY"): "EMIT has no UNTIL",
     TIMELINE.format("", "EMIT AT END"): "EMIT has no UNTIL",

@@ -27,10 +27,10 @@ namespace {
 constexpr int64 most_entities = 1'000'000;
 constexpr size_t most_entity_bytes = 64 << 20;
 
-// Past this share of the rows, finding and sorting them costs more than skipping the others saves. A few rows
-// cost nothing either way.
-constexpr double break_even_share = 0.5;
-constexpr double few_rows = 100;
+// What it costs to find, sort and compute a changed entity's row, where a row of a full import costs 1.
+constexpr double cost_of_changed_row = 3;
+// In the same unit. It keeps a small table from being refreshed in full for no gain.
+constexpr double negligible_cost = 300;
 constexpr double sampled_pages = 32;
 
 constexpr const char *own_query_text = "changed entities";
@@ -81,7 +81,7 @@ double pages_of(Oid table) {
 }
 
 // By a sample, because a key that is an expression, or a table that is new, has no statistics.
-bool have_most_rows(const Entities &entities, const Vector<Tie> &ties) {
+bool is_full_import_cheaper(const Entities &entities, const Vector<Tie> &ties) {
     double all_rows = 0;
     double their_rows = 0;
     for (const Tie &tie : ties) {
@@ -96,7 +96,7 @@ bool have_most_rows(const Entities &entities, const Vector<Tie> &ties) {
         });
         run_query(sample, sql, &receiver);
     }
-    return their_rows > few_rows && their_rows > break_even_share * all_rows;
+    return cost_of_changed_row * their_rows > all_rows + negligible_cost;
 }
 
 } // namespace
@@ -178,7 +178,7 @@ std::optional<Entities> Changes::entities_worth_recomputing(const Separation &se
             entities.add({row->tts_values[0], row->tts_isnull[0]});
     });
     run_query(distinct, own_query_text, &receiver);
-    if (are_too_many() || have_most_rows(entities, ties))
+    if (are_too_many() || is_full_import_cheaper(entities, ties))
         return std::nullopt;
     return entities;
 }
