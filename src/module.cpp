@@ -4,6 +4,7 @@
 #include "functions/aggregates/empty_collections.h"
 #include "jobs/hooks.h"
 #include "join/hooks.h"
+#include "journeys/hooks.h"
 #include "pg/postgres.h"
 #include "relay/relay.h"
 #include "relay/user_text.h"
@@ -20,6 +21,7 @@ PG_MODULE_MAGIC;
 PGDLLEXPORT void _PG_init() {
     feature_ext::window::install_hooks();
     feature_ext::join::install_hooks();
+    feature_ext::journeys::install_hooks();
     feature_ext::aggregates::install_hooks();
     // Before the dialect, whose hook must have unwrapped a COPY by the time this one sees it.
     feature_ext::snapshots::install_hooks();

@@ -179,7 +179,25 @@ SELECT * FROM freeform_table('v', search => '{shoe}') AS t (day date, visits int
 SELECT * FROM freeform_table('v', search => ARRAY[$$('a' OR 'b$$]) AS t (day date, visits int, visitors int);
 SELECT * FROM freeform_table('v', search => ARRAY[repeat('(', 100)]) AS t (day date, visits int, visitors int);
 SELECT * FROM funnel('v', '{}');
+SELECT * FROM funnel('v', ARRAY[nested(0), filter_con('visits', rules => ARRAY[nested(0)])]);
 SELECT * FROM retention('v', nested(0), nested(0), 'decade');
+
+-- Events that tie keep their stored order, even if an index has another.
+CREATE TABLE tied AS SELECT 'p' AS person, date '2024-01-01' AS day, n, 0.1::float8 + 0.2 AS f, interval '1 day' AS i
+FROM generate_series(1, 4) AS n;
+CREATE INDEX ON tied (person, day, n DESC);
+SELECT create_connection('tc'), add_event_dataset('tc', 'tied', 'person', 'day'), create_dataview('tv', 'tc'),
+       add_dimension('tv', 'n'), add_dimension('tv', 'f'), add_dimension('tv', 'i');
+SET enable_seqscan = off;
+SELECT event_number, n FROM tv WHERE person_id = 'p' ORDER BY 1;
+SELECT * FROM filter_events('tv', filter_rule('n', verb => 'eq', object => 1));
+RESET enable_seqscan;
+
+-- Values and operands do not depend on how the session prints them.
+SET extra_float_digits = 0;
+SET intervalstyle = iso_8601;
+SELECT * FROM freeform_table('tv', NULL, '{f,i}', '{events}',
+    segmentId => filter_rule('f', verb => 'eq', object => 0.1::float8 + 0.2)) AS t (f text, i text, events int);
 
 SET client_min_messages = warning;
 DROP SCHEMA reports CASCADE;

@@ -36,6 +36,12 @@ GRANT SELECT (person, ts, region) ON log TO regress_journey_analyst;
 SET ROLE regress_journey_analyst;
 EXECUTE by_region;
 SELECT * FROM freeform_table('v', NULL, '{}', '{secret}') AS t (secret int);
+SET ROLE regress_journey_owner;
+GRANT SELECT ON regions TO regress_journey_analyst;
+SET ROLE regress_journey_analyst;
+SELECT * FROM freeform_table('v', NULL, '{manager}', '{events}') AS t (manager text, events int);
+SET ROLE regress_journey_owner;
+REVOKE SELECT ON regions FROM regress_journey_analyst;
 
 -- Rows that a policy hides are not there, even for sessions and numbering.
 SET ROLE regress_journey_owner;

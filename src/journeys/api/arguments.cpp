@@ -9,6 +9,7 @@ extern "C" {
 #include <parser/parse_coerce.h>
 #include <utils/array.h>
 #include <utils/builtins.h>
+#include <utils/float.h>
 #include <utils/fmgroids.h>
 #include <utils/json.h>
 #include <utils/lsyscache.h>
@@ -60,7 +61,7 @@ Json to_json(NullableDatum given, Oid type) {
         return JsonEncodeDateTime(nullptr, given.value, type, type == TIMESTAMPTZOID ? &utc : nullptr);
     }
     default:
-        text = printed(given.value, type);
+        with_value(extra_float_digits, 1, [&] { text = printed(given.value, type); });
         // JSON has no NaN or infinities.
         if (TypeCategory(type) == TYPCATEGORY_NUMERIC &&
             IsValidJsonNumber(text, static_cast<int>(strlen(text))))

@@ -2,9 +2,11 @@
 
 #include "journeys/errors.h"
 #include "pg/expressions.h"
+#include "pg/scoped_value.h"
 
 extern "C" {
 #include <utils/builtins.h>
+#include <utils/float.h>
 #include <utils/json.h>
 #include <utils/lsyscache.h>
 }
@@ -135,7 +137,10 @@ ValueId Field::value_of(Datum value, const ValueType &type) {
         getTypeOutputInfo(type.oid, &function, &is_varlena);
         fmgr_info_cxt(function, &output_, all_.memory_);
     }
-    char *printed = OutputFunctionCall(&output_, value);
+    char *printed = nullptr;
+    with_value(extra_float_digits, 1, [&] {
+        with_value(IntervalStyle, INTSTYLE_POSTGRES, [&] { printed = OutputFunctionCall(&output_, value); });
+    });
     const ValueId id = all_.values_.add(printed);
     pfree(printed);
     return id;

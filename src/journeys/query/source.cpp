@@ -10,6 +10,7 @@ extern "C" {
 #include <datatype/timestamp.h>
 #include <nodes/makefuncs.h>
 #include <parser/parse_coerce.h>
+#include <utils/acl.h>
 #include <utils/builtins.h>
 #include <utils/lsyscache.h>
 #include <utils/ruleutils.h>
@@ -107,7 +108,8 @@ const char *join_condition(const LookupDataset &lookup, const char *alias, Expre
 
 } // namespace
 
-Source::Source(const Connection &connection, bool person_is_text) : connection_(connection) {
+Source::Source(const Connection &connection, bool is_for_view)
+    : connection_(connection), is_for_view_(is_for_view) {
     for (const EventDataset &dataset : connection.datasets) {
         for (const SourceTable::Column &column : dataset.columns)
             add_once(names_, column.name);
@@ -119,7 +121,7 @@ Source::Source(const Connection &connection, bool person_is_text) : connection_(
     const bool is_plain =
         is_integer(person_type) || person_type == UUIDOID ||
         (is_text(person_type) && get_collation_isdeterministic(collation_of(*only, only->person)));
-    person_is_text_ = person_is_text || !is_plain;
+    person_is_text_ = is_for_view || !is_plain;
     time_is_stored_ = only != nullptr && only->type_of(only->time) == TIMESTAMPOID;
 }
 
@@ -181,7 +183,10 @@ const char *Source::select_from(const EventDataset &dataset) const {
     }
     if (!joined_.empty()) {
         const bool is_stored = strchr("rmp", get_rel_relkind(dataset.relation)) != nullptr;
-        columns.add(is_stored ? "d.ctid AS stored_at" : "NULL::tid AS stored_at");
+        // Rights on single columns do not cover ctid.
+        const bool may_read =
+            is_for_view_ || pg_class_aclcheck(dataset.relation, GetUserId(), ACL_SELECT) == ACLCHECK_OK;
+        columns.add(is_stored && may_read ? "d.ctid AS stored_at" : "NULL::tid AS stored_at");
     }
     for (size_t slot = 0; slot < used_.size(); ++slot)
         columns.add(psprintf("%s AS c%zu", value_in(dataset, used_[slot]), slot + 1));

@@ -16,12 +16,12 @@ struct Expression {
 
 class Source {
 public:
-    // The person and the time. Unless the person must be text, it may be of any type that tells people apart
-    // as its text would.
+    // The person and the time. In a report, the person may be of any type that tells people apart as its
+    // text would.
     static constexpr const char *person = "e.person";
     static constexpr const char *time = "e.time";
 
-    Source(const Connection &connection, bool person_is_text);
+    Source(const Connection &connection, bool is_for_view);
 
     const Connection &connection() const { return connection_; }
     // The names of the datasets' other columns, in order of first appearance.
@@ -46,6 +46,7 @@ private:
     const Connection &connection_;
     Vector<const char *> names_;
     Vector<const char *> tiebreaks_;
+    bool is_for_view_;
     bool person_is_text_;
     bool time_is_stored_; // as a timestamp with no zone
 

@@ -22,8 +22,14 @@ public:
         if (scope_ == Scope::event)
             fail_setting("the context of a funnel is \"visitors\" or \"visits\"");
         model.need(scope_);
-        for (const Json &step : task.items("steps"))
-            steps_.push_back(read_filter(step, model));
+        for (const Json &step : task.items("steps")) {
+            if (const Scope scope = steps_.emplace_back(read_filter(step, model))->scope;
+                scope != Scope::event)
+                fail_setting(
+                    psprintf("step %zu of the funnel is a \"%s\" container, but a step takes one event",
+                             steps_.size(), name_of(scope)),
+                    "Use a rule or a \"hits\" container. segmentId restricts the sessions or people.");
+        }
         if (steps_.empty())
             fail_setting("a funnel needs at least one step");
     }
