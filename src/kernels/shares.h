@@ -24,10 +24,31 @@ struct Conversion {
     double amount;
 };
 
+// The touches of one person, in order.
+class Touches {
+public:
+    explicit Touches(const ShareModel &model) : model_(model) {}
+
+    void clear();
+    void add(int64_t time);
+
+    const ShareModel &model() const { return model_; }
+    // What the earlier touch weighs, if the later one weighs 1.
+    long double decay(int64_t earlier, int64_t later) const;
+    // What they weigh together, if the last weighs 1.
+    long double weight_of(Span touches) const;
+
+private:
+    ShareModel model_;
+    Vector<int64_t> times_;
+    Vector<long double> weights_; // of a touch and all before it
+};
+
+// Its cost follows the number of conversions, and not of their touches.
 class Shares {
 public:
-    // `times` are those of the touches, ascending. There must be a conversion.
-    Shares(const ShareModel &model, std::span<const int64_t> times, std::span<const Conversion> conversions);
+    // There must be a conversion.
+    Shares(const Touches &touches, std::span<const Conversion> conversions);
 
     // What the conversions together give a touch that is in one of them.
     double credit(int64_t touch) const;
@@ -37,16 +58,18 @@ public:
     double total(Span conversions) const { return totals_[conversions.begin] - totals_[conversions.end]; }
 
 private:
-    long double share_by_position(const Conversion &conversion);
+    struct ByPosition {
+        long double first;
+        long double each_middle;
+        long double last;
+    };
+
+    ByPosition by_position(int64_t conversion) const;
     Span covering(int64_t touch, int64_t margin) const;
-    long double decay(int64_t earlier_touch, int64_t later_touch) const;
     long double from(int64_t conversion, int64_t touch) const;
 
-    ShareModel model_;
-    std::span<const int64_t> times_;
+    const Touches &touches_;
     std::span<const Conversion> conversions_;
-    int64_t first_touch_;
-    Vector<long double> outer_credits_; // for being a first or last touch, from first_touch_ on
     // Over a conversion and all later ones: the amounts, and the credits of a touch at the time of its last.
     Vector<long double> totals_;
     Vector<long double> credits_;

@@ -17,20 +17,28 @@ PAGES = ["a", "b", "c"]
 RANGES = [None, None, None, [date(2024, 1, 31), date(2024, 2, 28)]]
 
 
-def random_person(draw, person):
-    events, time, session, recent = [], datetime(2024, 1, 29, 23, 50), 1, []
-    for number in range(1, draw.randint(1, 9) + 1):
-        gap = timedelta(minutes=draw.choice(MINUTES_BETWEEN))
+def random_person(draw, person, length=None, gaps=MINUTES_BETWEEN):
+    events, time, session, recent, seen = [], datetime(2024, 1, 29, 23, 50), 1, [], []
+    for number in range(1, (length or draw.randint(1, 9)) + 1):
+        gap = timedelta(minutes=draw.choice(gaps))
         time += gap
         if number > 1 and gap > timedelta(minutes=30):
             session, recent = session + 1, []
         page = draw.choice([[], *([page] for page in PAGES * 2)])
         recent = page or recent
+        seen = seen + page
         tags = draw.choices(PAGES, k=draw.choice([0, 0, 1, 2, 3]))
-        events.append(Event(person, number, session, time, {"page": page, "recent": page, "tags": tags},
-                            {"page": page, "recent": recent, "tags": tags},
+        own = {"page": page, "recent": page, "ever": page, "lately": page, "tags": tags}
+        lately = sum((event.set["page"] for event in events if event.session == session), page)
+        events.append(Event(person, number, session, time, own,
+                            own | {"recent": recent, "ever": seen, "lately": lately},
                             draw.choice([None, None, 0, 5, 12])))
     return events
+
+
+def rows_of(people):
+    return [(event.person, event.number, event.time, "".join(event.set["page"]), event.set["tags"],
+             event.revenue) for events in people for event in events]
 
 
 @pytest.fixture(scope="module")
@@ -45,9 +53,7 @@ def query(module_database, people):
         cursor = connection.cursor()
         cursor.execute("""SET search_path = public, feature_ext;
             CREATE TABLE events (person text, n int, ts timestamp, page text, tags text[], revenue int)""")
-        rows = [(event.person, event.number, event.time, "".join(event.set["page"]),
-                 event.set["tags"], event.revenue)
-                for events in people for event in events]
+        rows = rows_of(people)
         random.Random(2).shuffle(rows)
         cursor.executemany("INSERT INTO events VALUES (%s, %s, %s, %s, %s, %s)", rows)
         cursor.execute("""
@@ -55,6 +61,8 @@ def query(module_database, people):
                    create_dataview('v', 'c'), add_dimension('v', 'page'),
                    add_dimension('v', 'tags', 'tags[]'),
                    add_dimension('v', 'recent', 'page', allocation => 'most_recent'),
+                   add_dimension('v', 'ever', 'page', allocation => 'all', expiration => 'person'),
+                   add_dimension('v', 'lately', 'page', allocation => 'all'),
                    add_metric('v', 'revenue')""")
 
         def run(statement, *parameters):
@@ -68,7 +76,8 @@ def in_range(events, days):
 
 
 def attribute(draw):
-    return {"func": "attr", "name": "variables/" + draw.choice(["page", "page", "recent", "tags"])}
+    dimension = draw.choice(["page", "page", "recent", "tags", "ever", "lately"])
+    return {"func": "attr", "name": "variables/" + dimension}
 
 
 def random_rule(draw):
@@ -185,7 +194,14 @@ def attributed(people, model, lookback, dimension, days):
 def test_attribution(query, people, lookback):
     models = ["first_touch", "last_touch", "linear", "participation", "u_shaped", "j_curve", "inverse_j",
               "custom", "time_decay"]
-    query("SELECT create_dataview(%s, 'c')", lookback)
+    # Long histories, whose lookbacks slide over many dates.
+    draw = random.Random(3)
+    regulars = [random_person(draw, f"r{number}", 60, [0, 5, 20, 25, 200, 500]) for number in range(3)]
+    people = people + regulars
+    table = f'"events {lookback}"'
+    query(f"CREATE TABLE {table} AS TABLE events; INSERT INTO {table} VALUES {', '.join(['%s'] * 180)};"
+          "SELECT create_connection(c), add_event_dataset(c, %s, 'person', 'ts', 'n'), create_dataview(%s, c)"
+          "FROM concat('c ', %s) AS c", *rows_of(regulars), table, lookback, lookback)
     query("""SELECT add_dimension(v, 'page'), add_dimension(v, 'tags', 'tags[]'),
                     add_dimension(v, 'recent', 'page', allocation => 'most_recent')
              FROM concat(%s) AS v""", lookback)
@@ -199,7 +215,9 @@ def test_attribution(query, people, lookback):
                      lookback, days, ["daterangeday", dimension, "recent"], models)
         for column, model in enumerate(models, 3):
             got = {row[:3]: row[column] for row in rows if row[column]}
-            assert got == pytest.approx(attributed(people, model, lookback, dimension, days)), model
+            expected = attributed(people, model, lookback, dimension, days)
+            assert {cell: (got.get(cell), expected.get(cell)) for cell in got | expected
+                    if got.get(cell, 0) != pytest.approx(expected.get(cell, 0))} == {}, model
 
 
 def best_chain(group, pages, within, same):
@@ -273,7 +291,7 @@ def test_top_and_page(query, people):
 
     for seed in range(20):
         draw = random.Random(seed)
-        dimensions, tops = draw.sample(["page", "recent", "tags"], 3), draw.choices([0, 1, 2, 3], k=3)
+        dimensions, tops = draw.sample(["page", "ever", "tags"], 3), draw.choices([0, 1, 2, 3], k=3)
         page, order = draw.choice([0, 0, 1]), draw.choice(["asc", "desc"])
         got = query("""SELECT * FROM freeform_table('v', NULL, %s, '{people,revenue}', %s, %s, NULL, %s)
                        AS t (a text, b text, c text, p int, r int)""", dimensions, tops, page, order)

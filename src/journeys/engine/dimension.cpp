@@ -71,7 +71,7 @@ public:
             return;
         read_texts();
         if (include_ != nullptr) {
-            model_.for_each_element(*set.level, nullptr, [this](int64 /*event*/, int64 element) {
+            model_.for_each_element(*set.level, [this](int64 /*event*/, int64 element) {
                 if (!holds_for_choice(*include_, set.ids[element]))
                     set.ids[element] = no_value;
             });

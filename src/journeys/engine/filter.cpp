@@ -16,6 +16,28 @@ bool any_value(const ValueColumn &column, int64 event) {
     return std::ranges::any_of(column.in_event(event), [](ValueId id) { return id != no_value; });
 }
 
+int64 count_new(std::span<const ValueId> ids, Span group, FirstSightings &sightings) {
+    return std::ranges::count_if(ids,
+                                 [&](ValueId id) { return id != no_value && sightings.is_first(id, group); });
+}
+
+int64 count_distinct(const ValueColumn &column, Span group, FirstSightings &sightings) {
+    int64 count = 0;
+    for (int64 event = group.begin; event < group.end; ++event) {
+        kernels::check_interrupts_at(event);
+        count += count_new(column.in_event(event), group, sightings);
+    }
+    return count;
+}
+
+// The same for allocation "all", where each event has the start of its session's or person's list of values.
+int64 count_gathered(const ValueColumn &column, Span group, FirstSightings &sightings) {
+    const Span last = column.level->in_event(group.end - 1);
+    const Span all{column.level->in_event(group.begin).begin, last.end};
+    return all.begin == last.begin ? last.size()
+                                   : count_new(part_of(std::span(column.ids), all), group, sightings);
+}
+
 } // namespace
 
 // Marks all of each group that has a mark.
@@ -88,11 +110,18 @@ Marks FilterJudge::judge_rule(const Rule &rule, Scope scope) const {
     const ValueColumn &column = values_read_by(rule, storage);
     const auto passes = [&comparison = *rule.comparison](ValueId id) { return comparison.passes(id); };
     Marks marks(events_.size());
-    if (column.level->parent == nullptr)
+    if (column.level->parent == nullptr) {
         std::ranges::transform(column.ids, marks.begin(), passes);
-    else
-        visible_.for_each_event(
-            [&](int64 event) { marks[event] = std::ranges::any_of(column.in_event(event), passes); });
+    } else {
+        // With allocation "all", events share their elements, so each is tested only once.
+        Vector<int64> passed_before{0};
+        for (const ValueId id : column.ids)
+            passed_before.push_back(passed_before.back() + (passes(id) ? 1 : 0));
+        visible_.for_each_event([&](int64 event) {
+            const Span elements = column.level->in_event(event);
+            marks[event] = passed_before[elements.end] > passed_before[elements.begin];
+        });
+    }
 
     // "not-exists" speaks of the whole group, and the other negations of one event.
     const bool negates_group = rule.verb.operation == Verb::Operation::exists;
@@ -134,12 +163,9 @@ Marks FilterJudge::judge_distinct_counts(const Rule &rule, Scope scope) const {
     FirstSightings sightings;
     Marks marks(events_.size());
     visible_.for_each(scope, [&](Span group) {
-        int64 count = 0;
-        for (int64 event = group.begin; event < group.end; ++event) {
-            kernels::check_interrupts_at(event);
-            for (const ValueId id : column.in_event(event))
-                count += id != no_value && sightings.is_first(id, group) ? 1 : 0;
-        }
+        const int64 count = column.level == rule.dimension->set.level
+                                ? count_distinct(column, group, sightings)
+                                : count_gathered(column, group, sightings);
         fill(marks, group, rule.comparison->passes(Sum(Amount::whole(count))) != rule.verb.is_negated);
     });
     return marks;

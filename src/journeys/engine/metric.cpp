@@ -70,7 +70,7 @@ public:
         if (include_ == nullptr)
             return;
         const ValueId *own = include_->reads(Rule::Subject::own_value) ? field_->texts().ids.data() : nullptr;
-        model_.for_each_element(*level, nullptr, [&](int64 /*event*/, int64 element) {
+        model_.for_each_element(*level, [&](int64 /*event*/, int64 element) {
             if (amounts[element].exists() &&
                 !holds_for_choice(*include_, own != nullptr ? own[element] : no_value))
                 amounts[element] = {};

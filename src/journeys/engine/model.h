@@ -39,12 +39,10 @@ public:
     // Leaves garbage in the current memory context, which must last as long as the batch.
     void compute(const window::Batch &batch, std::span<const Input> inputs);
 
-    // Chooses each element of the level in each marked event, and calls `visit(event, element)`.
+    // Chooses each element of the level in each event, and calls `visit(event, element)`.
     template <typename Visit>
-    void for_each_element(Level &level, const Marks *marks, const Visit &visit) {
+    void for_each_element(Level &level, const Visit &visit) {
         events.groups.for_each_event([&](int64 event) {
-            if (marks != nullptr && (*marks)[event] == 0)
-                return;
             events.level.chosen = event;
             level.for_each_choice([&](int64 element) { visit(event, element); });
         });

@@ -4,14 +4,30 @@
 
 namespace feature_ext::journeys {
 
+namespace {
+
+Vector<Breakdown::Axis> without_dates(std::span<const Breakdown::Axis> axes) {
+    Vector<Breakdown::Axis> kept(axes.begin(), axes.end());
+    std::erase_if(kept, [](const Breakdown::Axis &axis) { return axis.dimension->period.has_value(); });
+    return kept;
+}
+
+} // namespace
+
 using enum Attribution::Kind;
+
+Attributor::Attributor(Model &model, Breakdown &breakdown, const Metric &metric,
+                       const Attribution &attribution, size_t column)
+    : model_(model), breakdown_(breakdown), metric_(metric), attribution_(attribution), column_(column),
+      undated_(model, without_dates(breakdown.axes()), 0) {}
 
 void Attributor::add_batch(const Marks &marks) {
     for (const Span person : model_.events.groups.people) {
         if (memchr(&marks[person.begin], 1, person.size()) == nullptr)
             continue;
+        alike_.clear();
         touches_.clear();
-        touch_times_.clear();
+        weights_.clear();
         int64 first = 0;
         for (int64 event = person.begin; event < person.end; ++event) {
             CHECK_FOR_INTERRUPTS();
@@ -33,7 +49,7 @@ void Attributor::add_touches(int64 event) {
     for (const ValueId value : values) {
         if (value != no_value && (values.size() == 1 || sightings.is_first(value, {event, event + 1}))) {
             touches_.push_back({event, value});
-            touch_times_.push_back(model_.events.times[event]);
+            weights_.add(model_.events.times[event]);
         }
     }
 }
@@ -47,12 +63,11 @@ bool Attributor::has_expired(const Touch &touch, int64 event) const {
            events.session_numbers[touch.event] != events.session_numbers[event];
 }
 
-std::span<const CellId> Attributor::cells_of(int64 touch, int64 date_event) {
+std::span<const CellId> Attributor::cells_of(Breakdown &breakdown, int64 touch, int64 date_event) {
     if (touch == kernels::no_row)
-        return breakdown_.cells_at({.date_event = date_event, .has_values = false});
+        return breakdown.cells_at({.date_event = date_event, .has_values = false});
     model_.events.level.chosen = touches_[touch].event;
-    return breakdown_.cells_at(
-        {.date_event = date_event, .is_touch = true, .touched = touches_[touch].value});
+    return breakdown.cells_at({.date_event = date_event, .is_touch = true, .touched = touches_[touch].value});
 }
 
 void Attributor::add(CellId cell, Amount amount) {
@@ -65,7 +80,7 @@ void Attributor::convert(int64 event, Span touches, Amount amount) {
     const bool is_whole = attribution_.kind == first_touch || attribution_.kind == last_touch;
     if (is_whole || touches.size() <= 1) {
         const int64 touch = attribution_.kind == first_touch ? touches.begin : touches.end - 1;
-        for (const CellId cell : cells_of(touches.empty() ? kernels::no_row : touch, event))
+        for (const CellId cell : cells_of(breakdown_, touches.empty() ? kernels::no_row : touch, event))
             add(cell, amount);
         return;
     }
@@ -83,26 +98,52 @@ bool Attributor::continues_run(int64 event, Span touches) const {
            });
 }
 
+uint32 Attributor::kind_of(int64 touch) {
+    uint32 kind = 0;
+    for (const CellId cell : cells_of(undated_, touch, touches_[touch].event)) {
+        uint32 &longer = kinds_.find_or_add(uint64{kind} << 32 | cell).value;
+        kind = longer != 0 ? longer : longer = static_cast<uint32>(kinds_.size());
+    }
+    return kind;
+}
+
+void Attributor::credit(const kernels::Shares &shares, int64 touch, long double weight) {
+    CHECK_FOR_INTERRUPTS();
+    if (attribution_.kind != participation) {
+        const Amount share = Amount::approximate(static_cast<double>(weight * shares.credit(touch)));
+        for (const CellId cell : cells_of(breakdown_, touch, run_event_))
+            add(cell, share);
+        return;
+    }
+    // A cell gets each conversion once, however many of its touches it has.
+    const Span conversions = shares.conversions_with(touch);
+    for (const CellId cell : cells_of(breakdown_, touch, run_event_)) {
+        int64 &counted = breakdown_.total_to_change(cell, column_).counted_until;
+        const Span fresh{std::max(conversions.begin, counted - conversions_before_run_), conversions.end};
+        if (fresh.begin < fresh.end) {
+            counted = conversions_before_run_ + fresh.end;
+            add(cell, Amount::approximate(shares.total(fresh)));
+        }
+    }
+}
+
 void Attributor::share_run() {
     if (run_.empty())
         return;
-    const kernels::Shares shares(attribution_.shares, touch_times_, run_);
-    for (int64 touch = run_.front().touches.begin; touch < run_.back().touches.end; ++touch) {
-        CHECK_FOR_INTERRUPTS();
-        if (attribution_.kind != participation) {
-            const Amount credit = Amount::approximate(shares.credit(touch));
-            for (const CellId cell : cells_of(touch, run_event_))
-                add(cell, credit);
-            continue;
-        }
-        // A cell gets each conversion once, however many of its touches it has.
-        const Span conversions = shares.conversions_with(touch);
-        for (const CellId cell : cells_of(touch, run_event_)) {
-            int64 &counted = breakdown_.total_to_change(cell, column_).counted_until;
-            const int64 first = std::max(conversions.begin, counted - conversions_before_run_);
-            counted = conversions_before_run_ + conversions.end;
-            add(cell, Amount::approximate(shares.total({first, conversions.end})));
-        }
+    const kernels::Shares shares(weights_, run_);
+    const Span all{run_.front().touches.begin, run_.back().touches.end};
+    // These are middle touches of every conversion. The others number no more than have come or gone.
+    Span common{run_.back().touches.begin + 1, run_.front().touches.end - 1};
+    if (common.begin < common.end && undated_.axes().size() < breakdown_.axes().size()) {
+        alike_.move_to(common, [this](int64 touch) { return kind_of(touch); });
+        alike_.for_each(
+            [&](const AlikeTouches::Group &group) { credit(shares, group.latest, group.weight); });
+    } else {
+        common = {all.end, all.end};
+    }
+    for (const Span others : {Span{all.begin, common.begin}, Span{common.end, all.end}}) {
+        for (int64 touch = others.begin; touch < others.end; ++touch)
+            credit(shares, touch, 1);
     }
     conversions_before_run_ += std::ssize(run_);
     run_.clear();

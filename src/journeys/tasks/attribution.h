@@ -1,7 +1,7 @@
 // Adds a metric to a breakdown by its attribution model, which gives its amounts to earlier events.
 #pragma once
 
-#include "journeys/tasks/breakdown.h"
+#include "journeys/tasks/alike_touches.h"
 
 namespace feature_ext::journeys {
 
@@ -9,8 +9,7 @@ class Attributor {
 public:
     // The breakdown must have a dimension that is no date. `column` is the metric's number there.
     Attributor(Model &model, Breakdown &breakdown, const Metric &metric, const Attribution &attribution,
-               size_t column)
-        : model_(model), breakdown_(breakdown), metric_(metric), attribution_(attribution), column_(column) {}
+               size_t column);
 
     // Only marked events convert, but any may be a touch.
     void add_batch(const Marks &marks);
@@ -26,7 +25,9 @@ private:
     void convert(int64 event, Span touches, Amount amount);
     bool continues_run(int64 event, Span touches) const;
     void share_run();
-    std::span<const CellId> cells_of(int64 touch, int64 date_event);
+    void credit(const kernels::Shares &shares, int64 touch, long double weight);
+    uint32 kind_of(int64 touch);
+    std::span<const CellId> cells_of(Breakdown &breakdown, int64 touch, int64 date_event);
     void add(CellId cell, Amount amount);
 
     Model &model_;
@@ -36,11 +37,16 @@ private:
     size_t column_;
 
     Vector<Touch> touches_; // of one person
-    Vector<int64> touch_times_;
+    kernels::Touches weights_{attribution_.shares};
     // Conversions that have the same dates, and touches in common, are shared out together.
     Vector<kernels::Conversion> run_;
     int64 run_event_ = 0;
     int64 conversions_before_run_ = 0;
+
+    // With a date dimension, many runs may look back on the same touches.
+    Breakdown undated_;
+    kernels::KeyMap<WordKeys, uint32> kinds_{word_keys}; // by a kind and one more cell of undated_
+    AlikeTouches alike_{weights_};
 };
 
 } // namespace feature_ext::journeys

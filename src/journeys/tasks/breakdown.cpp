@@ -81,15 +81,26 @@ void Breakdown::list_plain_credits(const Marks &marks, bool is_touch, Vector<Cre
     credits.resize(next - all);
 }
 
-void Breakdown::list_credits(Level &level, const Marks &marks, bool is_touch, Vector<Credit> &credits) {
+int64 Breakdown::list_credits(Level &level, const Marks &marks, bool is_touch, int64 first,
+                              Vector<Credit> &credits) {
     const auto is_plain = [](const Axis &axis) { return axis.dimension->values->level->parent == nullptr; };
-    if (level.parent == nullptr && std::ranges::all_of(axes_, is_plain))
-        return list_plain_credits(marks, is_touch, credits);
+    if (level.parent == nullptr && std::ranges::all_of(axes_, is_plain)) {
+        list_plain_credits(marks, is_touch, credits);
+        return std::ssize(marks);
+    }
     credits.clear();
-    model_.for_each_element(level, &marks, [&](int64 event, int64 element) {
-        for (const CellId cell : cells_at({.date_event = event, .is_touch = is_touch}))
-            credits.push_back({static_cast<int32>(event), static_cast<int32>(element), cell});
-    });
+    int64 event = first;
+    for (; event < std::ssize(marks) && credits.size() < marks.size(); ++event) {
+        CHECK_FOR_INTERRUPTS();
+        if (marks[event] == 0)
+            continue;
+        model_.events.level.chosen = event;
+        level.for_each_choice([&](int64 element) {
+            for (const CellId cell : cells_at({.date_event = event, .is_touch = is_touch}))
+                credits.push_back({static_cast<int32>(event), static_cast<int32>(element), cell});
+        });
+    }
+    return event;
 }
 
 } // namespace feature_ext::journeys

@@ -61,8 +61,9 @@ public:
 
     // The cells that one amount counts in, each once. They last until the next call.
     std::span<const CellId> cells_at(const Reading &reading);
-    // The same for each element of a level in the marked events. Those of a cell are in order.
-    void list_credits(Level &level, const Marks &marks, bool is_touch, Vector<Credit> &credits);
+    // The same for each element of a level in the marked events. Those of a cell are in order. They can
+    // far outnumber the events, so this lists some from event `first` on, and returns where to go on.
+    int64 list_credits(Level &level, const Marks &marks, bool is_touch, int64 first, Vector<Credit> &credits);
 
 private:
     static constexpr CellId rejected = PG_UINT32_MAX;

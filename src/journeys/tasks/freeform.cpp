@@ -64,18 +64,25 @@ private:
 
     void add_batch() override {
         for (const Pass &pass : passes_) {
-            breakdown_.list_credits(*pass.level, selection.selected(), pass.is_touch, credits_);
-            for (const size_t column : pass.columns) {
-                CHECK_FOR_INTERRUPTS();
-                if (const std::optional<Scope> counted = metrics_[column]->counts)
-                    count(column, *counted);
-                else
-                    add_amounts(column);
+            for (int64 next = 0; next < model.events.size();) {
+                next =
+                    breakdown_.list_credits(*pass.level, selection.selected(), pass.is_touch, next, credits_);
+                add_credits(pass);
             }
         }
         for (Attributor *attributor : attributors_)
             attributor->add_batch(selection.selected());
         events_before_ += model.events.size();
+    }
+
+    void add_credits(const Pass &pass) {
+        for (const size_t column : pass.columns) {
+            CHECK_FOR_INTERRUPTS();
+            if (const std::optional<Scope> counted = metrics_[column]->counts)
+                count(column, *counted);
+            else
+                add_amounts(column);
+        }
     }
 
     void add_amounts(size_t column) {
