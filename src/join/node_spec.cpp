@@ -3,7 +3,8 @@
 namespace feature_ext::join {
 namespace {
 
-enum { keys_field, bound_field, stop_field, order_field, flags_field };
+// Citus reads the first item of any custom scan's list, so that must not be NIL.
+enum { flags_field, keys_field, bound_field, stop_field, order_field };
 
 List *integers(std::initializer_list<int64> values) {
     List *list = NIL;
@@ -36,8 +37,8 @@ void NodeSpec::store_in(CustomScan *scan) const {
                     integers({column.right, column.sort_operator, static_cast<int>(column.nulls_first)}));
     List *flags = integers({static_cast<int>(bound.is_strict), static_cast<int>(stop.is_strict),
                             static_cast<int>(keeps_unmatched)});
-    scan->custom_private = list_of(store_pairs(keys), store_pairs(bound.columns), store_pairs(stop.columns),
-                                   stored_order, flags);
+    scan->custom_private = list_of(flags, store_pairs(keys), store_pairs(bound.columns),
+                                   store_pairs(stop.columns), stored_order);
     scan->custom_exprs = residual;
 }
 

@@ -50,9 +50,8 @@ void begin(CustomScanState *node, EState *executor, int flags) {
     make_columns_printable(scan);
 
     const int one_pass = flags & ~(EXEC_FLAG_REWIND | EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK);
-    PlanState *child = ExecInitNode(nth<Plan>(scan->custom_plans, 0), executor, one_pass);
-    node->custom_ps = list_of(child);
-    state_of(node)->pipeline = make<Pipeline>(spec, &node->ss, child);
+    outerPlanState(node) = ExecInitNode(outerPlan(scan), executor, one_pass);
+    state_of(node)->pipeline = make<Pipeline>(spec, &node->ss, outerPlanState(node));
     state_of(node)->shares = spec.shares;
     state_of(node)->draws = spec.draws;
 }
@@ -87,15 +86,13 @@ TupleTableSlot *next_row(CustomScanState *node) {
 
 void end(CustomScanState *node) {
     state_of(node)->pipeline->reset();
-    ExecEndNode(nth<PlanState>(node->custom_ps, 0));
+    ExecEndNode(outerPlanState(node));
 }
 
 void rescan(CustomScanState *node) {
     NodeState *state = state_of(node);
     state->pipeline->reset();
     state->has_claimed = state->is_loaded = false;
-    if (node->ss.ps.chgParam != nullptr)
-        UpdateChangedParamSet(nth<PlanState>(node->custom_ps, 0), node->ss.ps.chgParam);
 }
 
 Size estimate_shared(CustomScanState * /*node*/, ParallelContext * /*workers*/) {

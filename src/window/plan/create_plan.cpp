@@ -102,7 +102,8 @@ Plan *plan_feature_window(PlannerInfo *root, RelOptInfo * /*relation*/, CustomPa
     scan->methods = &scan_methods;
     scan->scan.plan.targetlist = target_list;
     scan->scan.plan.qual = level.filter;
-    scan->custom_plans = children;
+    // Not among custom_plans, where Citus would not find its own scan.
+    outerPlan(scan) = nth<Plan>(children, 0);
     scan->custom_scan_tlist = tuple.entries();
     spec.store_in(scan);
     return &scan->scan.plan;

@@ -5,15 +5,16 @@ namespace feature_ext::window {
 void NodeSpec::store_in(CustomScan *scan) const {
     // The planner resolves the column references in custom_exprs, and tracks the parameters.
     scan->custom_exprs = list_of(windows, calls);
-    scan->custom_private = list_of(entity_key, makeBoolean(numbers_rows), makeInteger(position_column),
+    // Citus reads the first item of any custom scan's list, so that must not be NIL.
+    scan->custom_private = list_of(makeBoolean(numbers_rows), entity_key, makeInteger(position_column),
                                    makeInteger(shares), makeBoolean(draws), makeBoolean(has_ticks));
 }
 
 NodeSpec NodeSpec::of(const CustomScan *scan) {
-    return {nth<List>(scan->custom_private, 0),
+    return {nth<List>(scan->custom_private, 1),
             nth<List>(scan->custom_exprs, 0),
             nth<List>(scan->custom_exprs, 1),
-            nth<Boolean>(scan->custom_private, 1)->boolval,
+            nth<Boolean>(scan->custom_private, 0)->boolval,
             nth<Integer>(scan->custom_private, 2)->ival,
             nth<Integer>(scan->custom_private, 3)->ival,
             nth<Boolean>(scan->custom_private, 4)->boolval,
