@@ -45,6 +45,9 @@ void qualify_function(Statement &statement, Node *node) {
     if (name == nullptr || has_function(call->funcname, arguments) || has_translation(statement, name) ||
         !has_extension())
         return;
+    // Ours has that name only for Citus's sake, and holds partial states.
+    if (strcmp(name, "array_agg") == 0)
+        return;
     if (List *ours = qualified_name(extension_name, name); has_function(ours, arguments)) {
         call->funcname = ours;
         statement.uses_dialect = true;

@@ -115,15 +115,8 @@ public:
         return Number::of_decimal(DirectFunctionCall2(numeric_div, folded(), divisor));
     }
 
-    void write(StringInfo out) final {
-        const bytea *bytes = DatumGetByteaPP(DirectFunctionCall1(numeric_send, folded()));
-        pq_sendbytes(out, VARDATA_ANY(bytes), static_cast<int>(VARSIZE_ANY_EXHDR(bytes)));
-    }
-
-    void absorb(StringInfo in) final {
-        add(Number::of_decimal(DirectFunctionCall3(numeric_recv, PointerGetDatum(in),
-                                                   ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1))));
-    }
+    void write(StringInfo out) final { write_numeric(out, folded()); }
+    void absorb(StringInfo in) final { add(Number::of_decimal(receive_numeric(in))); }
 
 protected:
     virtual Datum folded() = 0;

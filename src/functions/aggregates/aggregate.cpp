@@ -12,22 +12,6 @@ namespace {
 
 const Aggregate *all_aggregates = nullptr;
 
-const Aggregate &aggregate_named(const char *name) {
-    for (const Aggregate *aggregate = all_aggregates; aggregate != nullptr; aggregate = aggregate->next) {
-        if (strcmp(aggregate->name, name) == 0)
-            return *aggregate;
-    }
-    fail_corrupt_state();
-}
-
-MemoryContext aggregate_context(FunctionCallInfo fcinfo) {
-    MemoryContext context = nullptr;
-    if (AggCheckCallContext(fcinfo, &context) == 0)
-        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                errmsg("aggregate support function called in non-aggregate context"));
-    return context;
-}
-
 // `describe` fills in the argument types and the collation. It runs once for a call site.
 template <typename Describe>
 State *start_at_site(const Aggregate &aggregate, bool moving, FunctionCallInfo fcinfo,
@@ -64,6 +48,22 @@ Datum result_of(FunctionCallInfo fcinfo) {
 }
 
 } // namespace
+
+const Aggregate &aggregate_named(const char *name) {
+    for (const Aggregate *aggregate = all_aggregates; aggregate != nullptr; aggregate = aggregate->next) {
+        if (strcmp(aggregate->name, name) == 0)
+            return *aggregate;
+    }
+    fail_corrupt_state();
+}
+
+MemoryContext aggregate_context(FunctionCallInfo fcinfo) {
+    MemoryContext context = nullptr;
+    if (AggCheckCallContext(fcinfo, &context) == 0)
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("aggregate support function called in non-aggregate context"));
+    return context;
+}
 
 void State::write(StringInfo /*out*/) {
     elog(ERROR, "%s has no partial state", aggregate_name);

@@ -69,6 +69,11 @@ struct Aggregate {
     const Aggregate *next;
 };
 
+const Aggregate &aggregate_named(const char *name);
+
+// Where states are kept. Raises an error if the call is no aggregate's.
+MemoryContext aggregate_context(FunctionCallInfo fcinfo);
+
 State *start_state(const Aggregate &aggregate, bool moving, FunctionCallInfo fcinfo);
 
 inline State *state_argument(FunctionCallInfo fcinfo) {

@@ -7,6 +7,7 @@
 #include "kernels/ordered_bits.h"
 
 extern "C" {
+#include <mb/pg_wchar.h>
 #include <utils/builtins.h>
 #include <utils/date.h>
 #include <utils/datetime.h>
@@ -229,6 +230,8 @@ void KeyType::print_json_name(StringInfo out, Key key) const {
 void KeyType::write(StringInfo out, Key key) const {
     if (form_ == Form::word || by_value_)
         return pq_sendint64(out, by_value_ ? key.rest : key.word);
+    if (type_ == NUMERICOID)
+        return write_numeric(out, key.rest);
     WordBytes buffer;
     std::string_view bytes;
     if (form_ == Form::string)
@@ -246,10 +249,14 @@ Key KeyType::receive(StringInfo in) const {
         return {pq_getmsgint64(in), 0};
     if (by_value_)
         return {0, Int64GetDatum(pq_getmsgint64(in))};
+    if (type_ == NUMERICOID)
+        return {0, receive_numeric(in)};
     const auto size = static_cast<int>(read_length(in));
     const char *bytes = pq_getmsgbytes(in, size);
-    if (form_ == Form::string)
+    if (form_ == Form::string) {
+        pg_verifymbstr(bytes, size, false);
         return string_key({bytes, static_cast<size_t>(size)});
+    }
     if (length_ == -1)
         return {0, PointerGetDatum(cstring_to_text_with_len(bytes, size))};
     if (size != length_)

@@ -131,6 +131,16 @@ Number NumberType::read_decimal(Datum value) const {
                                                   : NumericGetDatum(DatumGetNumeric(value)));
 }
 
+void write_numeric(StringInfo out, Datum numeric) {
+    const bytea *bytes = DatumGetByteaPP(DirectFunctionCall1(numeric_send, numeric));
+    pq_sendbytes(out, VARDATA_ANY(bytes), static_cast<int>(VARSIZE_ANY_EXHDR(bytes)));
+}
+
+Datum receive_numeric(StringInfo in) {
+    return DirectFunctionCall3(numeric_recv, PointerGetDatum(in), ObjectIdGetDatum(InvalidOid),
+                               Int32GetDatum(-1));
+}
+
 Datum copy_numeric(Datum numeric, MemoryContext context) {
     const MemoryScope scope(context);
     return NumericGetDatum(DatumGetNumericCopy(numeric));

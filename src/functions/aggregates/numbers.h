@@ -72,4 +72,8 @@ private:
 
 Datum copy_numeric(Datum numeric, MemoryContext context);
 
+// In a partial state.
+void write_numeric(StringInfo out, Datum numeric);
+Datum receive_numeric(StringInfo in);
+
 } // namespace feature_ext::aggregates
