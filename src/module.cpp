@@ -1,4 +1,5 @@
 // What happens when the server loads the library.
+#include "citus/hooks.h"
 #include "datasets/limits.h"
 #include "dialect/hooks.h"
 #include "functions/aggregates/empty_collections.h"
@@ -22,6 +23,8 @@ PGDLLEXPORT void _PG_init() {
     feature_ext::window::install_hooks();
     feature_ext::join::install_hooks();
     feature_ext::journeys::install_hooks();
+    // Before any other planner hook of ours, so that it sees the query as Citus will.
+    feature_ext::citus::install_hooks();
     feature_ext::aggregates::install_hooks();
     // Before the dialect, whose hook must have unwrapped a COPY by the time this one sees it.
     feature_ext::snapshots::install_hooks();

@@ -1,5 +1,6 @@
 #include "datasets/query.h"
 
+#include "citus/cluster.h"
 #include "datasets/limits.h"
 #include "pg/scoped_value.h"
 #include "pg/statements.h"
@@ -71,9 +72,12 @@ void as_owner(const Dataset &dataset, const std::function<void()> &work) {
     set_until_level_ends("search_path", psprintf("%s%spg_temp", namespace_search_path,
                                                  *namespace_search_path != '\0' ? ", " : ""));
 
-    work();
-
-    AtEOXact_GUC(false, settings_level);
+    citus::in_transaction_block([&] {
+        citus::share_time_zone();
+        work();
+        AtEOXact_GUC(false, settings_level);
+        citus::share_time_zone();
+    });
     SetUserIdAndSecContext(user, restrictions);
 }
 

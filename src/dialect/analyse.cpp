@@ -1,5 +1,6 @@
 #include "dialect/analyse.h"
 
+#include "citus/cluster.h"
 #include "dialect/markers.h"
 #include "dialect/names/columns.h"
 #include "dialect/names/map_order.h"
@@ -61,6 +62,25 @@ void refuse_stray_markers(Statement &statement, Node *tree) {
             ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("%s is not allowed here", construct),
                     statement.position(castNode(FuncCall, node)->location));
     });
+}
+
+const RangeVar *altered_table(Node *statement) {
+    return IsA(statement, AlterTableStmt) ? castNode(AlterTableStmt, statement)->relation
+           : IsA(statement, RenameStmt)   ? castNode(RenameStmt, statement)->relation
+           : IsA(statement, IndexStmt)    ? castNode(IndexStmt, statement)->relation
+                                          : nullptr;
+}
+
+// Citus sends such a command to the workers as text, which they read as plain PostgreSQL.
+void check_means_same_on_shards(Node *statement, const Node *as_parsed) {
+    const Oid table = look_up_table(altered_table(statement));
+    if (citus::manages_table(table) && !equal(statement, as_parsed))
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("cannot use the dialect's types or spellings in a command on Citus table \"%s\"",
+                       altered_table(statement)->relname),
+                errdetail("The workers read the command as plain PostgreSQL."),
+                errhint("Write PostgreSQL's own type names, such as text and timestamptz, and names in their "
+                        "exact case."));
 }
 
 void apply_query_rules(Node *node, QueryRule::Turn turn) {
@@ -151,8 +171,11 @@ Query *analyse(Source &source, const ParseState *caller, Part part) {
         else
             typed_case.read(source, raw->stmt);
         statement.uses_dialect = std::ranges::any_of(source.edits(), &Edit::is_foreign);
+        const Node *as_parsed = altered_table(raw->stmt) != nullptr ? copy_node(raw->stmt) : nullptr;
         for (const bool first_ones : {true, false})
             apply_tree_rules(statement, raw->stmt, first_ones);
+        if (as_parsed != nullptr)
+            check_means_same_on_shards(raw->stmt, as_parsed);
         if (!source.edits().empty())
             refuse_stray_markers(statement, raw->stmt);
         install_column_hooks(&statement.root.state);

@@ -1,5 +1,6 @@
 #include "dialect/tools.h"
 
+#include "citus/cluster.h"
 #include "dialect/raw_tree.h"
 
 extern "C" {
@@ -25,8 +26,7 @@ bool is_catalog(const RangeVar *table) {
 } // namespace
 
 bool session_belongs_to_tool() {
-    const std::string_view application = application_name;
-    if (application.starts_with("citus_internal") || application.starts_with("citus_rebalancer"))
+    if (citus::is_internal_session())
         return true;
     // The setting, since the path in force also leaves out the schemas that do not exist yet.
     List *schemas = NIL;

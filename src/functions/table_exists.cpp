@@ -1,4 +1,5 @@
-// table_exists(name): whether a table or view goes by that name, in any case. It never raises an error.
+// table_exists(name): whether a table or view goes by that name, in any case. No name raises an error.
+#include "citus/cluster.h"
 #include "pg/names.h"
 
 extern "C" {
@@ -9,6 +10,10 @@ extern "C" {
 
 SQL_FUNCTION(feature_ext_table_exists) {
     using namespace feature_ext;
+    if (citus::is_internal_session())
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("table_exists cannot run on a shard"),
+                errdetail("A Citus worker does not have all of the coordinator's tables."),
+                errhint("Write it as a subquery: (SELECT table_exists('name'))."));
     List *parts = NIL;
     if (!SplitIdentifierString(TextDatumGetCString(PG_GETARG_DATUM(0)), '.', &parts))
         PG_RETURN_BOOL(false);

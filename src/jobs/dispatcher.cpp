@@ -1,5 +1,6 @@
 // The dispatcher: a short visit to one database, which brings its queue up to date and then leaves. It runs
 // no user's code. It skips rows that others have locked, since their transaction's end brings another visit.
+#include "citus/cluster.h"
 #include "jobs/board.h"
 #include "jobs/queue.h"
 #include "jobs/schedules.h"
@@ -136,7 +137,8 @@ TimestampTz delete_expired_jobs() {
 
 VisitReport visit(int free_seats, Vector<Claim> &claims) {
     const TimestampTz now = GetCurrentTransactionStartTimestamp();
-    if (!OidIsValid(get_extension_oid("feature_ext", true))) {
+    // A worker may have been restored from the coordinator's dump, schedules and all.
+    if (!OidIsValid(get_extension_oid("feature_ext", true)) || citus::is_worker()) {
         for (const Seat &seat : read_seats())
             if (seat.database == MyDatabaseId)
                 ask_to_stop(seat.job);

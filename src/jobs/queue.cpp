@@ -1,5 +1,6 @@
 #include "jobs/queue.h"
 
+#include "citus/cluster.h"
 #include "dialect/setting.h"
 #include "jobs/board.h"
 #include "jobs/settings.h"
@@ -83,6 +84,12 @@ const ErrorData *obstacle_to_running_as(Oid role) {
 void check_jobs_can_run(const char *command) {
     PreventCommandDuringRecovery(command);
     PreventCommandIfReadOnly(command);
+    if (citus::is_worker())
+        ereport(
+            ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("cannot execute %s on a Citus worker", command),
+            errdetail("Jobs and schedules run on the coordinator alone."),
+            errhint("Connect to the coordinator, and call it in a query that reads no distributed table."));
     require_preloading();
     require_enough_workers();
     if (const ErrorData *obstacle = obstacle_to_running_as(GetUserId()))

@@ -2,6 +2,7 @@
 // transaction, which has the owner's default isolation level.
 #include "jobs/runner.h"
 
+#include "citus/cluster.h"
 #include "jobs/board.h"
 #include "jobs/queue.h"
 #include "jobs/settings.h"
@@ -85,7 +86,10 @@ void run_and_commit(const pg_uuid_t &job, const Task &task) {
     const Oid owner = GetSessionUserId();
     SetUserIdAndSecContext(owner, SECURITY_LOCAL_USERID_CHANGE);
     PushActiveSnapshot(GetTransactionSnapshot());
-    record_outcome(job, run_task(task));
+    citus::in_transaction_block([&] {
+        citus::share_time_zone();
+        record_outcome(job, run_task(task));
+    });
     commit_worker_transaction();
     SetUserIdAndSecContext(owner, 0);
 }

@@ -55,4 +55,13 @@ bool is_last_match(const RangeTblEntry *entry) {
     return position != nullptr && (position->vartype == TIDOID || numbers_rows(entry->subquery));
 }
 
+bool picks_by_stored_order(const RangeTblEntry *entry) {
+    if (!is_last_match(entry))
+        return false;
+    const Var *position = position_of(entry->subquery);
+    const std::string_view name =
+        get_rte_attribute_name(nth<RangeTblEntry>(entry->subquery->rtable, 0), position->varattno);
+    return position->vartype == TIDOID || name.starts_with(position_name);
+}
+
 } // namespace feature_ext::join

@@ -99,7 +99,7 @@ List *ctids_of_union(Query *query) {
         List *columns = NIL;
         List *types = NIL;
         for (Expr *value : each<Expr>(values)) {
-            columns = lappend(columns, add_column(query, branch->rtindex, value, "stored_at"));
+            columns = lappend(columns, add_column(query, branch->rtindex, value, position_name));
             types = lappend_oid(types, exprType(as_node(value)));
         }
         if (first_columns == NIL) {
@@ -148,7 +148,7 @@ List *ctids_of_item(Query *query, Node *item, bool is_in_join) {
         return NIL;
     List *columns = NIL;
     for (Expr *value : each<Expr>(ctids_of_query(entry->subquery)))
-        columns = lappend(columns, add_column(query, index, value, "stored_at"));
+        columns = lappend(columns, add_column(query, index, value, position_name));
     return columns;
 }
 
@@ -164,7 +164,7 @@ Var *number_rows(Query *query) {
     call->wintype = INT8OID;
     call->winref = window->winref;
     call->location = -1;
-    return add_column(query, 1, as_expression(call), "stored_at");
+    return add_column(query, 1, as_expression(call), position_name);
 }
 
 } // namespace

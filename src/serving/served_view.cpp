@@ -1,5 +1,6 @@
 #include "serving/served_view.h"
 
+#include "citus/cluster.h"
 #include "pg/own_sql.h"
 #include "pg/scoped_value.h"
 #include "serving/analysis/expansion.h"
@@ -47,6 +48,22 @@ bool reads_relation(Oid view, Oid relation) {
             return true;
     }
     return false;
+}
+
+// A request relies on plans that keep it after the rows that tie with it, and the shards choose their own.
+void refuse_citus_tables(Oid served, Oid view) {
+    check_stack_depth();
+    const List *relations = citus::is_loaded() ? relations_read(view_query(view)) : NIL;
+    for (int at = 0; at < list_length(relations); at++) {
+        const Oid relation = list_nth_oid(relations, at);
+        if (get_rel_relkind(relation) == RELKIND_VIEW)
+            refuse_citus_tables(served, relation);
+        else if (citus::manages_table(relation))
+            ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                    errmsg("\"%s\" cannot be served, because it reads Citus table \"%s\"",
+                           get_rel_name(served), get_rel_name(relation)),
+                    errhint("Query the view itself, or serve from a local table that a job fills."));
+    }
 }
 
 // Calls `visit(query, side)` on each side, at any depth.
@@ -116,6 +133,7 @@ PlannedStmt *plan(Query *query, std::span<const char *const> settings_off) {
 } // namespace
 
 ServedView::ServedView(Oid view, const List *columns) : view_(view), query_(view_query(view)) {
+    refuse_citus_tables(view, view);
     refuse_leaks(columns);
     const std::optional<ViewSource> source = source_of(query_);
     reads_milliseconds_ = source && dialect::switches_of(source->dialect).integer_times_are_milliseconds;

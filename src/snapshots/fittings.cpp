@@ -1,5 +1,6 @@
 #include "snapshots/fittings.h"
 
+#include "citus/cluster.h"
 #include "snapshots/history.h"
 #include "snapshots/snapshots.h"
 
@@ -77,6 +78,8 @@ const char *obstacle_to_tracking(Oid table) {
         return "A typed table takes its columns from its type.";
     if (get_rel_namespace(table) == get_namespace_oid("feature_ext", false))
         return "It belongs to feature_ext.";
+    if (citus::manages_table(table))
+        return "Citus keeps its rows in shards, whose writes would make no snapshots.";
     if ((!get_rel_relispartition(table) && has_superclass(table)) ||
         (kind == RELKIND_RELATION && find_inheritance_children(table, NoLock) != NIL))
         return "It takes part in inheritance. Partitioning is supported instead.";

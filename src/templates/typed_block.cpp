@@ -1,5 +1,6 @@
 #include "templates/typed_block.h"
 
+#include "citus/cluster.h"
 #include "dialect/rules.h"
 #include "templates/interpreter.h"
 
@@ -58,7 +59,7 @@ void on_utility(PlannedStmt *plan, const char *sql, bool read_only_tree, Process
                 ParamListInfo parameters, QueryEnvironment *environment, DestReceiver *destination,
                 QueryCompletion *completion) {
     if (const std::optional<Text> text = block_in(plan->utilityStmt))
-        return run_block(*text, destination, completion);
+        return citus::in_transaction_block([&] { run_block(*text, destination, completion); });
     (next_utility_hook != nullptr ? next_utility_hook : standard_ProcessUtility)(
         plan, sql, read_only_tree, context, parameters, environment, destination, completion);
 }

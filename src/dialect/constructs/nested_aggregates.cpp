@@ -104,6 +104,8 @@ public:
 
     Node *finish(FuncCall *aggregate) {
         frame_->is_rowsfrom = true;
+        // Citus would wrap any other function in a subquery, and lose its references to the outer query.
+        frame_->lateral = true;
         frame_->alias = makeAlias("frame", names_);
         auto *constants = makeNode(RangeSubselect);
         constants->subquery = as_node(constants_);

@@ -1,5 +1,7 @@
 #include "journeys/catalog/stored_view.h"
 
+#include "citus/cluster.h"
+#include "citus/placement.h"
 #include "journeys/errors.h"
 #include "journeys/query/sql.h"
 #include "pg/own_sql.h"
@@ -17,6 +19,7 @@ extern "C" {
 #include <storage/lmgr.h>
 #include <utils/acl.h>
 #include <utils/builtins.h>
+#include <utils/guc.h>
 #include <utils/lsyscache.h>
 #include <utils/rel.h>
 #include <utils/syscache.h>
@@ -76,8 +79,13 @@ bool keeps_columns(Oid view, const char *query) {
 }
 
 Oid define_view(const char *command, Oid schema, const char *name, const char *query) {
+    const int level = NewGUCNestLevel();
+    // Citus would copy a view that reads nothing yet to its workers, and then refuse it any local table.
+    if (citus::is_loaded() && !citus::reads_citus_table(nth<Node>(QueryRewrite(analyse_own(query)), 0)))
+        set_until_level_ends("citus.enable_ddl_propagation", "off");
     run_own(psprintf("%s VIEW %s WITH (security_invoker) AS %s", command,
                      quote_qualified_identifier(get_namespace_name(schema), name), query));
+    AtEOXact_GUC(false, level);
     return get_relname_relid(name, schema);
 }
 

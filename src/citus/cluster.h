@@ -1,0 +1,35 @@
+// What Citus knows of this database. Nothing links against it; without it, no table is Citus's and no node a
+// worker.
+#pragma once
+
+#include "pg/postgres.h"
+
+#include <functional>
+
+extern "C" {
+#include <access/attnum.h>
+}
+
+namespace feature_ext::citus {
+
+// Whether the server has loaded Citus, which must come before any other library.
+bool is_loaded();
+
+// A distributed or reference table, or a local one that was added to Citus's metadata.
+bool manages_table(Oid table);
+
+// InvalidAttrNumber unless the table's rows are divided among shards.
+AttrNumber distribution_column(Oid table);
+
+bool is_worker();
+
+// Whether another node opened this session, to run its part of a statement.
+bool is_internal_session();
+
+// Outside a transaction block, Citus lets a shard commit each statement at once. In here it does not.
+void in_transaction_block(const std::function<void()> &work);
+
+// Until the end of the transaction block, shards compute in this session's present time zone.
+void share_time_zone();
+
+} // namespace feature_ext::citus

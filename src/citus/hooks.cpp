@@ -1,0 +1,135 @@
+// Goes over each query just before Citus plans it. Citus sends SQL text to the shards, which plan it like any
+// other, so only what needs more than one shard's rows takes any work here.
+#include "citus/hooks.h"
+
+#include "citus/aggregates.h"
+#include "citus/cluster.h"
+#include "citus/guard.h"
+#include "citus/markers.h"
+#include "join/last_match.h"
+#include "pg/parser.h"
+
+extern "C" {
+#include <optimizer/planner.h>
+#include <utils/lsyscache.h>
+}
+
+namespace feature_ext::citus {
+namespace {
+
+planner_hook_type next_planner = nullptr;
+
+// Citus would number the rows in the order in which they happened to arrive.
+void check_last_match(const Level &right_side) {
+    const Oid table = scattering_table(right_side, NIL, Follow::stored_order);
+    if (OidIsValid(table))
+        ereport(
+            ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("LAST JOIN and ASOF JOIN must match distributed table \"%s\" on its distribution "
+                   "column \"%s\"",
+                   get_rel_name(table), get_attname(table, distribution_column(table), false)),
+            errdetail("The row that is stored last wins a tie, and rows on different shards have no order."),
+            errhint("Add an equality on that column, or make the table a reference table. Or join a subquery "
+                    "that settles all ties with ORDER BY ... OFFSET 0."));
+}
+
+// ROW(...) calls its fields f1, f2 and so on.
+bool is_struct(const Node *node) {
+    const auto *row = reinterpret_cast<const RowExpr *>(node);
+    if (!IsA(node, RowExpr) || row->row_typeid != RECORDOID || row->row_format != COERCE_EXPLICIT_CALL)
+        return false;
+    int number = 0;
+    return std::ranges::any_of(each<String>(row->colnames), [&](const String *name) {
+        return strcmp(name->sval, psprintf("f%d", ++number)) != 0;
+    });
+}
+
+bool makes_json_of_record(Node *node) {
+    if (!IsA(node, FuncExpr) && !IsA(node, Aggref) && !IsA(node, WindowFunc))
+        return false;
+    if (exprType(node) != JSONOID && exprType(node) != JSONBOID)
+        return false;
+    return any_node(node, [](Node *part) {
+        return (IsA(part, RowExpr) || IsA(part, Var) || IsA(part, SubLink)) &&
+               (exprType(part) == RECORDOID || exprType(part) == RECORDARRAYOID);
+    });
+}
+
+class Survey {
+public:
+    void visit(Node *node, const Level *level) {
+        check_stack_depth();
+        if (IsA(node, RangeTblEntry))
+            visit_entry(castNode(RangeTblEntry, node), level);
+        if (!IsA(node, Query)) {
+            has_struct_ = has_struct_ || is_struct(node);
+            makes_json_ = makes_json_ || makes_json_of_record(node);
+            for_each_child(node, [&](Node *child) { visit(child, level); });
+            return;
+        }
+        const Level own{castNode(Query, node), level};
+        for_each_child(node, [&](Node *child) { visit(child, &own); });
+        if (own.query->hasAggs)
+            split_aggregates(own);
+        if (own.query->hasWindowFuncs)
+            adapt_markers(own);
+    }
+
+    void check_structs(Query *statement) const {
+        if (has_struct_ && makes_json_ && reads_citus_table(as_node(statement)))
+            ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                    errmsg("cannot turn a struct into JSON in a query that reads a Citus table"),
+                    errdetail("Citus sends a struct to the shards without the names of its fields."),
+                    errhint("Use json_build_object, or put the query in a view, where a struct has a type."));
+    }
+
+    // Citus's refusals speak of the SQL that a construct has become.
+    static void describe(void *survey) {
+        if (geterrcode() != ERRCODE_FEATURE_NOT_SUPPORTED)
+            return;
+        if (static_cast<Survey *>(survey)->has_last_match_)
+            errcontext(
+                "planning a query with LAST JOIN or ASOF JOIN, which is a lateral subquery with LIMIT");
+        if (static_cast<Survey *>(survey)->has_lambda_)
+            errcontext("planning a query with a lambda, which is a correlated subquery");
+    }
+
+private:
+    void visit_entry(const RangeTblEntry *entry, const Level *level) {
+        if (entry->rtekind != RTE_SUBQUERY)
+            return;
+        has_lambda_ = has_lambda_ || strcmp(entry->eref->aliasname, "#input") == 0;
+        if (join::picks_by_stored_order(entry)) {
+            has_last_match_ = true;
+            check_last_match({entry->subquery, level});
+        }
+    }
+
+    bool has_last_match_ = false;
+    bool has_lambda_ = false;
+    bool has_struct_ = false;
+    bool makes_json_ = false;
+};
+
+PlannedStmt *on_plan(Query *query, const char *text, int cursor_options, ParamListInfo parameters) {
+    Survey survey;
+    survey.visit(as_node(query), nullptr);
+    survey.check_structs(query);
+    ErrorContextCallback context{error_context_stack, Survey::describe, &survey};
+    error_context_stack = &context;
+    PlannedStmt *plan = next_planner(query, text, cursor_options, parameters);
+    error_context_stack = context.previous;
+    return plan;
+}
+
+} // namespace
+
+void install_hooks() {
+    if (!is_loaded())
+        return;
+    next_planner = planner_hook != nullptr ? planner_hook : standard_planner;
+    planner_hook = on_plan;
+    install_guard();
+}
+
+} // namespace feature_ext::citus

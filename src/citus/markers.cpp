@@ -1,0 +1,111 @@
+#include "citus/markers.h"
+
+#include "citus/cluster.h"
+#include "pg/expressions.h"
+#include "window/marked_frame.h"
+#include "window/timeline/emit_clause.h"
+
+extern "C" {
+#include <optimizer/optimizer.h>
+#include <parser/parsetree.h>
+#include <rewrite/rewriteManip.h>
+#include <utils/fmgroids.h>
+#include <utils/lsyscache.h>
+}
+
+namespace feature_ext::citus {
+namespace {
+
+using window::EmitClause;
+
+Expr *is_not_null(const void *value) {
+    auto *test = makeNode(NullTest);
+    test->arg = as_expression(value);
+    test->nulltesttype = IS_NOT_NULL;
+    test->location = -1;
+    return as_expression(test);
+}
+
+bool runs_on_shards(const Level &level) {
+    return std::ranges::none_of(
+        each<WindowClause>(level.query->windowClause), [&](const WindowClause *window) {
+            return OidIsValid(scattering_table(
+                level, get_sortgrouplist_exprs(window->partitionClause, level.query->targetList)));
+        });
+}
+
+Expr *as_subquery(Expr *value) {
+    auto *query = makeNode(Query);
+    query->commandType = CMD_SELECT;
+    query->canSetTag = true;
+    query->jointree = makeFromExpr(NIL, nullptr);
+    query->hasSubLinks = checkExprHasSubLink(as_node(value));
+    IncrementVarSublevelsUp(as_node(value), 1, 0);
+    query->targetList = list_of(makeTargetEntry(value, 1, pstrdup("time"), false));
+    auto *link = makeNode(SubLink);
+    link->subLinkType = EXPR_SUBLINK;
+    link->subselect = as_node(query);
+    link->location = -1;
+    return as_expression(link);
+}
+
+// Each shard would have its own now(). Citus runs a subquery like this once, and sends the result.
+void evaluate_times_once(Query *query, const EmitClause &clause) {
+    for (int at = 0; at < list_length(clause.call->args); at++) {
+        Expr *time = nth<Expr>(clause.call->args, at);
+        if (IsA(time, SubLink) || !contain_mutable_functions(as_node(time)) ||
+            !reads_citus_table(as_node(query)))
+            continue;
+        lfirst(list_nth_cell(clause.call->args, at)) = as_subquery(time);
+        query->hasSubLinks = true;
+    }
+}
+
+// When the coordinator computes the windows, Citus leaves to the shards each column that has no window call.
+// The condition is false only on rows that EMIT drops.
+void keep_tick_time_with_windows(const Query *query, const EmitClause &clause) {
+    for (TargetEntry *column : each<TargetEntry>(query->targetList)) {
+        if (window::is_tick_time(as_node(column->expr)) && !checkExprHasSubLink(as_node(clause.call)))
+            column->expr = only_when(is_not_null(copy_node(clause.call)), column->expr);
+    }
+}
+
+// Before it sends a write to the shards, Citus evaluates the stable functions in it, markers included. But it
+// runs the SELECT of an INSERT as a query of its own if the statement has a volatile function.
+void protect_from_write(const Level &level) {
+    for (const Level *outer = level.outer; outer != nullptr; outer = outer->outer) {
+        Query *write = outer->query;
+        const Oid table =
+            write->resultRelation > 0 ? rt_fetch(write->resultRelation, write->rtable)->relid : 0;
+        if (!OidIsValid(table) || !manages_table(table))
+            continue;
+        if (write->commandType == CMD_INSERT)
+            write->jointree->quals = as_node(is_not_null(makeFuncExpr(
+                F_CLOCK_TIMESTAMP, TIMESTAMPTZOID, NIL, InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL)));
+        else if (reads_citus_table(as_node(level.query)))
+            ereport(
+                ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg(
+                    "cannot change rows of Citus table \"%s\" in a statement that has the dialect's frames "
+                    "or EMIT",
+                    get_rel_name(table)),
+                errhint(
+                    "Use INSERT ... SELECT ... ON CONFLICT, or put the query's result in a table first."));
+    }
+}
+
+} // namespace
+
+void adapt_markers(const Level &level) {
+    Query *query = level.query;
+    const std::optional<EmitClause> clause = EmitClause::find(query->targetList);
+    if (clause && runs_on_shards(level))
+        evaluate_times_once(query, *clause);
+    else if (clause)
+        keep_tick_time_with_windows(query, *clause);
+    if ((clause && clause->has_ticks()) ||
+        std::ranges::any_of(each<WindowClause>(query->windowClause), window::marker_text))
+        protect_from_write(level);
+}
+
+} // namespace feature_ext::citus

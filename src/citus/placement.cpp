@@ -1,0 +1,148 @@
+#include "citus/placement.h"
+
+#include "citus/cluster.h"
+#include "join/subqueries.h"
+
+extern "C" {
+#include <optimizer/optimizer.h>
+#include <parser/parsetree.h>
+#include <utils/lsyscache.h>
+#include <utils/typcache.h>
+}
+
+namespace feature_ext::citus {
+namespace {
+
+struct Placement {
+    Oid scattered_over = InvalidOid;
+    bool is_on_one_shard = false;
+};
+
+// Adds the expressions that the WHERE clause equates with something that is the same for all rows.
+List *with_equated(const List *expressions, const Query *query) {
+    List *fixed = list_copy(expressions);
+    for (Node *condition : each<Node>(join::conjuncts_of(query->jointree->quals))) {
+        const List *sides = IsA(condition, OpExpr) ? castNode(OpExpr, condition)->args : NIL;
+        if (list_length(sides) != 2 || get_mergejoin_opfamilies(castNode(OpExpr, condition)->opno) == NIL)
+            continue;
+        for (const int side : {0, 1}) {
+            if (!contain_vars_of_level(nth<Node>(sides, 1 - side), 0))
+                fixed = lappend(fixed, list_nth(sides, side));
+        }
+    }
+    return fixed;
+}
+
+bool has_all_fields(const List *expressions, const Expr *composite) {
+    Bitmapset *fields = nullptr;
+    for (const FieldSelect *field : each<FieldSelect>(expressions)) {
+        if (IsA(field, FieldSelect) && equal(field->arg, composite))
+            fields = bms_add_member(fields, field->fieldnum);
+    }
+    const Oid type = getBaseType(exprType(as_node(composite)));
+    return type != RECORDOID && bms_num_members(fields) == lookup_rowtype_tupdesc_copy(type, -1)->natts;
+}
+
+Bitmapset *columns_of_item(const List *expressions, int item) {
+    Bitmapset *columns = nullptr;
+    for (Node *expression : each<Node>(expressions)) {
+        while (IsA(expression, RelabelType))
+            expression = as_node(castNode(RelabelType, expression)->arg);
+        if (IsA(expression, FieldSelect) &&
+            has_all_fields(expressions, castNode(FieldSelect, expression)->arg))
+            expression = as_node(castNode(FieldSelect, expression)->arg);
+        const auto *column = reinterpret_cast<const Var *>(expression);
+        if (IsA(expression, Var) && column->varlevelsup == 0 && column->varno == item && column->varattno > 0)
+            columns = bms_add_member(columns, column->varattno);
+    }
+    return columns;
+}
+
+// Its query is null for a recursive reference.
+Level named_query(const RangeTblEntry *reference, const Level *level) {
+    for (Index up = 0; up < reference->ctelevelsup && level != nullptr; up++)
+        level = level->outer;
+    for (const CommonTableExpr *named : each<CommonTableExpr>(
+             level != nullptr && !reference->self_reference ? level->query->cteList : NIL)) {
+        if (strcmp(named->ctename, reference->ctename) == 0)
+            return {castNode(Query, named->ctequery), level};
+    }
+    return {nullptr};
+}
+
+// With no LIMIT or OFFSET, Citus sorts each shard's rows by themselves.
+bool keeps_stored_order(const Query *query) {
+    const bool sorts_all =
+        query->sortClause != NIL && (query->limitCount != nullptr || query->limitOffset != nullptr);
+    return !query->hasAggs && query->groupClause == NIL && query->distinctClause == NIL && !sorts_all;
+}
+
+Placement place_rows(const Level &level, const List *expressions, Follow follow);
+
+// `fixed` has the numbers of output columns.
+Placement place_output(const Level &level, const Bitmapset *fixed, Follow follow) {
+    check_stack_depth();
+    const Query *query = level.query;
+    if (query == nullptr || query->commandType != CMD_SELECT ||
+        (follow == Follow::stored_order && !keeps_stored_order(query)))
+        return {};
+    if (query->setOperations == nullptr) {
+        List *expressions = NIL;
+        for (const TargetEntry *column : each<TargetEntry>(query->targetList)) {
+            if (bms_is_member(column->resno, fixed))
+                expressions = lappend(expressions, column->expr);
+        }
+        return place_rows(level, expressions, follow);
+    }
+    Placement all;
+    for (const RangeTblEntry *branch : each<RangeTblEntry>(query->rtable)) {
+        const Placement one = place_output({branch->subquery, &level}, fixed, follow);
+        if (OidIsValid(one.scattered_over))
+            return one;
+        all.is_on_one_shard = all.is_on_one_shard || one.is_on_one_shard;
+    }
+    return all;
+}
+
+Placement place_item(const Level &level, const RangeTblEntry *entry, const Bitmapset *fixed, Follow follow) {
+    if (entry->rtekind == RTE_CTE)
+        return place_output(named_query(entry, &level), fixed, follow);
+    // A lateral subquery's rows go where those of the other items are.
+    if (entry->rtekind == RTE_SUBQUERY && !entry->lateral)
+        return place_output({entry->subquery, &level}, fixed, follow);
+    const AttrNumber column = entry->rtekind == RTE_RELATION ? distribution_column(entry->relid) : 0;
+    if (column == InvalidAttrNumber)
+        return {};
+    return bms_is_member(column, fixed) ? Placement{.is_on_one_shard = true} : Placement{entry->relid};
+}
+
+// Citus joins distributed tables on their distribution columns, so to fix one fixes all.
+Placement place_rows(const Level &level, const List *expressions, Follow follow) {
+    const List *fixed = with_equated(expressions, level.query);
+    Placement all;
+    for (int item = 0; const RangeTblEntry *entry : each<RangeTblEntry>(level.query->rtable)) {
+        CHECK_FOR_INTERRUPTS();
+        const Placement one = place_item(level, entry, columns_of_item(fixed, ++item), follow);
+        if (one.is_on_one_shard)
+            return one;
+        if (!OidIsValid(all.scattered_over))
+            all = one;
+    }
+    return all;
+}
+
+} // namespace
+
+Oid scattering_table(const Level &level, const List *expressions, Follow follow) {
+    return place_rows(level, expressions, follow).scattered_over;
+}
+
+bool reads_citus_table(Node *node) {
+    check_stack_depth();
+    const auto *entry = reinterpret_cast<const RangeTblEntry *>(node);
+    bool found = IsA(node, RangeTblEntry) && entry->rtekind == RTE_RELATION && manages_table(entry->relid);
+    for_each_child(node, [&](Node *child) { found = found || reads_citus_table(child); });
+    return found;
+}
+
+} // namespace feature_ext::citus
