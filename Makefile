@@ -5,6 +5,7 @@
 # make psql               opens the demo's database
 # make bench              times feature_ext beside other engines; ARGS=--help lists the options
 # make test               every test; SUITE=unit, sql, isolation or clients picks a suite, ONLY=word tests so named
+# make test-citus         the tests on a coordinator and two workers; that PostgreSQL must have Citus
 # make fuzz               fuzzes what reads a client's bytes; FUZZ_OPTIONS=-max_total_time=600 goes on longer
 # make lint               the format and static checks
 
@@ -146,6 +147,12 @@ tidy: $(patsubst %.cpp,build/tidy/%.checked,$(sort $(SOURCES) $(UNIT_SOURCES) $(
 test lint:
 	@scripts/$@
 
+test-citus:
+	@test -e '$(datadir)/extension/citus.control' || { echo 'Citus is not installed in the PostgreSQL that' \
+		'"$(PG_CONFIG)" names. Install it there, or set PG_CONFIG to one that has it.' >&2; exit 1; }
+	@scripts/install-packages python3-pytest python3-psycopg2 openssl
+	@scripts/with-server /usr/bin/python3 -m pytest test/clients/citus -k '$(ONLY)' --tb=short -p no:cacheprovider
+
 demo:
 	@scripts/demo create
 
@@ -156,5 +163,5 @@ bench:
 	@scripts/install-packages python3-psycopg2
 	@scripts/with-server --set shared_buffers=2GB /usr/bin/python3 bench/bench.py $(ARGS)
 
-.PHONY: FORCE installcheck-dialect installcheck-isolation run-fuzzers fuzz tidy test lint demo psql bench
+.PHONY: FORCE installcheck-dialect installcheck-isolation run-fuzzers fuzz tidy test test-citus lint demo psql bench
 -include $(OBJS:.o=.d) $(UNIT_OBJS:.o=.d)

@@ -7,6 +7,9 @@ from contextlib import closing, contextmanager
 import psycopg2
 import pytest
 
+# Those are for make test-citus.
+collect_ignore = ["citus"]
+
 
 def pytest_sessionstart():
     # Without it, libpq would fall back on the system's server.
