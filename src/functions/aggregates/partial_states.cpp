@@ -127,7 +127,7 @@ private:
 } // namespace
 
 bool has_portable_state(Oid aggregate, const List *types, Oid collation) {
-    return combines_our_states(aggregate) && takes_types(aggregate, types) &&
+    return types != NIL && combines_our_states(aggregate) && takes_types(aggregate, types) &&
            (!OidIsValid(collation) || get_collation_isdeterministic(collation));
 }
 
