@@ -1,4 +1,6 @@
 # make && make install    builds, and installs into the PostgreSQL that PG_CONFIG names
+# make deb                builds a Debian package for that PostgreSQL, in build/
+# make dist               builds a source archive of the last commit, in build/
 #
 # These install the packages they lack, and run a private copy of that PostgreSQL:
 # make demo               builds a training set from generated events
@@ -163,5 +165,13 @@ bench:
 	@scripts/install-packages python3-psycopg2
 	@scripts/with-server --set shared_buffers=2GB /usr/bin/python3 bench/bench.py $(ARGS)
 
-.PHONY: FORCE installcheck-dialect installcheck-isolation run-fuzzers fuzz tidy test test-citus lint demo psql bench
+deb:
+	@scripts/deb $(EXTVERSION)
+
+dist:
+	@mkdir -p build
+	git archive --prefix=$(EXTENSION)-$(EXTVERSION)/ --output=build/$(EXTENSION)-$(EXTVERSION).tar.gz HEAD
+
+.PHONY: FORCE installcheck-dialect installcheck-isolation run-fuzzers fuzz tidy test test-citus lint demo psql bench \
+	deb dist
 -include $(OBJS:.o=.d) $(UNIT_OBJS:.o=.d)

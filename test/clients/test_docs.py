@@ -28,7 +28,7 @@ def check_examples(page, database):
     # The semicolon sends a last statement that lacks its own.
     script = "".join(f"{example[2]};\n\\echo '{SEPARATOR}'\n" for example in examples)
     session = subprocess.run(["psql", "--no-psqlrc", "--quiet", database], input=script, encoding="utf-8",
-                             stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+                             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, cwd=ROOT)
     *outputs, rest = session.stdout.split(SEPARATOR + "\n")
     assert (session.returncode, len(outputs)) == (0, len(examples)), rest
     for example, output in zip(examples, outputs):

@@ -1,0 +1,56 @@
+name: Test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+env:
+  DEBIAN_FRONTEND: noninteractive
+
+jobs:
+  test:
+    name: PostgreSQL ${{ matrix.postgresql }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        postgresql: [15, 16, 17, 18]
+    container:
+      image: debian:12
+      # Tests kill servers, whose processes something must reap.
+      options: --init
+    env:
+      MAJOR: ${{ matrix.postgresql }}
+      PG_CONFIG: /usr/lib/postgresql/${{ matrix.postgresql }}/bin/pg_config
+    steps:
+      - name: Install PostgreSQL
+        run: |
+          apt-get update
+          apt-get install --yes --no-install-recommends ca-certificates git gnupg make postgresql-common
+          /usr/share/postgresql-common/pgdg/apt.postgresql.org.sh -y
+          apt-get install --yes --no-install-recommends "postgresql-$MAJOR" "postgresql-server-dev-$MAJOR"
+      - uses: actions/checkout@v4
+      - run: make test WERROR=-Werror
+      - run: make deb
+      - uses: actions/upload-artifact@v4
+        with:
+          name: postgresql-${{ matrix.postgresql }}-feature-ext
+          path: build/*.deb
+      - if: failure()
+        run: cat build/server.log
+
+  check:
+    name: Lint and fuzz
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    container: debian:12
+    steps:
+      - run: apt-get update && apt-get install --yes --no-install-recommends ca-certificates git make
+      - uses: actions/checkout@v4
+      - run: make lint
+      - run: make fuzz WERROR=-Werror
