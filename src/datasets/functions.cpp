@@ -1,5 +1,6 @@
 // The SQL functions that make, change and refresh derived datasets.
 #include "datasets/import.h"
+#include "datasets/job.h"
 #include "datasets/query.h"
 #include "jobs/calendar.h"
 #include "jobs/queue.h"
@@ -139,7 +140,7 @@ SQL_FUNCTION(feature_ext_create_derived_dataset) {
                 errhint("Name the columns to look rows up by in primary_key."));
 
     const Dataset dataset = insert_dataset(create_table(name, query, key), definition, fields);
-    jobs::create_schedule(jobs::dataset_task(dataset.id), timetable, time_zone, dataset.table);
+    jobs::create_schedule(import_task(dataset.id), timetable, time_zone, dataset.table);
     import_first(dataset);
     warn_if_never_run(dataset);
     PG_RETURN_INT64(dataset.id);

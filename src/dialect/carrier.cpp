@@ -2,6 +2,7 @@
 
 #include "dialect/setting.h"
 #include "dialect/tools.h"
+#include "pg/entry_point.h"
 
 extern "C" {
 #include <mb/pg_wchar.h>
@@ -67,11 +68,7 @@ const Node *only_expression(const Query *query) {
 }
 
 bool is_query_function(Oid function) {
-    if (strcmp(get_func_name(function), "query") != 0)
-        return false;
-    FmgrInfo called;
-    fmgr_info(function, &called);
-    return called.fn_addr == feature_ext_query;
+    return strcmp(get_func_name(function), "query") == 0 && entry_point_of(function) == feature_ext_query;
 }
 
 bool is_string(const Token &token) {

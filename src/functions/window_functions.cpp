@@ -41,9 +41,7 @@ Datum evaluate(FunctionCallInfo fcinfo) {
 bool is_our_window_function(Oid function) {
 #define ADDRESS_OF(entry_point, Function) entry_point,
     static constexpr std::array entry_points{FOR_EACH_WINDOW_FUNCTION(ADDRESS_OF)};
-    FmgrInfo called;
-    fmgr_info(function, &called);
-    return std::ranges::find(entry_points, called.fn_addr) != entry_points.end();
+    return std::ranges::find(entry_points, entry_point_of(function)) != entry_points.end();
 }
 
 } // namespace feature_ext

@@ -18,6 +18,7 @@
 #include "functions/natural_frame.h"
 #include "functions/sessions.h"
 #include "functions/time_between.h"
+#include "pg/entry_point.h"
 
 // Each C entry point, and the class behind it.
 #define FOR_EACH_WINDOW_FUNCTION(X)                                                                          \
@@ -52,10 +53,9 @@ bool is_our_window_function(Oid function);
 // If the call is to one of ours, passes a new object of its class to `visit`, as an rvalue.
 template <typename Visitor>
 bool visit_window_function(const WindowFunc *call, Visitor &&visit) {
-    FmgrInfo called;
-    fmgr_info(call->winfnoid, &called);
+    const PGFunction called = entry_point_of(call->winfnoid);
 #define VISIT_IF_CALLED(entry_point, Function)                                                               \
-    if (called.fn_addr == (entry_point)) {                                                                   \
+    if (called == (entry_point)) {                                                                           \
         visit(Function(call));                                                                               \
         return true;                                                                                         \
     }

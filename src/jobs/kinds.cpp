@@ -1,11 +1,14 @@
 #include "jobs/kinds.h"
 
-#include "datasets/import.h"
 #include "pg/ids.h"
 #include "templates/run.h"
 
+#include <utility>
+
 namespace feature_ext::jobs {
 namespace {
+
+const Kind *first_kind = nullptr;
 
 Outcome outcome_of(const templates::Outcome &run) {
     return {not_null(UInt64GetDatum(run.row_count)), run.caught};
@@ -27,60 +30,50 @@ Outcome run_template(const Task &task) {
     return outcome_of(templates::run_template(id_from_text(task.target), task.parameters));
 }
 
-Outcome run_dataset(const Task &task) {
-    const datasets::Import done = datasets::import_as_job(pg_strtoint64(task.target));
-    return {done.row_count(), done.error};
+const Kind sql_kind("sql", {.check = check_sql, .run = run_sql});
+const Kind template_kind("template", {.check = check_template, .run = run_template});
+
+const Kind *find_kind(const Task &task) {
+    const Kind *kind = first_kind;
+    while (kind != nullptr && strcmp(kind->name, task.kind) != 0)
+        kind = kind->next;
+    return kind;
 }
 
-void note_failed_dataset(const Task &task, TimestampTz start, const ErrorData *error) {
-    datasets::record_failed_job(pg_strtoint64(task.target), start, error);
-}
-
-struct Kind {
-    std::string_view name;
-    void (*check)(const Task &task);
-    Outcome (*run)(const Task &task);
-    void (*note_failure)(const Task &task, TimestampTz start, const ErrorData *error) = nullptr;
-};
-
-constexpr std::array kinds{Kind{"sql", check_sql, run_sql}, Kind{"template", check_template, run_template},
-                           Kind{"dataset", [](const Task & /*task*/) {}, run_dataset, note_failed_dataset}};
-
-const Kind &kind_of(const Task &task) {
-    const auto *kind = std::ranges::find(kinds, task.kind, &Kind::name);
-    if (kind == kinds.end())
+const Kind::Steps &steps_of(const Task &task) {
+    const Kind *kind = find_kind(task);
+    if (kind == nullptr)
         elog(ERROR, "unknown kind of job \"%s\"", task.kind);
-    return *kind;
+    return kind->steps;
 }
 
 } // namespace
 
+Kind::Kind(const char *name, const Steps &steps) noexcept
+    : name(name), steps(steps), next(std::exchange(first_kind, this)) {}
+
 Task sql_task(const char *sql, Jsonb *parameters) {
-    return {"sql", sql, parameters};
+    return {sql_kind.name, sql, parameters};
 }
 
 Task template_task(const char *name_or_id, Jsonb *parameters) {
-    return {"template", id_text(templates::hold_template(name_or_id)), parameters};
-}
-
-Task dataset_task(int64 id) {
-    return {"dataset", psprintf(INT64_FORMAT, id),
-            DatumGetJsonbP(DirectFunctionCall1(jsonb_in, CStringGetDatum("{}")))};
+    return {template_kind.name, id_text(templates::hold_template(name_or_id)), parameters};
 }
 
 void check_can_start(const Task &task) {
-    kind_of(task).check(task);
+    if (const auto check = steps_of(task).check)
+        check(task);
 }
 
 Outcome run_task(const Task &task) {
-    return kind_of(task).run(task);
+    return steps_of(task).run(task);
 }
 
 void note_failure(const Task &task, TimestampTz start, const ErrorData *error) {
     // A job of an unknown kind must be able to fail.
-    const auto *kind = std::ranges::find(kinds, task.kind, &Kind::name);
-    if (kind != kinds.end() && kind->note_failure != nullptr)
-        kind->note_failure(task, start, error);
+    const Kind *kind = find_kind(task);
+    if (kind != nullptr && kind->steps.note_failure != nullptr)
+        kind->steps.note_failure(task, start, error);
 }
 
 } // namespace feature_ext::jobs

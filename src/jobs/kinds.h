@@ -1,6 +1,5 @@
-// The kinds of work that a job or a schedule can stand for. Each is a row of the table in kinds.cpp; the
-// queue and the scheduler only store a kind's name, with a target and parameters whose meaning is the kind's
-// own.
+// The kinds of work that a job or a schedule can stand for. The queue and the scheduler only store a kind's
+// name, with a target and parameters whose meaning is the kind's own.
 #pragma once
 
 #include "pg/postgres.h"
@@ -24,9 +23,23 @@ struct Outcome {
     const ErrorData *error = nullptr;
 };
 
+// A constant of this type adds a kind when the library is loaded.
+struct Kind {
+    struct Steps {
+        void (*check)(const Task &task) = nullptr;
+        Outcome (*run)(const Task &task);
+        void (*note_failure)(const Task &task, TimestampTz start, const ErrorData *error) = nullptr;
+    };
+
+    Kind(const char *name, const Steps &steps) noexcept;
+
+    const char *name;
+    Steps steps;
+    const Kind *next;
+};
+
 Task sql_task(const char *sql, Jsonb *parameters);
 Task template_task(const char *name_or_id, Jsonb *parameters);
-Task dataset_task(int64 id);
 
 // Raises the errors that are certain already, such as a syntax error or a missing parameter.
 void check_can_start(const Task &task);

@@ -1,5 +1,6 @@
 #include "snapshots/reads.h"
 
+#include "pg/entry_point.h"
 #include "pg/nodes.h"
 #include "pg/privileges.h"
 #include "pg/tables.h"
@@ -54,9 +55,7 @@ const Form *form_of(const FuncExpr *call) {
     ReleaseSysCache(tuple);
     if (!may_be_ours)
         return nullptr;
-    FmgrInfo called;
-    fmgr_info(call->funcid, &called);
-    const auto *form = std::ranges::find(forms, called.fn_addr, &Form::function);
+    const auto *form = std::ranges::find(forms, entry_point_of(call->funcid), &Form::function);
     return form == forms.end() ? nullptr : form;
 }
 

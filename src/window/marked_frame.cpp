@@ -1,6 +1,7 @@
 #include "window/marked_frame.h"
 
 #include "functions/window_functions.h"
+#include "pg/entry_point.h"
 #include "window/timeline/emit_clause.h"
 #include "window/timeline/frame_clause.h"
 
@@ -70,7 +71,7 @@ const char *marker_text(const WindowClause *window) {
         !IsA(window->startOffset, FuncExpr))
         return nullptr;
     const auto *marker = castNode(FuncExpr, window->startOffset);
-    if (!is_implemented_by(marker->funcid, feature_ext_frame))
+    if (entry_point_of(marker->funcid) != feature_ext_frame)
         return nullptr;
     const auto *clause = nth<Const>(marker->args, 0);
     if (!IsA(clause, Const) || clause->constisnull)
@@ -104,13 +105,7 @@ std::optional<int64> time_unit_of(Oid type) {
 bool is_backward_shift(const WindowFunc *call) {
     return call->winfnoid == F_LAG_ANYELEMENT || call->winfnoid == F_LAG_ANYELEMENT_INT4 ||
            call->winfnoid == F_LAG_ANYCOMPATIBLE_INT4_ANYCOMPATIBLE ||
-           (!call->winagg && is_implemented_by(call->winfnoid, feature_ext_at));
-}
-
-bool is_implemented_by(Oid function, PGFunction implementation) {
-    FmgrInfo info;
-    fmgr_info(function, &info);
-    return info.fn_addr == implementation;
+           (!call->winagg && entry_point_of(call->winfnoid) == feature_ext_at);
 }
 
 bool reads_its_frame(const WindowFunc *call) {

@@ -36,7 +36,6 @@ std::optional<int64> time_unit_of(Oid type);
 bool is_backward_shift(const WindowFunc *call);
 
 bool reads_its_frame(const WindowFunc *call);
-bool is_implemented_by(Oid function, PGFunction implementation);
 // Leaves out the marker of EMIT.
 Vector<WindowFunc *> calls_over(const WindowClause *window, List *targets);
 // With domains resolved.

@@ -1,7 +1,7 @@
 #include "functions/aggregates/empty_collections.h"
 
+#include "pg/entry_point.h"
 #include "pg/nodes.h"
-#include "window/marked_frame.h"
 
 extern "C" {
 #include <access/transam.h>
@@ -24,8 +24,8 @@ planner_hook_type next_planner = nullptr;
 
 bool is_collect_with_min(Oid aggregate, const List *arguments) {
     return aggregate >= FirstNormalObjectId && list_length(arguments) == 3 &&
-           window::is_implemented_by(GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggtransfn, aggregate),
-                                     feature_ext_collect_add);
+           entry_point_of(GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggtransfn, aggregate)) ==
+               feature_ext_collect_add;
 }
 
 // Null unless the node is a call of collect whose min can be evaluated outside it.

@@ -7,6 +7,7 @@
 // must raise an error.
 #pragma once
 
+#include "pg/entry_point.h"
 #include "window/evaluate/evaluator.h"
 
 extern "C" {
@@ -26,10 +27,9 @@ public:
     static Maker maker_for(const WindowFunc *call) {
         if (call->winagg || call->winfnoid < FirstNormalObjectId)
             return nullptr;
-        FmgrInfo called;
-        fmgr_info(call->winfnoid, &called);
+        const PGFunction called = entry_point_of(call->winfnoid);
         const BatchFunction *function = first;
-        while (function != nullptr && function->entry_point_ != called.fn_addr)
+        while (function != nullptr && function->entry_point_ != called)
             function = function->next_;
         return function != nullptr ? function->maker_ : nullptr;
     }

@@ -2,6 +2,7 @@
 #include "window/evaluate/evaluator.h"
 
 #include "functions/window_functions.h"
+#include "pg/entry_point.h"
 #include "pg/privileges.h"
 #include "window/evaluate/batch_function.h"
 #include "window/evaluate/row_function.h"
@@ -15,9 +16,7 @@ extern "C" {
 namespace feature_ext::window {
 
 PGFunction transition_function_of(const WindowFunc *aggregate) {
-    FmgrInfo function;
-    fmgr_info(GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggtransfn, aggregate->winfnoid), &function);
-    return function.fn_addr;
+    return entry_point_of(GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggtransfn, aggregate->winfnoid));
 }
 
 bool can_evaluate(const WindowFunc *call) {

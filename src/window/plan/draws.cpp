@@ -1,5 +1,7 @@
 #include "window/plan/draws.h"
 
+#include "pg/entry_point.h"
+
 extern "C" {
 #include <nodes/makefuncs.h>
 #include <utils/fmgrprotos.h>
@@ -13,9 +15,8 @@ namespace {
 bool is_draw(Node *node) {
     if (!IsA(node, FuncExpr) || castNode(FuncExpr, node)->args != NIL)
         return false;
-    FmgrInfo function;
-    fmgr_info(castNode(FuncExpr, node)->funcid, &function);
-    return function.fn_addr == drandom || function.fn_addr == feature_ext_randn;
+    const PGFunction called = entry_point_of(castNode(FuncExpr, node)->funcid);
+    return called == drandom || called == feature_ext_randn;
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "window/timeline/emit_clause.h"
 
 #include "functions/window_functions.h"
+#include "pg/entry_point.h"
 #include "window/evaluate/evaluator.h"
 #include "window/marked_frame.h"
 #include "window/timeline/frame_clause.h"
@@ -173,13 +174,13 @@ bool is_emit_call(const Node *node) {
     if (call->winagg || list_length(call->args) != emit_arguments)
         return false;
     const auto *text = nth<Const>(call->args, text_argument);
-    return IsA(text, Const) && !text->constisnull && is_implemented_by(call->winfnoid, feature_ext_emit);
+    return IsA(text, Const) && !text->constisnull && entry_point_of(call->winfnoid) == feature_ext_emit;
 }
 
 bool is_tick_time(const Node *node) {
     const auto *call = reinterpret_cast<const FuncExpr *>(node);
     return IsA(node, FuncExpr) && call->funcid >= FirstNormalObjectId && list_length(call->args) == 1 &&
-           is_implemented_by(call->funcid, feature_ext_tick_time);
+           entry_point_of(call->funcid) == feature_ext_tick_time;
 }
 
 } // namespace feature_ext::window
