@@ -2,6 +2,7 @@
 
 #include "functions/aggregates/aggregate.h"
 #include "pg/arguments.h"
+#include "pg/entry_point.h"
 #include "pg/privileges.h"
 
 extern "C" {
@@ -39,11 +40,7 @@ bool combines_our_states(Oid aggregate) {
     const Oid combine = aggregate >= FirstNormalObjectId
                             ? support_function(aggregate, Anum_pg_aggregate_aggcombinefn)
                             : InvalidOid;
-    if (!OidIsValid(combine))
-        return false;
-    FmgrInfo function;
-    fmgr_info(combine, &function);
-    return function.fn_addr == feature_ext_aggregate_combine;
+    return OidIsValid(combine) && entry_point_of(combine) == feature_ext_aggregate_combine;
 }
 
 bool takes_types(Oid aggregate, const List *types) {
