@@ -24,7 +24,8 @@ def anchors_of(page):
 def test_every_setting_is_listed_with_its_default(connection):
     cursor = connection.cursor()
     cursor.execute(r"SELECT name, current_setting(name) FROM pg_settings WHERE name LIKE 'feature\_ext.%'")
-    listed = re.findall(r"^\| `(feature_ext\.\w+)` \| `(\w+)` \|", text_of(ROOT / "docs/settings.md"), re.MULTILINE)
+    page = text_of(ROOT / "docs/settings.md")
+    listed = re.findall(r"^\| `(feature_ext\.\w+)` \| `(\w+)` \|", page, re.MULTILINE)
     assert listed
     assert dict(listed) == dict(cursor.fetchall())
 
