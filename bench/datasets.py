@@ -9,11 +9,11 @@ import psycopg2
 from snapshots import Cursor, row_of, seconds_of
 from workloads import WORKLOADS
 
-# One late event for each of a hundredth of the users, who are others in each run.
+# One late event for each of a hundredth of the users, who are others in each run. The rows are short, so they
+# are scattered over the gaps in old pages, which is the slower case.
 CHANGE = """
-    INSERT INTO refreshed.events
-    SELECT user_id, timestamp '2024-04-01' + %(run)s * interval '1 second', 'email_opened',
-           'sku-1000', 'audio', 9.99
+    INSERT INTO refreshed.events (user_id, occurred_at, action)
+    SELECT user_id, timestamp '2024-04-01' + %(run)s * interval '1 second', 'email_opened'
     FROM refreshed.users WHERE number %% 100 = %(run)s %% 100"""
 # The others' rows are drawn at random.
 CHECKSUM = "SELECT count(*), sum(open_count + open_minutes) FILTER (WHERE joined) FROM refreshed.training"

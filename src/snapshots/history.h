@@ -12,7 +12,8 @@ namespace feature_ext::snapshots {
 inline constexpr const char *removed_column = "_snapshot_removed";
 
 // Of the BRIN indexes on stamps. A read takes whole ranges, so PostgreSQL's 128 would dwarf a small one.
-inline constexpr int pages_per_range = 32;
+// Updates and short rows also fill gaps in old pages, and each such page costs a range.
+inline constexpr int pages_per_range = 4;
 
 // The table must have its stamp column.
 Oid create_history(Oid table);
