@@ -46,7 +46,7 @@ private:
     // These give the reason why it must be a full import, or null once the work is done. What will always be
     // so comes first.
     const char *try_incrementally() {
-        const Safety safety = examine(query_);
+        const Safety safety = examine(query_, dataset_.table);
         if (safety.obstacle != nullptr)
             return safety.obstacle;
         import_.fingerprint = safety.fingerprint;
@@ -63,10 +63,10 @@ private:
             return "it is the first import";
         if (extent_ == Extent::full)
             return "a full refresh was asked for";
+        if (const char *doubt = doubt_about_rows(dataset_.table))
+            return doubt;
         if (last_->fingerprint != safety.fingerprint)
-            return "the query, or a view, table, function or setting that it uses, has been altered";
-        if (get_rel_persistence(dataset_.table) != RELPERSISTENCE_PERMANENT)
-            return "the dataset is unlogged, so a crash may have emptied it";
+            return "the dataset, or a view, table, type, function or setting that it uses, has been altered";
 
         const Changes changes(sources_, last_->snapshots);
         if (changes.obstacle() != nullptr)

@@ -21,6 +21,7 @@ extern "C" {
 #include <access/xact.h>
 #include <catalog/heap.h>
 #include <catalog/namespace.h>
+#include <catalog/pg_inherits.h>
 #include <commands/trigger.h>
 #include <lib/stringinfo.h>
 #include <utils/builtins.h>
@@ -235,6 +236,7 @@ Oid create_table(RangeVar *name, const Query *query, const List *key) {
     run_command(psprintf("CREATE TRIGGER %s BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %s "
                          "EXECUTE FUNCTION feature_ext.refuse_direct_writes()",
                          guard_trigger, table));
+    run_command(psprintf("ALTER TABLE %s ENABLE ALWAYS TRIGGER %s", table, guard_trigger));
     return get_relname_relid(name->relname, schema);
 }
 
@@ -269,6 +271,19 @@ List *key_of(Oid table) {
         names = lappend(names, get_attname(table, index->rd_index->indkey.values[at], false));
     index_close(index, AccessShareLock);
     return names;
+}
+
+const char *doubt_about_rows(Oid table) {
+    if (get_rel_persistence(table) != RELPERSISTENCE_PERMANENT)
+        return "the dataset is unlogged, so a crash may have emptied it";
+    if (has_superclass(table))
+        return "the dataset has a parent table, through which its rows can be changed";
+    const auto guards = run_own_sql(R"(
+        SELECT 1 FROM pg_trigger
+        WHERE tgrelid = $1 AND tgfoid = 'feature_ext.refuse_direct_writes'::regproc AND tgenabled = 'A')",
+                                    {table});
+    return guards.empty() ? psprintf("the dataset's trigger %s is not set to ENABLE ALWAYS", guard_trigger)
+                          : nullptr;
 }
 
 Contents replace_all_rows(Oid table, Query *query, const char *text) {

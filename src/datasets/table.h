@@ -27,6 +27,9 @@ void check_columns_match(Oid table, const Query *query);
 // The names of the key's columns, in its order.
 List *key_of(Oid table);
 
+// Why the table might not hold what its last import left, or null.
+const char *doubt_about_rows(Oid table);
+
 struct Contents {
     int64 rows = 0;
     int64 bytes = 0; // before compression, and without indexes

@@ -70,6 +70,70 @@ SELECT * FROM refresh();
 ALTER TABLE totals SET UNLOGGED;
 SELECT * FROM refresh();
 ALTER TABLE totals SET LOGGED;
+SELECT * FROM refresh();
+
+-- Rows that were changed past the guard are put right.
+\set VERBOSITY sqlstate
+SET session_replication_role = replica;
+DELETE FROM totals;
+RESET session_replication_role;
+\set VERBOSITY default
+ALTER TABLE totals DISABLE TRIGGER feature_ext_guard;
+DELETE FROM totals WHERE uid = 1;
+ALTER TABLE totals ENABLE ALWAYS TRIGGER feature_ext_guard;
+SELECT * FROM refresh();
+ALTER TABLE totals DISABLE TRIGGER feature_ext_guard;
+SELECT * FROM refresh();
+ALTER TABLE totals ENABLE ALWAYS TRIGGER feature_ext_guard;
+CREATE TABLE parent (uid int);
+ALTER TABLE totals INHERIT parent;
+SELECT * FROM refresh();
+DELETE FROM parent;
+ALTER TABLE totals NO INHERIT parent;
+SELECT * FROM refresh();
+ALTER TABLE totals ALTER sum TYPE bigint USING 0;
+SELECT * FROM refresh();
+ALTER TABLE totals DROP draw, ADD draw float8;
+SELECT * FROM refresh();
+SELECT count(*), count(draw), max(sum) > 0 FROM totals;
+
+-- Definitions that the query reaches without naming them.
+CREATE TYPE grade AS ENUM ('low');
+CREATE TYPE mark AS (points int, grades grade[]);
+CREATE TABLE labels (label text);
+INSERT INTO labels VALUES ('a');
+SELECT track('labels') \gset
+CREATE FUNCTION inner_step() RETURNS int IMMUTABLE LANGUAGE sql RETURN 1;
+CREATE FUNCTION outer_step() RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN inner_step(); END';
+CREATE VIEW described AS
+SELECT uid, to_jsonb(ROW(outer_step(), '{low}')::mark) AS mark, to_jsonb(labels) - '_snapshot_stamp' AS label
+FROM events, labels WHERE uid = 1;
+SELECT create_derived_dataset('reached', 'TABLE described') \gset
+SELECT mode FROM refresh('reached');
+CREATE OR REPLACE FUNCTION inner_step() RETURNS int IMMUTABLE LANGUAGE sql RETURN 2;
+SELECT mode FROM refresh('reached');
+ALTER TYPE grade RENAME VALUE 'low' TO 'poor';
+SELECT mode FROM refresh('reached');
+ALTER TYPE mark RENAME ATTRIBUTE points TO score;
+SELECT mode FROM refresh('reached');
+ALTER TABLE labels ADD rank int DEFAULT 3;
+SELECT mode FROM refresh('reached');
+SELECT DISTINCT mark, label FROM reached;
+SELECT mode FROM refresh();
+
+-- A data view may have date ranges that move with the clock.
+CREATE TABLE visits (person text, at timestamp);
+INSERT INTO visits VALUES ('ann', '2024-05-01');
+SELECT track('visits') AS a, create_connection('site') AS b \gset
+SELECT add_event_dataset('site', 'visits', person_id => 'person', ts => 'at') \gset
+SELECT create_dataview('people', 'site') \gset
+SELECT create_derived_dataset('seen', 'SELECT person_id, max(session_number) FROM people GROUP BY 1') AS a,
+       create_derived_dataset('report', $$SELECT * FROM freeform_table('people', dimensions => '{}', metrics => '{visits}')
+                                          AS t (visits int)$$) AS b \gset
+INSERT INTO visits VALUES ('ann', '2024-05-02');
+SELECT * FROM refresh('seen');
+SELECT * FROM refresh('report');
+SELECT * FROM seen, report;
 
 -- The caller's settings are not among them.
 SET DateStyle = 'German';

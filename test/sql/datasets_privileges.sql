@@ -46,6 +46,7 @@ SELECT lookup_derived('spend', 'u1');
 
 -- Column privileges suffice for an incremental refresh, which also notices that they are gone.
 RESET ROLE;
+SELECT FROM refresh_derived_dataset('spend') \gset
 INSERT INTO orders VALUES ('u1', 'north', 1, '1111');
 SELECT FROM refresh_derived_dataset('spend') \gset
 TABLE last_import;

@@ -1,5 +1,6 @@
 #include "datasets/incremental/safety.h"
 
+#include "datasets/incremental/fingerprint.h"
 #include "datasets/query.h"
 #include "join/last_match.h"
 #include "pg/parser.h"
@@ -10,9 +11,9 @@ extern "C" {
 #include <access/transam.h>
 #include <catalog/dependency.h>
 #include <catalog/pg_aggregate.h>
+#include <catalog/pg_language.h>
 #include <catalog/pg_proc.h>
 #include <commands/extension.h>
-#include <common/hashfn.h>
 #include <utils/lsyscache.h>
 #include <utils/syscache.h>
 }
@@ -64,6 +65,10 @@ constexpr NodeTag safe_nodes[]{T_List,
                                T_NullTest,
                                T_BooleanTest,
                                T_CoerceToDomain};
+
+constexpr NodeTag nodes_that_bring_types[]{T_Var,        T_Const,       T_RowExpr,
+                                           T_FuncExpr,   T_OpExpr,      T_Aggref,
+                                           T_WindowFunc, T_CoerceViaIO, T_ConvertRowtypeExpr};
 
 // Besides the draws, these are stable only because they use settings that the fingerprint covers. Those that
 // read a date or time from text are missing on purpose: the text could be "now".
@@ -133,13 +138,14 @@ bool is_own(Oid function) {
 
 class Examiner {
 public:
-    Safety run(Query *query) {
+    Safety run(Query *query, Oid dataset) {
         visit(as_node(query), false);
         if (obstacle_ != nullptr)
             return {obstacle_};
-        add(psprintf("%u %s", GetUserId(), settings_in_force()));
-        add(nodeToString(query));
-        return {nullptr, static_cast<int64>(fingerprint_)};
+        fingerprint_.add_text(psprintf("%u %s", GetUserId(), settings_in_force()));
+        fingerprint_.add_text(nodeToString(query));
+        fingerprint_.add_dataset(dataset);
+        return {nullptr, fingerprint_.value()};
     }
 
 private:
@@ -150,6 +156,8 @@ private:
             obstacle_ = obstacle_in(node, may_use_addresses);
         if (obstacle_ != nullptr)
             return;
+        if (std::ranges::count(nodes_that_bring_types, nodeTag(node)) > 0)
+            fingerprint_.add_type(exprType(node));
         const Query *last_match = nullptr;
         for_each_child(node, [&](Node *child) {
             if (IsA(child, RangeTblEntry) && join::is_last_match(castNode(RangeTblEntry, child)))
@@ -216,31 +224,28 @@ private:
             });
     }
 
-    // CREATE OR REPLACE keeps the OID.
+    // PostgreSQL does not record what a body in a string calls.
     void add_version(Oid function) {
-        HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
-        if (!HeapTupleIsValid(tuple))
-            elog(ERROR, "cache lookup failed for function %u", function);
-        fingerprint_ = hash_combine64(fingerprint_, HeapTupleHeaderGetRawXmin(tuple->t_data));
-        fingerprint_ = hash_combine64(fingerprint_, ItemPointerGetOffsetNumber(&tuple->t_self));
-        ReleaseSysCache(tuple);
-    }
-
-    void add(const char *text) {
-        fingerprint_ = hash_bytes_extended(reinterpret_cast<const unsigned char *>(text),
-                                           static_cast<int>(strlen(text)), fingerprint_);
+        if (list_member_oid(functions_, function))
+            return;
+        functions_ = lappend_oid(functions_, function);
+        const Oid language = GetSysCacheOid1(PROCOID, Anum_pg_proc_prolang, ObjectIdGetDatum(function));
+        fingerprint_.add_function(function);
+        if (language != ClanguageId && language != INTERNALlanguageId && !is_own(function))
+            fingerprint_.add_all_functions();
     }
 
     const char *obstacle_ = nullptr;
-    uint64 fingerprint_ = 0;
+    Fingerprint fingerprint_;
+    List *functions_ = NIL;
     const Node *node_ = nullptr;
     Oid function_ = InvalidOid;
 };
 
 } // namespace
 
-Safety examine(Query *query) {
-    return Examiner().run(query);
+Safety examine(Query *query, Oid dataset) {
+    return Examiner().run(query, dataset);
 }
 
 } // namespace feature_ext::datasets

@@ -13,11 +13,12 @@ struct Safety {
     // The first construct that is not on the list.
     const char *obstacle = nullptr;
     // Of all that decides the result besides the rows: the analysed query with its views, the versions of its
-    // functions, the user and the settings. A literal such as 'today' changes it too.
+    // functions and types, the user, the settings and the dataset's table. A literal such as 'today' changes
+    // it too.
     int64 fingerprint = 0;
 };
 
-// For a prepared query.
-Safety examine(Query *query);
+// For a prepared query, and the dataset's table.
+Safety examine(Query *query, Oid dataset);
 
 } // namespace feature_ext::datasets
