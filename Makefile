@@ -136,12 +136,18 @@ fuzz:
 	@$(MAKE) --no-print-directory run-fuzzers
 
 # Older versions also check the system's headers, which takes three times as long.
-CLANG_TIDY = clang-tidy-22
+TIDY_VERSION = 22
+TIDY_PRECOMPILED = build/tidy/standard_headers.pch
 
-# A file is checked again when it or any header changes.
-build/tidy/%.checked: %.cpp $(HEADERS) .clang-tidy test/.clang-tidy
+$(TIDY_PRECOMPILED): src/pg/standard_headers.h
 	@mkdir -p $(@D)
-	$(CLANG_TIDY) --quiet $< -- $(FEATURE_EXT_CXXFLAGS) $(FEATURE_EXT_CPPFLAGS)
+	clang++-$(TIDY_VERSION) $(FEATURE_EXT_CXXFLAGS) -D_GNU_SOURCE -fpch-instantiate-templates -x c++-header -o $@ $<
+
+# A file is checked again when it or any header changes. Tests have exceptions, so cannot share the header.
+build/tidy/%.checked: %.cpp $(HEADERS) $(TIDY_PRECOMPILED) .clang-tidy test/.clang-tidy
+	@mkdir -p $(@D)
+	clang-tidy-$(TIDY_VERSION) --quiet $< -- $(FEATURE_EXT_CXXFLAGS) $(FEATURE_EXT_CPPFLAGS) \
+		$(if $(filter src/%,$<),-include-pch $(TIDY_PRECOMPILED))
 	@touch $@
 
 tidy: $(patsubst %.cpp,build/tidy/%.checked,$(sort $(SOURCES) $(UNIT_SOURCES) $(wildcard test/fuzz/*.cpp)))
