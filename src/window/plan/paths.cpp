@@ -36,8 +36,9 @@ void estimate_cost(PlannerInfo *root, const Level &level, const Path *input, Pat
 
     // Every process hashes every row, but keeps only its own.
     Cost loading = cpu_operator_cost * (input->rows * list_length(level.entity_key) / 4 + rows);
-    // Setting the node up takes as long as Sort and WindowAgg do for about 30 rows.
-    loading += 100 * cpu_tuple_cost;
+    // Setting the node up takes as long as Sort and WindowAgg do for about 30 rows. Beside a dear input that
+    // is nothing, and the rows may be many more than estimated.
+    loading += std::max(100 * cpu_tuple_cost - input->total_cost / 200, 0.0);
     const double bytes = rows * (input->pathtarget->width + 16);
     if (bytes > static_cast<double>(get_hash_memory_limit()))
         loading += 2 * seq_page_cost * bytes / BLCKSZ;
