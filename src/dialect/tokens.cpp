@@ -27,6 +27,13 @@ bool is_reserved_value(const Token &token) {
                          "current_schema"});
 }
 
+bool starts_closing_clause(const Token &token, const Token &next) {
+    return token.is_any(
+               {"order", "limit", "offset", "fetch", "for", "union", "intersect", "except", "returning"}) ||
+           (token.is("on") && next.is("conflict")) ||
+           (token.is("with") && next.is_any({"no", "data", "check", "local", "cascaded"}));
+}
+
 } // namespace
 
 Tokens::Tokens(const Source &source, const Switches &switches) : source_(source), switches_(switches) {
@@ -138,10 +145,7 @@ std::optional<Clause> Tokens::clause_started_by(int at, Clause current, bool in_
         return Clause::group;
     if (token.is("having"))
         return Clause::having;
-    if (token.is_any(
-            {"order", "limit", "offset", "fetch", "for", "union", "intersect", "except", "returning"}) ||
-        (token.is("on") && next.is("conflict")) ||
-        (token.is("with") && next.is_any({"no", "data", "check", "local", "cascaded"})))
+    if (starts_closing_clause(token, next))
         return Clause::other;
 
     // The dialect's own clauses become windows.

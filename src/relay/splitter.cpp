@@ -96,7 +96,8 @@ std::optional<kernels::Vector<Statement>> split_statements(std::string_view text
         const std::string_view rest = text.substr(std::min(size + 1, text.size()));
 
         // After `it's`, PostgreSQL would take the semicolon and what follows for part of a string.
-        if (is_foreign && !is_block && !is_blank(Lexer(rest, native)) && !has_token_at(Lexer(text, native), size))
+        if (is_foreign && !is_block && !is_blank(Lexer(rest, native)) &&
+            !has_token_at(Lexer(text, native), size))
             return std::nullopt;
         if (!is_blank(Lexer(text.substr(0, size), native)))
             statements.push_back({text.substr(0, size), is_foreign});

@@ -90,7 +90,8 @@ CALLS = ["array_agg(id)", "sum(v)", "min(v)", "distinct_count(v)", "count_cate(i
 
 def load(cursor, rng, rows, keys):
     ids = iter(range(10**6))
-    data = {table: [Row(next(ids), rng.choice(keys), rng.choice([None] + [rng.randrange(-5, rows) * 500] * 20),
+    data = {table: [Row(next(ids), rng.choice(keys),
+                        rng.choice([None] + [rng.randrange(-5, rows) * 500] * 20),
                         rng.choice([None, 1, 2, 3, 4])) for _ in range(rows)] for table in TABLES}
     for table, table_rows in data.items():
         cursor.execute(f"""DROP TABLE IF EXISTS {table};
@@ -115,7 +116,8 @@ def test_frames_agree_with_the_model(module_database, rows, keys, queries, work_
             if not windows:
                 continue
             calls = [f"{call} OVER w{n}" for n in range(len(windows)) for call in [*CALLS, "lag(id, 2)"]]
-            definitions = [f"w{n} AS ({window.sql(rng.choice(['ts', 'ms']))})" for n, window in enumerate(windows)]
+            definitions = [f"w{n} AS ({window.sql(rng.choice(['ts', 'ms']))})"
+                           for n, window in enumerate(windows)]
             query = f"SELECT id, {', '.join(calls)} FROM t0 WINDOW {', '.join(definitions)} ORDER BY id"
             cursor.execute(query)
             for row, (got_id, *got) in zip(data["t0"], cursor.fetchall(), strict=True):

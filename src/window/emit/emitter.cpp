@@ -75,7 +75,7 @@ void Emitter::stop() {
     pending_ = {};
 }
 
-void Emitter::prepare_chunk(Stage &stage, Evaluator::Wanted wanted) {
+void Emitter::prepare_chunk(Stage &stage, Evaluator::Wanted wanted) const {
     const Batch &batch = *chunk_.batch;
     for (Supply *supply : stage.chunk_calls) {
         Evaluator *evaluator = supply->call->evaluator;

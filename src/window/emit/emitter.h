@@ -50,7 +50,7 @@ private:
     void feed_column(Stage &stage, int column, int target);
     bool feed_output_directly();
     bool next_chunk();
-    void prepare_chunk(Stage &stage, Evaluator::Wanted wanted);
+    void prepare_chunk(Stage &stage, Evaluator::Wanted wanted) const;
     void fill(Stage &stage, uint16 at);
     bool passes(ExprState *condition, uint16 at) override;
     Column by_place(int column) const override;
