@@ -116,9 +116,27 @@ private:
     const int64_t *ranks_;
 };
 
+// Two logs, one after the other, are the usual input of a union. False if the ranks are in any other order.
+bool merge_two_runs(std::span<const int64_t> ranks, uint32_t first, uint32_t *order) {
+    const auto second = std::ranges::is_sorted_until(ranks);
+    if (!std::is_sorted(second, ranks.end()))
+        return false;
+    const auto middle = static_cast<uint32_t>(second - ranks.begin());
+    const auto end = static_cast<uint32_t>(ranks.size());
+    uint32_t left = 0;
+    uint32_t right = middle;
+    while (left < middle && right < end)
+        *order++ = first + (ranks[right] < ranks[left] ? right++ : left++);
+    std::iota(order, order + (middle - left), first + left);
+    std::iota(order + (middle - left), order + (middle - left) + (end - right), first + right);
+    return true;
+}
+
 } // namespace
 
 void sort_by_rank(std::span<const int64_t> ranks, uint32_t first, uint32_t *order) {
+    if (merge_two_runs(ranks, first, order))
+        return;
     const std::span<uint32_t> rows(order, ranks.size());
     std::iota(rows.begin(), rows.end(), 0);
 

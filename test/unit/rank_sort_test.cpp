@@ -17,6 +17,11 @@ TEST(RankSort, AgreesWithStableSort) {
         const bool clustered = random() % 3 == 0;
         for (int64_t &rank : ranks)
             rank = static_cast<int64_t>(random()) >> (clustered ? random() % 64 : shift);
+        if (trial % 4 == 1) {
+            const auto middle = ranks.begin() + static_cast<ptrdiff_t>(random() % (ranks.size() + 1));
+            std::sort(ranks.begin(), middle);
+            std::sort(middle, ranks.end());
+        }
 
         constexpr uint32_t first = 7;
         std::vector<uint32_t> expected(ranks.size());

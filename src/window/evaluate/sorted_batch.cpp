@@ -61,7 +61,8 @@ private:
         for (int64 begin = rows.begin, end = begin; !tie_keys_.empty() && begin < rows.end; begin = end) {
             while (end < rows.end && ranks_[order_[end]] == ranks_[order_[begin]])
                 ++end;
-            sort_ties({begin, end});
+            if (end - begin > 1)
+                sort_ties({begin, end});
         }
     }
 
