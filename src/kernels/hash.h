@@ -1,6 +1,7 @@
 // Fast hashing and comparison of short keys. The hashes are never stored.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -8,8 +9,10 @@
 namespace feature_ext::kernels {
 
 inline uint64_t multiply_and_fold(uint64_t a, uint64_t b = 0) {
-    const __uint128_t product = static_cast<__uint128_t>(a ^ 0x6A09E667F3BCC908) * (b ^ 0x9E3779B97F4A7C15);
-    return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
+    a ^= 0x6A09E667F3BCC908;
+    b ^= 0x9E3779B97F4A7C15;
+    // Given one 128-bit variable for both halves, GCC passes it through memory.
+    return (a * b) ^ static_cast<uint64_t>(static_cast<__uint128_t>(a) * b >> 64);
 }
 
 // Spreads every bit over the whole result. One round would leave serial numbers in clusters.
@@ -52,9 +55,10 @@ inline uint64_t hash_bytes(const char *bytes, size_t size) {
     if (size <= 8)
         return multiply_and_fold(multiply_and_fold(short_word(bytes, size), size));
     uint64_t hash = size;
+    // No product waits for another. The rotation makes the order of the pairs count.
     for_each_word_pair(size, [&](size_t first, size_t second) {
-        hash += multiply_and_fold(load_unaligned<uint64_t>(bytes + first),
-                                  load_unaligned<uint64_t>(bytes + second) ^ hash);
+        hash = std::rotl(hash, 23) + multiply_and_fold(load_unaligned<uint64_t>(bytes + first),
+                                                       load_unaligned<uint64_t>(bytes + second));
     });
     return multiply_and_fold(hash);
 }

@@ -43,7 +43,8 @@ public:
     // Whether the value's bytes say nothing about its content.
     bool is_toasted(Datum value) const {
         const char *pointer = DatumGetPointer(value);
-        return type_.length == -1 && (VARATT_IS_EXTERNAL(pointer) || VARATT_IS_COMPRESSED(pointer));
+        return type_.length == -1 && !is_short(value) &&
+               (VARATT_IS_EXTERNAL(pointer) || VARATT_IS_COMPRESSED(pointer));
     }
     // Replaces toasted values by plain copies in the current memory context.
     void detoast(Datum *values, const bool *nulls, int count) const;
@@ -51,8 +52,15 @@ public:
 private:
     Equality(const ValueType &type, Kind kind) : type_(type), kind_(kind) {}
 
+    // The usual varlena: one byte of header, and not toasted.
+    static bool is_short(Datum value) {
+        return VARATT_IS_1B(DatumGetPointer(value)) && !VARATT_IS_1B_E(DatumGetPointer(value));
+    }
+
     std::string_view bytes_of(Datum value) const {
         const char *pointer = DatumGetPointer(value);
+        if (type_.length == -1 && is_short(value)) [[likely]]
+            return {VARDATA_1B(pointer), VARSIZE_1B(pointer) - VARHDRSZ_SHORT};
         if (type_.length == -1)
             return {VARDATA_ANY(pointer), VARSIZE_ANY_EXHDR(pointer)};
         return {pointer, type_.size_of(value)};
