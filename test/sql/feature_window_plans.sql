@@ -49,30 +49,37 @@ RESET parallel_leader_participation;
 -- Workers may draw an order, but not an entity or a filter. After a seed is set, none start.
 CREATE VIEW sample AS SELECT count(*), sum(at) FROM (
     SELECT at, row_number() OVER (PARTITION BY seconds ORDER BY randn()) AS draw FROM visits) AS t WHERE draw = 1;
-CREATE FUNCTION workers_for_sample() RETURNS jsonb LANGUAGE plpgsql AS $$
+CREATE FUNCTION workers_for(query text) RETURNS jsonb LANGUAGE plpgsql AS $$
 DECLARE
     plan jsonb;
 BEGIN
-    EXECUTE 'EXPLAIN (ANALYZE, FORMAT JSON) TABLE sample' INTO plan;
+    EXECUTE 'EXPLAIN (ANALYZE, FORMAT JSON) ' || query INTO plan;
     RETURN jsonb_path_query_first(plan, '$.**."Workers Launched"');
 END $$;
-SELECT workers_for_sample();
+SELECT workers_for('TABLE sample');
 SELECT count FROM sample;
 EXPLAIN (COSTS OFF) SELECT sum(n) FROM (SELECT count(*) OVER (PARTITION BY random() < 0.5) AS n FROM visits) AS t;
 EXPLAIN (COSTS OFF)
 SELECT sum(n) FROM (SELECT count(*) OVER (PARTITION BY seconds) AS n FROM visits WHERE random() < 0.5) AS t;
 SELECT FROM setseed(0.5);
 SELECT sum AS drawn FROM sample \gset
-SELECT workers_for_sample();
+SELECT workers_for('TABLE sample');
 \connect
 SET parallel_setup_cost = 0;
 SET min_parallel_table_scan_size = 0;
 SET max_parallel_workers_per_gather = 1;
 SET seed = 0.5;
 SELECT sum = :drawn AS same FROM sample;
-SELECT workers_for_sample();
+SELECT workers_for('TABLE sample');
+-- Nor if an outer query draws, since the workers' rows arrive in no fixed order.
+SET parallel_tuple_cost = 0;
+CREATE FUNCTION coin() RETURNS bool LANGUAGE plpgsql PARALLEL RESTRICTED AS 'BEGIN RETURN random() < 0.5; END';
+SELECT rest, workers_for('SELECT * FROM (SELECT sum(at) OVER (PARTITION BY seconds) FROM visits) AS t ' || rest)
+FROM unnest(ARRAY['WHERE sum > 0', 'WHERE sum > random()', 'ORDER BY random() LIMIT 5', 'ORDER BY coin()',
+                  'ORDER BY (SELECT sum * random())']) AS rest;
+RESET parallel_tuple_cost;
 DROP VIEW sample;
-DROP FUNCTION workers_for_sample;
+DROP FUNCTION workers_for, coin;
 -- Each process would draw another sample.
 EXPLAIN (COSTS OFF)
 SELECT sum(total) FROM (SELECT sum(at) OVER (PARTITION BY seconds) AS total FROM visits TABLESAMPLE SYSTEM (50)) AS t;

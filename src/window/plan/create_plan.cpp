@@ -65,8 +65,13 @@ Plan *plan_feature_window(PlannerInfo *root, RelOptInfo * /*relation*/, CustomPa
     note_chosen(root);
 
     ScanTuple tuple(root, nth<Plan>(children, 0));
-    NodeSpec spec{tuple.resolve(level.entity_key), NIL, NIL, level.numbers_rows, -1, chosen->shares,
-                  has_draws(root->processed_tlist)};
+    NodeSpec spec{tuple.resolve(level.entity_key),
+                  NIL,
+                  NIL,
+                  level.numbers_rows,
+                  -1,
+                  chosen->shares,
+                  path->path.parallel_aware && statement_may_draw(root)};
     if (level.numbers_rows)
         tuple.add(input_position());
     if (level.reads_positions)

@@ -4,6 +4,7 @@
 
 extern "C" {
 #include <nodes/makefuncs.h>
+#include <optimizer/optimizer.h>
 #include <utils/fmgrprotos.h>
 
 PGDLLEXPORT Datum feature_ext_randn(PG_FUNCTION_ARGS);
@@ -23,6 +24,18 @@ bool is_draw(Node *node) {
 
 bool has_draws(const void *expression) {
     return any_node(expression, &is_draw);
+}
+
+bool statement_may_draw(const PlannerInfo *root) {
+    const auto may_draw = [](const PlannerInfo *level) {
+        return level != nullptr && contain_volatile_functions(as_node(level->parse));
+    };
+    for (const PlannerInfo *level = root; level != nullptr; level = level->parent_root) {
+        if (may_draw(level))
+            return true;
+    }
+    // A subquery that has become a SubPlan is no longer part of its parent.
+    return std::ranges::any_of(each<PlannerInfo>(root->glob->subroots), may_draw);
 }
 
 Node *without_draws(const void *expression) {
