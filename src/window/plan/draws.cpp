@@ -30,12 +30,14 @@ bool statement_may_draw(const PlannerInfo *root) {
     const auto may_draw = [](const PlannerInfo *level) {
         return level != nullptr && contain_volatile_functions(as_node(level->parse));
     };
+    // A subquery that has become a SubPlan is no longer part of its parent.
+    if (std::ranges::any_of(each<PlannerInfo>(root->glob->subroots), may_draw))
+        return true;
     for (const PlannerInfo *level = root; level != nullptr; level = level->parent_root) {
         if (may_draw(level))
             return true;
     }
-    // A subquery that has become a SubPlan is no longer part of its parent.
-    return std::ranges::any_of(each<PlannerInfo>(root->glob->subroots), may_draw);
+    return false;
 }
 
 Node *without_draws(const void *expression) {
