@@ -15,6 +15,9 @@ struct Memory;
 
 enum class Fault { out_of_range, invalid_argument };
 
+// What allocate() aligns to, as palloc does.
+inline constexpr size_t memory_alignment = 8;
+
 Memory *current_memory();
 void *allocate(Memory *memory, size_t bytes);
 void release(void *pointer);
@@ -38,9 +41,25 @@ struct Allocator {
     template <typename Other>
     Allocator(const Allocator<Other> &other) : memory(other.memory) {}
 
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): T may well be a pointer.
-    T *allocate(size_t count) { return static_cast<T *>(kernels::allocate(memory, count * sizeof(T))); }
-    void deallocate(T *pointer, size_t /*count*/) { release(pointer); }
+    // A type that needs more alignment, such as long double, gets padding whose last byte tells its length.
+    T *allocate(size_t count) {
+        constexpr size_t most_padding = alignof(T) > memory_alignment ? alignof(T) : 0;
+        // NOLINTNEXTLINE(bugprone-sizeof-expression): T may well be a pointer.
+        auto *bytes =
+            static_cast<unsigned char *>(kernels::allocate(memory, count * sizeof(T) + most_padding));
+        if constexpr (most_padding > 0) {
+            const size_t padding = most_padding - reinterpret_cast<uintptr_t>(bytes) % most_padding;
+            bytes += padding;
+            bytes[-1] = static_cast<unsigned char>(padding);
+        }
+        return reinterpret_cast<T *>(bytes);
+    }
+
+    void deallocate(T *pointer, size_t /*count*/) {
+        auto *bytes = reinterpret_cast<unsigned char *>(pointer);
+        release(alignof(T) > memory_alignment ? bytes - bytes[-1] : bytes);
+    }
+
     bool operator==(const Allocator &) const = default;
 
     Memory *memory = current_memory();
