@@ -13,6 +13,7 @@ extern "C" {
 #include <commands/extension.h>
 #include <utils/array.h>
 #include <utils/guc.h>
+#include <utils/inval.h>
 #include <utils/timestamp.h>
 }
 
@@ -83,7 +84,9 @@ bool fail_jobs_of_unfit_owners() {
 
 // The role with the fewest running jobs goes first, so that one role's backlog does not hold up the others.
 // A run waits for those of its upstream tables that were due when it was queued, and for no later ones.
-void claim_jobs(int free_seats, Vector<Claim> &claims) {
+// Returns whether it failed a job instead, whose owner has become unfit since the check above.
+bool claim_jobs(int free_seats, Vector<Claim> &claims) {
+    bool any_failed = false;
     for (const SqlRow &row : run_own_sql(R"(
             WITH line AS (
                 SELECT id, row_number() OVER (PARTITION BY owner ORDER BY started_at, created_at) AS turn
@@ -106,8 +109,15 @@ void claim_jobs(int free_seats, Vector<Claim> &claims) {
             UPDATE feature_ext.stored_jobs SET started_at = clock_timestamp()
             WHERE id = ANY (ARRAY(TABLE chosen))
             RETURNING id, owner)",
-                                         {free_seats}))
-        claims.push_back({row.uuid(0), DatumGetObjectId(row.datum(1))});
+                                         {free_seats})) {
+        const Claim claim{row.uuid(0), DatumGetObjectId(row.datum(1))};
+        AcceptInvalidationMessages();
+        if (const ErrorData *obstacle = obstacle_to_running_as(claim.owner))
+            any_failed |= fail_job(claim.job, obstacle);
+        else
+            claims.push_back(claim);
+    }
+    return any_failed;
 }
 
 bool database_allows_connections() {
@@ -158,7 +168,8 @@ VisitReport visit(int free_seats, Vector<Claim> &claims) {
     // It has been closed since this visit began. The launcher will wait for it to open.
     if (!database_allows_connections())
         return {.next_visit = now};
-    claim_jobs(free_seats, claims);
+    if (claim_jobs(free_seats, claims))
+        next_slot = now;
     return {.next_visit = std::min(next_slot, delete_expired_jobs()),
             .started_jobs = !claims.empty(),
             .jobs_lack_seats = std::ssize(claims) == free_seats && jobs_are_waiting()};
