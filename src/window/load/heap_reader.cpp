@@ -127,7 +127,7 @@ bool HeapReader::load_page() {
 }
 
 void HeapReader::take_rows(RowBlock &block, ValueArena &arena) {
-    uint16 taken[RowBlock::capacity];
+    uint16 taken[RowBlock::capacity]{};
     const int first_row = next_row_;
     if (computes_) {
         compute_rows(block, arena, taken);

@@ -75,7 +75,6 @@ NullableDatum PagedColumn::read(int64 row) {
     if (static_cast<uint64>(row - cache_[0].first_row) >= cache_[0].rows)
         bring_to_front(row);
     const CachedPage &page = cache_[0];
-    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a page that has rows has values.
     return {page.values[row - page.first_row], page.nulls[row - page.first_row]};
 }
 
