@@ -23,6 +23,18 @@ enum Argument { slice_argument, written_argument, removed_argument, share_argume
 // Above this, a plain scan is as fast, and can use more workers.
 constexpr double largest_share_for_index = 0.5;
 
+using ShortArraySpace = std::array<int64, (VARHDRSZ + VARATT_SHORT_MAX) / sizeof(int64) + 1>;
+
+// A subquery's result has a short header, for which PostgreSQL would allocate a copy at every row.
+ArrayType *unpacked(Datum array, ShortArraySpace &space) {
+    const char *packed = DatumGetPointer(array);
+    if (!VARATT_IS_SHORT(packed) || VARATT_IS_EXTERNAL(packed))
+        return DatumGetArrayTypeP(array);
+    SET_VARSIZE(space.data(), VARHDRSZ + VARSIZE_ANY_EXHDR(packed));
+    memcpy(VARDATA(space.data()), VARDATA_SHORT(packed), VARSIZE_ANY_EXHDR(packed));
+    return reinterpret_cast<ArrayType *>(space.data());
+}
+
 std::pair<StampSet, StampSet> decode_slice(ArrayType *slice) {
     const auto *values = reinterpret_cast<const int64 *>(ARR_DATA_PTR(slice));
     const int64 listed =
@@ -108,7 +120,8 @@ ArrayType *encode_slice(const StampSet &written, const StampSet &removed) {
 
 SQL_FUNCTION(feature_ext_in_slice) {
     using namespace feature_ext::snapshots;
-    const auto [written, removed] = decode_slice(PG_GETARG_ARRAYTYPE_P(slice_argument));
+    ShortArraySpace space;
+    const auto [written, removed] = decode_slice(unpacked(PG_GETARG_DATUM(slice_argument), space));
     const Stamp remover = PG_GETARG_INT64(removed_argument);
     PG_RETURN_BOOL(written.contains(PG_GETARG_INT64(written_argument)) &&
                    (remover == no_stamp || removed.contains(remover)));
