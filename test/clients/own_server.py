@@ -60,6 +60,16 @@ class Server:
         return (self.folder / "log").read_text()
 
 
+@contextmanager
+def until_shutdown():
+    """Ends quietly when the connection is lost, which psycopg2 reports under more than one class."""
+    try:
+        yield
+    except psycopg2.DatabaseError as error:
+        if error.pgcode is not None and not error.pgcode.startswith("57P"):
+            raise
+
+
 @cache
 def template():
     """A stopped cluster to copy, which is much quicker than making another."""

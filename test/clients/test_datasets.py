@@ -241,7 +241,7 @@ def test_without_preloading_a_crashed_import_keeps_the_rows_and_is_recorded():
                 session.rows("CHECKPOINT")
             finally:
                 server.stop("immediate")
-            assert isinstance(importing.exception(), psycopg2.OperationalError)
+            assert isinstance(importing.exception(), psycopg2.DatabaseError) and other.connection.closed
         server.start()
         with Session(**address) as session:
             assert (totals(session), imports(session)) == (OLD, [("manual", "40000")])

@@ -5,13 +5,12 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import suppress
 
 import psycopg2
 import pytest
 
 from jobs import GATE, Session
-from own_server import own_server
+from own_server import own_server, until_shutdown
 from wire import wait_until
 
 WRITE = "INSERT INTO output VALUES ('{}')".format
@@ -107,7 +106,7 @@ def check_next_run_completes_output(session):
 
 def test_incremental_runs_read_each_row_once_despite_writers_and_a_shutdown(server):
     def repeat_until_shutdown(sql):
-        with suppress(psycopg2.OperationalError), session_in(server) as session:
+        with until_shutdown(), session_in(server) as session:
             while True:
                 session.rows(sql)
 

@@ -1,17 +1,15 @@
 """Snapshots through crashes, prepared transactions, dumps and replication, on servers of their own."""
 
-import contextlib
 import itertools
 import random
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-import psycopg2
 import pytest
 
 from jobs import Session
-from own_server import own_server
+from own_server import own_server, until_shutdown
 from wire import wait_until
 
 SETTINGS = ["shared_preload_libraries = feature_ext", "max_prepared_transactions = 8"]
@@ -84,7 +82,7 @@ def ids_by_snapshot(server, database="postgres"):
 
 def write_until_shutdown(server, seed, ids):
     draw = random.Random(seed)
-    with session_in(server) as session, contextlib.suppress(psycopg2.OperationalError):
+    with until_shutdown(), session_in(server) as session:
         while True:
             first, second = next(ids), next(ids)
             session.rows(f"BEGIN; INSERT INTO events VALUES ({first}), ({second}); "
@@ -109,13 +107,13 @@ def size_of(session, snapshot):
 
 
 def read_until_shutdown(server, seen):
-    with session_in(server) as session, contextlib.suppress(psycopg2.OperationalError):
+    with until_shutdown(), session_in(server) as session:
         while True:
             seen.append(read_increment(session))
 
 
 def seal_until_shutdown(server):
-    with session_in(server) as session, contextlib.suppress(psycopg2.OperationalError):
+    with until_shutdown(), session_in(server) as session:
         while True:
             session.rows("SELECT count(*), pg_sleep(0.01) FROM history_meta('events')")
 
