@@ -107,15 +107,16 @@ build/unit/run: $(UNIT_OBJS)
 
 HEADERS := $(wildcard src/*.h src/*/*.h src/*/*/*.h test/unit/*.h test/fuzz/*.h)
 
-# Each test/fuzz/NAME_fuzz.cpp is a libFuzzer target. By default a run is short, and starts from the same seed.
+# Each test/fuzz/NAME_fuzz.cpp is a libFuzzer target. By default a run is short and repeatable, so it takes no
+# hints from the clock or from addresses, which the stack's depth and compared values reflect.
 FUZZERS := $(patsubst test/fuzz/%.cpp,build/fuzz/%,$(wildcard test/fuzz/*$(ONLY)*_fuzz.cpp))
 FUZZ_SOURCES = $(addprefix src/dialect/,blocks.cpp lexer.cpp wrapper.cpp) \
 	$(addprefix src/relay/,inbox.cpp splitter.cpp wrapping.cpp) \
 	$(wildcard src/jobs/timetable_*.cpp) test/unit/host.cpp
 FUZZ_CXX = clang++
 FUZZ_CXXFLAGS = -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
-	-D_GLIBCXX_ASSERTIONS -Isrc -Wall -Wextra $(WERROR)
-FUZZ_OPTIONS = -seed=1 -runs=20000 -max_len=512
+	-fno-sanitize-coverage=stack-depth -D_GLIBCXX_ASSERTIONS -Isrc -Wall -Wextra $(WERROR)
+FUZZ_OPTIONS = -seed=1 -reload=0 -use_cmp=0 -runs=20000 -max_len=512
 
 build/fuzz/%.o: %.cpp $(HEADERS)
 	@mkdir -p $(@D)

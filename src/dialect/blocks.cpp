@@ -179,7 +179,7 @@ private:
     using Place = Scanner::Place;
 
     void advance(Place place) {
-        if (!token().is(";"))
+        if (!token().is(";") || place == Place::in_statement)
             outline_.content = {outline_.content.begin(), token().text.end()};
         scanner_.advance(place);
     }

@@ -39,7 +39,7 @@ struct Outline {
     };
 
     Steps steps;
-    std::string_view content;                   // from the first token to the last that is no semicolon
+    std::string_view content;                   // from the first token to the end of the last step
     kernels::Vector<std::string_view> comments; // those that start with #, which the SQL lexer does not know
     kernels::Vector<std::string_view> inclusions; // #name and #"name"
     std::optional<Fault> fault;                   // if there is one, the rest is incomplete
