@@ -167,8 +167,11 @@ def test_shutdown(server, mode):
     with server.wire("on") as idle, server.wire("on") as halting, server.wire("on") as deaf:
         halting.send(query("SELECT 1")[:7])
         deaf.send(query("SELECT generate_series(1, 10000000)"))
-        wait_until(lambda: idle.value(f"SELECT wait_event FROM pg_stat_activity WHERE pid = {deaf.pid}")
-                   == "ClientWrite")
+        # A backend that is still flushing its last reply cannot say why it quits.
+        with server.wire() as observer:
+            for wire, event in (deaf, "ClientWrite"), (idle, "ClientRead"), (halting, "ClientRead"):
+                waiting_for = f"SELECT wait_event FROM pg_stat_activity WHERE pid = {wire.pid}"
+                wait_until(lambda: observer.value(waiting_for) == event)
         server.stop(mode)
         for wire in idle, halting:
             assert [body["C"] for _, body in wire.read_until()] == ["57P01"]
