@@ -2,7 +2,7 @@
 // trigger.
 #include "citus/guard.h"
 
-#include "citus/cluster.h"
+#include "pg/citus.h"
 #include "pg/memory.h"
 
 extern "C" {

@@ -3,10 +3,10 @@
 #include "citus/hooks.h"
 
 #include "citus/aggregates.h"
-#include "citus/cluster.h"
 #include "citus/guard.h"
 #include "citus/markers.h"
 #include "join/last_match.h"
+#include "pg/citus.h"
 #include "pg/parser.h"
 
 extern "C" {

@@ -1,6 +1,6 @@
 #include "citus/markers.h"
 
-#include "citus/cluster.h"
+#include "pg/citus.h"
 #include "pg/expressions.h"
 #include "window/marked_frame.h"
 #include "window/timeline/emit_clause.h"

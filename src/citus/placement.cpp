@@ -1,7 +1,7 @@
 #include "citus/placement.h"
 
-#include "citus/cluster.h"
 #include "join/subqueries.h"
+#include "pg/citus.h"
 
 extern "C" {
 #include <optimizer/optimizer.h>

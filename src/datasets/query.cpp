@@ -1,7 +1,7 @@
 #include "datasets/query.h"
 
-#include "citus/cluster.h"
 #include "datasets/limits.h"
+#include "pg/citus.h"
 #include "pg/scoped_value.h"
 #include "pg/statements.h"
 #include "serving/user_query.h"

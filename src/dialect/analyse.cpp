@@ -1,12 +1,12 @@
 #include "dialect/analyse.h"
 
-#include "citus/cluster.h"
 #include "dialect/markers.h"
 #include "dialect/names/columns.h"
 #include "dialect/names/map_order.h"
 #include "dialect/names/typed_case.h"
 #include "dialect/rules.h"
 #include "dialect/tools.h"
+#include "pg/citus.h"
 
 extern "C" {
 #include <parser/parse_param.h>

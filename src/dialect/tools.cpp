@@ -1,7 +1,7 @@
 #include "dialect/tools.h"
 
-#include "citus/cluster.h"
 #include "dialect/raw_tree.h"
+#include "pg/citus.h"
 
 extern "C" {
 #include <catalog/namespace.h>

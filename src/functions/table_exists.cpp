@@ -1,5 +1,5 @@
 // table_exists(name): whether a table or view goes by that name, in any case. No name raises an error.
-#include "citus/cluster.h"
+#include "pg/citus.h"
 #include "pg/names.h"
 
 extern "C" {

@@ -1,11 +1,11 @@
 // The dispatcher: a short visit to one database, which brings its queue up to date and then leaves. It runs
 // no user's code. It skips rows that others have locked, since their transaction's end brings another visit.
-#include "citus/cluster.h"
 #include "jobs/board.h"
 #include "jobs/queue.h"
 #include "jobs/schedules.h"
 #include "jobs/settings.h"
 #include "jobs/wakeups.h"
+#include "pg/citus.h"
 #include "pg/worker.h"
 
 extern "C" {

@@ -1,10 +1,10 @@
 #include "jobs/queue.h"
 
-#include "citus/cluster.h"
 #include "dialect/setting.h"
 #include "jobs/board.h"
 #include "jobs/settings.h"
 #include "jobs/wakeups.h"
+#include "pg/citus.h"
 
 extern "C" {
 #include <access/htup_details.h>

@@ -2,11 +2,11 @@
 // transaction, which has the owner's default isolation level.
 #include "jobs/runner.h"
 
-#include "citus/cluster.h"
 #include "jobs/board.h"
 #include "jobs/queue.h"
 #include "jobs/settings.h"
 #include "jobs/wakeups.h"
+#include "pg/citus.h"
 #include "pg/worker.h"
 
 extern "C" {

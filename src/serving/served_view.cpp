@@ -1,6 +1,6 @@
 #include "serving/served_view.h"
 
-#include "citus/cluster.h"
+#include "pg/citus.h"
 #include "pg/own_sql.h"
 #include "pg/scoped_value.h"
 #include "serving/analysis/expansion.h"

@@ -1,6 +1,6 @@
 #include "snapshots/fittings.h"
 
-#include "citus/cluster.h"
+#include "pg/citus.h"
 #include "snapshots/history.h"
 #include "snapshots/snapshots.h"
 

@@ -1,7 +1,7 @@
 #include "templates/typed_block.h"
 
-#include "citus/cluster.h"
 #include "dialect/rules.h"
+#include "pg/citus.h"
 #include "templates/interpreter.h"
 
 extern "C" {

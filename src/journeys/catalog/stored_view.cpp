@@ -1,9 +1,9 @@
 #include "journeys/catalog/stored_view.h"
 
-#include "citus/cluster.h"
 #include "citus/placement.h"
 #include "journeys/errors.h"
 #include "journeys/query/sql.h"
+#include "pg/citus.h"
 #include "pg/own_sql.h"
 #include "pg/parser.h"
 #include "pg/tables.h"

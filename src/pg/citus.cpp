@@ -1,4 +1,4 @@
-#include "citus/cluster.h"
+#include "pg/citus.h"
 
 #include "pg/own_sql.h"
 
