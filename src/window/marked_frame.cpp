@@ -14,11 +14,15 @@ extern "C" {
 }
 
 SQL_FUNCTION(feature_ext_frame) {
-    ereport(
-        ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-        errmsg("only FeatureWindow can evaluate feature_ext.frame, as the start of a ROWS frame"),
-        errhint("Its argument must be a constant. If it is, add feature_ext to shared_preload_libraries."));
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("only FeatureWindow can evaluate feature_ext.frame, as the start of a ROWS frame"),
+            errhint("Its argument must be a constant."));
     PG_RETURN_NULL();
+}
+
+// Calling it loads the library, before the planner chooses a node for the windows.
+SQL_FUNCTION(feature_ext_marker_support) {
+    PG_RETURN_POINTER(nullptr);
 }
 
 namespace feature_ext::window {

@@ -17,7 +17,7 @@ namespace {
 [[noreturn]] void fail_outside_feature_window(const char *marker) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("only FeatureWindow can evaluate feature_ext.%s, as a part of EMIT", marker),
-            errhint("Write EMIT in the dialect, and add feature_ext to shared_preload_libraries."));
+            errhint("Write EMIT in the dialect."));
     pg_unreachable();
 }
 
