@@ -1,5 +1,6 @@
 #include "snapshots/dependents.h"
 
+#include "pg/triggers.h"
 #include "snapshots/changes.h"
 #include "snapshots/fittings.h"
 #include "snapshots/guards.h"
@@ -65,18 +66,11 @@ void on_drop_column(Oid relation, AttrNumber column) {
 }
 
 void on_drop_trigger(Oid trigger) {
-    Relation catalog = table_open(TriggerRelationId, AccessShareLock);
-    ScanKeyData key;
-    ScanKeyInit(&key, Anum_pg_trigger_oid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(trigger));
-    SysScanDesc scan = systable_beginscan(catalog, TriggerOidIndexId, true, nullptr, 1, &key);
-    HeapTuple tuple = systable_getnext(scan);
-    const auto *row = tuple == nullptr ? nullptr : reinterpret_cast<Form_pg_trigger>(GETSTRUCT(tuple));
-    if (row != nullptr && is_tracking_trigger(NameStr(row->tgname))) {
-        if (const std::optional<Tracked> tracked = find_tracked(row->tgrelid))
-            record({Kind::trigger, row->tgrelid, *tracked});
-    }
-    systable_endscan(scan);
-    table_close(catalog, AccessShareLock);
+    const std::optional<TriggerName> dropped = find_trigger(trigger);
+    if (!dropped || !is_tracking_trigger(NameStr(dropped->name)))
+        return;
+    if (const std::optional<Tracked> tracked = find_tracked(dropped->table))
+        record({Kind::trigger, dropped->table, *tracked});
 }
 
 void on_object_access(ObjectAccessType access, Oid catalog, Oid object, int column, void *argument) {
