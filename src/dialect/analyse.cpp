@@ -30,12 +30,9 @@ const RangeVar *created_from_query(Node *statement) {
 }
 
 Node *held_query_wrapper(const Source &source) {
-    auto *target = makeNode(ResTarget);
-    target->name = psprintf("%s%s", held_query_prefix.data(), wrapper_label(source.reading()).data());
-    target->val = string_constant(source.typed().data(), -1);
-    target->location = -1;
+    const char *label = psprintf("%s%s", held_query_prefix.data(), wrapper_label(source.reading()).data());
     auto *select = makeNode(SelectStmt);
-    select->targetList = list_of(target);
+    select->targetList = list_of(make_target(string_constant(source.typed().data(), -1), label));
     return as_node(select);
 }
 
@@ -56,13 +53,19 @@ void apply_tree_rules(Statement &statement, Node *tree, bool first_ones) {
     statement.scope = nullptr;
 }
 
-void refuse_stray_markers(Statement &statement, Node *tree) {
-    walk(tree, [&](Node *node, const Scope &) {
-        if (const char *construct = marked_construct(unqualified_function(node)))
-            ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("%s is not allowed here", construct),
-                    statement.position(castNode(FuncCall, node)->location));
-    });
+void refuse_marker(Statement &statement, Node *node) {
+    if (const char *construct = marked_construct(unqualified_function(node)))
+        ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("%s is not allowed here", construct),
+                statement.position(castNode(FuncCall, node)->location));
 }
+
+void refuse_typed_marker(Statement &statement, Node *node) {
+    if (statement.source.is_typed(castNode(FuncCall, node)->location))
+        refuse_marker(statement, node);
+}
+
+const Registered<TreeRule>
+    typed_markers({.node = T_FuncCall, .comes_first = true, .apply = refuse_typed_marker});
 
 const RangeVar *altered_table(Node *statement) {
     return IsA(statement, AlterTableStmt) ? castNode(AlterTableStmt, statement)->relation
@@ -177,7 +180,7 @@ Query *analyse(Source &source, const ParseState *caller, Part part) {
         if (as_parsed != nullptr)
             check_means_same_on_shards(raw->stmt, as_parsed);
         if (!source.edits().empty())
-            refuse_stray_markers(statement, raw->stmt);
+            walk(raw->stmt, [&](Node *node, const Scope &) { refuse_marker(statement, node); });
         install_column_hooks(&statement.root.state);
     }
 

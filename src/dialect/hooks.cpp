@@ -1,8 +1,10 @@
 #include "dialect/hooks.h"
 
 #include "dialect/carrier.h"
+#include "dialect/raw_tree.h"
 #include "dialect/rules.h"
 #include "dialect/setting.h"
+#include "dialect/tools.h"
 
 extern "C" {
 #include <access/xact.h>
@@ -24,13 +26,13 @@ void check_wrapper_syntax(const RawStmt *raw) {
         return;
     const List *targets = reinterpret_cast<const SelectStmt *>(statement)->targetList;
     const ResTarget *target = list_length(targets) == 1 ? nth<ResTarget>(targets, 0) : nullptr;
-    if (target == nullptr || target->name == nullptr || !IsA(target->val, A_Const))
+    if (target == nullptr || target->name == nullptr)
         return;
-    const auto *constant = castNode(A_Const, target->val);
+    const char *text = string_in(target->val);
     const std::optional<Reading> reading = read_wrapper_label(target->name);
-    if (!reading || constant->isnull || !IsA(&constant->val, String))
+    if (!reading || text == nullptr)
         return;
-    Source source(psprintf("%s%s", constant->val.sval.sval, raw->stmt_len > 0 ? ";" : ""), *reading);
+    Source source(psprintf("%s%s", text, raw->stmt_len > 0 ? ";" : ""), *reading);
     const ErrorPositions positions(&source);
     parse(source, Notices::suppress);
 }
@@ -110,7 +112,8 @@ void replace_carrier(ParseState *state, Query *query, JumbleState *jumble) {
 }
 
 void on_analysis(ParseState *state, Query *query, JumbleState *jumble) {
-    if (std::exchange(message_is_unchecked, false))
+    // A tool's text will not be read in the dialect that its wrappers name.
+    if (std::exchange(message_is_unchecked, false) && !session_belongs_to_tool())
         check_message_syntax(state->p_sourcetext);
     // EXPLAIN and others call the hook again as they run, with a fresh state, on a query that must keep its
     // kind.

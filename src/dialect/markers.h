@@ -1,5 +1,6 @@
 // Markers stand for foreign constructs in text that PostgreSQL's parser accepts. One is a call, or a window,
-// whose name is "feature_ext." and the construct's name. A call that no TreeRule takes away is an error.
+// whose name is "feature_ext." and the construct's name. A call that no TreeRule takes away is an error, and
+// so is one that the user has typed.
 #pragma once
 
 #include "dialect/raw_tree.h"

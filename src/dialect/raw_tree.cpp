@@ -155,6 +155,19 @@ const char *bare_name(const Node *expression) {
     return list_length(fields) == 1 && IsA(linitial(fields), String) ? strVal(linitial(fields)) : nullptr;
 }
 
+const char *string_in(const Node *node) {
+    const auto *constant = reinterpret_cast<const A_Const *>(node);
+    return IsA(node, A_Const) && !constant->isnull && IsA(&constant->val, String) ? constant->val.sval.sval
+                                                                                  : nullptr;
+}
+
+bool is_operator(const Node *node, std::string_view name) {
+    const auto *expression = reinterpret_cast<const A_Expr *>(node);
+    return node != nullptr && IsA(node, A_Expr) && expression->kind == AEXPR_OP &&
+           expression->lexpr != nullptr && list_length(expression->name) == 1 &&
+           strVal(linitial(expression->name)) == name;
+}
+
 bool is_plain_call(const Node *node, std::string_view name) {
     const char *called = unqualified_function(node);
     if (called == nullptr || called != name)
@@ -190,6 +203,29 @@ SortBy *make_sort_key(Node *key) {
     item->node = key;
     item->location = -1;
     return item;
+}
+
+TypeCast *make_cast(Node *value, TypeName *type, int location) {
+    auto *cast = makeNode(TypeCast);
+    cast->arg = value;
+    cast->typeName = type;
+    cast->location = location;
+    return cast;
+}
+
+Node *null_test(Node *value, NullTestType type) {
+    auto *test = makeNode(NullTest);
+    test->arg = as_expression(value);
+    test->nulltesttype = type;
+    test->location = -1;
+    return as_node(test);
+}
+
+Node *null_constant() {
+    auto *constant = makeNode(A_Const);
+    constant->isnull = true;
+    constant->location = -1;
+    return as_node(constant);
 }
 
 Node *boolean_constant(bool value) {

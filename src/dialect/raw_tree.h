@@ -80,6 +80,16 @@ inline const char *unqualified_function(const Node *node) {
     return list_length(name) == 1 ? strVal(linitial(name)) : nullptr;
 }
 
+inline const char *called_name(const FuncCall *call) {
+    return strVal(llast(call->funcname));
+}
+
+// The text of a string constant, or nullptr if the node is anything else.
+const char *string_in(const Node *node);
+
+// Whether a node, which may be nullptr, applies the binary operator of this name, with no schema.
+bool is_operator(const Node *node, std::string_view name);
+
 // Whether a node calls the function of this name, with no schema and nothing but positional arguments.
 bool is_plain_call(const Node *node, std::string_view name);
 
@@ -93,9 +103,15 @@ inline List *qualified_name(const char *schema, const char *name) {
 Node *column_reference(List *fields);
 ResTarget *make_target(Node *value, const char *name);
 SortBy *make_sort_key(Node *key);
+Node *null_constant();
 Node *boolean_constant(bool value);
 Node *integer_constant(int value);
 Node *string_constant(const char *value, int location);
+
+TypeCast *make_cast(Node *value, TypeName *type, int location = -1);
+
+// The value may be raw or analysed.
+Node *null_test(Node *value, NullTestType type);
 
 // A call of one of pg_catalog's operators.
 inline Node *builtin_operator(const char *name, Node *left, Node *right, int location) {

@@ -10,6 +10,8 @@
 //
 // A utility statement has no third stage. CommandRules take its markers away when it runs.
 //
+// A new kind of statement must also be named in may_need_dialect (wrapper.h), or it is never wrapped.
+//
 // Rules of one stage must not depend on each other's order.
 #pragma once
 

@@ -40,6 +40,19 @@ const Edit *Source::edit_at(int location) const {
     return edit != nullptr && location < edit->parsed_end ? edit : nullptr;
 }
 
+bool Source::replaces_backticks(const Edit &edit) const {
+    return edit.end > edit.begin && typed_[edit.begin] == '`';
+}
+
+bool Source::is_typed(int location) const {
+    const Edit *edit = edit_at(location);
+    return edit == nullptr || replaces_backticks(*edit);
+}
+
+int Source::typed_position(size_t offset) const {
+    return pg_mbstrlen_with_len(typed_.data(), static_cast<int>(offset)) + 1;
+}
+
 int Source::typed_offset(int location) const {
     const Edit *edit = last_edit_up_to(location);
     if (edit == nullptr)
@@ -65,16 +78,26 @@ char *Source::typed_name(const Token &token) const {
     if (token.kind != TokenKind::quoted_name || token.text.front() != '"')
         return nullptr;
     const Edit *edit = edit_at(static_cast<int>(token.text.data() - parsed()));
-    if (edit != nullptr && edit->end > edit->begin && typed_[edit->begin] == '`')
+    if (edit != nullptr && replaces_backticks(*edit))
         return unquote(typed_.substr(edit->begin, edit->end - edit->begin));
     return unquote(token.text);
+}
+
+size_t next_part_of_string(std::string_view token, size_t offset) {
+    while ((offset = token.find_first_of("'-", offset)) != std::string_view::npos && token[offset] == '-')
+        offset = token.find_first_of("\r\n", offset);
+    return offset;
 }
 
 char *unquote(std::string_view quoted) {
     char *text = static_cast<char *>(palloc(quoted.size()));
     char *end = text;
-    for (size_t at = 1; at + 1 < quoted.size(); at += quoted[at] == quoted.front() ? 2 : 1)
-        *end++ = quoted[at];
+    for (size_t at = 1; at + 1 < quoted.size(); at++) {
+        if (quoted[at] != quoted.front() || quoted[++at] == quoted.front())
+            *end++ = quoted[at];
+        else
+            at = std::min(next_part_of_string(quoted, at), quoted.size());
+    }
     *end = '\0';
     return text;
 }
@@ -100,14 +123,13 @@ void ErrorPositions::move_position(void *self) {
     const Source *source = innermost()->source_;
     if (source == nullptr)
         return;
-    const char *typed = source->typed().data();
     const int typed_position =
-        pg_mbstrlen_with_len(typed, source->typed_offset(source->location_of_position(position))) + 1;
+        source->typed_position(source->typed_offset(source->location_of_position(position)));
     if (const int before = source->reading().characters_before; before >= 0) {
         errposition(before + typed_position);
     } else {
         internalerrposition(typed_position);
-        internalerrquery(typed);
+        internalerrquery(source->typed().data());
     }
 }
 

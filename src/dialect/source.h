@@ -34,7 +34,13 @@ public:
 
     // The edit that produced the text at a location, if any did.
     const Edit *edit_at(int location) const;
+    // Whether the user wrote the token at a location, be it in other quotes.
+    bool is_typed(int location) const;
+
     int typed_offset(int location) const;
+
+    // The position for an error about a byte of the typed text.
+    int typed_position(size_t offset) const;
 
     // The location that an error's position, which counts characters from 1, points at.
     int location_of_position(int position) const;
@@ -47,6 +53,7 @@ public:
 
 private:
     const Edit *last_edit_up_to(int location) const;
+    bool replaces_backticks(const Edit &edit) const;
 
     std::string_view typed_;
     std::string_view parsed_;
@@ -54,7 +61,11 @@ private:
     Vector<Edit> edits_;
 };
 
-// What is between a token's first and last byte, with the doubled quotes made single.
+// A string can go on after a line break, with comments between its parts. Gives the quote that opens the next
+// part of such a token, from an offset between two, or else npos.
+size_t next_part_of_string(std::string_view token, size_t offset);
+
+// What is inside a token's quotes, with the doubled ones made single.
 char *unquote(std::string_view quoted);
 
 // Until the end of the scope, positions in errors are moved from the parsed text to the client's. Without a

@@ -15,12 +15,6 @@ Reading reading_in(Dialect dialect) {
 
 } // namespace
 
-void check_syntax(const char *text, Dialect dialect) {
-    Source source(text, reading_in(dialect));
-    const ErrorPositions positions(&source);
-    parse(source, Notices::suppress);
-}
-
 List *statements_for_spi(const char *text, Dialect dialect) {
     Source source(text, reading_in(dialect));
     const ErrorPositions positions(&source);

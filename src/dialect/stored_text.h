@@ -7,9 +7,6 @@
 
 namespace feature_ext::dialect {
 
-// Raises the first syntax error of any number of statements. It resolves no names.
-void check_syntax(const char *text, Dialect dialect);
-
 // One string for each statement of the text, to give to SPI_execute, SPI_prepare or the like. Their results,
 // parameters and variables work as with plain SQL. The syntax of all is checked first.
 List *statements_for_spi(const char *text, Dialect dialect);

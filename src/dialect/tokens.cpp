@@ -6,7 +6,6 @@
 
 extern "C" {
 #include <common/keywords.h>
-#include <mb/pg_wchar.h>
 }
 
 namespace feature_ext::dialect {
@@ -77,7 +76,7 @@ void Tokens::pair_brackets() {
                 ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
                         errmsg("brackets are nested more than %d deep", deepest_nesting),
                         errhint("Name some of the subqueries in a WITH clause."),
-                        errposition(pg_mbstrlen_with_len(source_.typed().data(), entry(at).begin) + 1));
+                        errposition(source_.typed_position(entry(at).begin)));
         }
     }
 }
@@ -281,7 +280,7 @@ void Tokens::mark_clause(int at) {
 
 void Tokens::fail(int at, const char *message, const char *hint, int code) const {
     ereport(ERROR, errcode(code), errmsg("%s", message), errhint("%s", hint),
-            errposition(pg_mbstrlen_with_len(source_.typed().data(), entry(at).begin) + 1));
+            errposition(source_.typed_position(entry(at).begin)));
     pg_unreachable();
 }
 

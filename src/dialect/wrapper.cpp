@@ -1,8 +1,6 @@
 #include "dialect/wrapper.h"
 
 #include "dialect/blocks.h"
-#include "dialect/constructs/deploy.h"
-#include "dialect/lexer.h"
 
 #include <algorithm>
 #include <charconv>
@@ -29,6 +27,11 @@ void append(kernels::Vector<char> &output, std::initializer_list<std::string_vie
 }
 
 } // namespace
+
+bool starts_deployment_statement(const Token &first, const Token &second) {
+    return first.is("deploy") ||
+           (first.is_any({"show", "drop"}) && second.is_any({"deployment", "deployments"}));
+}
 
 // A construct that is a new kind of statement adds its keyword here.
 bool may_need_dialect(std::string_view statement) {

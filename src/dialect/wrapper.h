@@ -7,6 +7,7 @@
 #pragma once
 
 #include "dialect/dialects.h"
+#include "dialect/lexer.h"
 #include "kernels/host.h"
 
 #include <optional>
@@ -28,6 +29,9 @@ struct Reading {
 // Whether a statement's leading keywords are those of one that the dialect may change. Others must not be
 // wrapped: a wrapper takes a snapshot, and cannot run in a failed transaction.
 bool may_need_dialect(std::string_view statement);
+
+// DEPLOY, SHOW DEPLOYMENTS and DROP DEPLOYMENT.
+bool starts_deployment_statement(const Token &first, const Token &second);
 
 // Appends the wrapper of one statement, with no semicolon. Safe for any bytes in any client encoding.
 void append_wrapper(kernels::Vector<char> &output, std::string_view statement, const Reading &reading);

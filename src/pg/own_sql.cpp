@@ -1,5 +1,6 @@
 #include "pg/own_sql.h"
 
+#include "pg/extension.h"
 #include "pg/memory.h"
 
 extern "C" {
@@ -23,6 +24,7 @@ namespace feature_ext {
 namespace {
 
 Oid schema_owner() {
+    require_extension("this statement");
     const Oid schema = get_namespace_oid("feature_ext", false);
     HeapTuple tuple = SearchSysCache1(NAMESPACEOID, ObjectIdGetDatum(schema));
     if (!HeapTupleIsValid(tuple))

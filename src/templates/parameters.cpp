@@ -1,9 +1,9 @@
 #include "templates/parameters.h"
 
 #include "dialect/constructs/raw_strings.h"
+#include "templates/properties.h"
 extern "C" {
 #include <lib/stringinfo.h>
-#include <mb/pg_wchar.h>
 #include <parser/scansup.h>
 #include <utils/builtins.h>
 #include <utils/numeric.h>
@@ -19,31 +19,17 @@ using dialect::Tokens;
 
 constexpr size_t nowhere = std::string_view::npos;
 
-bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
-}
-
-bool is_name_byte(char byte) {
-    return is_digit(byte) || byte == '_' || IS_HIGHBIT_SET(byte) || (byte >= 'a' && byte <= 'z') ||
-           (byte >= 'A' && byte <= 'Z');
-}
-
 // The name of the parameter that the text starts with, or nothing. $$ and $1 are none.
 std::string_view parameter_at(std::string_view text) {
-    if (text.size() < 2 || text[0] != '$' || is_digit(text[1]))
+    if (text.size() < 2 || text[0] != '$' || (text[1] >= '0' && text[1] <= '9'))
         return {};
-    return {text.begin() + 1, std::find_if_not(text.begin() + 1, text.end(), is_name_byte)};
+    return {text.begin() + 1, std::find_if_not(text.begin() + 1, text.end(), is_name_character)};
 }
 
 bool reads_as_number(std::string_view text) {
     text.remove_prefix(text.starts_with('-') ? 1 : 0);
     const Token token = Lexer(text).next();
     return token.kind == TokenKind::number && token.text.size() == text.size();
-}
-
-int position_in(const dialect::Source &source, const char *place) {
-    const char *text = source.typed().data();
-    return errposition(pg_mbstrlen_with_len(text, static_cast<int>(place - text)) + 1);
 }
 
 struct Value {
@@ -100,7 +86,9 @@ public:
     }
 
 private:
-    int position(std::string_view name) const { return position_in(source_, name.data() - 1); }
+    int position(std::string_view name) const {
+        return errposition(source_.typed_position(name.data() - 1 - source_.typed().data()));
+    }
 
     Value value_of(std::string_view name) const {
         std::optional<Value> value = value_in(parameters_.given, name);
@@ -128,7 +116,7 @@ private:
                            pnstrdup(name.data(), name.size())),
                     errhint("Only a parameter that stands alone, without quotes, can be null."),
                     position(name));
-        if (quoting.quote == '\0' && !std::ranges::all_of(std::string_view(value.text), is_name_byte))
+        if (quoting.quote == '\0' && !std::ranges::all_of(std::string_view(value.text), is_name_character))
             ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                     errmsg("parameter $%s may hold only letters, digits and underscores here",
                            pnstrdup(name.data(), name.size())),
@@ -166,7 +154,6 @@ private:
         return has_parameter;
     }
 
-    // A string can go on after a line break, with comments between its parts.
     const char *string() {
         const size_t prefix = text_.find('\'');
         const bool is_plain = prefix == 0 || text_[0] == 'e' || text_[0] == 'E';
@@ -176,7 +163,8 @@ private:
             is_plain ? '\'' : '\0',
             is_plain && (prefix > 0 || may_gain_prefix || !source_.reading().standard_conforming_strings)};
         bool has_parameter = false;
-        for (size_t copied = 0, opening = prefix; opening != nowhere; opening = next_opening(copied)) {
+        for (size_t copied = 0, opening = prefix; opening != nowhere;
+             opening = dialect::next_part_of_string(text_, copied)) {
             append(text_.substr(copied, opening - copied));
             for (copied = opening + 1; text_[copied] != '\'';)
                 copied += quoting.has_escapes && text_[copied] == '\\' ? 2 : 1;
@@ -189,12 +177,6 @@ private:
 
     // In an ordinary string. A value that has one then goes into E'...'.
     bool refuses_backslashes() const { return tokens_.switches().escaped_patterns; }
-
-    size_t next_opening(size_t offset) const {
-        while ((offset = text_.find_first_of("'-", offset)) != nowhere && text_[offset] == '-')
-            offset = text_.find_first_of("\r\n", offset);
-        return offset;
-    }
 
     bool stands_for_name() const {
         const bool is_indexed = tokens_[at_ - 1].is("on") && tokens_[at_ + 1].is_any({"(", "using"});
@@ -286,7 +268,7 @@ void check_replacements(const dialect::Source &source, std::span<const size_t> e
                     errmsg("the quotes around a parameter are ambiguous"),
                     errhint("Look for a stray backtick, a quote inside backticks, or a string next to the "
                             "parameter."),
-                    position_in(source, source.typed().data() + edit.begin));
+                    errposition(source.typed_position(edit.begin)));
         }
     }
 }

@@ -1,8 +1,9 @@
 #include "templates/sql_arguments.h"
 
+#include "pg/extension.h"
+
 extern "C" {
 #include <access/htup_details.h>
-#include <catalog/namespace.h>
 #include <catalog/pg_proc.h>
 #include <funcapi.h>
 #include <parser/scansup.h>
@@ -39,7 +40,7 @@ std::optional<Signature> own_function_named(const char *name) {
     CatCList *functions = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
     for (CatCTup *member : std::span(functions->members, functions->n_members)) {
         const auto &function = *reinterpret_cast<Form_pg_proc>(GETSTRUCT(&member->tuple));
-        if (function.pronamespace != get_namespace_oid("feature_ext", true))
+        if (function.pronamespace != own_schema())
             continue;
         Oid *types = nullptr;
         char **names = nullptr;

@@ -100,6 +100,22 @@ def stopped_server():
         yield server
 
 
+def test_a_users_schema_does_not_pass_for_the_extensions(connection):
+    cursor = connection.cursor()
+    cursor.execute("""
+        DROP EXTENSION feature_ext;
+        CREATE SCHEMA feature_ext;
+        CREATE FUNCTION feature_ext.struct_field() RETURNS record LANGUAGE sql AS 'SELECT 1';
+        CREATE TABLE feature_ext.stored_templates AS
+        SELECT 1 AS id, current_user::regrole AS owner, 'x' AS name, 'SELECT 1' AS sql,
+               2 AS parameters, 'on' AS dialect;
+        SET feature_ext.dialect = on""")
+    with pytest.raises(psycopg2.errors.UndefinedColumn):
+        cursor.execute("SELECT feature_ext.struct_field().x")
+    with pytest.raises(psycopg2.Error, match='needs the extension "feature_ext"'):
+        cursor.execute("BEGIN SELECT * FROM (#x); END")
+
+
 def test_query_needs_no_preloading(stopped_server):
     stopped_server.start()
     with stopped_server.connect("off") as connection:

@@ -1,12 +1,12 @@
 // Other systems' names for aggregates. They are replaced at once, since other rules must know an aggregate
 // when they see one.
-#include "dialect/calls/form.h"
 #include "dialect/deferred.h"
+#include "dialect/form.h"
+#include "dialect/lookup.h"
 #include "dialect/markers.h"
 #include "dialect/rules.h"
 
 extern "C" {
-#include <catalog/namespace.h>
 #include <catalog/pg_proc.h>
 #include <utils/lsyscache.h>
 }
@@ -43,8 +43,7 @@ bool calls_volatile_function(Node *raw) {
         if (!IsA(part, FuncCall) || strcmp(called_name(castNode(FuncCall, part)), "raise_error") == 0)
             return;
         const auto *call = castNode(FuncCall, part);
-        for (FuncCandidateList candidate =
-                 FuncnameGetCandidates(call->funcname, list_length(call->args), NIL, true, true, false, true);
+        for (FuncCandidateList candidate = functions_named(call->funcname, list_length(call->args));
              candidate != nullptr; candidate = candidate->next)
             found = found ||
                     (OidIsValid(candidate->oid) && func_volatile(candidate->oid) == PROVOLATILE_VOLATILE);

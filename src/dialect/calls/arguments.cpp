@@ -1,7 +1,7 @@
 #include "dialect/calls/arguments.h"
 
 #include "dialect/deferred.h"
-#include "dialect/names/extension_schema.h"
+#include "dialect/lookup.h"
 #include "dialect/names/paths.h"
 #include "pg/names.h"
 
@@ -50,7 +50,7 @@ bool is_date_literal(const Argument &argument) {
 }
 
 bool is_integer(const Argument &argument) {
-    return has_type<INT2OID, INT4OID, INT8OID>(argument) ||
+    return is_integer_type(argument.type) ||
            (argument.type == UNKNOWNOID &&
             (argument.word == nullptr || argument.word[strspn(argument.word, "-0123456789")] == '\0') &&
             !is_date_literal(argument));

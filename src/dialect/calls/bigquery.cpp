@@ -1,7 +1,7 @@
 // BigQuery's scalar functions. spark.cpp has IF, and openmldb.cpp has IFNULL.
-#include "dialect/calls/form.h"
 #include "dialect/calls/translations.h"
 #include "dialect/deferred.h"
+#include "dialect/form.h"
 
 namespace feature_ext::dialect {
 namespace {

@@ -2,14 +2,13 @@
 #include "dialect/calls/translations.h"
 
 #include "dialect/calls/arguments.h"
-#include "dialect/calls/form.h"
-#include "dialect/constructs/casts.h"
+#include "dialect/calls/casts.h"
 #include "dialect/deferred.h"
+#include "dialect/form.h"
+#include "dialect/lookup.h"
 #include "dialect/names/paths.h"
 
 extern "C" {
-#include <catalog/namespace.h>
-#include <parser/parse_func.h>
 #include <parser/parse_relation.h>
 #include <utils/builtins.h>
 #include <utils/lsyscache.h>
@@ -59,25 +58,16 @@ Vector<Candidate> candidates_for(const Statement &statement, const FuncCall *cal
 }
 
 bool postgresql_has_name(const FuncCall *call) {
-    return FuncnameGetCandidates(call->funcname, list_length(call->args), NIL, true, true, false, true) !=
-           nullptr;
+    return functions_named(call->funcname, list_length(call->args)) != nullptr;
 }
 
 bool postgresql_resolves(const FuncCall *call, const Vector<Argument> &arguments) {
-    Vector<Oid> types;
+    List *values = NIL;
     for (const Argument &argument : arguments)
-        types.push_back(exprType(argument.value));
-    types.push_back(InvalidOid); // it may not be empty
-    Oid function = InvalidOid;
-    Oid ignored_type = InvalidOid;
-    bool ignored_flag = false;
-    int ignored_count = 0;
-    Oid *ignored_types = nullptr;
-    const FuncDetailCode found = func_get_detail(
-        call->funcname, NIL, NIL, list_length(call->args), types.data(), true, true, false, &function,
-        &ignored_type, &ignored_flag, &ignored_count, &ignored_type, &ignored_types, nullptr);
-    return found == FUNCDETAIL_COERCION ||
-           (OidIsValid(function) && get_func_namespace(function) != get_namespace_oid("feature_ext", true));
+        values = lappend(values, argument.value);
+    const auto [kind, function] = resolve_call(call->funcname, values);
+    return kind == FUNCDETAIL_COERCION ||
+           (OidIsValid(function) && get_func_namespace(function) != own_schema());
 }
 
 // date_trunc('month', day) is PostgreSQL's, and so is any call of it that names a column.
@@ -85,10 +75,9 @@ bool names_column(ParseState *state, const FuncCall *call, const Node *raw) {
     const char *name = bare_name(raw);
     if (name == nullptr || std::string_view(called_name(call)) != "date_trunc")
         return false;
-    const auto *first = nth<A_Const>(call->args, 0);
+    const char *first = string_in(nth<Node>(call->args, 0));
     return colNameToVar(state, name, false, -1) != nullptr ||
-           (IsA(first, A_Const) && !first->isnull && IsA(&first->val, String) &&
-            isalpha(static_cast<unsigned char>(*first->val.sval.sval)) != 0);
+           (first != nullptr && isalpha(static_cast<unsigned char>(*first)) != 0);
 }
 
 Vector<Argument> analyse_arguments(Statement &statement, ParseState *state, const FuncCall *call,

@@ -21,8 +21,8 @@ bool has_escape(std::string_view quoted) {
 // Raw strings and patterns have become E'...' by now.
 void check_constant(Statement &statement, Node *node) {
     const auto *constant = castNode(A_Const, node);
-    if (constant->isnull || !IsA(&constant->val, String) || constant->location < 0 ||
-        strchr(constant->val.sval.sval, '\\') == nullptr ||
+    const char *value = string_in(node);
+    if (value == nullptr || constant->location < 0 || strchr(value, '\\') == nullptr ||
         !statement.source.reading().standard_conforming_strings)
         return;
     Lexer lexer = statement.source.tokens_from(constant->location);

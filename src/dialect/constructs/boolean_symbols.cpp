@@ -1,6 +1,6 @@
 // !a is NOT a, and a && b is a AND b, except where PostgreSQL's && (overlaps) could be meant.
-#include "dialect/constructs/operators.h"
 #include "dialect/deferred.h"
+#include "dialect/lookup.h"
 #include "dialect/tokens.h"
 
 extern "C" {
@@ -39,13 +39,6 @@ void replace_and(Tokens &tokens, int at) {
         tokens.replace(at, "AND");
 }
 
-bool is_symbolic_and(const Node *node) {
-    const auto *expression = reinterpret_cast<const A_Expr *>(node);
-    return node != nullptr && IsA(node, A_Expr) && expression->kind == AEXPR_OP &&
-           expression->lexpr != nullptr && list_length(expression->name) == 1 &&
-           strcmp(strVal(linitial(expression->name)), "&&") == 0;
-}
-
 Node *resolve_and(Statement &statement, ParseState *state, Node *node) {
     const auto *written = castNode(A_Expr, node);
     Node *last_set_function = state->p_last_srf;
@@ -61,12 +54,12 @@ Node *resolve_and(Statement &statement, ParseState *state, Node *node) {
 
 // In a = b && c, PostgreSQL has bound && first. AND would not be, so that stays an error.
 void keep_operator(Node *&operand) {
-    if (Node *content = deferred_content(operand); is_symbolic_and(content))
+    if (Node *content = deferred_content(operand); is_operator(content, "&&"))
         operand = content;
 }
 
 void defer_and(Statement &statement, Node *node) {
-    if (is_symbolic_and(node))
+    if (is_operator(node, "&&"))
         return defer(statement, resolve_and, node);
     keep_operator(castNode(A_Expr, node)->lexpr);
     keep_operator(castNode(A_Expr, node)->rexpr);

@@ -1,8 +1,7 @@
 // concat(a, b) is NULL if any argument is. It joins arrays and bytea as such, and all else as text.
-#include "dialect/calls/form.h"
-#include "dialect/constructs/casts.h"
+#include "dialect/calls/casts.h"
 #include "dialect/deferred.h"
-#include "dialect/names/extension_schema.h"
+#include "dialect/lookup.h"
 #include "dialect/rules.h"
 
 extern "C" {
@@ -52,7 +51,7 @@ Node *resolve_operator(Statement &statement, ParseState *state, Node *node) {
     Node *right = analyse_expression(state, join->rexpr);
     const auto operand = [&](Node *value, const Node *other) {
         const Oid type = getBaseType(exprType(value));
-        const bool differs = type == FLOAT4OID || type == FLOAT8OID || type == TIMESTAMPTZOID;
+        const bool differs = is_float_type(type) || type == TIMESTAMPTZOID;
         return differs && !type_is_array_domain(exprType(other)) ? string_cast(statement, value)
                                                                  : analysed(statement, value);
     };
@@ -62,10 +61,7 @@ Node *resolve_operator(Statement &statement, ParseState *state, Node *node) {
 }
 
 void defer_operator(Statement &statement, Node *node) {
-    const auto *join = castNode(A_Expr, node);
-    if (statement.switches == &switches_of(Dialect::adobe) && join->kind == AEXPR_OP &&
-        join->lexpr != nullptr && list_length(join->name) == 1 &&
-        strcmp(strVal(linitial(join->name)), "||") == 0)
+    if (statement.switches == &switches_of(Dialect::adobe) && is_operator(node, "||"))
         defer(statement, resolve_operator, node);
 }
 

@@ -1,6 +1,6 @@
 // count(DISTINCT x) OVER (...).
 #include "dialect/deferred.h"
-#include "dialect/names/extension_schema.h"
+#include "dialect/lookup.h"
 #include "dialect/rules.h"
 
 namespace feature_ext::dialect {

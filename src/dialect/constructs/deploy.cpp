@@ -1,11 +1,9 @@
 // DEPLOY, SHOW DEPLOYMENTS and DROP DEPLOYMENT. A deployment is a feature service with a view of its own.
-#include "dialect/constructs/deploy.h"
 
 #include "dialect/rules.h"
 #include "dialect/source.h"
 
 extern "C" {
-#include <mb/pg_wchar.h>
 #include <parser/scansup.h>
 #include <utils/builtins.h>
 }
@@ -112,14 +110,14 @@ private:
     }
 
     [[noreturn]] void fail(const char *hint) const {
-        const int offset = static_cast<int>(token_.kind == TokenKind::end ? source_.typed().size()
-                                                                          : lexer_.offset_of(token_));
+        const size_t offset =
+            token_.kind == TokenKind::end ? source_.typed().size() : lexer_.offset_of(token_);
         ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
                 token_.kind == TokenKind::end
                     ? errmsg("syntax error at end of input")
                     : errmsg("syntax error at or near \"%.*s\"", static_cast<int>(token_.text.size()),
                              token_.text.data()),
-                errhint("%s", hint), errposition(pg_mbstrlen_with_len(source_.typed().data(), offset) + 1));
+                errhint("%s", hint), errposition(source_.typed_position(offset)));
         pg_unreachable();
     }
 

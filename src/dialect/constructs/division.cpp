@@ -1,5 +1,6 @@
 // 7 / 2 is 3.5, and 7 / 0 is NULL. OPERATOR(pg_catalog./) keeps PostgreSQL's meaning.
 #include "dialect/deferred.h"
+#include "dialect/lookup.h"
 #include "dialect/rules.h"
 
 extern "C" {
@@ -11,25 +12,16 @@ extern "C" {
 namespace feature_ext::dialect {
 namespace {
 
-bool is_integer(Oid type) {
-    return type == INT2OID || type == INT4OID || type == INT8OID;
-}
-
 bool is_number(Oid type) {
-    return is_integer(type) || type == FLOAT4OID || type == FLOAT8OID || type == NUMERICOID;
-}
-
-bool is_operator(const A_Expr *expression, std::string_view name) {
-    return expression->kind == AEXPR_OP && expression->lexpr != nullptr &&
-           list_length(expression->name) == 1 && strVal(linitial(expression->name)) == name;
+    return is_integer_type(type) || is_float_type(type) || type == NUMERICOID;
 }
 
 // PostgreSQL takes a string or parameter beside an integer for another.
 bool divides_integers(const Node *left, const Node *right) {
     const Oid dividend = getBaseType(exprType(left));
     const Oid divisor = getBaseType(exprType(right));
-    return (is_integer(dividend) && (is_integer(divisor) || divisor == UNKNOWNOID)) ||
-           (dividend == UNKNOWNOID && is_integer(divisor));
+    return (is_integer_type(dividend) && (is_integer_type(divisor) || divisor == UNKNOWNOID)) ||
+           (dividend == UNKNOWNOID && is_integer_type(divisor));
 }
 
 Node *as_double(ParseState *state, Node *number) {
@@ -48,8 +40,7 @@ Node *resolve(Statement &statement, ParseState *state, Node *node) {
     Node *last_set_function = state->p_last_srf;
     Node *left = analyse_expression(state, division->lexpr);
     Node *right = analyse_expression(state, division->rexpr);
-    if (statement.switches->fractional_division && is_operator(division, "/") &&
-        divides_integers(left, right)) {
+    if (statement.switches->fractional_division && is_operator(node, "/") && divides_integers(left, right)) {
         left = as_double(state, left);
         right = as_double(state, right);
     }
@@ -68,9 +59,8 @@ Node *resolve(Statement &statement, ParseState *state, Node *node) {
 
 void defer_division(Statement &statement, Node *node) {
     const Switches &switches = *statement.switches;
-    const auto *expression = castNode(A_Expr, node);
-    if ((is_operator(expression, "/") && (switches.fractional_division || switches.null_on_zero_divisor)) ||
-        (is_operator(expression, "%") && switches.null_on_zero_divisor))
+    if ((is_operator(node, "/") && (switches.fractional_division || switches.null_on_zero_divisor)) ||
+        (is_operator(node, "%") && switches.null_on_zero_divisor))
         defer(statement, resolve, node);
 }
 

@@ -1,5 +1,5 @@
 // a == b, and a!=-1, where PostgreSQL sees one operator.
-#include "dialect/constructs/operators.h"
+#include "dialect/lookup.h"
 #include "dialect/tokens.h"
 
 namespace feature_ext::dialect {

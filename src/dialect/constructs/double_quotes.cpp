@@ -49,10 +49,8 @@ void replace_default(Statement &statement, Node *node) {
 void restore_returned_names(Statement & /*statement*/, Node *node) {
     for (ResTarget *target : each<ResTarget>(returning_targets(node))) {
         Node *content = deferred_content(target->val);
-        if (content == nullptr || !IsA(content, A_Const) || !IsA(&castNode(A_Const, content)->val, String))
-            continue;
-        castNode(ColumnRef, target->val)->fields =
-            list_of(makeString(castNode(A_Const, content)->val.sval.sval));
+        if (const char *name = content != nullptr ? string_in(content) : nullptr)
+            castNode(ColumnRef, target->val)->fields = list_of(makeString(pstrdup(name)));
     }
 }
 

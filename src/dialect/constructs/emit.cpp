@@ -7,7 +7,7 @@
 #include "dialect/constructs/qualify.h"
 #include "dialect/constructs/timeline_frame.h"
 #include "dialect/deferred.h"
-#include "dialect/names/extension_schema.h"
+#include "dialect/lookup.h"
 #include "window/marked_frame.h"
 #include "window/timeline/boundary.h"
 
@@ -152,8 +152,7 @@ enum class Rounding { down, up };
 // A cast alone could round the wrong way, and so let in what lies beyond the limit.
 Node *rounded(Statement &statement, ParseState *state, Node *time, Oid type, Rounding way) {
     const Oid given = getBaseType(exprType(time));
-    if (TypeCategory(type) == TYPCATEGORY_NUMERIC &&
-        (given == NUMERICOID || given == FLOAT4OID || given == FLOAT8OID)) {
+    if (TypeCategory(type) == TYPCATEGORY_NUMERIC && (given == NUMERICOID || is_float_type(given))) {
         List *function = qualified_name("pg_catalog", way == Rounding::up ? "ceil" : "floor");
         return analyse_expression(state, as_node(makeFuncCall(function, list_of(analysed(statement, time)),
                                                               COERCE_EXPLICIT_CALL, -1)));
@@ -190,11 +189,9 @@ Node *analyse_call(Statement &statement, ParseState *state, Node *node) {
 
 // Ticks are returned whatever the condition. The call of tick_time gets its proper argument later.
 Node *or_is_tick(Node *condition) {
-    auto *is_tick = makeNode(NullTest);
-    is_tick->arg = as_expression(makeFuncCall(extension_object("tick_time", construct),
-                                              list_of(integer_constant(0)), COERCE_EXPLICIT_CALL, -1));
-    is_tick->nulltesttype = IS_NOT_NULL;
-    is_tick->location = -1;
+    FuncCall *time = makeFuncCall(extension_object("tick_time", construct), list_of(integer_constant(0)),
+                                  COERCE_EXPLICIT_CALL, -1);
+    Node *is_tick = null_test(as_node(time), IS_NOT_NULL);
     return as_node(makeBoolExpr(OR_EXPR, list_of(is_tick, condition), -1));
 }
 
@@ -203,7 +200,7 @@ Node *analyse_condition(Statement &statement, ParseState *state, Node *condition
 }
 
 bool has_boundary(const FuncCall *marker) {
-    std::string_view text = strVal(&nth<A_Const>(marker->args, 0)->val);
+    std::string_view text = string_in(nth<Node>(marker->args, 0));
     for (const char *word : {"EVENTS", "SINCE", "UNTIL"})
         window::take_word(text, word);
     return !text.empty();
@@ -220,8 +217,7 @@ const WindowDef *first_ordered_window(const SelectStmt *select) {
 
 void lower_clause(Statement &statement, SelectStmt *select, Node *&marked) {
     FuncCall *marker = as_marker_call(marked, construct);
-    if (marker == nullptr || marker->args == NIL || !IsA(linitial(marker->args), A_Const) ||
-        !IsA(&nth<A_Const>(marker->args, 0)->val, String))
+    if (marker == nullptr)
         return;
     const WindowDef *timeline = first_ordered_window(select);
     if (timeline == nullptr)

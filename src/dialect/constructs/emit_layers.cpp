@@ -9,7 +9,7 @@
 #include "dialect/constructs/nested_aggregates.h"
 #include "dialect/constructs/window_union.h"
 #include "dialect/layers.h"
-#include "dialect/names/extension_schema.h"
+#include "dialect/lookup.h"
 #include "dialect/rules.h"
 #include "window/marked_frame.h"
 #include "window/timeline/emit_clause.h"
@@ -105,14 +105,6 @@ Node *null_unless(Node *condition, Node *value) {
     choice->defresult = null_like(value);
     choice->location = -1;
     return as_node(choice);
-}
-
-Node *null_test(Node *value, NullTestType type) {
-    auto *test = makeNode(NullTest);
-    test->arg = as_expression(value);
-    test->nulltesttype = type;
-    test->location = -1;
-    return as_node(test);
 }
 
 Node *first_not_null(Node *a, Node *b) {

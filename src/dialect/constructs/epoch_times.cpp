@@ -1,8 +1,8 @@
 // An integer in INSERT ... VALUES, or as a default, is milliseconds since 1970 if its column is a timestamp.
+#include "dialect/constructs/inserted_types.h"
 #include "dialect/deferred.h"
-#include "dialect/names/extension_schema.h"
+#include "dialect/lookup.h"
 #include "dialect/rules.h"
-#include "pg/names.h"
 
 extern "C" {
 #include <parser/parse_type.h>
@@ -25,38 +25,18 @@ Node *after_epoch(Oid type, Node *milliseconds, int location) {
 template <Oid type>
 Node *convert_if_integer(Statement &statement, ParseState *state, Node *raw) {
     Node *value = analyse_expression(state, raw);
-    const Oid given = exprType(value);
-    if (given != INT2OID && given != INT4OID && given != INT8OID)
+    if (!is_integer_type(exprType(value)))
         return value;
     return analyse_expression(state, after_epoch(type, analysed(statement, value), exprLocation(raw)));
-}
-
-// The types of the columns that the statement fills, as far as they can be told.
-Vector<Oid> target_types(const InsertStmt *insert) {
-    const Oid table = look_up_table(insert->relation);
-    const List *columns = OidIsValid(table) ? column_names_of(table) : NIL;
-    const auto type_of = [&](const char *name) {
-        AttrNumber number = get_attnum(table, name);
-        for (const String *column : each<String>(columns)) {
-            if (number == InvalidAttrNumber && same_name(column->sval, name))
-                number = get_attnum(table, column->sval);
-        }
-        const Oid type = get_atttype(table, number);
-        return OidIsValid(type) ? getBaseType(type) : InvalidOid;
-    };
-    Vector<Oid> types;
-    for (const ResTarget *target : each<ResTarget>(insert->cols))
-        types.push_back(type_of(target->name));
-    for (const String *column : each<String>(insert->cols == NIL ? columns : NIL))
-        types.push_back(type_of(column->sval));
-    return types;
 }
 
 void convert_values(Statement &statement, Node *node) {
     const auto *insert = castNode(InsertStmt, node);
     if (insert->selectStmt == nullptr || castNode(SelectStmt, insert->selectStmt)->valuesLists == NIL)
         return;
-    const Vector<Oid> types = target_types(insert);
+    Vector<Oid> types = inserted_types(insert);
+    for (Oid &type : types)
+        type = OidIsValid(type) ? getBaseType(type) : InvalidOid;
     for (List *row : each<List>(castNode(SelectStmt, insert->selectStmt)->valuesLists)) {
         for (int at = 0; at < std::min<int>(list_length(row), std::ssize(types)); at++) {
             Node *value = nth<Node>(row, at);

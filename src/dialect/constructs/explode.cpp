@@ -1,6 +1,7 @@
 // explode, posexplode and inline: a select list's item that makes rows, and maybe several columns.
 // LATERAL VIEW is a join to a subquery of one.
-#include "dialect/calls/form.h"
+#include "dialect/form.h"
+#include "dialect/lookup.h"
 #include "dialect/markers.h"
 #include "dialect/names/fields.h"
 #include "dialect/names/paths.h"
@@ -27,7 +28,12 @@ bool is_generator(const Token &token) {
 
 bool is_generator_call(const Node *node) {
     const char *name = unqualified_function(node);
-    return name != nullptr && is_generator({TokenKind::word, name}) && is_plain_call(node, name);
+    if (name == nullptr || !is_generator({TokenKind::word, name}) || !is_plain_call(node, name))
+        return false;
+    const List *arguments = reinterpret_cast<const FuncCall *>(node)->args;
+    const bool has_names =
+        arguments != NIL && as_marker_call(as_node(llast(arguments)), construct) != nullptr;
+    return list_length(arguments) == (has_names ? 2 : 1) && !has_users_function(name, 1);
 }
 
 // explode(m) AS (k, v). The names become a further argument.
@@ -170,9 +176,7 @@ Node *refuse_misplaced(Statement &statement, ParseState * /*state*/, Node *node)
 
 void claim_call(Statement &statement, Node *node) {
     const auto *call = castNode(FuncCall, node);
-    if (!is_generator_call(node) || call->args == NIL || has_users_function(called_name(call), 1))
-        return;
-    if (list_length(call->args) == (as_marker_call(as_node(llast(call->args)), construct) != nullptr ? 2 : 1))
+    if (is_generator_call(node))
         defer(statement, refuse_misplaced, node, called_name(call));
 }
 

@@ -3,6 +3,7 @@
 #include "dialect/constructs/hidden_stamp.h"
 
 #include "dialect/deferred.h"
+#include "dialect/names/columns.h"
 #include "dialect/rules.h"
 #include "pg/names.h"
 #include "snapshots/snapshots.h"
@@ -25,11 +26,9 @@ bool is_tables_stamp(const ParseState *state, const char *name, const ParseNames
 Node *hide(Statement & /*statement*/, ParseState *state, Node * /*node*/) {
     for (; state != nullptr; state = state->parentParseState) {
         for (const ParseNamespaceItem *table : each<ParseNamespaceItem>(state->p_namespace)) {
-            for (ParseNamespaceColumn *column = table->p_nscolumns;
-                 const String *name : each<String>(table->p_names->colnames)) {
-                column->p_dontexpand = column->p_dontexpand || is_tables_stamp(state, name->sval, *column);
-                column++;
-            }
+            for_each_column(table, [&](const char *name, ParseNamespaceColumn &column) {
+                column.p_dontexpand = column.p_dontexpand || is_tables_stamp(state, name, column);
+            });
         }
     }
     return nullptr;

@@ -1,8 +1,8 @@
 // IGNORE NULLS and RESPECT NULLS, after a window function's arguments or after its parentheses.
-#include "dialect/calls/form.h"
 #include "dialect/deferred.h"
+#include "dialect/form.h"
+#include "dialect/lookup.h"
 #include "dialect/markers.h"
-#include "dialect/names/extension_schema.h"
 #include "dialect/tokens.h"
 
 namespace feature_ext::dialect {
@@ -31,7 +31,7 @@ void lower(Statement &statement, Node *node) {
     if (call->args == NIL || as_marker_call(nth<Node>(call->args, 0), construct) == nullptr)
         return;
     call->args = list_delete_first(call->args);
-    const std::string_view name = strVal(llast(call->funcname));
+    const std::string_view name = called_name(call);
     if (name == "first_value" || name == "last_value") {
         call->funcname = qualified_name(installation_schema(construct), name.data());
         call->args = lappend(call->args, boolean_constant(true));

@@ -4,7 +4,7 @@
 namespace feature_ext::dialect {
 namespace {
 
-void make_cast(Tokens &tokens, int at) {
+void spell_as_cast(Tokens &tokens, int at) {
     const Token type = tokens[at];
     if (!tokens[at + 1].is("(") || tokens.partner(at + 1) == Tokens::none || tokens[at - 1].is(".") ||
         !type.is_any({"smallint", "int", "integer", "bigint", "boolean", "float", "timestamp", "varchar"}))
@@ -22,7 +22,8 @@ void make_cast(Tokens &tokens, int at) {
                    psprintf("AS %.*s)", static_cast<int>(type.text.size()), type.text.data()));
 }
 
-const Registered<TokenRule> rule({.construct = "cast", .trigger_kind = TokenKind::word, .apply = make_cast});
+const Registered<TokenRule>
+    rule({.construct = "cast", .trigger_kind = TokenKind::word, .apply = spell_as_cast});
 
 } // namespace
 } // namespace feature_ext::dialect

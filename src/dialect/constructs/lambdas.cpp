@@ -1,8 +1,8 @@
 // transform(a, x -> x + 1) and Spark's other functions that take a lambda. Each becomes a subquery over the
 // elements, in which the lambda's variables are columns.
-#include "dialect/calls/form.h"
+#include "dialect/form.h"
+#include "dialect/lookup.h"
 #include "dialect/markers.h"
-#include "dialect/names/extension_schema.h"
 #include "dialect/names/paths.h"
 #include "dialect/own_parts.h"
 #include "dialect/tokens.h"

@@ -105,10 +105,7 @@ Node *analyse_condition(Statement & /*statement*/, ParseState *state, Node *node
         row->colnames =
             lappend(row->colnames, makeString(pstrdup(key->sortby_dir == SORTBY_DESC ? "-" : "+")));
     }
-    auto *test = makeNode(NullTest);
-    test->arg = as_expression(row);
-    test->location = -1;
-    return as_node(test);
+    return null_test(as_node(row), IS_NULL);
 }
 
 void defer_condition(Statement &statement, Node *node) {
@@ -126,11 +123,12 @@ void defer_condition(Statement &statement, Node *node) {
     join->quals = deferred(statement, analyse_condition, join->quals);
 }
 
+// A row that the user wrote can have any names, but it has a location.
 const RowExpr *as_marker(const Node *condition) {
     if (condition == nullptr || !IsA(condition, NullTest))
         return nullptr;
     const auto *row = reinterpret_cast<const RowExpr *>(reinterpret_cast<const NullTest *>(condition)->arg);
-    return IsA(row, RowExpr) && row->colnames != NIL &&
+    return IsA(row, RowExpr) && row->location < 0 && row->colnames != NIL &&
                    join_marked_by(strVal(linitial(row->colnames))) != nullptr
                ? row
                : nullptr;

@@ -13,7 +13,6 @@
 
 #include "dialect/constructs/qualify.h"
 #include "dialect/markers.h"
-#include "dialect/names/extension_schema.h"
 #include "dialect/own_parts.h"
 #include "dialect/rules.h"
 
@@ -36,8 +35,7 @@ enum class Kind { scalar, aggregate, window };
 // By the name alone, since the arguments' types are not known yet. A name that is also a plain function's is
 // taken for that.
 Kind kind_of(const FuncCall *call) {
-    CatCList *namesakes =
-        SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(strVal(llast(call->funcname))));
+    CatCList *namesakes = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(called_name(call)));
     bool is_plain = namesakes->n_members == 0;
     bool is_window = false;
     for (int at = 0; at < namesakes->n_members; at++) {
@@ -150,7 +148,7 @@ Node *analyse_over_frame(Statement &statement, ParseState *state, Node *node) {
         return analyse_expression(state, node);
     if (kind_of(aggregate) == Kind::window)
         ereport(ERROR, errcode(ERRCODE_WINDOWING_ERROR),
-                errmsg("%s cannot take an aggregate of its own window", strVal(llast(aggregate->funcname))),
+                errmsg("%s cannot take an aggregate of its own window", called_name(aggregate)),
                 errhint("Compute the aggregate in a subquery."), statement.position(aggregate->location));
 
     FrameSubquery subquery(statement, state, std::exchange(aggregate->over, nullptr));
@@ -202,7 +200,7 @@ void lower_call(Statement &statement, SelectStmt *select, FuncCall *call) {
             inner->over = window;
     } else if (select->groupClause == NIL && !is_plain_sql(select, call, parts)) {
         statement.uses_dialect = statement.has_markers = true;
-        defer(statement, analyse_over_frame, as_node(call), strVal(llast(call->funcname)));
+        defer(statement, analyse_over_frame, as_node(call), called_name(call));
         add_qualify_condition(select, boolean_constant(true));
     }
 }

@@ -3,8 +3,8 @@
 #include "dialect/constructs/openmldb_frame.h"
 
 #include "dialect/constructs/timeline_frame.h"
+#include "dialect/lookup.h"
 #include "dialect/markers.h"
-#include "dialect/names/extension_schema.h"
 #include "dialect/statement.h"
 #include "window/marked_frame.h"
 #include "window/timeline/frame_clause.h"
@@ -125,11 +125,10 @@ std::optional<kernels::OpenmldbFrame> openmldb_frame_of(const WindowDef *window)
     if (!equal(call->funcname, qualified_name("feature_ext", marker_function)) ||
         list_length(call->args) != 1)
         return std::nullopt;
-    const auto *text = nth<A_Const>(call->args, 0);
-    if (!IsA(text, A_Const) || text->isnull || !IsA(&text->val, String) ||
-        window::TimelineFrame::is_spelled_by(text->val.sval.sval))
+    const char *text = string_in(nth<Node>(call->args, 0));
+    if (text == nullptr || window::TimelineFrame::is_spelled_by(text))
         return std::nullopt;
-    return window::parse_marker_text(text->val.sval.sval);
+    return window::parse_marker_text(text);
 }
 
 } // namespace feature_ext::dialect

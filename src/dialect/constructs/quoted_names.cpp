@@ -1,6 +1,6 @@
 // `name`, and the table names `project.dataset.table`, `project:dataset.table` and [project:dataset.table].
 // All fold to lower case. The project is dropped, and the dataset is the schema.
-#include "dialect/constructs/operators.h"
+#include "dialect/lookup.h"
 #include "dialect/statement.h"
 #include "dialect/tokens.h"
 

@@ -1,5 +1,5 @@
 // In Spark raise_error fits a branch of CASE of any type. Here it gives text, so it moves into a condition.
-#include "dialect/calls/form.h"
+#include "dialect/form.h"
 #include "dialect/rules.h"
 
 namespace feature_ext::dialect {

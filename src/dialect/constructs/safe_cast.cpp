@@ -1,6 +1,6 @@
 // SAFE_CAST(x AS type), and Spark's TRY_CAST: NULL where CAST would fail.
-#include "dialect/calls/form.h"
 #include "dialect/deferred.h"
+#include "dialect/form.h"
 #include "dialect/markers.h"
 #include "dialect/tokens.h"
 
@@ -22,10 +22,7 @@ Node *resolve(Statement &statement, ParseState *state, Node *node) {
     const auto *call = castNode(FuncCall, node);
     auto *type = make<TypeCast>(*nth<TypeCast>(call->args, 0));
     Node *value = analyse_expression(state, type->arg);
-    auto *null = makeNode(A_Const);
-    null->isnull = true;
-    null->location = -1;
-    type->arg = as_node(null);
+    type->arg = null_constant();
     const char *form = exprType(value) == UNKNOWNOID ? "feature_ext.cast_or_null(CAST($1 AS text), $2)"
                                                      : "feature_ext.cast_or_null($0)";
     return analyse_expression(state,

@@ -5,8 +5,8 @@
 #include "dialect/constructs/snapshot.h"
 
 #include "dialect/constructs/openmldb_frame.h"
+#include "dialect/lookup.h"
 #include "dialect/markers.h"
-#include "dialect/names/extension_schema.h"
 #include "dialect/statement.h"
 #include "dialect/tokens.h"
 #include "snapshots/catalog.h"
@@ -113,20 +113,13 @@ Oid open_tracked(Statement &statement, const RangeVar *table) {
 }
 
 Node *cast_to(List *type, Node *value) {
-    auto *cast = makeNode(TypeCast);
-    cast->arg = value;
-    cast->typeName = makeTypeNameFromNameList(type);
-    cast->location = -1;
-    return as_node(cast);
+    return as_node(make_cast(value, makeTypeNameFromNameList(type)));
 }
 
 // With its schema, since a type of the table's name may come earlier on the search path.
 Node *null_row_of(Oid table) {
-    auto *null = makeNode(A_Const);
-    null->isnull = true;
-    null->location = -1;
     return cast_to(qualified_name(get_namespace_name(get_rel_namespace(table)), get_rel_name(table)),
-                   as_node(null));
+                   null_constant());
 }
 
 void lower(Statement &statement, Node *node) {
@@ -166,7 +159,7 @@ SnapshotBounds (*bounds_since_last_run)(Oid table, int location) = nullptr;
 RangeVar *table_under_snapshot(const Node *item) {
     const FuncCall *call =
         IsA(item, RangeFunction) ? call_of(reinterpret_cast<const RangeFunction *>(item)) : nullptr;
-    if (call == nullptr || call->args == NIL || strcmp(strVal(llast(call->funcname)), function) != 0 ||
+    if (call == nullptr || call->args == NIL || strcmp(called_name(call), function) != 0 ||
         !IsA(linitial(call->args), TypeCast))
         return nullptr;
     List *name = nth<TypeCast>(call->args, table_argument)->typeName->names;

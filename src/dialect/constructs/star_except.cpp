@@ -38,13 +38,9 @@ Vector<Column> columns_of_star(Statement &statement, ParseState *state, const Co
 
     Vector<Column> columns;
     for (const ParseNamespaceItem *table : each<ParseNamespaceItem>(tables)) {
-        for (ParseNamespaceColumn *column = table->p_nscolumns;
-             const String *name : each<String>(table->p_names->colnames)) {
-            // A dropped column has an empty name.
-            if (name->sval[0] != '\0')
-                columns.push_back({name->sval, &column->p_dontexpand});
-            column++;
-        }
+        for_each_column(table, [&](const char *name, ParseNamespaceColumn &column) {
+            columns.push_back({name, &column.p_dontexpand});
+        });
     }
     return columns;
 }

@@ -1,10 +1,10 @@
 // A struct(...) that INSERT gives to a composite column. Its fields are matched by name if the column has all
 // of those names, and by position if it has none of them elsewhere.
+#include "dialect/constructs/inserted_types.h"
 #include "dialect/deferred.h"
 #include "dialect/names/origin.h"
 #include "dialect/rules.h"
 #include "pg/names.h"
-#include "snapshots/snapshots.h"
 
 extern "C" {
 #include <parser/parse_coerce.h>
@@ -137,28 +137,6 @@ private:
     Statement &statement_;
 };
 
-// The columns that the statement fills, as a list of their types.
-List *target_types(const InsertStmt *insert) {
-    const Oid table = look_up_table(insert->relation);
-    const List *columns = OidIsValid(table) ? column_names_of(table) : NIL;
-    List *types = NIL;
-    const auto add = [&](const char *name) {
-        const auto found = std::ranges::find_if(
-            each<String>(columns), [&](const String *column) { return same_name(column->sval, name); });
-        const bool exists = found != each<String>(columns).end();
-        types = lappend(types,
-                        makeTypeNameFromOid(
-                            exists ? get_atttype(table, get_attnum(table, (*found)->sval)) : InvalidOid, -1));
-    };
-    for (const ResTarget *target : each<ResTarget>(insert->cols))
-        add(target->indirection == NIL ? target->name : nullptr);
-    for (const String *column : each<String>(insert->cols == NIL ? columns : NIL)) {
-        if (strcmp(column->sval, snapshots::stamp_column) != 0)
-            add(column->sval);
-    }
-    return types;
-}
-
 // `node` is a list of the value, the types and the value's position, which in a select list only analysis
 // tells.
 Node *resolve(Statement &statement, ParseState *state, Node *node) {
@@ -194,7 +172,11 @@ void wrap_values(Statement &statement, SelectStmt *select, List *types) {
 
 void fit_structs(Statement &statement, Node *node) {
     const auto *insert = castNode(InsertStmt, node);
-    List *types = statement.has_structs && insert->selectStmt != nullptr ? target_types(insert) : NIL;
+    if (!statement.has_structs || insert->selectStmt == nullptr)
+        return;
+    List *types = NIL;
+    for (const Oid type : inserted_types(insert))
+        types = lappend(types, makeTypeNameFromOid(type, -1));
     if (types != NIL)
         wrap_values(statement, castNode(SelectStmt, insert->selectStmt), types);
 }

@@ -1,7 +1,7 @@
 // struct(x AS a, y b, z) and named_struct('a', x): a row whose fields have names.
-#include "dialect/calls/form.h"
 #include "dialect/constructs/struct_types.h"
 #include "dialect/deferred.h"
+#include "dialect/lookup.h"
 #include "dialect/markers.h"
 #include "dialect/names/origin.h"
 #include "dialect/names/spelling.h"
@@ -75,10 +75,10 @@ RowExpr *raw_fields(Statement &statement, const FuncCall *call) {
     for (size_t at = 0; at < arguments.size(); at++) {
         Node *next = at + 1 < arguments.size() ? arguments[at + 1] : nullptr;
         if (has_names_first) {
-            const auto *name = reinterpret_cast<const A_Const *>(arguments[at++]);
-            if (next == nullptr || !IsA(name, A_Const) || name->isnull || !IsA(&name->val, String))
+            const char *name = string_in(arguments[at++]);
+            if (next == nullptr || name == nullptr)
                 refuse(statement, call, "a name in single quotes before each value");
-            add_field(row, next, name->val.sval.sval);
+            add_field(row, next, name);
         } else if (const FuncCall *alias = as_marker_call(next, construct);
                    alias != nullptr && alias->args != NIL) {
             add_field(row, arguments[at++], name_of(statement, nth<Node>(alias->args, 0)));

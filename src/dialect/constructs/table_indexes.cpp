@@ -157,7 +157,10 @@ List *add_indexes(const Node *command) {
 
 const Registered<TokenRule> index_spelling({.construct = construct, .trigger = "index", .apply = mark_index});
 const Registered<CommandRule> index_meaning({.node = T_CreateStmt, .expand = add_indexes});
-const Registered<TokenRule> options({.construct = "OPTIONS", .trigger = "options", .apply = drop_options});
+
+// Always, so that the options are gone before another rule takes a value in them for an array.
+const Registered<TokenRule> options(
+    {.construct = "OPTIONS", .trigger = "options", .when = TokenRule::When::always, .apply = drop_options});
 
 } // namespace
 } // namespace feature_ext::dialect

@@ -3,8 +3,8 @@
 #include "dialect/constructs/timeline_frame.h"
 
 #include "dialect/constructs/openmldb_frame.h"
+#include "dialect/lookup.h"
 #include "dialect/markers.h"
-#include "dialect/names/extension_schema.h"
 #include "dialect/own_parts.h"
 #include "pg/time_zone.h"
 #include "window/timeline/frame_clause.h"

@@ -1,6 +1,7 @@
 // Other systems' names for types. A type of the same name on the search path wins.
-#include "dialect/constructs/casts.h"
+#include "dialect/calls/casts.h"
 #include "dialect/deferred.h"
+#include "dialect/lookup.h"
 #include "dialect/rules.h"
 
 extern "C" {
@@ -47,13 +48,10 @@ void replace_call(Statement &statement, Node *node) {
     const auto *synonym =
         std::ranges::find_if(synonyms, [&](const auto &entry) { return is_plain_call(node, entry.first); });
     if (synonym == synonyms.end() || list_length(call->args) != 1 ||
-        FuncnameGetCandidates(call->funcname, 1, NIL, true, true, false, true) != nullptr ||
-        OidIsValid(TypenameGetTypid(synonym->first.data())))
+        functions_named(call->funcname, 1) != nullptr || OidIsValid(TypenameGetTypid(synonym->first.data())))
         return;
-    auto *cast = makeNode(TypeCast);
-    cast->arg = nth<Node>(call->args, 0);
-    cast->typeName = makeTypeNameFromNameList(qualified_name("pg_catalog", synonym->second));
-    cast->location = call->location;
+    TypeName *type = makeTypeNameFromNameList(qualified_name("pg_catalog", synonym->second));
+    TypeCast *cast = make_cast(nth<Node>(call->args, 0), type, call->location);
     statement.uses_dialect = true;
     adapt_cast(statement, cast);
     replace_expression(statement, node, as_node(cast), synonym->first.data());

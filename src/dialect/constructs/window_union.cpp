@@ -9,6 +9,7 @@
 #include "dialect/constructs/qualify.h"
 #include "dialect/deferred.h"
 #include "dialect/markers.h"
+#include "dialect/names/columns.h"
 #include "dialect/own_parts.h"
 #include "pg/names.h"
 
@@ -50,8 +51,12 @@ void mark(Tokens &tokens, int at) {
 }
 
 const FuncCall *union_marker_of(const WindowDef *window) {
-    return window->partitionClause == NIL ? nullptr
-                                          : as_marker_call(nth<Node>(window->partitionClause, 0), construct);
+    const FuncCall *marker = window->partitionClause == NIL
+                                 ? nullptr
+                                 : as_marker_call(nth<Node>(window->partitionClause, 0), construct);
+    // In text that makes no sense, another rule's brackets may have crossed those of a source.
+    const auto is_subquery = [](const Node *source) { return IsA(source, SubLink); };
+    return marker != nullptr && std::ranges::all_of(each<Node>(marker->args), is_subquery) ? marker : nullptr;
 }
 
 Node *source_number() {
@@ -69,12 +74,10 @@ Node *joined_by(BoolExprType how, Node *left, Node *right) {
 List *visible_names(const ParseState *state) {
     List *names = NIL;
     for (const ParseNamespaceItem *table : each<ParseNamespaceItem>(state->p_namespace)) {
-        for (const ParseNamespaceColumn *column = table->p_nscolumns;
-             String * name : each<String>(table->p_names->colnames)) {
-            if (table->p_cols_visible && name->sval[0] != '\0' && !column->p_dontexpand)
-                names = lappend(names, name);
-            column++;
-        }
+        for_each_column(table, [&](char *name, const ParseNamespaceColumn &column) {
+            if (table->p_cols_visible && !column.p_dontexpand)
+                names = lappend(names, makeString(name));
+        });
     }
     return names;
 }
@@ -110,11 +113,9 @@ Node *compare_columns(Statement &statement, ParseState *state, Node *node) {
 
 Node *hide_source_column(Statement & /*statement*/, ParseState *state, Node * /*node*/) {
     for (const ParseNamespaceItem *table : each<ParseNamespaceItem>(state->p_namespace)) {
-        for (ParseNamespaceColumn *column = table->p_nscolumns;
-             const String *name : each<String>(table->p_names->colnames)) {
-            column->p_dontexpand = column->p_dontexpand || strcmp(name->sval, source_column) == 0;
-            column++;
-        }
+        for_each_column(table, [](const char *name, ParseNamespaceColumn &column) {
+            column.p_dontexpand = column.p_dontexpand || strcmp(name, source_column) == 0;
+        });
     }
     return nullptr;
 }

@@ -1,5 +1,6 @@
 // a DIV b, a MOD b and a XOR b. Each borrows the precedence of one of PostgreSQL's operators.
 #include "dialect/deferred.h"
+#include "dialect/lookup.h"
 #include "dialect/markers.h"
 #include "dialect/tokens.h"
 
@@ -43,8 +44,7 @@ Node *divide(Statement &statement, ParseState *state, Node *node) {
     for (Node *raw : {division->lexpr, division->rexpr}) {
         Node *operand = analyse_expression(state, raw);
         const Oid type = getBaseType(exprType(operand));
-        has_fraction =
-            has_fraction || (type != INT2OID && type != INT4OID && type != INT8OID && type != UNKNOWNOID);
+        has_fraction = has_fraction || (!is_integer_type(type) && type != UNKNOWNOID);
         operands = lappend(operands, analysed(statement, operand));
     }
     return analyse_expression(state, has_fraction
@@ -83,10 +83,8 @@ void replace_xor(Statement & /*statement*/, Node *node) {
             alternatives = lappend(alternatives, operands[at]);
     }
     // OR needs two operands.
-    auto *never = makeNode(A_Const);
-    never->val.boolval = {T_Boolean, false};
-    never->location = -1;
-    expression->args = list_length(alternatives) > 1 ? alternatives : lappend(alternatives, never);
+    expression->args =
+        list_length(alternatives) > 1 ? alternatives : lappend(alternatives, boolean_constant(false));
 }
 
 const Registered<TokenRule> modulo({.construct = "MOD", .trigger = "mod", .apply = mark_modulo});

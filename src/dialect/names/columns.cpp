@@ -1,11 +1,11 @@
 #include "dialect/names/columns.h"
 
 #include "dialect/deferred.h"
+#include "dialect/lookup.h"
 #include "dialect/names/paths.h"
 #include "dialect/names/subqueries.h"
 
 extern "C" {
-#include <catalog/namespace.h>
 #include <parser/parse_relation.h>
 }
 
@@ -109,8 +109,7 @@ bool comes_first(Statement &statement, ParseState *state, const ColumnRef *refer
     const SpellingChoice choice = column_choice(table, strVal(names.back()));
     if (choice.is_empty() || choice.is_exact())
         return false;
-    return statement.switches->names_ignore_case ||
-           FuncnameGetCandidates(list_of(names.back()), 1, NIL, true, true, false, true) == nullptr;
+    return statement.switches->names_ignore_case || functions_named(list_of(names.back()), 1) == nullptr;
 }
 
 Node *before_postgresql(ParseState *state, ColumnRef *reference) {

@@ -18,4 +18,13 @@ FoundTable find_table(Statement &statement, ParseState *state, std::span<Node *c
 
 bool is_in_sight(const ParseState *state, const ParseNamespaceItem *item);
 
+// Calls `visit(name, column)` on each column of a table in FROM that has not been dropped.
+template <typename Visit>
+void for_each_column(const ParseNamespaceItem *table, const Visit &visit) {
+    for (int at = 0; at < list_length(table->p_names->colnames); at++) {
+        if (char *name = strVal(list_nth(table->p_names->colnames, at)); *name != '\0')
+            visit(name, table->p_nscolumns[at]);
+    }
+}
+
 } // namespace feature_ext::dialect

@@ -1,7 +1,7 @@
 #include "dialect/names/fields.h"
 
 #include "dialect/deferred.h"
-#include "dialect/names/extension_schema.h"
+#include "dialect/lookup.h"
 #include "dialect/names/origin.h"
 
 extern "C" {

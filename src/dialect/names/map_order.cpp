@@ -1,6 +1,6 @@
 #include "dialect/names/map_order.h"
 
-#include "dialect/names/extension_schema.h"
+#include "dialect/lookup.h"
 #include "dialect/names/paths.h"
 #include "pg/range_table.h"
 

@@ -1,6 +1,6 @@
 #include "dialect/names/origin.h"
 
-#include "dialect/names/extension_schema.h"
+#include "dialect/lookup.h"
 #include "pg/range_table.h"
 
 extern "C" {

@@ -1,14 +1,14 @@
 #include "dialect/names/paths.h"
 
-#include "dialect/calls/form.h"
 #include "dialect/deferred.h"
+#include "dialect/form.h"
+#include "dialect/lookup.h"
 #include "dialect/names/fields.h"
 
 extern "C" {
 #include <access/htup_details.h>
 #include <catalog/pg_aggregate.h>
 #include <parser/parse_coerce.h>
-#include <parser/parse_func.h>
 #include <parser/parse_oper.h>
 #include <utils/builtins.h>
 #include <utils/fmgroids.h>
@@ -45,16 +45,7 @@ Node *json_step(Statement &statement, ParseState *state, Node *value, Node *key)
 
 // PostgreSQL reads (x).f as f(x), if there is such a function or cast.
 bool is_call_on(Node *value, const char *name) {
-    Oid type = exprType(value);
-    Oid function = InvalidOid;
-    Oid result_type = InvalidOid;
-    Oid variadic_type = InvalidOid;
-    Oid *declared_types = nullptr;
-    bool returns_set = false;
-    int variadics = 0;
-    const FuncDetailCode kind = func_get_detail(
-        list_of(makeString(pstrdup(name))), list_of(value), NIL, 1, &type, true, true, false, &function,
-        &result_type, &returns_set, &variadics, &variadic_type, &declared_types, nullptr);
+    const auto [kind, function] = resolve_call(list_of(makeString(pstrdup(name))), list_of(value));
     if (kind != FUNCDETAIL_AGGREGATE)
         return kind == FUNCDETAIL_NORMAL || kind == FUNCDETAIL_COERCION;
     // Not rank or mode, which need WITHIN GROUP.
@@ -188,10 +179,7 @@ Node *Path::as_postgresql_does(Node *value, List *steps) {
 }
 
 const char *string_subscript(const A_Indices *index) {
-    if (index->is_slice || !IsA(index->uidx, A_Const))
-        return nullptr;
-    const auto *constant = castNode(A_Const, index->uidx);
-    return !constant->isnull && IsA(&constant->val, String) ? constant->val.sval.sval : nullptr;
+    return index->is_slice ? nullptr : string_in(index->uidx);
 }
 
 const char *position_form(const A_Indices *index) {

@@ -1,9 +1,10 @@
 // Casts that PostgreSQL lacks, or gives another result: CAST(2.7 AS int) is 2, the double 1 is the
 // string 1.0, and integers are milliseconds.
-#include "dialect/constructs/casts.h"
+#include "dialect/calls/casts.h"
 
-#include "dialect/calls/form.h"
 #include "dialect/deferred.h"
+#include "dialect/form.h"
+#include "dialect/lookup.h"
 #include "dialect/names/paths.h"
 #include "dialect/rules.h"
 
@@ -17,10 +18,6 @@ extern "C" {
 namespace feature_ext::dialect {
 namespace {
 
-bool is_integer(Oid type) {
-    return type == INT2OID || type == INT4OID || type == INT8OID;
-}
-
 bool is_time(Oid type) {
     return type == TIMESTAMPOID || type == TIMESTAMPTZOID || type == DATEOID;
 }
@@ -31,21 +28,21 @@ bool is_spark_string(const Switches &switches, Oid type) {
 }
 
 const char *form_for(const Switches &switches, Oid from, Oid to) {
-    const bool is_float = from == FLOAT4OID || from == FLOAT8OID;
+    const bool is_float = is_float_type(from);
     if (is_spark_string(switches, to))
         return is_float                 ? "feature_ext.float_as_text($1)"
                : from == TIMESTAMPTZOID ? "CAST($1 AS timestamp)"
                                         : nullptr;
-    if (is_integer(to) && switches.casts_truncate && (is_float || from == NUMERICOID))
+    if (is_integer_type(to) && switches.casts_truncate && (is_float || from == NUMERICOID))
         return "trunc($1)";
-    if (is_integer(to) && is_float)
+    if (is_integer_type(to) && is_float)
         return "feature_ext.round_half_away($1)";
     if (!switches.integer_times_are_milliseconds)
         return nullptr;
-    if (is_integer(from) && is_time(to))
+    if (is_integer_type(from) && is_time(to))
         return to == TIMESTAMPTZOID ? "feature_ext.from_epoch($1, 1000) AT TIME ZONE 'UTC'"
                                     : "feature_ext.from_epoch($1, 1000)";
-    if (is_integer(to) && (from == TIMESTAMPOID || from == TIMESTAMPTZOID))
+    if (is_integer_type(to) && (from == TIMESTAMPOID || from == TIMESTAMPTZOID))
         return "feature_ext.to_epoch(feature_ext.utc($1), 1000)";
     return nullptr;
 }
@@ -96,9 +93,9 @@ void adapt_cast(Statement &statement, TypeCast *cast) {
     const Oid type = LookupTypeNameOid(nullptr, cast->typeName, true);
     // No constant is a double.
     const bool may_differ =
-        (is_integer(type) && switches.casts_truncate) ||
+        (is_integer_type(type) && switches.casts_truncate) ||
         (is_time(type) && switches.integer_times_are_milliseconds) ||
-        ((is_integer(type) || is_spark_string(switches, type)) && !IsA(cast->arg, A_Const));
+        ((is_integer_type(type) || is_spark_string(switches, type)) && !IsA(cast->arg, A_Const));
     if (!may_differ)
         return;
     // The cast's column is named after its operand, if that has a name.
@@ -109,10 +106,7 @@ void adapt_cast(Statement &statement, TypeCast *cast) {
 }
 
 Node *string_cast(Statement &statement, Node *value) {
-    auto *cast = makeNode(TypeCast);
-    cast->arg = analysed(statement, value);
-    cast->typeName = makeTypeNameFromOid(TEXTOID, -1);
-    cast->location = -1;
+    TypeCast *cast = make_cast(analysed(statement, value), makeTypeNameFromOid(TEXTOID, -1));
     adapt_cast(statement, cast);
     return as_node(cast);
 }

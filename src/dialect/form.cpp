@@ -1,14 +1,11 @@
-#include "dialect/calls/form.h"
+#include "dialect/form.h"
 
 #include "dialect/deferred.h"
-#include "dialect/names/extension_schema.h"
+#include "dialect/lookup.h"
 #include "dialect/parse.h"
 
 extern "C" {
-#include <catalog/namespace.h>
-#include <catalog/pg_namespace.h>
 #include <utils/builtins.h>
-#include <utils/lsyscache.h>
 }
 
 namespace feature_ext::dialect {
@@ -73,6 +70,22 @@ List *qualified(const FuncCall *part, const FuncCall *call) {
                           name);
 }
 
+// Nothing on the search path may stand in for a name that the user never wrote.
+void qualify(Node *part, const FuncCall *call) {
+    const auto pin = [](List *&name) {
+        if (list_length(name) == 1)
+            name = qualified_name("pg_catalog", strVal(linitial(name)));
+    };
+    if (IsA(part, FuncCall))
+        castNode(FuncCall, part)->funcname = qualified(castNode(FuncCall, part), call);
+    else if (IsA(part, A_Expr))
+        pin(castNode(A_Expr, part)->name);
+    else if (IsA(part, SubLink))
+        pin(castNode(SubLink, part)->operName);
+    else if (IsA(part, TypeName))
+        pin(castNode(TypeName, part)->names);
+}
+
 // Calls that each repeat the one inside would double the tree at each step.
 constexpr int most_repeated_nodes = 10'000;
 
@@ -103,8 +116,7 @@ Node *fill_form(Statement &statement, const char *form, const FuncCall *call, co
     Bitmapset *used = nullptr;
     walk(expression, [&](Node *part, const Scope &) {
         relocate(part, call->location);
-        if (IsA(part, FuncCall))
-            castNode(FuncCall, part)->funcname = qualified(castNode(FuncCall, part), call);
+        qualify(part, call);
         if (const char *name = bare_name(part); name != nullptr && *name == '$') {
             const int number = pg_strtoint32(name + 1);
             Node *argument = nth<Node>(arguments, number - 1);
@@ -116,18 +128,6 @@ Node *fill_form(Statement &statement, const char *form, const FuncCall *call, co
     });
     statement.uses_dialect = true;
     return expression;
-}
-
-bool has_users_function(const char *name, int arguments) {
-    const Oid ours = get_namespace_oid("feature_ext", true);
-    for (FuncCandidateList candidate = FuncnameGetCandidates(list_of(makeString(pstrdup(name))), arguments,
-                                                             NIL, true, true, false, true);
-         candidate != nullptr; candidate = candidate->next) {
-        if (const Oid schema = get_func_namespace(candidate->oid);
-            schema != PG_CATALOG_NAMESPACE && schema != ours)
-            return true;
-    }
-    return false;
 }
 
 } // namespace feature_ext::dialect

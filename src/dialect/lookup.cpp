@@ -1,0 +1,63 @@
+#include "dialect/lookup.h"
+
+#include "dialect/raw_tree.h"
+#include "pg/memory.h"
+
+extern "C" {
+#include <access/xact.h>
+#include <catalog/pg_namespace.h>
+#include <utils/lsyscache.h>
+}
+
+namespace feature_ext::dialect {
+
+FuncCandidateList functions_named(List *name, int arguments) {
+    return FuncnameGetCandidates(name, arguments, NIL, true, true, false, true);
+}
+
+bool has_users_function(const char *name, int arguments) {
+    for (FuncCandidateList candidate = functions_named(list_of(makeString(pstrdup(name))), arguments);
+         candidate != nullptr; candidate = candidate->next) {
+        if (const Oid schema = get_func_namespace(candidate->oid);
+            schema != PG_CATALOG_NAMESPACE && schema != own_schema())
+            return true;
+    }
+    return false;
+}
+
+ResolvedCall resolve_call(List *name, List *arguments) {
+    Vector<Oid> types;
+    for (const Node *argument : each<Node>(arguments))
+        types.push_back(exprType(argument));
+    types.push_back(InvalidOid); // the array may not be null
+    ResolvedCall call{};
+    Oid ignored_type = InvalidOid;
+    bool ignored_flag = false;
+    int ignored_count = 0;
+    Oid *ignored_types = nullptr;
+    call.kind = func_get_detail(name, arguments, NIL, list_length(arguments), types.data(), true, true, false,
+                                &call.function, &ignored_type, &ignored_flag, &ignored_count, &ignored_type,
+                                &ignored_types, nullptr);
+    return call;
+}
+
+// In a failed transaction only syntax is checked, and no catalog may be read.
+bool has_operator(std::string_view name) {
+    return IsTransactionState() && name.size() < NAMEDATALEN &&
+           OpernameGetCandidates(list_of(makeString(pnstrdup(name.data(), name.size()))), '\0', false) !=
+               nullptr;
+}
+
+List *extension_object(const char *name, const char *construct) {
+    require_extension(construct);
+    return qualified_name("feature_ext", name);
+}
+
+bool calls_extension(const Node *expression, std::string_view name) {
+    if (!IsA(expression, FuncExpr))
+        return false;
+    const Oid function = reinterpret_cast<const FuncExpr *>(expression)->funcid;
+    return get_func_name(function) == name && get_func_namespace(function) == own_schema();
+}
+
+} // namespace feature_ext::dialect

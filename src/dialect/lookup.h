@@ -1,0 +1,45 @@
+// What the catalogs know of the functions, operators and types that a statement names.
+#pragma once
+
+#include "pg/extension.h"
+#include "pg/nodes.h"
+
+extern "C" {
+#include <catalog/namespace.h>
+#include <parser/parse_func.h>
+}
+
+namespace feature_ext::dialect {
+
+// The functions that a call with so many positional arguments could mean, whatever their types.
+FuncCandidateList functions_named(List *name, int arguments);
+
+// Whether the search path has a function that is neither PostgreSQL's nor in schema feature_ext.
+bool has_users_function(const char *name, int arguments);
+
+struct ResolvedCall {
+    FuncDetailCode kind;
+    Oid function;
+};
+
+// What PostgreSQL would make of a call with these analysed arguments.
+ResolvedCall resolve_call(List *name, List *arguments);
+
+// Some foreign spellings are valid names of operators. One that somebody has defined keeps its meaning.
+bool has_operator(std::string_view name);
+
+// The name of one of schema feature_ext's objects. `construct` is named if there is no extension.
+List *extension_object(const char *name, const char *construct);
+
+// Whether an analysed expression calls the function of this name in schema feature_ext.
+bool calls_extension(const Node *expression, std::string_view name);
+
+inline bool is_integer_type(Oid type) {
+    return type == INT2OID || type == INT4OID || type == INT8OID;
+}
+
+inline bool is_float_type(Oid type) {
+    return type == FLOAT4OID || type == FLOAT8OID;
+}
+
+} // namespace feature_ext::dialect
