@@ -112,6 +112,8 @@ private:
 };
 
 PlannedStmt *on_plan(Query *query, const char *text, int cursor_options, ParamListInfo parameters) {
+    if (!is_installed())
+        return next_planner(query, text, cursor_options, parameters);
     Survey survey;
     survey.visit(as_node(query), nullptr);
     survey.check_structs(query);

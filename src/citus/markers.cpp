@@ -70,6 +70,11 @@ void keep_tick_time_with_windows(const Query *query, const EmitClause &clause) {
     }
 }
 
+Node *volatile_truth() {
+    return as_node(is_not_null(
+        makeFuncExpr(F_CLOCK_TIMESTAMP, TIMESTAMPTZOID, NIL, InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL)));
+}
+
 // Before it sends a write to the shards, Citus evaluates the stable functions in it, markers included. But it
 // runs the SELECT of an INSERT as a query of its own if the statement has a volatile function.
 void protect_from_write(const Level &level) {
@@ -80,8 +85,7 @@ void protect_from_write(const Level &level) {
         if (!OidIsValid(table) || !manages_table(table))
             continue;
         if (write->commandType == CMD_INSERT)
-            write->jointree->quals = as_node(is_not_null(makeFuncExpr(
-                F_CLOCK_TIMESTAMP, TIMESTAMPTZOID, NIL, InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL)));
+            write->jointree->quals = make_and_qual(write->jointree->quals, volatile_truth());
         else if (reads_citus_table(as_node(level.query)))
             ereport(
                 ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),

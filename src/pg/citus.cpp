@@ -60,6 +60,10 @@ bool is_loaded() {
     return has_settings;
 }
 
+bool is_installed() {
+    return OidIsValid(catalog_named("pg_dist_partition"));
+}
+
 bool manages_table(Oid table) {
     return distribution_key(table).has_value();
 }
@@ -93,7 +97,7 @@ void in_transaction_block(const std::function<void()> &work) {
 }
 
 void share_time_zone() {
-    if (!OidIsValid(catalog_named("pg_dist_partition")))
+    if (!is_installed())
         return;
     const int level = NewGUCNestLevel();
     set_until_level_ends("citus.propagate_set_commands", "local");

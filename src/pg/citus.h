@@ -15,6 +15,9 @@ namespace feature_ext::citus {
 // Whether the server has loaded Citus, which must come before any other library.
 bool is_loaded();
 
+// Whether this database has it too.
+bool is_installed();
+
 // A distributed or reference table, or a local one that was added to Citus's metadata.
 bool manages_table(Oid table);
 

@@ -145,6 +145,16 @@ def test_frames_and_ticks_can_be_written_to_a_distributed_table(both):
                  'cannot change rows of Citus table "totals"')
 
 
+def test_a_rules_condition_holds_for_a_write_of_frames(both):
+    both.run("CREATE TABLE arrivals (user_id text, n bigint); CREATE TABLE busy (LIKE arrivals)")
+    both.citus.rows("SELECT create_distributed_table('busy', 'user_id')")
+    both.run("CREATE RULE busy AS ON INSERT TO arrivals WHERE new.n > 3 "
+             "DO INSTEAD INSERT INTO busy VALUES (new.user_id, new.n)")
+    both.run(f"INSERT INTO arrivals SELECT user_id, count(*) OVER (w ROWS SINCE DAILY) FROM events {BY_USER}")
+    both.agree("TABLE arrivals")
+    both.agree("TABLE busy")
+
+
 @pytest.mark.parametrize("sql", [
     """SELECT item, count_cate(amount, kind), avg_cate_where(price, amount > 3, price), top(kind, 2),
               count_cate_jsonb(1, day), median(amount) FILTER (WHERE id > 4), distinct_count(user_id),
