@@ -70,13 +70,22 @@ void keep_tick_time_with_windows(const Query *query, const EmitClause &clause) {
     }
 }
 
-Node *volatile_truth() {
-    return as_node(is_not_null(
+// Citus runs the SELECT of a volatile INSERT as a query of its own, and ignores the INSERT's condition. Only
+// a rule gives it one.
+void make_volatile(Query *insert, Oid table) {
+    Node *always = as_node(is_not_null(
         makeFuncExpr(F_CLOCK_TIMESTAMP, TIMESTAMPTZOID, NIL, InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL)));
+    if (insert->jointree->quals != nullptr && !equal(insert->jointree->quals, always))
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("cannot apply a rule's condition to rows for Citus table \"%s\" in a statement that "
+                       "has the dialect's frames or EMIT",
+                       get_rel_name(table)),
+                errhint("Put the condition in the query, and insert into that table directly."));
+    insert->jointree->quals = always;
 }
 
-// Before it sends a write to the shards, Citus evaluates the stable functions in it, markers included. But it
-// runs the SELECT of an INSERT as a query of its own if the statement has a volatile function.
+// Before it sends a write to the shards, Citus evaluates the stable functions in it, markers included, unless
+// it is an INSERT ... SELECT that has a volatile function.
 void protect_from_write(const Level &level) {
     for (const Level *outer = level.outer; outer != nullptr; outer = outer->outer) {
         Query *write = outer->query;
@@ -85,7 +94,7 @@ void protect_from_write(const Level &level) {
         if (!OidIsValid(table) || !manages_table(table))
             continue;
         if (write->commandType == CMD_INSERT)
-            write->jointree->quals = make_and_qual(write->jointree->quals, volatile_truth());
+            make_volatile(write, table);
         else if (reads_citus_table(as_node(level.query)))
             ereport(
                 ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),

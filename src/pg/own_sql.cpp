@@ -2,13 +2,13 @@
 
 #include "pg/extension.h"
 #include "pg/memory.h"
+#include "pg/trigger_calls.h"
 
 extern "C" {
 #include <access/htup_details.h>
 #include <access/xact.h>
 #include <catalog/namespace.h>
 #include <catalog/pg_namespace.h>
-#include <commands/trigger.h>
 #include <executor/spi.h>
 #include <tcop/utility.h>
 #include <utils/acl.h>
@@ -135,9 +135,7 @@ void run_own_command(Node *command) {
 } // namespace feature_ext
 
 SQL_FUNCTION(feature_ext_refuse_other_writers) {
-    if (!CALLED_AS_TRIGGER(fcinfo))
-        elog(ERROR, "not called by the trigger manager");
-    Relation table = reinterpret_cast<TriggerData *>(fcinfo->context)->tg_relation;
+    Relation table = feature_ext::trigger_call(fcinfo).tg_relation;
     if (!has_privs_of_role(GetUserId(), table->rd_rel->relowner))
         ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
                 errmsg("permission denied for table %s", RelationGetRelationName(table)),

@@ -145,14 +145,13 @@ def test_frames_and_ticks_can_be_written_to_a_distributed_table(both):
                  'cannot change rows of Citus table "totals"')
 
 
-def test_a_rules_condition_holds_for_a_write_of_frames(both):
+def test_a_write_of_frames_does_not_lose_a_rules_condition(both):
     both.run("CREATE TABLE arrivals (user_id text, n bigint); CREATE TABLE busy (LIKE arrivals)")
     both.citus.rows("SELECT create_distributed_table('busy', 'user_id')")
     both.run("CREATE RULE busy AS ON INSERT TO arrivals WHERE new.n > 3 "
              "DO INSTEAD INSERT INTO busy VALUES (new.user_id, new.n)")
-    both.run(f"INSERT INTO arrivals SELECT user_id, count(*) OVER (w ROWS SINCE DAILY) FROM events {BY_USER}")
-    both.agree("TABLE arrivals")
-    both.agree("TABLE busy")
+    both.refuses(f"INSERT INTO arrivals SELECT user_id, count(*) OVER (w ROWS SINCE DAILY) FROM events {BY_USER}",
+                 "0A000", "cannot apply a rule's condition")
 
 
 @pytest.mark.parametrize("sql", [
