@@ -82,8 +82,8 @@ Reading unless_from_tool(Reading reading) {
     return reading;
 }
 
-Reading reading_of_call() {
-    return {dialect_for_stored_text(), standard_conforming_strings, -1};
+Reading reading_of_call(Dialect dialect) {
+    return {dialect, standard_conforming_strings, -1};
 }
 
 } // namespace
@@ -128,8 +128,10 @@ std::optional<Carried> carried_by_call(const Query *query, const char *sql, cons
     if (!is_string(literal))
         return std::nullopt;
 
+    // A wrapper around the call holds the dialect in which it was prepared.
+    const Dialect dialect = outer.dialect != Dialect::off ? outer.dialect : dialect_for_cached_text();
     Carried carried{.text = TextDatumGetCString(constant->constvalue),
-                    .reading = reading_of_call(),
+                    .reading = reading_of_call(dialect),
                     .location = constant->location,
                     .length = static_cast<int>(literal.text.size())};
     const size_t opening =
@@ -160,7 +162,7 @@ std::optional<Carried> carried_at(const char *sql, int location, int length) {
     const List *parsed = parse_plain(psprintf("SELECT %.*s", length, sql + location),
                                      standard_conforming_strings, Notices::suppress);
     const auto *target = nth<ResTarget>(castNode(SelectStmt, nth<RawStmt>(parsed, 0)->stmt)->targetList, 0);
-    return Carried{castNode(A_Const, target->val)->val.sval.sval, reading_of_call()};
+    return Carried{castNode(A_Const, target->val)->val.sval.sval, reading_of_call(dialect_for_stored_text())};
 }
 
 } // namespace feature_ext::dialect

@@ -4,6 +4,7 @@
 
 extern "C" {
 #include <utils/guc.h>
+#include <utils/plancache.h>
 }
 
 namespace feature_ext::dialect {
@@ -12,6 +13,7 @@ namespace {
 int setting = static_cast<int>(Dialect::off);
 char *used_schema = nullptr;
 SettingObserver observer;
+bool plans_depend_on_setting = false;
 
 // Ends with an empty entry.
 constexpr auto options = [] {
@@ -28,7 +30,13 @@ bool check(int *proposed, void ** /*extra*/, GucSource source) {
            observer.check(static_cast<Dialect>(*proposed));
 }
 
+Dialect at_least_on(Dialect dialect) {
+    return dialect == Dialect::off ? Dialect::on : dialect;
+}
+
 void assign(int next, void * /*extra*/) {
+    if (plans_depend_on_setting && at_least_on(static_cast<Dialect>(next)) != dialect_for_stored_text())
+        ResetPlanCache();
     if (observer.assign != nullptr)
         observer.assign(static_cast<Dialect>(next));
 }
@@ -55,7 +63,12 @@ Dialect current_dialect() {
 }
 
 Dialect dialect_for_stored_text() {
-    return current_dialect() == Dialect::off ? Dialect::on : current_dialect();
+    return at_least_on(current_dialect());
+}
+
+Dialect dialect_for_cached_text() {
+    plans_depend_on_setting = true;
+    return dialect_for_stored_text();
 }
 
 } // namespace feature_ext::dialect

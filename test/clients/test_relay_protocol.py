@@ -220,9 +220,10 @@ def test_each_statement_of_a_pipeline_has_the_setting_of_its_time(module_databas
     assert results == [expected for _, expected in script]
 
 
-def test_a_prepared_statement_keeps_its_dialect(module_database):
+@pytest.mark.parametrize("sql", ["SELECT 7 / 2", "SELECT * FROM feature_ext.query('SELECT 7 / 2')"])
+def test_a_prepared_statement_keeps_its_dialect(module_database, sql):
     with Wire(module_database, "adobe") as wire:
-        wire.ask(parse("SELECT 7 / 2", "s") + SYNC)
+        wire.ask(parse(sql, "s") + SYNC)
         wire.rows("SET feature_ext.dialect = off; DISCARD PLANS")
         assert is_relayed(wire.ask(bind(name="s") + execute() + SYNC))
 

@@ -41,6 +41,20 @@ SET search_path = guards, pg_catalog;
 SELECT datetime_add('2024-05-01', INTERVAL 1 DAY) = '2024-05-02', safe_divide(1, 2);
 SET search_path = guards, public;
 
+-- A cached plan does not decide which dialect feature_ext.query reads.
+CREATE FUNCTION half() RETURNS float8 LANGUAGE plpgsql AS $$
+DECLARE
+    result float8;
+BEGIN
+    FOR result IN SELECT * FROM feature_ext.query('SELECT 7 / 2') LOOP END LOOP;
+    RETURN result;
+END $$;
+SELECT half();
+SET feature_ext.dialect = on;
+SELECT half();
+SET feature_ext.dialect = bigquery;
+SELECT half();
+
 -- A tool's message of several statements is not checked against the dialect.
 SET search_path = '';
 SELECT 1 AS "a\b" \; SELECT 2;
