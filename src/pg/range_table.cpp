@@ -1,6 +1,7 @@
 #include "pg/range_table.h"
 
 #include "pg/memory.h"
+#include "pg/views.h"
 
 extern "C" {
 #include <parser/parse_relation.h>
@@ -36,11 +37,7 @@ List *all_columns(RangeTblEntry *entry, int index) {
 }
 
 const List *column_expressions(const RangeTblEntry *entry) {
-#if PG_VERSION_NUM >= 180000
-    if (entry->rtekind == RTE_GROUP)
-        return entry->groupexprs;
-#endif
-    return entry->rtekind == RTE_VALUES ? nth<List>(entry->values_lists, 0) : entry->joinaliasvars;
+    return entry->rtekind == RTE_VALUES ? nth<List>(entry->values_lists, 0) : column_aliases(entry);
 }
 
 void require_column_privilege(Query *query, Var *column) {

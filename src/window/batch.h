@@ -1,7 +1,7 @@
 // The unit of work: the rows of some whole entities, by column.
 #pragma once
 
-#include "window/group/dictionary.h"
+#include "window/dictionary.h"
 
 namespace feature_ext::window {
 

@@ -1,7 +1,7 @@
 #include "window/hooks.h"
 
 #include "pg/seed.h"
-#include "window/node.h"
+#include "window/execute/node.h"
 #include "window/plan/emit_plan.h"
 #include "window/plan/explain_declined.h"
 #include "window/plan/paths.h"

@@ -4,8 +4,8 @@
 
 #include "join/node_spec.h"
 #include "pg/expressions.h"
+#include "window/entity_key.h"
 #include "window/evaluate/sort_key.h"
-#include "window/group/entity_key.h"
 
 namespace feature_ext::join {
 

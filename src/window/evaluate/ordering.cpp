@@ -1,7 +1,7 @@
 #include "window/evaluate/ordering.h"
 
 #include "pg/expressions.h"
-#include "window/plan/node_spec.h"
+#include "window/node_spec.h"
 
 #include <numeric>
 

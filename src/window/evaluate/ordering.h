@@ -5,7 +5,7 @@
 #include "window/evaluate/marked_frames.h"
 #include "window/evaluate/sorted_batch.h"
 #include "window/evaluate/sql_frames.h"
-#include "window/timeline/frames.h"
+#include "window/evaluate/timeline_frames.h"
 
 namespace feature_ext::window {
 

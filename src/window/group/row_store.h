@@ -9,7 +9,7 @@
 #pragma once
 
 #include "window/batch.h"
-#include "window/group/entity_key.h"
+#include "window/entity_key.h"
 
 namespace feature_ext::window {
 

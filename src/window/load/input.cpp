@@ -1,5 +1,7 @@
 #include "window/load/input.h"
 
+#include "pg/scoped_value.h"
+
 extern "C" {
 #include <access/tableam.h>
 #include <executor/executor.h>
@@ -48,12 +50,7 @@ bool Input::read(RowBlock &block) {
             InstrStopNode(child_->instrument, block.rows);
     } else {
         // A synchronised scan starts in the middle of the table, and ties would lose their stored order.
-        const bool synchronized = std::exchange(synchronize_seqscans, false);
-        PG_TRY();
-        { read_child(block); }
-        PG_FINALLY();
-        { synchronize_seqscans = synchronized; }
-        PG_END_TRY();
+        with_value(synchronize_seqscans, false, [&] { read_child(block); });
     }
     for (int row = 0; numbered_ && row < block.rows; ++row)
         block.columns[types_.size()].set(row, not_null(Int64GetDatum(++position_)));

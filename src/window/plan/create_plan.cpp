@@ -1,10 +1,10 @@
 // Turns a chosen path into a CustomScan.
 #include "pg/planner.h"
-#include "window/node.h"
+#include "window/execute/node.h"
+#include "window/node_spec.h"
 #include "window/plan/draws.h"
 #include "window/plan/emit_plan.h"
 #include "window/plan/explain_declined.h"
-#include "window/plan/node_spec.h"
 #include "window/plan/paths.h"
 
 extern "C" {

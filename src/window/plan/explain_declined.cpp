@@ -2,7 +2,8 @@
 
 #include "pg/explain.h"
 #include "pg/memory.h"
-#include "window/node.h"
+#include "pg/scoped_value.h"
+#include "window/execute/node.h"
 
 namespace feature_ext::window {
 namespace {
@@ -32,15 +33,9 @@ void explain_with_reasons(Query *query, int cursor_options, IntoClause *into, Ex
     // The other formats have no place for a remark that follows the plan.
     Notes *own =
         state->verbose && state->format == EXPLAIN_FORMAT_TEXT ? make<Notes>(Notes{query, {}}) : nullptr;
-    Notes *outer = std::exchange(notes, own);
-    PG_TRY();
-    {
-        (next_hook != nullptr ? next_hook : explain_one_query)(query, cursor_options, into, state, text,
-                                                               parameters, environment);
-    }
-    PG_FINALLY();
-    { notes = outer; }
-    PG_END_TRY();
+    const ExplainOneQuery_hook_type explain = next_hook != nullptr ? next_hook : explain_one_query;
+    with_value(notes, own,
+               [&] { explain(query, cursor_options, into, state, text, parameters, environment); });
 
     for (size_t at = 0; own != nullptr && at < own->declined.size(); ++at)
         ExplainPropertyText(psprintf("%s declined", node_name), own->declined[at].reason, state);

@@ -1,6 +1,5 @@
 #include "window/plan/levels.h"
 
-#include "pg/expressions.h"
 #include "pg/planner.h"
 #include "window/evaluate/batch_function.h"
 #include "window/marked_frame.h"
@@ -8,7 +7,6 @@
 #include "window/timeline/frame_clause.h"
 
 extern "C" {
-#include <nodes/makefuncs.h>
 #include <optimizer/clauses.h>
 #include <optimizer/optimizer.h>
 #include <utils/fmgroids.h>
@@ -135,17 +133,6 @@ WindowFunc *input_position() {
     position->wintype = INT8OID;
     position->location = -1;
     return position;
-}
-
-Node *with_plain_calls(const void *expression) {
-    return replace_nodes(expression, [](Node *node) -> Node * {
-        if (!IsA(node, WindowFunc))
-            return nullptr;
-        const WindowFunc *call = castNode(WindowFunc, node);
-        FuncExpr *plain = makeFuncExpr(call->winfnoid, call->wintype, call->args, call->wincollid,
-                                       call->inputcollid, COERCE_EXPLICIT_CALL);
-        return as_node(only_when(call->aggfilter, as_expression(plain)));
-    });
 }
 
 } // namespace feature_ext::window

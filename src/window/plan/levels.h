@@ -36,7 +36,4 @@ const char *obstacle(PlannerInfo *root, std::span<const Level> levels);
 // The expression that stands for a row's position in the input.
 WindowFunc *input_position();
 
-// A copy in which each window function call is an ordinary call. Its FILTER becomes a CASE around it.
-Node *with_plain_calls(const void *expression);
-
 } // namespace feature_ext::window

@@ -1,5 +1,6 @@
 // A filter on window results has to stand in an outer query, which keeps it. FeatureWindow gets a copy, so
 // that it need not compute the other columns of rows that are about to be dropped.
+#include "window/plain_calls.h"
 #include "window/plan/paths.h"
 
 #include <tuple>

@@ -1,7 +1,8 @@
 #include "window/plan/paths.h"
 
 #include "pg/planner.h"
-#include "window/node.h"
+#include "window/execute/node.h"
+#include "window/plain_calls.h"
 #include "window/plan/draws.h"
 #include "window/plan/emit_plan.h"
 #include "window/plan/input_path.h"

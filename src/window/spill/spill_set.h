@@ -4,7 +4,7 @@
 // and every split makes progress, however the hashes fall.
 #pragma once
 
-#include "window/group/entity_key.h"
+#include "window/entity_key.h"
 
 extern "C" {
 #include <utils/logtape.h>

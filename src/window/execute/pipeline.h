@@ -4,8 +4,8 @@
 #include "window/emit/emitter.h"
 #include "window/group/grouper.h"
 #include "window/load/input.h"
-#include "window/plan/node_spec.h"
-#include "window/timeline/tick_stream.h"
+#include "window/node_spec.h"
+#include "window/ticks/tick_stream.h"
 
 namespace feature_ext::window {
 

@@ -1,4 +1,4 @@
-#include "window/group/entity_key.h"
+#include "window/entity_key.h"
 
 #include "pg/expressions.h"
 

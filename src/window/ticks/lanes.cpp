@@ -1,4 +1,4 @@
-#include "window/timeline/lanes.h"
+#include "window/ticks/lanes.h"
 
 #include "window/timeline/emit_clause.h"
 

@@ -1,4 +1,4 @@
-#include "window/explain.h"
+#include "window/execute/explain.h"
 
 extern "C" {
 #include <utils/ruleutils.h>

@@ -4,8 +4,8 @@
 #pragma once
 
 #include "window/spill/paged_column.h"
+#include "window/ticks/points.h"
 #include "window/timeline/boundary.h"
-#include "window/timeline/points.h"
 
 namespace feature_ext::window {
 

@@ -2,8 +2,8 @@
 // order of time. One sort serves all windows.
 #pragma once
 
-#include "window/timeline/changes.h"
-#include "window/timeline/lanes.h"
+#include "window/ticks/changes.h"
+#include "window/ticks/lanes.h"
 
 namespace feature_ext::window {
 

@@ -1,4 +1,4 @@
-#include "window/timeline/tick_stream.h"
+#include "window/ticks/tick_stream.h"
 
 #include "window/timeline/frame_clause.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pg/explain.h"
-#include "window/pipeline.h"
+#include "window/execute/pipeline.h"
 
 namespace feature_ext::window {
 

@@ -2,7 +2,7 @@
 // may if an event has come since, if one has left a frame of time, or if a calendar frame has moved on.
 #pragma once
 
-#include "window/timeline/events.h"
+#include "window/ticks/events.h"
 
 namespace feature_ext::window {
 

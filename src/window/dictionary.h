@@ -1,7 +1,7 @@
 // Gives each distinct value a small number, its code, and keeps one copy of it.
 #pragma once
 
-#include "window/group/equality.h"
+#include "window/equality.h"
 
 namespace feature_ext::window {
 

@@ -1,4 +1,4 @@
-#include "window/timeline/events.h"
+#include "window/ticks/events.h"
 
 #include "pg/expressions.h"
 

@@ -1,4 +1,4 @@
-#include "window/pipeline.h"
+#include "window/execute/pipeline.h"
 
 #include "window/evaluate/stored_results.h"
 

@@ -1,7 +1,7 @@
-#include "window/timeline/frames.h"
+#include "window/evaluate/timeline_frames.h"
 
 #include "kernels/recent_windows.h"
-#include "window/plan/node_spec.h"
+#include "window/node_spec.h"
 
 namespace feature_ext::window {
 namespace {

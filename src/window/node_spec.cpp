@@ -1,4 +1,4 @@
-#include "window/plan/node_spec.h"
+#include "window/node_spec.h"
 
 namespace feature_ext::window {
 

@@ -1,7 +1,7 @@
 // The columns that tell entities apart, and the hashes of the block being loaded.
 #pragma once
 
-#include "window/group/equality.h"
+#include "window/equality.h"
 #include "window/load/row_source.h"
 
 namespace feature_ext::window {

@@ -3,7 +3,7 @@
 
 #include "window/batch.h"
 #include "window/load/row_source.h"
-#include "window/plan/node_spec.h"
+#include "window/node_spec.h"
 #include "window/timeline/emit_clause.h"
 
 extern "C" {

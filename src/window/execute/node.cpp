@@ -2,12 +2,12 @@
 //
 // In a parallel plan the entities are divided into shares by hash. A process claims a share, reads the whole
 // input and keeps that share's rows; so each entity is in one process, with its rows in input order.
-#include "window/node.h"
+#include "window/execute/node.h"
 
 #include "pg/seed.h"
-#include "window/explain.h"
-#include "window/pipeline.h"
-#include "window/plan/levels.h"
+#include "window/execute/explain.h"
+#include "window/execute/pipeline.h"
+#include "window/plain_calls.h"
 
 extern "C" {
 #include <access/parallel.h>

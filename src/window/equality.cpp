@@ -1,4 +1,4 @@
-#include "window/group/equality.h"
+#include "window/equality.h"
 
 extern "C" {
 #include <utils/fmgroids.h>

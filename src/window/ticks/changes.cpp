@@ -1,4 +1,4 @@
-#include "window/timeline/changes.h"
+#include "window/ticks/changes.h"
 
 #include "pg/expressions.h"
 #include "window/marked_frame.h"

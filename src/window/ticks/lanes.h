@@ -3,7 +3,7 @@
 
 #include "window/emit/chunks.h"
 #include "window/evaluate/ordering.h"
-#include "window/timeline/merged_rows.h"
+#include "window/ticks/merged_rows.h"
 
 namespace feature_ext::window {
 

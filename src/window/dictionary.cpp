@@ -1,4 +1,4 @@
-#include "window/group/dictionary.h"
+#include "window/dictionary.h"
 
 namespace feature_ext::window {
 namespace {

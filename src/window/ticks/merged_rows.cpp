@@ -1,4 +1,4 @@
-#include "window/timeline/merged_rows.h"
+#include "window/ticks/merged_rows.h"
 
 namespace feature_ext::window {
 
