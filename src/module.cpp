@@ -2,7 +2,6 @@
 #include "citus/hooks.h"
 #include "datasets/limits.h"
 #include "dialect/hooks.h"
-#include "functions/aggregates/empty_collections.h"
 #include "jobs/hooks.h"
 #include "join/hooks.h"
 #include "journeys/hooks.h"
@@ -25,7 +24,6 @@ PGDLLEXPORT void _PG_init() {
     feature_ext::journeys::install_hooks();
     // Before any other planner hook of ours, so that it sees the query as Citus will.
     feature_ext::citus::install_hooks();
-    feature_ext::aggregates::install_hooks();
     // Before the dialect, whose hook must have unwrapped a COPY by the time this one sees it.
     feature_ext::snapshots::install_hooks();
     // The relay must see the setting's first value, and show the user's text before the dialect analyses it.

@@ -20,10 +20,26 @@ EXECUTE of_none(0);
 EXECUTE of_none(1);
 RESET plan_cache_mode;
 SELECT (SELECT collect(known, 2, NULL) FILTER (WHERE id > 9)) FROM readings HAVING collect(v, 2, 0) FILTER (WHERE false) = '{}';
+CREATE FUNCTION inlined(bigint) RETURNS SETOF int[] LANGUAGE sql STABLE
+    AS 'SELECT collect(v, 2, $1) FROM readings WHERE false';
+SELECT least_count, inlined FROM generate_series(0, 1) AS least_count, inlined(least_count);
+SELECT * FROM inlined(0);
+DROP FUNCTION inlined;
+CREATE VIEW grouped AS
+SELECT id, collect(v, 2, id - 1) FILTER (WHERE false) AS by_group, collect(v, 9, known) FILTER (WHERE false) AS unknown
+FROM readings WHERE id < 3 GROUP BY id;
+TABLE grouped ORDER BY id;
+SET enable_hashagg = off;
+TABLE grouped ORDER BY id;
+RESET enable_hashagg;
+DROP VIEW grouped;
 CREATE VIEW earlier AS
-SELECT id, collect(v, 2, 0) OVER w AS constant, collect(v, 2, id % 2) OVER w AS by_partition
+SELECT id, lag(v) OVER w, collect(v, 2, 1) OVER w AS one, collect(v, 2, 0) OVER w AS constant,
+       collect(v, 2, id % 2) OVER w AS by_partition
 FROM readings WHERE id < 5 WINDOW w AS (PARTITION BY id % 2 ORDER BY id ROWS BETWEEN 1 PRECEDING AND 1 PRECEDING);
+SET enable_sort = off;
 TABLE earlier ORDER BY id;
+RESET enable_sort;
 SET feature_ext.enable_feature_window = off;
 TABLE earlier ORDER BY id;
 RESET feature_ext.enable_feature_window;

@@ -1,6 +1,7 @@
 // The aggregates that pick values by their place: nth_value_where, first_non_null, last_non_null and collect.
 #include "kernels/nth_value.h"
 #include "functions/aggregates/aggregate.h"
+#include "pg/aggregate_calls.h"
 
 extern "C" {
 #include <utils/array.h>
@@ -143,6 +144,14 @@ private:
     Parameter least_;
 };
 
+bool accepts_no_rows(FunctionCallInfo final_call) {
+    constexpr int min_argument = 2;
+    if (final_call->nargs - 1 <= min_argument)
+        return true;
+    const std::optional<NullableDatum> least = argument_without_rows(final_call, min_argument);
+    return least && (least->isnull || DatumGetInt64(least->value) == 0);
+}
+
 } // namespace
 } // namespace feature_ext::aggregates
 
@@ -153,12 +162,10 @@ DEFINE_AGGREGATE(first_non_null, site_of<NthNonNull<1>>(call))
 DEFINE_AGGREGATE(last_non_null, site_of<NthNonNull<-1>>(call))
 DEFINE_AGGREGATE(collect, site_of<Collection>(call))
 
-// With no rows there is no value of min to look at. empty_collections.h sees to a min of 0.
 SQL_FUNCTION(feature_ext_aggregate_array) {
-    constexpr int with_min = 4;
     const Oid element_type = get_fn_expr_argtype(fcinfo->flinfo, 1);
     if (PG_ARGISNULL(0)) {
-        fcinfo->isnull = PG_NARGS() == with_min;
+        fcinfo->isnull = !accepts_no_rows(fcinfo);
         return PointerGetDatum(construct_empty_array(element_type));
     }
     const NullableDatum result = static_cast<Collection *>(state_argument(fcinfo))->array_of(element_type);

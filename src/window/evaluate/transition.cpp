@@ -68,17 +68,17 @@ FmgrInfo *prepare_part(Oid aggregate, Oid function, Expr *expression) {
 }
 
 // All its arguments start as NULL.
-FunctionCallInfo prepare_call(FmgrInfo *function, int arguments, Oid collation, WindowAggState *context) {
+FunctionCallInfo prepare_call(FmgrInfo *function, int arguments, Oid collation, Node *context) {
     auto *call = static_cast<FunctionCallInfo>(palloc0(SizeForFunctionCallInfo(arguments)));
-    InitFunctionCallInfoData(*call, function, static_cast<short>(arguments), collation, as_node(context),
-                             nullptr);
+    InitFunctionCallInfoData(*call, function, static_cast<short>(arguments), collation, context, nullptr);
     std::fill_n(call->args, arguments, null_datum);
     return call;
 }
 
 } // namespace
 
-Transition::Transition(const WindowFunc *call, bool may_remove) : argument_count_(list_length(call->args)) {
+Transition::Transition(const WindowFunc *call, bool may_remove, const CurrentRow *row)
+    : argument_count_(list_length(call->args)) {
     const Oid aggregate = call->winfnoid;
     const Definition definition = look_up_definition(aggregate, may_remove);
     Vector<Oid> inputs;
@@ -87,9 +87,7 @@ Transition::Transition(const WindowFunc *call, bool may_remove) : argument_count
     state_type_ = ValueType::of(
         resolve_aggregate_transtype(aggregate, definition.state_type, inputs.data(), argument_count_));
 
-    // AggCheckCallContext looks only at these two fields.
-    auto *context = makeNode(WindowAggState);
-    context->curaggcontext = memory_;
+    Node *context = make_window_call_context(memory_, row);
 
     Expr *forward = nullptr;
     Expr *inverse = nullptr;

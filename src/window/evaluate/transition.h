@@ -1,6 +1,7 @@
 // An aggregate's state, advanced by its own SQL functions under the same rules as in WindowAgg.
 #pragma once
 
+#include "pg/aggregate_calls.h"
 #include "pg/values.h"
 
 extern "C" {
@@ -12,7 +13,7 @@ namespace feature_ext::window {
 class Transition {
 public:
     // `may_remove`: whether to use the moving-aggregate functions if there are any.
-    Transition(const WindowFunc *call, bool may_remove);
+    Transition(const WindowFunc *call, bool may_remove, const CurrentRow *row);
 
     // Where the next add() or remove() finds the row's arguments.
     NullableDatum *arguments() const { return &step_->args[1]; }

@@ -19,10 +19,10 @@ bool may_remove_rows(const CallSite &site) {
     return (site.frame_options & FRAMEOPTION_START_UNBOUNDED_PRECEDING) == 0 && !may_vary(site.call);
 }
 
-class TransitionAggregate final : public Evaluator {
+class TransitionAggregate final : public Evaluator, private CurrentRow {
 public:
     explicit TransitionAggregate(const CallSite &site)
-        : Evaluator(site.frame_options), transition_(site.call, may_remove_rows(site)),
+        : Evaluator(site.frame_options), transition_(site.call, may_remove_rows(site), this),
           result_type_(ValueType::of(site.call->wintype)) {
         if (site.call->aggfilter != nullptr)
             filter_ = site.arguments.find(site.call->aggfilter);
@@ -49,6 +49,10 @@ public:
         const MemoryScope scope(scratch_);
         for (const uint16 at : wanted) {
             const Frame &frame = frames[at];
+            row_ = frame.row;
+            // Two partitions can have the same empty frame, and yet different results for it.
+            if (std::exchange(partition_, frame.partition.begin) != frame.partition.begin)
+                in_state_ = {-1, -1};
             if (const std::optional<Span> rows = frame.unbroken(); !rows) {
                 aggregate_afresh(frame);
                 finish();
@@ -62,6 +66,8 @@ public:
     }
 
 private:
+    NullableDatum argument(int number) const override { return columns_[number][row_]; }
+
     // False if the FILTER rejects the row.
     bool load_arguments(int64 row) {
         CHECK_FOR_INTERRUPTS();
@@ -116,6 +122,8 @@ private:
     Vector<Argument *> arguments_;
     Vector<Column> columns_;
     MemoryContext scratch_ = new_context(CurrentMemoryContext, "FeatureWindow transition");
+    int64 row_ = 0;
+    int64 partition_ = 0; // its first row
     Span in_state_{};
     NullableDatum result_ = null_datum;
 };
