@@ -1,10 +1,11 @@
-// One window function's view of the partition that PostgreSQL's WindowAgg is working on.
 #include "pg/window_agg_rows.h"
 
 #include "pg/memory.h"
+#include "pg/nodes.h"
 
 extern "C" {
 #include <executor/executor.h>
+#include <utils/lsyscache.h>
 #include <utils/tuplestore.h>
 }
 
@@ -17,15 +18,21 @@ struct WindowObjectHead {
     WindowAggState *node;
 };
 
+// CREATE OPERATOR accepts a window function.
+WindowObject window_of(FunctionCallInfo fcinfo) {
+    if (!WindowObjectIsValid(fcinfo->context))
+        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+                errmsg("window function %s requires an OVER clause", get_func_name(fcinfo->flinfo->fn_oid)));
+    return PG_WINDOW_OBJECT();
+}
+
 } // namespace
 
 WindowAggRows::WindowAggRows(FunctionCallInfo fcinfo)
-    : window_(PG_WINDOW_OBJECT()), node_(reinterpret_cast<WindowObjectHead *>(window_)->node),
+    : window_(window_of(fcinfo)), node_(reinterpret_cast<WindowObjectHead *>(window_)->node),
       query_memory_(CurrentMemoryContext),
       row_memory_(new_context(CurrentMemoryContext, "feature_ext window arguments")) {
-    ListCell *cell = nullptr;
-    foreach (cell, node_->funcs) {
-        const auto *function = static_cast<WindowFuncExprState *>(lfirst(cell));
+    for (const WindowFuncExprState *function : each<WindowFuncExprState>(node_->funcs)) {
         if (function->wfunc == castNode(WindowFunc, fcinfo->flinfo->fn_expr))
             arguments_ = function->args;
     }

@@ -2,7 +2,7 @@
 //
 // The window function API hides the frame's bounds, and has one read pointer a function: reading alternately
 // at two places in a partition that has spilled walks the file between them each time. So this goes around
-// the API, to WindowAggState and to read pointers of its own. No other file does.
+// the API, to WindowAggState and to read pointers of its own.
 #pragma once
 
 #include "kernels/frame.h"

@@ -45,3 +45,16 @@ RESET ROLE;
 DROP ROLE regress_outsider;
 SET client_min_messages = warning;
 DROP SCHEMA "Regress Shown", regress_hidden CASCADE;
+
+-- A long run of digits is counted once. Otherwise this would take hours.
+SELECT feature_ext.read_time(repeat('1', 400000), repeat('dM', 200000));
+
+-- An aggregate passes a domain on as it is.
+CREATE TYPE pair AS (a int, b int);
+CREATE DOMAIN field_number AS int;
+CREATE DOMAIN field_name AS name;
+CREATE AGGREGATE field_of(field_number, pair) (SFUNC = feature_ext.array_field, STYPE = pair[], INITCOND = '{"(1,2)"}');
+CREATE AGGREGATE field_of(field_name, pair) (SFUNC = feature_ext.array_field, STYPE = pair[], INITCOND = '{"(1,2)"}');
+SELECT field_of(1::field_number, NULL);
+SELECT field_of('b'::field_name, NULL);
+DROP TYPE pair, field_number, field_name CASCADE;

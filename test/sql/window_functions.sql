@@ -133,3 +133,7 @@ SELECT count(touch)
 FROM (SELECT attribution_first_touch_exp_timeout(date '2024-01-01' + id % 3, 'x', id, 60)
                  OVER (ORDER BY id ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING) AS touch
       FROM generate_series(1, 100010) AS id) AS touches;
+
+CREATE OPERATOR ### (FUNCTION = at, LEFTARG = anyelement, RIGHTARG = bigint);
+SELECT id ### 1 FROM events;
+DROP OPERATOR ### (anyelement, bigint);

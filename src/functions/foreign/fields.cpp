@@ -13,16 +13,22 @@ using namespace feature_ext;
 
 namespace {
 
+// Null if the field is given by its number. Either can arrive as a domain, as they do in an aggregate.
+const char *name_of_field(FunctionCallInfo fcinfo) {
+    const Oid type = get_fn_expr_argtype(fcinfo->flinfo, 1);
+    return type != INT4OID && getBaseType(type) == NAMEOID ? NameStr(*PG_GETARG_NAME(1)) : nullptr;
+}
+
 int number_of_field(FunctionCallInfo fcinfo, TupleDesc fields) {
-    if (get_fn_expr_argtype(fcinfo->flinfo, 1) == INT4OID)
+    const char *name = name_of_field(fcinfo);
+    if (name == nullptr)
         return PG_GETARG_INT32(1);
     for (int at = 0; at < fields->natts; at++) {
-        if (namestrcmp(&TupleDescAttr(fields, at)->attname, NameStr(*PG_GETARG_NAME(1))) == 0)
+        if (namestrcmp(&TupleDescAttr(fields, at)->attname, name) == 0)
             return at + 1;
     }
-    ereport(
-        ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-        errmsg("type %s has no field \"%s\"", format_type_be(fields->tdtypeid), NameStr(*PG_GETARG_NAME(1))));
+    ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+            errmsg("type %s has no field \"%s\"", format_type_be(fields->tdtypeid), name));
     pg_unreachable();
 }
 

@@ -49,6 +49,7 @@ constexpr std::array<std::string_view, 7> day_names{"Sunday",   "Monday", "Tuesd
 struct Item {
     std::string_view text;
     char letter = '\0';
+    int digits_after = 0; // that the numbers need which follow it directly
 
     int width() const { return static_cast<int>(text.size()); }
     bool is_number() const {
@@ -96,6 +97,10 @@ Vector<Item> items_of(std::string_view pattern, Use use) {
         ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
                 errmsg("date pattern \"%.*s\" has an unclosed quote", static_cast<int>(pattern.size()),
                        pattern.data()));
+
+    int digits = 0;
+    for (auto item = items.rbegin(); item != items.rend(); ++item)
+        item->digits_after = std::exchange(digits, item->is_number() ? digits + item->width() : 0);
     return items;
 }
 
@@ -154,9 +159,9 @@ std::string_view written(const Item &item, const pg_tm &time, fsec_t microsecond
 class Fields {
 public:
     bool read(Scanner &scanner, std::span<const Item> items) {
-        for (; !items.empty(); items = items.subspan(1)) {
-            const char letter = items.front().letter;
-            const std::optional<int> value = scan(scanner, items);
+        for (const Item &item : items) {
+            const char letter = item.letter;
+            const std::optional<int> value = scan(scanner, item);
             if (!value || values_[letter].value_or(*value) != *value)
                 return false;
             values_[letter] = value;
@@ -181,10 +186,9 @@ public:
     }
 
 private:
-    static std::optional<int> scan(Scanner &scanner, std::span<const Item> items) {
-        const Item &item = items.front();
+    std::optional<int> scan(Scanner &scanner, const Item &item) {
         if (item.is_number())
-            return scan_number(scanner, items);
+            return scan_number(scanner, item);
         switch (item.letter) {
         case 'M':
             for (int month = 1; month <= MONTHS_PER_YEAR; month++) {
@@ -204,12 +208,11 @@ private:
         }
     }
 
-    static std::optional<int> scan_number(Scanner &scanner, std::span<const Item> items) {
-        const Item &item = items.front();
+    std::optional<int> scan_number(Scanner &scanner, const Item &item) {
+        if (scanner.rest.size() <= after_digits_)
+            after_digits_ = scanner.rest.size() - scanner.count_digits();
         // In Hmm the hour leaves two digits for the minutes.
-        int available = scanner.count_digits();
-        for (size_t next = 1; next < items.size() && items[next].is_number() && available > 0; next++)
-            available -= items[next].width();
+        const int available = static_cast<int>(scanner.rest.size() - after_digits_) - item.digits_after;
         if (item.letter == 'S') {
             const int digits = std::min(available, item.width());
             return digits > 0 ? std::optional(scanner.microseconds(digits)) : std::nullopt;
@@ -247,6 +250,7 @@ private:
     }
 
     std::array<std::optional<int>, 'z' + 1> values_;
+    size_t after_digits_ = SIZE_MAX; // how much text follows the latest run of digits, which is counted once
 };
 
 } // namespace

@@ -34,7 +34,7 @@ struct Scanner {
 
     // `most` must be below 10.
     std::optional<int> number(int fewest, int most) {
-        const int digits = std::min(count_digits(), most);
+        const int digits = Scanner{rest.substr(0, most)}.count_digits();
         if (digits < fewest)
             return std::nullopt;
         int value = 0;
