@@ -2,15 +2,33 @@
 
 #include "functions/window_functions.h"
 #include "pg/entry_point.h"
-#include "window/timeline/emit_clause.h"
-#include "window/timeline/frame_clause.h"
 
 extern "C" {
+#include <access/transam.h>
 #include <optimizer/optimizer.h>
 #include <utils/builtins.h>
 #include <utils/fmgroids.h>
 #include <utils/lsyscache.h>
 #include <utils/typcache.h>
+}
+
+namespace {
+
+[[noreturn]] void fail_outside_feature_window(const char *marker) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("only FeatureWindow can evaluate feature_ext.%s, as a part of EMIT", marker),
+            errhint("Write EMIT in the dialect."));
+    pg_unreachable();
+}
+
+} // namespace
+
+SQL_FUNCTION(feature_ext_emit) {
+    fail_outside_feature_window("emit");
+}
+
+SQL_FUNCTION(feature_ext_tick_time) {
+    fail_outside_feature_window("tick_time");
 }
 
 SQL_FUNCTION(feature_ext_frame) {
@@ -83,11 +101,30 @@ const char *marker_text(const WindowClause *window) {
     return TextDatumGetCString(clause->constvalue);
 }
 
+bool spells_timeline_frame(std::string_view text) {
+    return text.substr(0, text.find(' ')) == "SLIDING";
+}
+
 std::optional<OpenmldbFrame> marked_frame(const WindowClause *window) {
     const char *text = marker_text(window);
-    if (text == nullptr || TimelineFrame::is_spelled_by(text))
+    if (text == nullptr || spells_timeline_frame(text))
         return std::nullopt;
     return parse_marker_text(text);
+}
+
+bool is_emit_call(const Node *node) {
+    const auto *call = reinterpret_cast<const WindowFunc *>(node);
+    if (!IsA(node, WindowFunc) || call->winagg || call->winfnoid < FirstNormalObjectId ||
+        entry_point_of(call->winfnoid) != feature_ext_emit)
+        return false;
+    const auto *text = nth<Const>(call->args, 0);
+    return IsA(text, Const) && !text->constisnull;
+}
+
+bool is_tick_time(const Node *node) {
+    const auto *call = reinterpret_cast<const FuncExpr *>(node);
+    return IsA(node, FuncExpr) && call->funcid >= FirstNormalObjectId && list_length(call->args) == 1 &&
+           entry_point_of(call->funcid) == feature_ext_tick_time;
 }
 
 std::optional<int64> time_unit_of(Oid type) {

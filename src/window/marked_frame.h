@@ -22,7 +22,12 @@ OpenmldbFrame parse_marker_text(const char *text);
 
 // Null if the window has no marker. It is OpenMLDB's frame, or one of timeline/frame_clause.h.
 const char *marker_text(const WindowClause *window);
+bool spells_timeline_frame(std::string_view text);
 std::optional<OpenmldbFrame> marked_frame(const WindowClause *window);
+
+// The markers of timeline/emit_clause.h.
+bool is_emit_call(const Node *node);
+bool is_tick_time(const Node *node);
 
 // Which of the window's ORDER BY keys is the time.
 inline int time_key_of(const OpenmldbFrame &frame) {

@@ -66,12 +66,12 @@ inline Reading reading_for(int frame_options) {
 // How the extension's aggregates are recognised.
 PGFunction transition_function_of(const WindowFunc *aggregate);
 
+bool is_builtin_window_function(Oid function);
 // Any aggregate has an evaluator. Other functions have one if they are PostgreSQL's or ours.
 bool can_evaluate(const WindowFunc *call);
 Evaluator *make_evaluator(const CallSite &site);
 
 // Each of these returns null for a call that is not its kind.
-bool is_builtin_window_function(Oid function);
 Evaluator *make_builtin_evaluator(const CallSite &site);
 Evaluator *make_extension_evaluator(const CallSite &site);
 Evaluator *make_fold_evaluator(const CallSite &site);

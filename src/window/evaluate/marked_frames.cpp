@@ -55,6 +55,10 @@ void MarkedFrames::compute() {
     kernels::OpenmldbFrameFinder finder = finder_;
     for (int at = 0; at < walker_.rows(); ++at) {
         const int64 row = walker_.first_row() + at;
+        if (clause_.excludes_primary_rows && first_key[row].isnull) [[unlikely]]
+            ereport(
+                ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+                errmsg("a frame with INSTANCE_NOT_IN_WINDOW cannot have null for whether a row is primary"));
         const bool is_primary = clause_.excludes_primary_rows && first_key[row].value != BoolGetDatum(false);
         frames_[at] = finder.next(row, walker_.partitions()[at], is_primary, time_of);
     }

@@ -1,9 +1,6 @@
 #include "window/timeline/emit_clause.h"
 
 #include "functions/window_functions.h"
-#include "pg/entry_point.h"
-#include "window/evaluate/evaluator.h"
-#include "window/marked_frame.h"
 #include "window/timeline/frame_clause.h"
 
 extern "C" {
@@ -12,29 +9,10 @@ extern "C" {
 #include <utils/lsyscache.h>
 }
 
-namespace {
-
-[[noreturn]] void fail_outside_feature_window(const char *marker) {
-    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-            errmsg("only FeatureWindow can evaluate feature_ext.%s, as a part of EMIT", marker),
-            errhint("Write EMIT in the dialect."));
-    pg_unreachable();
-}
-
-} // namespace
-
-SQL_FUNCTION(feature_ext_emit) {
-    fail_outside_feature_window("emit");
-}
-
-SQL_FUNCTION(feature_ext_tick_time) {
-    fail_outside_feature_window("tick_time");
-}
-
 namespace feature_ext::window {
 namespace {
 
-enum { text_argument, since_argument, until_argument, emit_arguments };
+enum { text_argument, since_argument, until_argument };
 
 EmitClause parse(WindowFunc *call) {
     const char *words = TextDatumGetCString(nth<Const>(call->args, text_argument)->constvalue);
@@ -102,8 +80,7 @@ const char *objection_to_frame(const WindowClause *window) {
 }
 
 void check_on_ticks(const WindowClause *window, const WindowFunc *call) {
-    if (!call->winagg && !is_builtin_window_function(call->winfnoid) &&
-        !is_our_window_function(call->winfnoid))
+    if (!call->winagg && call->winfnoid >= FirstNormalObjectId && !is_our_window_function(call->winfnoid))
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("%s cannot be used when EMIT makes ticks", get_func_name(call->winfnoid)),
                 errhint("Compute it in a subquery."));
@@ -165,22 +142,6 @@ void EmitClause::check(const List *windows, List *targets) const {
             }
         }
     }
-}
-
-bool is_emit_call(const Node *node) {
-    if (!IsA(node, WindowFunc))
-        return false;
-    const auto *call = reinterpret_cast<const WindowFunc *>(node);
-    if (call->winagg || list_length(call->args) != emit_arguments)
-        return false;
-    const auto *text = nth<Const>(call->args, text_argument);
-    return IsA(text, Const) && !text->constisnull && entry_point_of(call->winfnoid) == feature_ext_emit;
-}
-
-bool is_tick_time(const Node *node) {
-    const auto *call = reinterpret_cast<const FuncExpr *>(node);
-    return IsA(node, FuncExpr) && call->funcid >= FirstNormalObjectId && list_length(call->args) == 1 &&
-           entry_point_of(call->funcid) == feature_ext_tick_time;
 }
 
 } // namespace feature_ext::window

@@ -11,6 +11,7 @@
 #pragma once
 
 #include "pg/nodes.h"
+#include "window/marked_frame.h"
 #include "window/timeline/boundary.h"
 
 extern "C" {
@@ -37,9 +38,6 @@ struct EmitClause {
     // Raises an error unless the windows that `targets` use make one timeline, and have a meaning on ticks.
     void check(const List *windows, List *targets) const;
 };
-
-bool is_emit_call(const Node *node);
-bool is_tick_time(const Node *node);
 
 // Whether the window's calls are labels, which are not known until its frame's end has passed.
 inline bool makes_labels(const WindowClause *window) {

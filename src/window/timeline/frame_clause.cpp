@@ -1,7 +1,5 @@
 #include "window/timeline/frame_clause.h"
 
-#include "window/marked_frame.h"
-
 #include <charconv>
 
 extern "C" {

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "pg/nodes.h"
+#include "window/marked_frame.h"
 #include "window/timeline/boundary.h"
 
 extern "C" {
@@ -22,7 +23,7 @@ struct TimelineFrame {
     bool operator==(const TimelineFrame &) const = default;
 
     // Whether a marker's text is meant to be one of these.
-    static bool is_spelled_by(std::string_view text) { return take_word(text, "SLIDING"); }
+    static bool is_spelled_by(std::string_view text) { return spells_timeline_frame(text); }
     static std::optional<TimelineFrame> of(const WindowClause *window);
 
     // Raises an error unless the window's order, and the calls of `targets` that use it, suit the frame.
