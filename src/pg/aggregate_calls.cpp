@@ -40,25 +40,16 @@ NullableDatum in_window_agg(WindowAggState *node, FunctionCallInfo fcinfo, int n
     return evaluate(nth<ExprState>((*call)->args, number), context);
 }
 
-bool is_group_key(const Agg *plan, int column) {
-    return plan->groupingSets == NIL && plan->chain == NIL &&
-           std::ranges::count(std::span(plan->grpColIdx, plan->numCols), column + 1) > 0;
-}
-
 std::optional<NullableDatum> in_agg(AggState *node, FunctionCallInfo fcinfo, int number) {
     FmgrInfo *function = fcinfo->flinfo;
     if (function->fn_extra == nullptr) {
         Expr *argument = nth<TargetEntry>(AggGetAggref(fcinfo)->args, number)->expr;
-        const auto is_key = [node](int column) {
-            return is_group_key(castNode(Agg, node->ss.ps.plan), column);
-        };
         // A subquery must have only one state.
-        if (!std::ranges::all_of(columns_read_by(argument), is_key) || contain_subplans(as_node(argument)))
+        if (!columns_read_by(argument).empty() || contain_subplans(as_node(argument)))
             return std::nullopt;
         const MemoryScope scope(function->fn_mcxt);
         function->fn_extra = ExecInitExpr(argument, nullptr);
     }
-    // Its outer tuple has the group's keys.
     return evaluate(static_cast<ExprState *>(function->fn_extra), node->ss.ps.ps_ExprContext);
 }
 

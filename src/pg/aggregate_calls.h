@@ -22,7 +22,7 @@ public:
 Node *make_window_call_context(MemoryContext state_memory, const CurrentRow *row);
 
 // An argument of the aggregate, counted from 0. In a window it is the current row's. Otherwise there is a
-// value only if the argument reads no column but the group's keys. This uses the function's fn_extra.
+// value only if the argument reads no column. This uses the function's fn_extra.
 std::optional<NullableDatum> argument_without_rows(FunctionCallInfo final_call, int number);
 
 } // namespace feature_ext

@@ -25,14 +25,7 @@ CREATE FUNCTION inlined(bigint) RETURNS SETOF int[] LANGUAGE sql STABLE
 SELECT least_count, inlined FROM generate_series(0, 1) AS least_count, inlined(least_count);
 SELECT * FROM inlined(0);
 DROP FUNCTION inlined;
-CREATE VIEW grouped AS
-SELECT id, collect(v, 2, id - 1) FILTER (WHERE false) AS by_group, collect(v, 9, known) FILTER (WHERE false) AS unknown
-FROM readings WHERE id < 3 GROUP BY id;
-TABLE grouped ORDER BY id;
-SET enable_hashagg = off;
-TABLE grouped ORDER BY id;
-RESET enable_hashagg;
-DROP VIEW grouped;
+SELECT collect(v, 2, id - 1) FILTER (WHERE false) AS min_from_no_row FROM readings WHERE id = 1;
 CREATE VIEW earlier AS
 SELECT id, lag(v) OVER w, collect(v, 2, 1) OVER w AS one, collect(v, 2, 0) OVER w AS constant,
        collect(v, 2, id % 2) OVER w AS by_partition
