@@ -21,7 +21,7 @@ struct Placement {
 // Adds the expressions that the WHERE clause equates with something that is the same for all rows.
 List *with_equated(const List *expressions, const Query *query) {
     List *fixed = list_copy(expressions);
-    for (Node *condition : each<Node>(join::conjuncts_of(query->jointree->quals))) {
+    for (Node *condition : each<Node>(conjuncts(query->jointree->quals))) {
         const List *sides = IsA(condition, OpExpr) ? castNode(OpExpr, condition)->args : NIL;
         if (list_length(sides) != 2 || get_mergejoin_opfamilies(castNode(OpExpr, condition)->opno) == NIL)
             continue;

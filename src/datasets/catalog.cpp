@@ -1,7 +1,7 @@
 #include "datasets/catalog.h"
 
+#include "pg/names.h"
 #include "pg/tables.h"
-#include "serving/catalog.h"
 #include "snapshots/catalog.h"
 
 extern "C" {
@@ -20,8 +20,7 @@ namespace {
 constexpr const char *listing_hint = "The view feature_ext.derived_datasets lists them.";
 
 Dataset open(const char *name, LOCKMODE lock, RangeVarGetRelidCallback check) {
-    const Oid table =
-        RangeVarGetRelidExtended(serving::parse_name(name), lock, RVR_MISSING_OK, check, nullptr);
+    const Oid table = RangeVarGetRelidExtended(parse_name(name), lock, RVR_MISSING_OK, check, nullptr);
     if (!OidIsValid(table))
         ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
                 errmsg("derived dataset \"%s\" does not exist", name), errhint("%s", listing_hint));
@@ -35,13 +34,6 @@ Dataset open(const char *name, LOCKMODE lock, RangeVarGetRelidCallback check) {
 // Until the end of the transaction. No dataset has InvalidOid, so that stands for the links between them.
 void lock_against_changes(Oid table) {
     LockDatabaseObject(snapshots::own_relation("stored_datasets"), table, 0, ExclusiveLock);
-}
-
-SqlValue text_array(const List *strings) {
-    ArrayBuildState *array = initArrayResult(TEXTOID, CurrentMemoryContext, false);
-    for (const char *string : each<char>(strings))
-        accumArrayResult(array, CStringGetTextDatum(string), false, TEXTOID, CurrentMemoryContext);
-    return {TEXTARRAYOID, makeArrayResult(array, CurrentMemoryContext)};
 }
 
 SqlValue settings_of(const Definition &definition) {
@@ -155,38 +147,6 @@ void set_upstream(const Dataset &dataset, const List *relations, bool is_new) {
     check_no_cycle(dataset, upstream);
     run_own_sql("UPDATE feature_ext.stored_schedules SET upstream = $2 WHERE relation = $1",
                 {dataset.table, regclass_array(upstream)});
-}
-
-List *strings_in(ArrayType *array, const char *argument) {
-    List *strings = NIL;
-    Datum value = 0;
-    bool is_null = false;
-    for (ArrayIterator elements = array_create_iterator(array, 0, nullptr);
-         array_iterate(elements, &value, &is_null);) {
-        if (is_null)
-            ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-                    errmsg("argument \"%s\" cannot hold a null", argument));
-        strings = lappend(strings, TextDatumGetCString(value));
-    }
-    return strings;
-}
-
-List *oids_in(Datum array) {
-    List *oids = NIL;
-    Datum value = 0;
-    bool is_null = false;
-    for (ArrayIterator elements = array_create_iterator(DatumGetArrayTypeP(array), 0, nullptr);
-         array_iterate(elements, &value, &is_null);)
-        oids = lappend_oid(oids, DatumGetObjectId(value));
-    return oids;
-}
-
-SqlValue regclass_array(const List *tables) {
-    ArrayBuildState *array = initArrayResult(REGCLASSOID, CurrentMemoryContext, false);
-    for (int at = 0; at < list_length(tables); at++)
-        accumArrayResult(array, ObjectIdGetDatum(list_nth_oid(tables, at)), false, REGCLASSOID,
-                         CurrentMemoryContext);
-    return {REGCLASSARRAYOID, makeArrayResult(array, CurrentMemoryContext)};
 }
 
 } // namespace feature_ext::datasets

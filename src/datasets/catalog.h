@@ -3,7 +3,7 @@
 
 #include "dialect/dialects.h"
 #include "pg/nodes.h"
-#include "pg/own_sql.h"
+#include "pg/sql_values.h"
 
 extern "C" {
 #include <storage/lockdefs.h>
@@ -55,14 +55,5 @@ Schedule schedule_of(Oid table);
 
 // Notes which of these relations are datasets. Raises an error if one of those reads this one in turn.
 void set_upstream(const Dataset &dataset, const List *relations, bool is_new);
-
-// The strings of an array of text. Raises an error for a NULL.
-List *strings_in(ArrayType *array, const char *argument);
-List *oids_in(Datum array);
-SqlValue regclass_array(const List *tables);
-
-inline SqlValue bigint(std::optional<int64> value) {
-    return {INT8OID, value ? not_null(Int64GetDatum(*value)) : null_datum};
-}
 
 } // namespace feature_ext::datasets

@@ -6,9 +6,10 @@
 #include "jobs/queue.h"
 #include "jobs/schedules.h"
 #include "pg/arguments.h"
+#include "pg/names.h"
+#include "pg/query_building.h"
+#include "pg/query_reading.h"
 #include "pg/statements.h"
-#include "serving/catalog.h"
-#include "serving/trees.h"
 #include "snapshots/snapshots.h"
 #include "templates/tags.h"
 
@@ -109,14 +110,14 @@ SQL_FUNCTION(feature_ext_preview_query) {
     if (max_rows < 0)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("max_rows must not be negative"));
 
-    Query *query = serving::select_all_from(prepared(definition));
-    Var *row = makeWholeRowVar(serving::entry_of(query, 1), 1, 0, false);
+    Query *query = select_all_from(prepared(definition));
+    Var *row = makeWholeRowVar(entry_of(query, 1), 1, 0, false);
     query->targetList = NIL;
-    serving::add_output(query,
-                        as_node(makeFuncExpr(F_TO_JSONB, JSONBOID, list_of(row), InvalidOid, InvalidOid,
-                                             COERCE_EXPLICIT_CALL)),
-                        "row");
-    query->limitCount = serving::bigint_constant(max_rows);
+    add_output(query,
+               as_node(makeFuncExpr(F_TO_JSONB, JSONBOID, list_of(row), InvalidOid, InvalidOid,
+                                    COERCE_EXPLICIT_CALL)),
+               "row");
+    query->limitCount = bigint_constant(max_rows);
 
     InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
     Tuplestorestate *result = reinterpret_cast<ReturnSetInfo *>(fcinfo->resultinfo)->setResult;
@@ -127,7 +128,7 @@ SQL_FUNCTION(feature_ext_preview_query) {
 
 SQL_FUNCTION(feature_ext_create_derived_dataset) {
     PreventCommandIfReadOnly("create_derived_dataset()");
-    RangeVar *name = serving::parse_name(required_text(fcinfo, 0, "name"));
+    RangeVar *name = parse_name(required_text(fcinfo, 0, "name"));
     const Definition definition = definition_of(required_text(fcinfo, 1, "query"));
     const char *timetable = required_text(fcinfo, 3, "schedule");
     const char *time_zone = required_text(fcinfo, 4, "time_zone");
@@ -158,7 +159,7 @@ SQL_FUNCTION(feature_ext_alter_derived_dataset) {
         dataset.definition = definition_of(text);
         as_owner(dataset, [&] {
             const Query *query = prepared(dataset.definition);
-            set_upstream(dataset, serving::relations_read(query), false);
+            set_upstream(dataset, relations_read(query), false);
             check_columns_match(dataset.table, query);
         });
         set_definition(dataset, dataset.definition);

@@ -4,7 +4,6 @@ extern "C" {
 #include <access/transam.h>
 #include <access/xact.h>
 #include <commands/extension.h>
-#include <utils/guc.h>
 #include <utils/snapmgr.h>
 #include <utils/timestamp.h>
 #include <utils/xid8.h>
@@ -26,10 +25,6 @@ struct Announcement {
 
 const char *name_of(Cause cause) {
     return cause_names[static_cast<size_t>(cause)];
-}
-
-SqlValue instant(TimestampTz time) {
-    return {TIMESTAMPTZOID, TimestampTzGetDatum(time)};
 }
 
 const char *message_of(const ErrorData &error) {
@@ -128,10 +123,7 @@ std::optional<LastSuccess> last_success(const Dataset &dataset) {
 
 WORKER_MAIN(feature_ext_record_import) {
     using namespace feature_ext;
-    // The deadlock detector does not see the importer wait for this process.
-    SetConfigOption("lock_timeout", "250ms", PGC_SUSET, PGC_S_OVERRIDE);
-    SetConfigOption("synchronous_commit", "local", PGC_SUSET, PGC_S_OVERRIDE);
-    connect_worker();
+    connect_brief_worker();
     run_in_transaction([] { datasets::record_beginning(worker_argument<datasets::Announcement>()); });
 }
 

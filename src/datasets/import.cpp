@@ -5,7 +5,7 @@
 #include "datasets/limits.h"
 #include "datasets/query.h"
 #include "pg/attempt.h"
-#include "serving/trees.h"
+#include "pg/query_reading.h"
 #include "templates/tags.h"
 
 extern "C" {
@@ -29,7 +29,7 @@ public:
         import_.query = templates::expand_tags(dataset_.definition.query, dataset_.definition.dialect);
         query_ = prepare_query(import_.query, dataset_.definition.dialect);
         check_columns_match(dataset_.table, query_);
-        const List *relations = serving::relations_read(query_);
+        const List *relations = relations_read(query_);
         set_upstream(dataset_, relations, import_.cause == Cause::create);
 
         sources_ = begin_reading(relations);

@@ -1,10 +1,10 @@
 #include "datasets/query.h"
 
 #include "datasets/limits.h"
+#include "dialect/select_text.h"
 #include "pg/citus.h"
 #include "pg/scoped_value.h"
 #include "pg/statements.h"
-#include "serving/user_query.h"
 #include "window/hooks.h"
 
 extern "C" {
@@ -91,7 +91,7 @@ const char *settings_in_force() {
 }
 
 Query *prepare_query(const char *text, dialect::Dialect dialect) {
-    Query *query = serving::analyse_select(text, dialect);
+    Query *query = dialect::analyse_select(text, dialect);
     if (query->rowMarks != NIL)
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("the query of a derived dataset cannot lock rows"),

@@ -7,7 +7,6 @@
 extern "C" {
 #include <access/xact.h>
 #include <catalog/pg_inherits.h>
-#include <utils/acl.h>
 #include <utils/builtins.h>
 #include <utils/lsyscache.h>
 #include <utils/numeric.h>
@@ -26,8 +25,7 @@ Source find_source(Oid table) {
         return {table, {}, "is not tracked"};
     if (tracked->table != table)
         return {table, {}, "is a partition, which has no snapshots of its own"};
-    if (pg_class_aclcheck(table, GetUserId(), ACL_SELECT) != ACLCHECK_OK &&
-        pg_attribute_aclcheck_all(table, GetUserId(), ACL_SELECT, ACLMASK_ANY) != ACLCHECK_OK)
+    if (!snapshots::may_read_some_column(table))
         return {table, {}, "can be read by the dataset's owner only through a view"};
     if (snapshots::has_changed(*tracked))
         return {table, {}, "has been written by this transaction"};

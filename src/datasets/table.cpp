@@ -3,14 +3,14 @@
 #include "datasets/incremental/entities.h"
 #include "datasets/limits.h"
 #include "datasets/query.h"
-#include "dialect/source.h"
 #include "dialect/stored_text.h"
+#include "pg/commands.h"
 #include "pg/names.h"
+#include "pg/query_building.h"
 #include "pg/range_table.h"
 #include "pg/scoped_value.h"
 #include "pg/statements.h"
 #include "pg/tables.h"
-#include "serving/trees.h"
 #include "snapshots/catalog.h"
 #include "snapshots/snapshots.h"
 
@@ -98,12 +98,6 @@ Query *analysed(const char *sql, QueryEnvironment *environment = nullptr) {
     return dialect::analyse_text(sql, dialect::Dialect::off, state);
 }
 
-// As the user, so that PostgreSQL checks the rights.
-void run_command(const char *sql) {
-    const dialect::ErrorPositions none(nullptr);
-    run_planned(nth<PlannedStmt>(plan_analysed(analysed(sql), sql), 0), sql, None_Receiver);
-}
-
 // The same for a row that a query gives and for its stored copy.
 void count_row(TupleTableSlot *row, Contents &contents) {
     contents.rows++;
@@ -142,8 +136,8 @@ public:
         const char *sql =
             psprintf("DELETE FROM ONLY %s RETURNING %s", qualified_table_name(table_), column_list(table_));
         Query *deletion = analysed(sql);
-        serving::add_condition(deletion, entities.condition_on(as_node(
-                                             nth<TargetEntry>(deletion->returningList, column - 1)->expr)));
+        add_condition(deletion, entities.condition_on(
+                                    as_node(nth<TargetEntry>(deletion->returningList, column - 1)->expr)));
         Contents deleted;
         RowReceiver receiver([&](TupleTableSlot *row) { count_row(row, deleted); });
         write(deletion, sql, &receiver, nullptr);

@@ -12,7 +12,6 @@ extern "C" {
 #include <access/xact.h>
 #include <commands/extension.h>
 #include <utils/array.h>
-#include <utils/guc.h>
 #include <utils/inval.h>
 #include <utils/timestamp.h>
 }
@@ -180,10 +179,7 @@ VisitReport visit(int free_seats, Vector<Claim> &claims) {
 
 WORKER_MAIN(feature_ext_dispatch) {
     using namespace feature_ext;
-    // Other databases wait while this one is visited, so wait for no lock and no standby.
-    SetConfigOption("lock_timeout", "250ms", PGC_SUSET, PGC_S_OVERRIDE);
-    SetConfigOption("synchronous_commit", "local", PGC_SUSET, PGC_S_OVERRIDE);
-    connect_worker();
+    connect_brief_worker();
     MemoryContextSwitchTo(TopMemoryContext);
     jobs::suppress_wakeups();
 

@@ -2,6 +2,7 @@
 
 #include "jobs/calendar.h"
 #include "jobs/queue.h"
+#include "pg/sql_values.h"
 
 extern "C" {
 #include <utils/syscache.h>
@@ -23,10 +24,6 @@ struct StoredSchedule {
     std::optional<TimestampTz> next_run;
     const char *table;
 };
-
-SqlValue instant(std::optional<TimestampTz> time) {
-    return {TIMESTAMPTZOID, time ? not_null(TimestampTzGetDatum(*time)) : null_datum};
-}
 
 void check_room_for_schedule() {
     const auto owned = run_own_sql("SELECT count(*) FROM feature_ext.stored_schedules WHERE owner = $1 "

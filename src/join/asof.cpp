@@ -63,7 +63,7 @@ std::optional<Inequality> as_inequality(Node *condition, int right) {
 
 List *asof_order(ParseState *state, Node *condition, int right) {
     List *order = NIL;
-    for (Node *part : each<Node>(conjuncts_of(condition))) {
+    for (Node *part : each<Node>(conjuncts(condition))) {
         const std::optional<Inequality> inequality = as_inequality(part, right);
         if (!inequality)
             continue;

@@ -51,7 +51,7 @@ void move_into_subquery(Node *expressions, int right, const Query *subquery, con
 
 // Whether the condition is false for a NULL, because it compares the value.
 bool rejects_null(Node *condition, const Node *value) {
-    return std::ranges::any_of(each<Node>(conjuncts_of(condition)), [&](Node *part) {
+    return std::ranges::any_of(each<Node>(conjuncts(condition)), [&](Node *part) {
         if (IsA(part, RowCompareExpr))
             return equal(linitial(castNode(RowCompareExpr, part)->largs), value) ||
                    equal(linitial(castNode(RowCompareExpr, part)->rargs), value);

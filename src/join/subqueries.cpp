@@ -32,16 +32,6 @@ void renumber_columns(Query *query, int item, const Vector<AttrNumber> &numbers)
 
 } // namespace
 
-List *conjuncts_of(Node *condition) {
-    check_stack_depth();
-    if (!is_andclause(condition))
-        return condition != nullptr ? list_of(condition) : NIL;
-    List *conjuncts = NIL;
-    for (Node *part : each<Node>(castNode(BoolExpr, condition)->args))
-        conjuncts = list_concat(conjuncts, conjuncts_of(part));
-    return conjuncts;
-}
-
 Query *wrap_in_subquery(Query *query, int item) {
     RangeTblEntry *entry = rt_fetch(item, query->rtable);
     auto *subquery = makeNode(Query);

@@ -7,6 +7,12 @@ void fail(int sqlstate, const char *message, const char *hint) {
     pg_unreachable();
 }
 
+void fail_in_use(const char *what, const char *name, const char *user) {
+    fail(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST,
+         psprintf("cannot drop %s \"%s\" because %s uses it", what, name, user),
+         "Drop or change that first.");
+}
+
 int choose(const char *setting, const char *given, std::initializer_list<const char *> names) {
     for (const char *const &name : names) {
         if (pg_strcasecmp(given, name) == 0)

@@ -13,6 +13,8 @@ namespace feature_ext::journeys {
     fail(ERRCODE_INVALID_PARAMETER_VALUE, message, hint);
 }
 
+[[noreturn]] void fail_in_use(const char *what, const char *name, const char *user);
+
 // The place of `given` among the names, in any letter case. If it is none of them, the error lists them.
 int choose(const char *setting, const char *given, std::initializer_list<const char *> names);
 

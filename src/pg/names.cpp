@@ -1,5 +1,7 @@
 #include "pg/names.h"
 
+#include "pg/nodes.h"
+
 extern "C" {
 #include <access/genam.h>
 #include <access/htup_details.h>
@@ -12,6 +14,7 @@ extern "C" {
 #include <utils/formatting.h>
 #include <utils/lsyscache.h>
 #include <utils/syscache.h>
+#include <utils/varlena.h>
 }
 
 namespace feature_ext {
@@ -46,6 +49,10 @@ bool is_reached_through(const FormData_pg_class &relation, const char *schema) {
 }
 
 } // namespace
+
+RangeVar *parse_name(const char *name) {
+    return makeRangeVarFromNameList(textToQualifiedNameList(cstring_to_text(name)));
+}
 
 bool same_name(const char *a, const char *b) {
     if (a == nullptr || b == nullptr)
@@ -85,6 +92,16 @@ List *column_names_of(Oid relation) {
             names = lappend(names, makeString(pstrdup(NameStr(column.attname))));
         ReleaseSysCache(tuple);
     }
+}
+
+AttrNumber column_in_any_case(Oid relation, const char *name) {
+    if (const AttrNumber exact = get_attnum(relation, name); exact > 0)
+        return exact;
+    for (const String *column : each<String>(column_names_of(relation))) {
+        if (same_name(column->sval, name))
+            return get_attnum(relation, column->sval);
+    }
+    return InvalidAttrNumber;
 }
 
 } // namespace feature_ext

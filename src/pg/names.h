@@ -1,9 +1,16 @@
-// Finding things by a name in any case.
+// Finding things by a name that a user has given.
 #pragma once
 
 #include "pg/postgres.h"
 
+extern "C" {
+#include <nodes/primnodes.h>
+}
+
 namespace feature_ext {
+
+// A name as SQL writes it, with or without its schema.
+RangeVar *parse_name(const char *name);
 
 // Whether two names differ at most in case. nullptr is like no name.
 bool same_name(const char *a, const char *b);
@@ -14,5 +21,8 @@ List *tables_named(const char *schema, const char *name);
 
 // The names of a relation's columns, as String nodes in order. It takes no lock.
 List *column_names_of(Oid relation);
+
+// An exact match comes first. InvalidAttrNumber if there is none, or only a system column.
+AttrNumber column_in_any_case(Oid relation, const char *name);
 
 } // namespace feature_ext

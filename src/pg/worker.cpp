@@ -91,6 +91,12 @@ void connect_worker() {
     BackgroundWorkerInitializeConnectionByOid(orders.database, orders.role, 0);
 }
 
+void connect_brief_worker() {
+    SetConfigOption("lock_timeout", "250ms", PGC_SUSET, PGC_S_OVERRIDE);
+    SetConfigOption("synchronous_commit", "local", PGC_SUSET, PGC_S_OVERRIDE);
+    connect_worker();
+}
+
 const char *worker_argument_bytes() {
     return MyBgworkerEntry->bgw_extra + offsetof(Orders, argument);
 }

@@ -53,6 +53,9 @@ void wait_for_latch(long milliseconds);
 // A worker's first step: connects to its database as its role, and makes SIGTERM and SIGHUP act as they do in
 // a client's backend.
 void connect_worker();
+// The same for one that others wait for, unseen by the deadlock detector. It gives up on a lock soon, and
+// waits for no standby.
+void connect_brief_worker();
 
 const char *worker_argument_bytes();
 

@@ -1,13 +1,13 @@
 #include "serving/catalog.h"
 
+#include "pg/commands.h"
+#include "pg/names.h"
 #include "pg/own_sql.h"
 #include "pg/tables.h"
 
 extern "C" {
 #include <access/relation.h>
-#include <access/xact.h>
 #include <catalog/namespace.h>
-#include <executor/spi.h>
 #include <lib/stringinfo.h>
 #include <nodes/makefuncs.h>
 #include <optimizer/tlist.h>
@@ -18,22 +18,12 @@ extern "C" {
 #include <utils/lsyscache.h>
 #include <utils/rel.h>
 #include <utils/ruleutils.h>
-#include <utils/varlena.h>
 }
 
 namespace feature_ext::serving {
 namespace {
 
 constexpr char version_mark = '@';
-
-// As the user, so that PostgreSQL checks the rights.
-void run_command(const char *sql) {
-    SPI_connect();
-    if (const int result = SPI_execute(sql, false, 0); result < 0)
-        elog(ERROR, "could not run \"%s\": %s", sql, SPI_result_code_string(result));
-    SPI_finish();
-    CommandCounterIncrement();
-}
 
 const char *quoted(const RangeVar *name) {
     return quote_qualified_identifier(name->schemaname, name->relname);
@@ -151,10 +141,6 @@ void drop_version(Oid view) {
 }
 
 } // namespace
-
-RangeVar *parse_name(const char *name) {
-    return makeRangeVarFromNameList(textToQualifiedNameList(cstring_to_text(name)));
-}
 
 std::optional<ViewSource> source_of(const Query *view) {
     const auto arguments = each<Const>(marker_arguments(view, "feature_view"));

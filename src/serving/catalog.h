@@ -11,9 +11,6 @@
 
 namespace feature_ext::serving {
 
-// A name as SQL writes it, with or without its schema.
-RangeVar *parse_name(const char *name);
-
 struct ViewSource {
     const char *sql;
     dialect::Dialect dialect;

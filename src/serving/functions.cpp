@@ -1,10 +1,11 @@
 // The functions that analyse, create, list and drop feature views and services.
+#include "dialect/select_text.h"
 #include "pg/arguments.h"
 #include "pg/names.h"
+#include "pg/sql_values.h"
 #include "serving/analysis/leaks.h"
 #include "serving/catalog.h"
 #include "serving/service.h"
-#include "serving/user_query.h"
 
 extern "C" {
 #include <access/htup_details.h>
@@ -19,21 +20,6 @@ extern "C" {
 
 namespace feature_ext::serving {
 namespace {
-
-Vector<char *> strings_of(Datum array, const char *argument) {
-    Datum *values = nullptr;
-    bool *nulls = nullptr;
-    int count = 0;
-    deconstruct_array(DatumGetArrayTypeP(array), TEXTOID, -1, false, TYPALIGN_INT, &values, &nulls, &count);
-    Vector<char *> strings;
-    for (int at = 0; at < count; at++) {
-        if (nulls[at])
-            ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-                    errmsg("argument \"%s\" cannot hold a null", argument));
-        strings.push_back(TextDatumGetCString(values[at]));
-    }
-    return strings;
-}
 
 template <typename Name>
 Datum array_of(std::span<const ViewColumn> columns, const Name &name_of) {
@@ -51,16 +37,6 @@ Datum result_row(FunctionCallInfo fcinfo, std::array<Datum, 2> values) {
     return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(columns), values.data(), nulls.data()));
 }
 
-// The column of this name in any case, or InvalidAttrNumber.
-AttrNumber find_column(Oid relation, const char *name) {
-    AttrNumber number = get_attnum(relation, name);
-    for (const String *column : each<String>(column_names_of(relation))) {
-        if (number == InvalidAttrNumber && same_name(column->sval, name))
-            number = get_attnum(relation, column->sval);
-    }
-    return std::max<AttrNumber>(number, InvalidAttrNumber);
-}
-
 // Collects the features of a new version of a service.
 class Selection {
 public:
@@ -74,7 +50,7 @@ public:
         const Oid view = find_view(choice);
         if (column == nullptr)
             return add_view(view);
-        const AttrNumber number = find_column(view, column);
+        const AttrNumber number = column_in_any_case(view, column);
         if (number == InvalidAttrNumber)
             ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
                     errmsg("feature view \"%s\" has no feature \"%s\"", choice, column));
@@ -90,7 +66,7 @@ public:
 
     void add_key(const char *name) {
         for (const Oid table : tables_) {
-            if (const AttrNumber number = find_column(table, name); number != InvalidAttrNumber)
+            if (const AttrNumber number = column_in_any_case(table, name); number != InvalidAttrNumber)
                 return service_.keys.push_back({table, number, name});
         }
         ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
@@ -161,7 +137,7 @@ using namespace feature_ext;
 using namespace feature_ext::serving;
 
 SQL_FUNCTION(feature_ext_analyze_sql) {
-    Query *query = analyse_select(required_text(fcinfo, 0, "sql"));
+    Query *query = dialect::analyse_select(required_text(fcinfo, 0, "sql"));
     InitMaterializedSRF(fcinfo, 0);
     const auto *result = reinterpret_cast<ReturnSetInfo *>(fcinfo->resultinfo);
     const Vector<Leak> leaks = find_leaks(query);
@@ -181,8 +157,8 @@ SQL_FUNCTION(feature_ext_analyze_sql) {
 SQL_FUNCTION(feature_ext_create_feature_view) {
     RangeVar *name = parse_name(required_text(fcinfo, 0, "name"));
     const char *sql = required_text(fcinfo, 1, "sql");
-    const Oid view =
-        create_feature_view(name, analyse_select(sql), {sql, dialect::dialect_for_stored_text(), false});
+    const Oid view = create_feature_view(name, dialect::analyse_select(sql),
+                                         {sql, dialect::dialect_for_stored_text(), false});
     if (const char *description = optional_text(fcinfo, 2))
         describe_view(view, description);
     PG_RETURN_VOID();
@@ -201,9 +177,10 @@ SQL_FUNCTION(feature_ext_drop_feature_view) {
 SQL_FUNCTION(feature_ext_create_feature_service) {
     const RangeVar *name = parse_name(required_text(fcinfo, 0, "name"));
     Selection selection;
-    for (char *choice : strings_of(required(fcinfo, 1, "features"), "features"))
+    for (char *choice :
+         each<char>(strings_in(DatumGetArrayTypeP(required(fcinfo, 1, "features")), "features")))
         selection.add(choice);
-    for (const char *key : PG_ARGISNULL(3) ? Vector<char *>() : strings_of(PG_GETARG_DATUM(3), "keys"))
+    for (const char *key : each<char>(PG_ARGISNULL(3) ? NIL : strings_in(PG_GETARG_ARRAYTYPE_P(3), "keys")))
         selection.add_key(key);
     selection.create(name, required_text(fcinfo, 2, "version"));
     PG_RETURN_VOID();
@@ -237,7 +214,7 @@ SQL_FUNCTION(feature_ext_deploy) {
         ChooseRelationName(name->relname, nullptr, "features", RangeVarGetCreationNamespace(name), false);
     Selection selection;
     selection.add_view(create_feature_view(makeRangeVar(name->schemaname, view_name, -1),
-                                           analyse_select(sql, *dialect), {sql, *dialect, true}));
+                                           dialect::analyse_select(sql, *dialect), {sql, *dialect, true}));
     selection.create(name, "v1");
     PG_RETURN_VOID();
 }

@@ -1,12 +1,11 @@
 #include "serving/training_set.h"
 
 #include "dialect/lexer.h"
+#include "dialect/select_text.h"
 #include "pg/expressions.h"
 #include "pg/names.h"
 #include "pg/statements.h"
-#include "serving/catalog.h"
 #include "serving/rewrite/request_rows.h"
-#include "serving/user_query.h"
 
 extern "C" {
 #include <optimizer/optimizer.h>
@@ -189,7 +188,7 @@ private:
 } // namespace
 
 TrainingSet::TrainingSet(Service &service, const char *requests)
-    : service_(service), text_(query_for(requests)), requests_(analyse_select(text_)),
+    : service_(service), text_(query_for(requests)), requests_(dialect::analyse_select(text_)),
       request_columns_(ExecCleanTypeFromTL(requests_->targetList)) {
     Vector<const char *> names;
     for (int at = 0; at < request_columns_->natts; at++)

@@ -57,6 +57,8 @@ std::optional<Tracked> find_by_history(Oid history);
 // Raises an error unless the relation itself is tracked.
 Tracked require_tracked(Oid table);
 
+bool may_read_some_column(Oid table);
+
 // As require_tracked, but also locks the table, and checks that the user may read some column of it.
 Tracked open_for_reading(Oid table);
 

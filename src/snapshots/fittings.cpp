@@ -1,6 +1,7 @@
 #include "snapshots/fittings.h"
 
 #include "pg/citus.h"
+#include "pg/commands.h"
 #include "snapshots/history.h"
 #include "snapshots/snapshots.h"
 
@@ -11,7 +12,6 @@ extern "C" {
 #include <catalog/pg_inherits.h>
 #include <commands/trigger.h>
 #include <common/hashfn.h>
-#include <executor/spi.h>
 #include <storage/lmgr.h>
 #include <utils/builtins.h>
 #include <utils/lsyscache.h>
@@ -29,13 +29,6 @@ constexpr const char *new_row_trigger = "feature_ext_new_row";
 constexpr const char *old_row_trigger = "feature_ext_old_row";
 constexpr const char *truncate_trigger = "feature_ext_truncate";
 constexpr std::array triggers{restamp_trigger, new_row_trigger, old_row_trigger, truncate_trigger};
-
-void run(const char *sql) {
-    SPI_connect();
-    if (const int result = SPI_execute(sql, false, 0); result < 0)
-        elog(ERROR, "could not run \"%s\": %s", sql, SPI_result_code_string(result));
-    SPI_finish();
-}
 
 template <typename Visit>
 void each_in_tree(Oid table, const Visit &visit) {
@@ -56,9 +49,9 @@ void each_leaf(Oid table, const Visit &visit) {
 void add_trigger(Oid table, const char *name, const char *events, const char *level) {
     const char *qualified = qualified_table_name(table);
     name = quote_identifier(name);
-    run(psprintf("CREATE TRIGGER %s %s ON %s %s EXECUTE FUNCTION feature_ext.track_change()", name, events,
-                 qualified, level));
-    run(psprintf("ALTER TABLE %s ENABLE ALWAYS TRIGGER %s", qualified, name));
+    run_command(psprintf("CREATE TRIGGER %s %s ON %s %s EXECUTE FUNCTION feature_ext.track_change()", name,
+                         events, qualified, level));
+    run_command(psprintf("ALTER TABLE %s ENABLE ALWAYS TRIGGER %s", qualified, name));
 }
 
 bool is_typed(Oid table) {
@@ -143,19 +136,20 @@ bool has_rows(Oid leaf) {
 void add_stamp_column(Oid table, Stamp stamp) {
     const char *name = qualified_table_name(table);
     if (stamp_column_of(table) == InvalidAttrNumber)
-        run(psprintf("ALTER TABLE %s ADD %s feature_ext.stamp DEFAULT '" INT64_FORMAT "'", name, stamp_column,
-                     stamp));
-    run(psprintf("ALTER TABLE %s ALTER %s SET DEFAULT feature_ext.current_stamp()", name, stamp_column));
+        run_command(psprintf("ALTER TABLE %s ADD %s feature_ext.stamp DEFAULT '" INT64_FORMAT "'", name,
+                             stamp_column, stamp));
+    run_command(
+        psprintf("ALTER TABLE %s ALTER %s SET DEFAULT feature_ext.current_stamp()", name, stamp_column));
 }
 
 void remove_stamp_column(Oid table) {
     if (stamp_column_of(table) != InvalidAttrNumber)
-        run(psprintf("ALTER TABLE %s DROP %s", qualified_table_name(table), stamp_column));
+        run_command(psprintf("ALTER TABLE %s DROP %s", qualified_table_name(table), stamp_column));
 }
 
 void add_index_and_row_triggers(Oid table) {
-    run(psprintf("CREATE INDEX ON %s USING brin (%s) WITH (pages_per_range = %d)",
-                 qualified_table_name(table), stamp_column, pages_per_range));
+    run_command(psprintf("CREATE INDEX ON %s USING brin (%s) WITH (pages_per_range = %d)",
+                         qualified_table_name(table), stamp_column, pages_per_range));
     add_trigger(table, restamp_trigger, "BEFORE UPDATE", "FOR EACH ROW");
     add_trigger(table, new_row_trigger, "AFTER INSERT OR UPDATE",
                 psprintf("FOR EACH ROW WHEN (feature_ext.note_new_row(new.tableoid, new.%s) AND "
@@ -175,14 +169,15 @@ void remove_triggers(Oid table) {
     each_in_tree(table, [](Oid member) {
         for (const char *name : triggers) {
             if (OidIsValid(get_trigger_oid(member, name, true)))
-                run(psprintf("DROP TRIGGER %s ON %s", quote_identifier(name), qualified_table_name(member)));
+                run_command(
+                    psprintf("DROP TRIGGER %s ON %s", quote_identifier(name), qualified_table_name(member)));
         }
     });
 }
 
 // Until it has statistics, the planner thinks a BRIN index useless.
 void analyze_stamps(Oid table) {
-    run(psprintf("ANALYZE %s (%s)", qualified_table_name(table), stamp_column));
+    run_command(psprintf("ANALYZE %s (%s)", qualified_table_name(table), stamp_column));
 }
 
 bool is_stamp(const char *column, Oid type) {

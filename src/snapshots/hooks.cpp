@@ -20,13 +20,21 @@ bool was_preloaded = false;
 planner_hook_type next_planner = nullptr;
 ProcessUtility_hook_type next_utility = nullptr;
 
+// Whether it reads nothing but tables, with no JOIN, and inserts nothing.
+bool is_ordinary(const Query *query) {
+    return !query->hasSubLinks && query->cteList == NIL && query->commandType != CMD_INSERT &&
+           query->commandType != CMD_MERGE &&
+           std::ranges::all_of(each<RangeTblEntry>(query->rtable),
+                               [](const RangeTblEntry *entry) { return entry->rtekind == RTE_RELATION; });
+}
+
 // Goes through the levels of a query, innermost first.
 struct Preparation {
     ParamListInfo parameters;
     int depth = 0;
     bool reads_snapshots = false;
 
-    // This runs for every query, so it looks into expressions only if they have subqueries.
+    // Most queries read no snapshots, so this looks into expressions only if they have subqueries.
     void prepare(Query *query) {
         check_stack_depth();
         depth++;
@@ -55,6 +63,8 @@ struct Preparation {
 };
 
 PlannedStmt *on_plan(Query *query, const char *text, int cursor_options, ParamListInfo parameters) {
+    if (is_ordinary(query))
+        return next_planner(query, text, cursor_options, parameters);
     Preparation preparation{parameters};
     preparation.prepare(query);
     PlannedStmt *plan = next_planner(query, text, cursor_options, parameters);

@@ -1,6 +1,6 @@
 #include "snapshots/read_query.h"
 
-#include "pg/nodes.h"
+#include "pg/query_building.h"
 #include "snapshots/history.h"
 #include "snapshots/snapshots.h"
 
@@ -8,7 +8,6 @@ extern "C" {
 #include <access/sysattr.h>
 #include <access/table.h>
 #include <catalog/pg_proc.h>
-#include <nodes/makefuncs.h>
 #include <optimizer/optimizer.h>
 #include <parser/parse_relation.h>
 #include <rewrite/rewriteHandler.h>
@@ -40,39 +39,11 @@ Expr *call(const char *name, Oid result, List *arguments) {
         makeFuncExpr(function, result, arguments, InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL));
 }
 
-void add_output(Query *query, const void *value, const char *name) {
-    const auto number = static_cast<AttrNumber>(list_length(query->targetList) + 1);
-    query->targetList =
-        lappend(query->targetList, makeTargetEntry(as_expression(value), number, pstrdup(name), false));
-}
-
-// It reads the first of the entries that were added to the parse state, if there is one.
-Query *make_select(const ParseState *state) {
-    auto *query = makeNode(Query);
-    query->commandType = CMD_SELECT;
-    query->querySource = QSRC_ORIGINAL;
-    query->canSetTag = true;
-    take_range_table(query, state);
-    auto *source = makeNode(RangeTblRef);
-    source->rtindex = 1;
-    query->jointree = makeFromExpr(query->rtable == NIL ? NIL : list_of(source), nullptr);
-    return query;
-}
-
 Query *select_from(Relation table) {
     ParseState *state = make_parsestate(nullptr);
-    addRangeTableEntryForRelation(state, table, AccessShareLock, nullptr, true, true);
-    return make_select(state);
-}
-
-// Has the outputs of the first subquery.
-Query *select_all_from(std::initializer_list<Query *> subqueries) {
-    ParseState *state = make_parsestate(nullptr);
-    for (Query *subquery : subqueries)
-        addRangeTableEntryForSubquery(state, subquery, makeAlias("versions", NIL), false, true);
-    Query *query = make_select(state);
-    for (TargetEntry *output : each<TargetEntry>((*subqueries.begin())->targetList))
-        add_output(query, makeVarFromTargetEntry(1, output), output->resname);
+    Query *query = empty_select(
+        addRangeTableEntryForRelation(state, table, AccessShareLock, nullptr, true, true)->p_rte);
+    take_range_table(query, state);
     return query;
 }
 
@@ -80,28 +51,8 @@ RangeTblEntry *source_of(const Query *query) {
     return nth<RangeTblEntry>(query->rtable, 0);
 }
 
-Query *union_all(Query *left, Query *right) {
-    Query *query = select_all_from({left, right});
-    auto *operation = makeNode(SetOperationStmt);
-    operation->op = SETOP_UNION;
-    operation->all = true;
-    operation->larg = nth<Node>(query->jointree->fromlist, 0);
-    operation->rarg = copy_node(operation->larg);
-    castNode(RangeTblRef, operation->rarg)->rtindex = 2;
-    for (const TargetEntry *output : each<TargetEntry>(query->targetList)) {
-        operation->colTypes = lappend_oid(operation->colTypes, exprType(as_node(output->expr)));
-        operation->colTypmods = lappend_int(operation->colTypmods, exprTypmod(as_node(output->expr)));
-        operation->colCollations =
-            lappend_oid(operation->colCollations, exprCollation(as_node(output->expr)));
-    }
-    query->setOperations = as_node(operation);
-    query->jointree->fromlist = NIL;
-    return query;
-}
-
-Expr *relabel(const void *value, Oid type, int32 modifier, Oid collation) {
-    return as_expression(
-        applyRelabelType(as_node(value), type, modifier, collation, COERCE_IMPLICIT_CAST, -1, false));
+Node *relabel(const void *value, Oid type, int32 modifier, Oid collation) {
+    return applyRelabelType(as_node(value), type, modifier, collation, COERCE_IMPLICIT_CAST, -1, false);
 }
 
 Var *column_of(Relation table, AttrNumber number) {
@@ -140,7 +91,7 @@ public:
         require_select(query, source_of(query), InvalidOid, selected);
         add_columns(query, [&](AttrNumber number) { return column_of(table_, number); });
         add_output(query, relabel(column_of(table_, stamp_column), INT8OID, -1, InvalidOid), stamp_column);
-        add_output(query, by_value(INT8OID, Int64GetDatum(no_stamp)), removed_column);
+        add_output(query, bigint_constant(no_stamp), removed_column);
         if (read_.rows == Rows::removed)
             query->jointree->quals = makeBoolConst(false, false);
         return nth<Query>(QueryRewrite(query), 0);
@@ -152,10 +103,10 @@ public:
         require_select(stored, source_of(stored), history_->rd_rel->relowner, nullptr);
         for (AttrNumber number = 1; number <= width(); number++)
             add_output(stored, old_value(number), NameStr(column(number).attname));
-        add_output(stored, column_of(history_, stamp_column), stamp_column);
-        add_output(stored, column_of(history_, removed_column), removed_column);
+        add_output(stored, as_node(column_of(history_, stamp_column)), stamp_column);
+        add_output(stored, as_node(column_of(history_, removed_column)), removed_column);
 
-        Query *query = select_all_from({stored});
+        Query *query = select_all_from(stored);
         const List *outputs = std::exchange(query->targetList, NIL);
         add_columns(query, [&](AttrNumber number) { return column_of(table_, number); });
         query->targetList = list_concat(query->targetList, list_copy_tail(outputs, width()));
@@ -202,7 +153,7 @@ private:
                 return IsA(node, Var) ? old_value(castNode(Var, node)->varattno) : nullptr;
             });
         }
-        return as_node(relabel(value, wanted.atttypid, wanted.atttypmod, wanted.attcollation));
+        return relabel(value, wanted.atttypid, wanted.atttypmod, wanted.attcollation);
     }
 
     // A policy may take the whole row, which must not include the two columns that follow the table's.
@@ -243,8 +194,8 @@ Node *slice_of(const Read &read) {
              list_of(by_value(REGCLASSOID, ObjectIdGetDatum(read.tracked.table)), copy_node(read.after),
                      copy_node(read.last), makeBoolConst(read.rows == Rows::removed, false)));
     IncrementVarSublevelsUp(as_node(slice), 2, 0);
-    Query *query = make_select(make_parsestate(nullptr));
-    add_output(query, slice, "slice");
+    Query *query = empty_select();
+    add_output(query, as_node(slice), "slice");
     query->hasSubLinks = checkExprHasSubLink(as_node(slice));
 
     auto *link = makeNode(SubLink);
@@ -276,7 +227,7 @@ Query *make_read_query(const Read &read) {
     table_close(history, NoLock);
     table_close(table, NoLock);
 
-    Query *query = select_all_from({versions});
+    Query *query = select_all_from(versions);
     Expr *is_wanted = call("in_slice", BOOLOID,
                            list_of(slice_of(read), nth<TargetEntry>(query->targetList, width)->expr,
                                    nth<TargetEntry>(query->targetList, width + 1)->expr,

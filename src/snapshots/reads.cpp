@@ -1,8 +1,9 @@
 #include "snapshots/reads.h"
 
 #include "pg/entry_point.h"
-#include "pg/nodes.h"
 #include "pg/privileges.h"
+#include "pg/query_building.h"
+#include "pg/query_reading.h"
 #include "pg/tables.h"
 #include "snapshots/read_query.h"
 
@@ -90,46 +91,6 @@ const char *value_of(Expr *bound, Query *query, ParamListInfo parameters) {
                                                : TextDatumGetCString(castNode(Const, value)->constvalue);
 }
 
-// Finds the columns that a query reads of one of its entries.
-struct ColumnFinder {
-    const Query *query;
-    int entry;
-    Index depth = 0;
-    Bitmapset *columns = nullptr;
-
-    // A join's list has all columns, read or not, so it counts only as far as something refers to it.
-    void add(const Var *variable) {
-        const auto *source = nth<RangeTblEntry>(query->rtable, variable->varno - 1);
-        if (variable->varno == entry) {
-            columns = bms_add_member(columns, variable->varattno);
-        } else if (source->rtekind == RTE_JOIN) {
-            const Index outer = std::exchange(depth, 0);
-            visit(variable->varattno == 0 ? as_node(source->joinaliasvars)
-                                          : nth<Node>(source->joinaliasvars, variable->varattno - 1),
-                  this);
-            depth = outer;
-        }
-    }
-
-    void search(const Query *level) {
-        query_tree_walker(const_cast<Query *>(level), tree_callback(visit), this, QTW_IGNORE_JOINALIASES);
-    }
-
-    static bool visit(Node *node, void *context) {
-        auto &finder = *static_cast<ColumnFinder *>(context);
-        if (node == nullptr)
-            return false;
-        if (IsA(node, Var) && castNode(Var, node)->varlevelsup == finder.depth)
-            finder.add(castNode(Var, node));
-        if (!IsA(node, Query))
-            return expression_tree_walker(node, tree_callback(visit), context);
-        finder.depth++;
-        finder.search(castNode(Query, node));
-        finder.depth--;
-        return false;
-    }
-};
-
 // Whether a bound may change from row to row of some outer query.
 bool is_correlated(const List *arguments, int outer_levels) {
     for (int level = 0; level <= outer_levels; level++) {
@@ -146,19 +107,20 @@ void expand(Query *query, int outer_levels, int index, const FuncExpr *call, con
     ReleaseSysCache(function);
     check_execute_privilege(call->funcid, GetUserId());
 
-    ColumnFinder finder{query, index};
-    finder.search(query);
+    Bitmapset *columns = nullptr;
+    const List *numbers = columns_read(query, index);
+    for (int at = 0; at < list_length(numbers); at++)
+        columns = bms_add_member(columns, list_nth_int(numbers, at));
     const Tracked tracked = open_for_reading(table_of(call->funcresulttype));
     Expr *after = bound_of(arguments, form.after, "HEAD");
     Expr *last = bound_of(arguments, form.last, "TAIL");
     const double share = estimate_share(tracked, value_of(after, query, parameters),
                                         value_of(last, query, parameters), form.rows);
-    Query *read = make_read_query({tracked, form.rows, after, last, share, finder.columns});
+    Query *read = make_read_query({tracked, form.rows, after, last, share, columns});
     // Merged into the outer query, it would compute its slice for each row that it tests. OFFSET 0 prevents
     // that.
     if (is_correlated(arguments, outer_levels))
-        read->limitOffset =
-            as_node(makeConst(INT8OID, -1, InvalidOid, sizeof(int64), Int64GetDatum(0), false, true));
+        read->limitOffset = bigint_constant(0);
 
     auto *entry = nth<RangeTblEntry>(query->rtable, index - 1);
     entry->rtekind = RTE_SUBQUERY;

@@ -1,6 +1,6 @@
 #include "snapshots/track.h"
 
-#include "pg/own_sql.h"
+#include "pg/sql_values.h"
 #include "snapshots/changes.h"
 #include "snapshots/fittings.h"
 #include "snapshots/history.h"
@@ -19,10 +19,6 @@ extern "C" {
 
 namespace feature_ext::snapshots {
 namespace {
-
-SqlValue bigint(int64 value) {
-    return {INT8OID, Int64GetDatum(value)};
-}
 
 Contents measure_latest(Oid table) {
     Snapshot latest = register_latest_snapshot();

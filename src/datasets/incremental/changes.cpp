@@ -3,9 +3,10 @@
 #include "datasets/query.h"
 #include "dialect/stored_text.h"
 #include "pg/expressions.h"
+#include "pg/query_building.h"
+#include "pg/query_reading.h"
 #include "pg/statements.h"
 #include "pg/tables.h"
-#include "serving/trees.h"
 #include "snapshots/read_query.h"
 
 extern "C" {
@@ -89,7 +90,7 @@ bool is_full_import_cheaper(const Entities &entities, const Vector<Tie> &ties) {
         const char *sql = psprintf("SELECT FROM %s TABLESAMPLE pg_catalog.system (%.9f) REPEATABLE (0)",
                                    qualified_table_name(tie.table), 100 / weight);
         Query *sample = dialect::analyse_text(sql, dialect::Dialect::off);
-        serving::add_output(sample, entities.condition_on(tie.key), "is_theirs");
+        add_output(sample, entities.condition_on(tie.key), "is_theirs");
         RowReceiver receiver([&](TupleTableSlot *row) {
             all_rows += weight;
             their_rows += is_true({row->tts_values[0], row->tts_isnull[0]}) ? weight : 0;
@@ -149,12 +150,12 @@ Query *Changes::changed_keys(const Vector<Tie> &ties, Oid kind) const {
         const char *after = psprintf(INT64_FORMAT, span->after);
         const char *last = psprintf(INT64_FORMAT, span->last);
         for (const snapshots::Rows rows : {snapshots::Rows::written, snapshots::Rows::removed}) {
-            Query *read = serving::select_all_from(snapshots::make_read_query(
+            Query *read = select_all_from(snapshots::make_read_query(
                 {tracked, rows, text_constant(after), text_constant(last),
                  snapshots::estimate_share(tracked, after, last, rows), columns_of(tie.key)}));
             read->targetList = NIL;
-            serving::add_output(read, serving::coerced(copy_node(tie.key), kind), "key");
-            keys = keys == nullptr ? read : serving::union_all(keys, read);
+            add_output(read, coerced(copy_node(tie.key), kind), "key");
+            keys = keys == nullptr ? read : union_all(keys, read);
         }
     }
     return keys;
@@ -167,9 +168,8 @@ std::optional<Entities> Changes::entities_worth_recomputing(const Separation &se
     if (keys == nullptr)
         return entities;
 
-    Query *distinct = serving::select_all_from(keys);
-    distinct->distinctClause =
-        list_of(serving::sort_key(distinct, serving::output_of(distinct, 1), SORTBY_ASC));
+    Query *distinct = select_all_from(keys);
+    distinct->distinctClause = list_of(sort_key(distinct, output_of(distinct, 1), SORTBY_ASC));
     const auto are_too_many = [&] {
         return entities.count() > most_entities || entities.bytes() > most_entity_bytes;
     };

@@ -1,7 +1,9 @@
 #include "datasets/incremental/entities.h"
 
 #include "datasets/incremental/keys.h"
-#include "serving/trees.h"
+#include "join/subqueries.h"
+#include "pg/query_building.h"
+#include "pg/query_reading.h"
 
 extern "C" {
 #include <access/sysattr.h>
@@ -33,7 +35,7 @@ void add_later_columns(RangeTblEntry *entry) {
 
 void sort_by_address(Query *scan, AttrNumber column, Oid type) {
     Node *value = as_node(makeVar(1, column, type, -1, InvalidOid, 0));
-    scan->sortClause = lappend(scan->sortClause, serving::sort_key(scan, value, SORTBY_ASC));
+    scan->sortClause = lappend(scan->sortClause, sort_key(scan, value, SORTBY_ASC));
 }
 
 } // namespace
@@ -66,7 +68,7 @@ Node *Entities::condition_on(const Node *key) const {
     is_listed->opfuncid = get_opcode(is_listed->opno);
     is_listed->useOr = true;
     is_listed->inputcollid = exprCollation(key);
-    is_listed->args = list_of(serving::coerced(copy_node(key), type),
+    is_listed->args = list_of(coerced(copy_node(key), type),
                               makeConst(get_array_type(type), -1, get_typcollation(type), -1,
                                         makeArrayResult(array, CurrentMemoryContext), false, false));
     is_listed->location = -1;
@@ -86,9 +88,9 @@ Query *restricted(const Separation &separation, const Entities &entities) {
     for (const Tie &tie : separation.ties) {
         if (!tie.needs_filter)
             continue;
-        add_later_columns(serving::entry_of(tie.query, tie.item));
+        add_later_columns(entry_of(tie.query, tie.item));
         Query *scan = join::wrap_in_subquery(tie.query, tie.item);
-        serving::add_condition(scan, entities.condition_on(tie.key));
+        add_condition(scan, entities.condition_on(tie.key));
         if (get_rel_relkind(tie.table) == RELKIND_PARTITIONED_TABLE)
             sort_by_address(scan, TableOidAttributeNumber, OIDOID);
         sort_by_address(scan, SelfItemPointerAttributeNumber, TIDOID);

@@ -1,7 +1,8 @@
 #include "datasets/incremental/keys.h"
 
 #include "pg/expressions.h"
-#include "serving/trees.h"
+#include "pg/query_building.h"
+#include "pg/query_reading.h"
 #include "window/timeline/emit_clause.h"
 
 extern "C" {
@@ -63,7 +64,7 @@ Node *unaliased(const Query *query, const void *expression) {
         if (!IsA(node, Var))
             return nullptr;
         const Var *column = castNode(Var, node);
-        const List *aliases = column_aliases(serving::entry_of(query, column->varno));
+        const List *aliases = column_aliases(entry_of(query, column->varno));
         return aliases != NIL ? unaliased(query, list_nth(aliases, column->varattno - 1))
                               : column_like(column, column->varno);
     });
@@ -102,10 +103,10 @@ Node *key_within(const Query *select, const Node *key) {
         if (!IsA(node, Var))
             return nullptr;
         // A branch of a set operation may have another type than its result.
-        Node *value = copy_node(serving::output_of(select, castNode(Var, node)->varattno));
+        Node *value = copy_node(output_of(select, castNode(Var, node)->varattno));
         is_possible = is_possible && kind_of(value) == kind_of(node) &&
                       is_deterministic(exprCollation(value)) == is_deterministic(exprCollation(node));
-        return is_possible ? serving::coerced(value, exprType(node)) : node;
+        return is_possible ? coerced(value, exprType(node)) : node;
     });
     return is_possible ? as_key(select, inner) : nullptr;
 }

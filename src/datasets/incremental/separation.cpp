@@ -3,7 +3,8 @@
 #include "datasets/incremental/keys.h"
 #include "datasets/query.h"
 #include "dialect/markers.h"
-#include "serving/trees.h"
+#include "pg/query_building.h"
+#include "pg/query_reading.h"
 
 extern "C" {
 #include <catalog/pg_proc.h>
@@ -14,9 +15,6 @@ extern "C" {
 
 namespace feature_ext::datasets {
 namespace {
-
-using serving::conjuncts;
-using serving::entry_of;
 
 constexpr const char *untraceable = "no column of the output can be traced to a key of a table's rows";
 
@@ -294,7 +292,7 @@ private:
         if (entry->rtekind != RTE_RELATION)
             return fail(untraceable);
         const bool needs_filter = adds_filters_ && leads;
-        if (needs_filter && list_member_int(serving::columns_read(level.query, item), 0))
+        if (needs_filter && list_member_int(columns_read(level.query, item), 0))
             return fail(
                 psprintf("the query reads whole rows of table \"%s\" as values", get_rel_name(entry->relid)));
         ties_.push_back({level.query, item, entry->relid, for_item(key, 1), needs_filter});
@@ -367,7 +365,7 @@ private:
         Node *column = as_node(makeVarFromTargetEntry(1, nth<TargetEntry>(subquery->targetList, 0)));
         const Node *compared =
             replace_nodes(operands->second, [&](Node *node) { return IsA(node, Param) ? column : nullptr; });
-        if (Node *key = as_key(serving::select_all_from(copy_node(subquery)), compared))
+        if (Node *key = as_key(select_all_from(copy_node(subquery)), compared))
             try_to([&] { return enter_query({subquery, &level}, key); });
     }
 

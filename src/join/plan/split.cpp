@@ -31,7 +31,7 @@ public:
           query_(copy_node(entry_->subquery)) {}
 
     Split *split() {
-        for (Node *condition : each<Node>(conjuncts_of(query_->jointree->quals)))
+        for (Node *condition : each<Node>(conjuncts(query_->jointree->quals)))
             classify(condition);
         choose_bounds();
         if (!refer_to_outputs(as_node(residual_)))

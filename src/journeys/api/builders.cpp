@@ -1,5 +1,6 @@
 // The SQL functions that write Adobe's filter definition JSON. engine/predicate.cpp reads it.
 #include "journeys/api/arguments.h"
+#include "journeys/api/saving.h"
 #include "journeys/engine/amount.h"
 #include "journeys/errors.h"
 #include "journeys/query/views.h"
@@ -242,7 +243,7 @@ SQL_FUNCTION(feature_ext_filter_build) {
     check_filter(dataview, filter);
     if (saves) {
         filter = dataview.add_filter(filter);
-        dataview.save();
+        save_dataview(dataview);
     }
     return filter.datum();
 }

@@ -1,5 +1,6 @@
 // The SQL functions that make, change and drop connections and data views.
 #include "journeys/api/arguments.h"
+#include "journeys/api/saving.h"
 #include "journeys/errors.h"
 #include "journeys/query/field_path.h"
 #include "journeys/query/views.h"
@@ -17,7 +18,7 @@ DataView dataview_to_change(FunctionCallInfo fcinfo) {
 Datum add_component(FunctionCallInfo fcinfo, const char *kind) {
     DataView dataview = dataview_to_change(fcinfo);
     dataview.add_component(kind, required_text(fcinfo, 1, "id"), named_arguments(fcinfo, 2));
-    dataview.save();
+    save_dataview(dataview);
     PG_RETURN_VOID();
 }
 
@@ -72,7 +73,7 @@ SQL_FUNCTION(feature_ext_drop_connection) {
 SQL_FUNCTION(feature_ext_create_dataview) {
     const DataView dataview{InvalidOid, named_arguments(fcinfo, 2).with({{"kind", DataView::kind}}),
                             Connection::find(required_text(fcinfo, 1, "connection"), Access::read)};
-    dataview.create(required_text(fcinfo, 0, "dataviewId"));
+    create_view(DataView::kind, required_text(fcinfo, 0, "dataviewId"), dataview_query(dataview));
     PG_RETURN_VOID();
 }
 
@@ -82,7 +83,7 @@ SQL_FUNCTION(feature_ext_alter_dataview) {
     for (const auto &[setting, value] : arguments.members())
         dataview.definition = dataview.definition.with(
             {{setting, strcmp(setting, "segmentid") == 0 ? filter_ids(dataview, arguments) : value}});
-    dataview.save();
+    save_dataview(dataview);
     PG_RETURN_VOID();
 }
 
@@ -100,15 +101,19 @@ SQL_FUNCTION(feature_ext_add_metric) {
 }
 
 SQL_FUNCTION(feature_ext_drop_component) {
-    DataView dataview = dataview_to_change(fcinfo);
-    dataview.drop_component(required_text(fcinfo, 1, "id"));
-    dataview.save();
+    const DataView before = dataview_to_change(fcinfo);
+    const char *id = required_text(fcinfo, 1, "id");
+    DataView after = before;
+    after.drop_component(id);
+    if (const char *user = user_of_component(before, id))
+        fail_in_use("component", id, user);
+    save_dataview(after);
     PG_RETURN_VOID();
 }
 
 SQL_FUNCTION(feature_ext_drop_filter) {
     DataView dataview = dataview_to_change(fcinfo);
     dataview.drop_filter(required_text(fcinfo, 1, "segmentId"));
-    dataview.save();
+    save_dataview(dataview);
     PG_RETURN_VOID();
 }

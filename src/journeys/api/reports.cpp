@@ -3,7 +3,7 @@
 
 #include "journeys/api/arguments.h"
 #include "journeys/errors.h"
-#include "journeys/query/sql.h"
+#include "journeys/sql.h"
 #include "pg/arguments.h"
 
 extern "C" {

@@ -1,7 +1,7 @@
 #include "journeys/catalog/connection.h"
 
 #include "journeys/errors.h"
-#include "journeys/query/sql.h"
+#include "journeys/sql.h"
 #include "pg/names.h"
 #include "pg/nodes.h"
 #include "pg/own_sql.h"
@@ -25,12 +25,8 @@ namespace {
 constexpr size_t leading_columns = 2;
 
 AttrNumber column_of(const SourceTable &table, const char *name) {
-    AttrNumber number = get_attnum(table.relation, name);
-    for (const String *other : each<String>(column_names_of(table.relation))) {
-        if (number <= 0 && same_name(other->sval, name))
-            number = get_attnum(table.relation, other->sval);
-    }
-    if (number <= 0)
+    const AttrNumber number = column_in_any_case(table.relation, name);
+    if (number == InvalidAttrNumber)
         fail(ERRCODE_UNDEFINED_OBJECT,
              psprintf("column \"%s\" of dataset \"%s\" does not exist", name, table.name));
     return number;

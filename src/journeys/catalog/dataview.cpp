@@ -2,48 +2,8 @@
 
 #include "journeys/engine/components.h"
 #include "journeys/errors.h"
-#include "journeys/query/sql.h"
-#include "journeys/query/views.h"
-#include "pg/tables.h"
-
-extern "C" {
-#include <access/relation.h>
-#include <rewrite/rewriteHandler.h>
-#include <storage/lmgr.h>
-#include <utils/acl.h>
-#include <utils/rel.h>
-}
 
 namespace feature_ext::journeys {
-namespace {
-
-Oid owner_of(Oid view) {
-    Relation relation = relation_open(view, NoLock);
-    const Oid owner = relation->rd_rel->relowner;
-    relation_close(relation, NoLock);
-    return owner;
-}
-
-// Somebody else's data view follows its connection too. An error leaves it to the end of the transaction to
-// restore the role.
-void save_as_owner(const DataView &dataview) {
-    Oid user = InvalidOid;
-    int restrictions = 0;
-    GetUserIdAndSecContext(&user, &restrictions);
-    if (const Oid owner = owner_of(dataview.view); !has_privs_of_role(user, owner))
-        SetUserIdAndSecContext(owner,
-                               restrictions | SECURITY_LOCAL_USERID_CHANGE | SECURITY_RESTRICTED_OPERATION);
-    dataview.save();
-    SetUserIdAndSecContext(user, restrictions);
-}
-
-[[noreturn]] void fail_in_use(const char *what, const char *name, const char *user) {
-    fail(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST,
-         psprintf("cannot drop %s \"%s\" because %s uses it", what, name, user),
-         "Drop or change that first.");
-}
-
-} // namespace
 
 DataView DataView::find(const char *id, Access access) {
     const StoredView stored = find_view(kind, id, access);
@@ -94,8 +54,6 @@ void DataView::drop_component(const char *id) {
     if (definition["components"][id].is_null())
         fail(ERRCODE_UNDEFINED_OBJECT,
              psprintf("data view \"%s\" has no component \"%s\"", name_of_view(view), id));
-    if (const char *user = user_of_component(*this, id))
-        fail_in_use("component", id, user);
     definition = definition.with({{"components", definition["components"].with({{id, Json()}})}});
 }
 
@@ -147,42 +105,6 @@ void DataView::drop_filter(const char *name) {
     Vector<Json> filters = definition.items("filters");
     std::erase_if(filters, [id](const Json &saved) { return saved.text("id") == id; });
     definition = definition.with({{"filters", Json::array(filters)}});
-}
-
-void DataView::create(const char *id) const {
-    create_view(kind, id, dataview_query(*this));
-}
-
-void DataView::save() const {
-    finish_replacing(view, start_replacing(view, dataview_query(*this)));
-}
-
-Connection connection_to_change(const char *name) {
-    // Reports lock a data view and then its connection, so this must too.
-    const Oid connection = look_up_view(Connection::kind, name);
-    check_table_owner(connection);
-    const Vector<Oid> stored = views_using(InvalidOid);
-    for (const Oid view : views_using(connection)) {
-        if (std::ranges::binary_search(stored, view))
-            LockRelationOid(view, AccessExclusiveLock);
-    }
-    return Connection::find(name, Access::change);
-}
-
-void save_connection(Connection connection) {
-    const Oid old = connection.view;
-    const Vector<Oid> dependents = views_using(old);
-    connection.view = start_replacing(old, connection_query(connection));
-    for (const Oid view : dependents) {
-        const std::optional<StoredView> stored = open_view(DataView::kind, view, Access::read);
-        if (stored && DataView::connection_of(*stored) == old) {
-            const ErrorContext context(DataView::kind, name_of_view(view));
-            save_as_owner({view, stored->definition, connection});
-        }
-    }
-    finish_replacing(old, connection.view);
-    // Refuses a dataset that reads the connection itself.
-    QueryRewrite(analyse_own(psprintf("SELECT FROM %s", qualified_table_name(connection.view))));
 }
 
 } // namespace feature_ext::journeys

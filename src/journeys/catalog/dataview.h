@@ -19,6 +19,7 @@ struct DataView {
     // In the order in which they were added.
     Vector<Json::Member> components() const;
     void add_component(const char *component_kind, const char *id, const Json &settings);
+    // The caller must see that nothing uses it.
     void drop_component(const char *id);
 
     // By id or name. The first gives null if there is none.
@@ -30,18 +31,9 @@ struct DataView {
     Json add_filter(const Json &filter);
     void drop_filter(const char *name);
 
-    // Checks the definition, and makes the view match it.
-    void create(const char *id) const;
-    void save() const;
-
     Oid view;
     Json definition;
     Connection connection;
 };
-
-// Locks a connection that the user owns, and its data views, for save_connection.
-Connection connection_to_change(const char *name);
-// Makes its view, and those of its data views, match it.
-void save_connection(Connection connection);
 
 } // namespace feature_ext::journeys

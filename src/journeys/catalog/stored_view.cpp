@@ -2,7 +2,7 @@
 
 #include "citus/placement.h"
 #include "journeys/errors.h"
-#include "journeys/query/sql.h"
+#include "journeys/sql.h"
 #include "pg/citus.h"
 #include "pg/own_sql.h"
 #include "pg/parser.h"

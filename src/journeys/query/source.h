@@ -5,7 +5,7 @@
 #pragma once
 
 #include "journeys/catalog/connection.h"
-#include "journeys/query/sql.h"
+#include "journeys/sql.h"
 
 namespace feature_ext::journeys {
 

@@ -1,7 +1,7 @@
 // Puts the queries of views and WITH clauses where they are read, so that one tree shows all.
 #pragma once
 
-#include "serving/trees.h"
+#include "serving/analysis/expressions.h"
 
 namespace feature_ext::serving {
 

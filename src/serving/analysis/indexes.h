@@ -1,7 +1,7 @@
 // The indexes that tables have, and those that lookups need.
 #pragma once
 
-#include "serving/trees.h"
+#include "serving/analysis/expressions.h"
 
 namespace feature_ext::serving {
 

@@ -1,7 +1,7 @@
 // Finds the columns of a query that can know the future.
 #pragma once
 
-#include "serving/trees.h"
+#include "serving/analysis/expressions.h"
 
 namespace feature_ext::serving {
 

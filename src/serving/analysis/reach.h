@@ -1,7 +1,7 @@
 // Which rows a window call reads, besides its own.
 #pragma once
 
-#include "serving/trees.h"
+#include "serving/analysis/expressions.h"
 #include "window/marked_frame.h"
 #include "window/timeline/frame_clause.h"
 

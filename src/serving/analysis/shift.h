@@ -1,7 +1,7 @@
 // How far a computed time may lie from the stored time that it is made of.
 #pragma once
 
-#include "serving/trees.h"
+#include "serving/analysis/expressions.h"
 
 namespace feature_ext::serving {
 

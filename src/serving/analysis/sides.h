@@ -2,7 +2,7 @@
 // expression. Links are the comparisons that tie it to the rest.
 #pragma once
 
-#include "serving/trees.h"
+#include "serving/analysis/expressions.h"
 
 namespace feature_ext::serving {
 

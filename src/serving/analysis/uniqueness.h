@@ -1,7 +1,7 @@
 // Proving that a query's joins neither drop nor repeat the rows of its first item.
 #pragma once
 
-#include "serving/trees.h"
+#include "serving/analysis/expressions.h"
 
 namespace feature_ext::serving {
 

@@ -1,7 +1,7 @@
 // Leaves out what no chosen feature needs, so that it costs a request neither fields nor rows.
 #pragma once
 
-#include "serving/trees.h"
+#include "serving/analysis/expressions.h"
 
 namespace feature_ext::serving {
 

@@ -1,5 +1,6 @@
 #include "serving/rewrite/request_query.h"
 
+#include "join/subqueries.h"
 #include "pg/expressions.h"
 #include "serving/analysis/sides.h"
 #include "serving/rewrite/frames.h"

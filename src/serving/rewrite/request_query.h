@@ -2,7 +2,7 @@
 // added to the first table, so its answer is what the feature query itself would then give for that row.
 #pragma once
 
-#include "serving/trees.h"
+#include "serving/analysis/expressions.h"
 
 namespace feature_ext::serving {
 

@@ -48,7 +48,7 @@ Node *row_of(Oid type, const List *columns, int count) {
 }
 
 void renumber(Query *query, int item, int from, int to) {
-    join::for_each_var(as_node(query), [=](Var *column, Index depth) {
+    for_each_var(as_node(query), [=](Var *column, Index depth) {
         if (column->varlevelsup == depth && column->varno == item && column->varattno == from)
             column->varattno = column->varattnosyn = static_cast<AttrNumber>(to);
     });

@@ -1,7 +1,7 @@
 // Puts requests among the rows of a table.
 #pragma once
 
-#include "serving/trees.h"
+#include "serving/analysis/expressions.h"
 
 namespace feature_ext::serving {
 

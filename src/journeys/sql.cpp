@@ -1,11 +1,11 @@
-#include "journeys/query/sql.h"
+#include "journeys/sql.h"
 
 #include "journeys/errors.h"
+#include "pg/commands.h"
 #include "pg/own_sql.h"
 #include "pg/statements.h"
 
 extern "C" {
-#include <executor/spi.h>
 #include <executor/tstoreReceiver.h>
 #include <funcapi.h>
 #include <parser/analyze.h>
@@ -81,12 +81,7 @@ Query *analyse_own(const char *query) {
 }
 
 void run_own(const char *command) {
-    with_own_search_path([command] {
-        SPI_connect();
-        if (const int result = SPI_execute(command, false, 0); result < 0)
-            elog(ERROR, "could not run \"%s\": %s", command, SPI_result_code_string(result));
-        SPI_finish();
-    });
+    with_own_search_path([command] { run_command(command); });
 }
 
 void return_rows(FunctionCallInfo fcinfo, const char *query) {

@@ -1,0 +1,29 @@
+// Putting analysed queries together.
+#pragma once
+
+#include "pg/nodes.h"
+
+extern "C" {
+#include <nodes/makefuncs.h>
+}
+
+namespace feature_ext {
+
+Node *coerced(Node *value, Oid type);
+Node *bigint_constant(int64 value);
+
+// Makes an entry that of a subquery. It keeps its name.
+void hold_subquery(RangeTblEntry *entry, Query *subquery);
+
+// SELECT, with no columns, and from the entry if there is one.
+Query *empty_select(RangeTblEntry *from = nullptr);
+// A column with no name is hidden.
+void add_output(Query *query, Node *value, const char *name);
+void add_condition(Query *query, Node *condition);
+SortGroupClause *sort_key(Query *query, Node *value, SortByDir direction);
+
+// These take over the queries, which must not be used elsewhere.
+Query *select_all_from(Query *subquery);
+Query *union_all(Query *first, Query *second);
+
+} // namespace feature_ext

@@ -1,0 +1,95 @@
+#include "serving/analysis/expressions.h"
+
+extern "C" {
+#include <optimizer/optimizer.h>
+#include <parser/parse_oper.h>
+#include <utils/date.h>
+#include <utils/lsyscache.h>
+}
+
+namespace feature_ext::serving {
+
+List *window_calls(const Query *query) {
+    List *calls = NIL;
+    any_node(query->targetList, [&](Node *part) {
+        if (IsA(part, WindowFunc))
+            calls = lappend(calls, part);
+        return false;
+    });
+    return calls;
+}
+
+Node *in_terms_of_item(const Query *query, int item, const void *expression) {
+    check_stack_depth();
+    if (expression == nullptr || contain_volatile_functions(as_node(expression)))
+        return nullptr;
+    const RangeTblEntry *entry = entry_of(query, item);
+    bool is_possible = true;
+    Node *result = replace_nodes(expression, [&](Node *part) -> Node * {
+        Node *value = nullptr;
+        if (IsA(part, Var) && castNode(Var, part)->varlevelsup == 0 && castNode(Var, part)->varattno != 0) {
+            const Var *column = castNode(Var, part);
+            if (List *aliases = column_aliases(entry_of(query, column->varno)))
+                value = in_terms_of_item(query, item, list_nth(aliases, column->varattno - 1));
+            else if (column->varno == item && entry->rtekind == RTE_SUBQUERY)
+                value = in_place_of(column, copy_node(output_of(entry->subquery, column->varattno)));
+            else if (column->varno == item)
+                value = copy_node(part);
+        } else if (!IsA(part, Var) && !IsA(part, WindowFunc) && !IsA(part, Aggref) && !IsA(part, SubLink)) {
+            return nullptr;
+        }
+        is_possible = is_possible && value != nullptr;
+        return value != nullptr ? value : part;
+    });
+    return is_possible ? result : nullptr;
+}
+
+Node *folded(const void *expression) {
+    return eval_const_expressions(nullptr, as_node(expression));
+}
+
+bool is_true_constant(const Node *expression) {
+    const auto *constant = reinterpret_cast<const Const *>(expression);
+    return expression != nullptr && IsA(expression, Const) &&
+           is_true({constant->constvalue, constant->constisnull});
+}
+
+Node *in_place_of(const Var *column, Node *value) {
+    value = coerced(value, column->vartype);
+    if (exprCollation(value) == column->varcollid)
+        return value;
+    return applyRelabelType(value, column->vartype, exprTypmod(value), column->varcollid,
+                            COERCE_IMPLICIT_CAST, -1, false);
+}
+
+Node *builtin_operation(const char *name, Node *left, Node *right) {
+    List *qualified = list_of(makeString(pstrdup("pg_catalog")), makeString(pstrdup(name)));
+    return as_node(
+        make_op(make_parsestate(nullptr), qualified, copy_node(left), copy_node(right), nullptr, -1));
+}
+
+Node *extreme(MinMaxOp which, List *values) {
+    if (list_length(values) == 1)
+        return nth<Node>(values, 0);
+    auto *choice = makeNode(MinMaxExpr);
+    choice->minmaxtype = exprType(nth<Node>(values, 0));
+    choice->op = which;
+    choice->args = values;
+    choice->location = -1;
+    return as_node(choice);
+}
+
+Node *earliest_time(Oid type) {
+    if (type == DATEOID)
+        return as_node(
+            makeConst(type, -1, InvalidOid, sizeof(DateADT), DateADTGetDatum(DATEVAL_NOBEGIN), false, true));
+    static_assert(DT_NOBEGIN == INT64_MIN);
+    return as_node(makeConst(type, -1, InvalidOid, sizeof(int64), Int64GetDatum(INT64_MIN), false, true));
+}
+
+bool is_time_type(Oid type) {
+    const Oid base = getBaseType(type);
+    return base == TIMESTAMPOID || base == TIMESTAMPTZOID || base == DATEOID;
+}
+
+} // namespace feature_ext::serving
