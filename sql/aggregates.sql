@@ -26,12 +26,8 @@ DECLARE
     library constant text := 'MODULE_PATHNAME';
     numbers constant text[] := '{int2, int4, int8, float4, float8, numeric}';
     declared text[] := '{}';
-    installation_schema constant name := pg_catalog.current_schema();
-    script_path constant text := pg_catalog.current_setting('search_path');
+    installation_schema constant regnamespace := (SELECT extnamespace FROM pg_extension WHERE extname = 'feature_ext');
 BEGIN
-    -- Or else a closer overload of format or unnest in the installation schema would run as the installer.
-    PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
-
     -- Final functions. A list may hold times, which print in the session's time zone.
     FOR support IN
         SELECT * FROM (VALUES
@@ -117,11 +113,11 @@ BEGIN
         END LOOP;
 
         EXECUTE format(
-            'CREATE AGGREGATE %9$I.%1$I(%2$s) (
+            'CREATE AGGREGATE %9$s.%1$I(%2$s) (
                  STYPE = internal, SFUNC = feature_ext.%3$I, FINALFUNC = feature_ext.%5$I,
                  MSTYPE = internal, MSFUNC = feature_ext.%4$I, MFINALFUNC = feature_ext.%5$I,
                  MINVFUNC = feature_ext.aggregate_remove, %6$s %7$s PARALLEL = SAFE);
-             COMMENT ON AGGREGATE %9$I.%1$I(%2$s) IS %8$L',
+             COMMENT ON AGGREGATE %9$s.%1$I(%2$s) IS %8$L',
             aggregate.name, aggregate.arguments, aggregate.name || '_add', aggregate.name || '_add_moving',
             'aggregate_' || aggregate.final,
             CASE WHEN aggregate.combines THEN
@@ -130,10 +126,8 @@ BEGIN
             END,
             CASE WHEN aggregate.final IN ('value', 'array') THEN 'FINALFUNC_EXTRA, MFINALFUNC_EXTRA,' END,
             aggregate.description,
-            CASE aggregate.name WHEN 'count_distinct' THEN 'feature_ext' ELSE installation_schema END);
+            CASE aggregate.name WHEN 'count_distinct' THEN 'feature_ext' ELSE installation_schema::text END);
     END LOOP;
-
-    PERFORM set_config('search_path', script_path, true);
 END
 $$;
 

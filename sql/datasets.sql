@@ -1,5 +1,4 @@
 -- Derived datasets. Each is a table, a row here, and the row of feature_ext.stored_schedules that names the table.
-SET LOCAL search_path = pg_catalog, pg_temp;
 
 CREATE SEQUENCE feature_ext.dataset_ids;
 COMMENT ON SEQUENCE feature_ext.dataset_ids IS 'numbers derived datasets';
@@ -145,5 +144,3 @@ COMMENT ON FUNCTION feature_ext.run_due_derived_datasets IS 'refreshes those dat
 CREATE FUNCTION feature_ext.lookup_derived(name text, VARIADIC key text[]) RETURNS jsonb
     AS 'MODULE_PATHNAME', 'feature_ext_lookup_derived' LANGUAGE c STABLE STRICT COST 1000;
 COMMENT ON FUNCTION feature_ext.lookup_derived IS 'the lookup fields of the row that has this key';
-
-SET LOCAL search_path = @extschema@, pg_temp;

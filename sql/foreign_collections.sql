@@ -1,5 +1,4 @@
 -- Other systems' arrays, structs and maps. A map is a jsonb object.
-SET LOCAL search_path = pg_catalog, pg_temp;
 
 CREATE FUNCTION feature_ext.as_list(anycompatiblearray) RETURNS anycompatiblearray
     AS 'MODULE_PATHNAME', 'feature_ext_list' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
@@ -145,6 +144,3 @@ CREATE FUNCTION feature_ext.map_concat(VARIADIC maps jsonb[]) RETURNS jsonb
     RETURN CASE WHEN array_position(maps, NULL) IS NULL
         THEN (SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM unnest(maps) AS map, jsonb_each(map)) END;
 COMMENT ON FUNCTION feature_ext.map_concat IS 'the entries of all the maps';
-
-SET LOCAL search_path = @extschema@, pg_temp;
-

@@ -1,5 +1,4 @@
 -- Other systems' functions on text and numbers.
-SET LOCAL search_path = pg_catalog, pg_temp;
 
 CREATE FUNCTION feature_ext.regexp_contains(text, pattern text) RETURNS boolean
     AS 'MODULE_PATHNAME', 'feature_ext_regexp_contains' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
@@ -81,6 +80,3 @@ COMMENT ON FUNCTION feature_ext.hash IS 'Spark''s hash of the values';
 CREATE FUNCTION feature_ext.cast_or_null(value "any", type anyelement) RETURNS anyelement
     AS 'MODULE_PATHNAME', 'feature_ext_cast_or_null' LANGUAGE c STABLE PARALLEL SAFE;
 COMMENT ON FUNCTION feature_ext.cast_or_null IS 'the value as that type, or NULL if it cannot be';
-
-SET LOCAL search_path = @extschema@, pg_temp;
-

@@ -1,6 +1,5 @@
 -- What other systems' date and time functions become. A timestamp with no zone is in UTC. Functions with CASE are
 -- not STRICT, so that they can be inlined.
-SET LOCAL search_path = pg_catalog, pg_temp;
 
 CREATE FUNCTION feature_ext.utc(timestamp) RETURNS timestamp
     LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE RETURN $1;
@@ -115,6 +114,3 @@ CREATE FUNCTION feature_ext.parts_begun(a timestamp, b timestamp, part text) RET
             + (date_part('year', a) - date_part('year', b)) * CASE part WHEN 'month' THEN 12 ELSE 4 END)::bigint
         ELSE feature_ext.parts_elapsed(feature_ext.truncate_time(a, part), feature_ext.truncate_time(b, part), part) END;
 COMMENT ON FUNCTION feature_ext.parts_begun IS 'how many starts of a date part lie after b, up to a';
-
-SET LOCAL search_path = @extschema@, pg_temp;
-

@@ -150,6 +150,15 @@ CREATE FUNCTION feature_ext.defined_as(definition jsonb, rests_on "any")
     RETURNS boolean AS 'MODULE_PATHNAME', 'feature_ext_defined_as' LANGUAGE c IMMUTABLE PARALLEL SAFE;
 COMMENT ON FUNCTION feature_ext.defined_as IS 'true; holds the definition of a connection or a data view in its view';
 
+CREATE FUNCTION feature_ext.lookup_key_support(internal)
+    RETURNS internal AS 'MODULE_PATHNAME', 'feature_ext_lookup_key_support' LANGUAGE c IMMUTABLE STRICT;
+COMMENT ON FUNCTION feature_ext.lookup_key_support IS 'checks is_lookup_key when a query is planned';
+
+CREATE FUNCTION feature_ext.is_lookup_key(key "any")
+    RETURNS boolean AS 'MODULE_PATHNAME', 'feature_ext_is_lookup_key' LANGUAGE c IMMUTABLE PARALLEL SAFE
+    SUPPORT feature_ext.lookup_key_support;
+COMMENT ON FUNCTION feature_ext.is_lookup_key IS 'true; an error if the column has no unique index';
+
 CREATE FUNCTION feature_ext.instant(utc timestamp)
     RETURNS timestamptz
     AS 'MODULE_PATHNAME', 'feature_ext_instant_of_timestamp' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;

@@ -74,45 +74,45 @@ CREATE FUNCTION feature_ext.expire_snapshots(relation regclass, older_than inter
 COMMENT ON FUNCTION feature_ext.expire_snapshots(regclass, interval) IS
     'erases old snapshots and the rows that only they hold, and counts the snapshots';
 
-CREATE FUNCTION history_meta(relation regclass)
+CREATE FUNCTION @extschema@.history_meta(relation regclass)
     RETURNS TABLE (snapshot_generation integer, made_current_at timestamptz, snapshot_id bigint,
                    parent_id bigint, is_current_ancestor boolean, is_current boolean,
                    output_record_count bigint, output_byte_size bigint)
     AS 'MODULE_PATHNAME', 'feature_ext_history_meta' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED;
-COMMENT ON FUNCTION history_meta(regclass) IS 'the snapshots of a tracked table';
+COMMENT ON FUNCTION @extschema@.history_meta(regclass) IS 'the snapshots of a tracked table';
 
 -- A bound is an id, or text that holds an id, HEAD or TAIL. The planner hook replaces these calls.
-CREATE FUNCTION snapshot_as_of(relation anyelement, last bigint) RETURNS SETOF anyelement
+CREATE FUNCTION @extschema@.snapshot_as_of(relation anyelement, last bigint) RETURNS SETOF anyelement
     AS 'MODULE_PATHNAME', 'feature_ext_snapshot_as_of' LANGUAGE c STABLE PARALLEL RESTRICTED;
-COMMENT ON FUNCTION snapshot_as_of(anyelement, bigint) IS 'a table''s rows at a snapshot';
+COMMENT ON FUNCTION @extschema@.snapshot_as_of(anyelement, bigint) IS 'a table''s rows at a snapshot';
 
-CREATE FUNCTION snapshot_as_of(relation anyelement, last text) RETURNS SETOF anyelement
+CREATE FUNCTION @extschema@.snapshot_as_of(relation anyelement, last text) RETURNS SETOF anyelement
     AS 'MODULE_PATHNAME', 'feature_ext_snapshot_as_of' LANGUAGE c STABLE PARALLEL RESTRICTED;
-COMMENT ON FUNCTION snapshot_as_of(anyelement, text) IS 'a table''s rows at a snapshot';
+COMMENT ON FUNCTION @extschema@.snapshot_as_of(anyelement, text) IS 'a table''s rows at a snapshot';
 
-CREATE FUNCTION snapshot_since(relation anyelement, after bigint) RETURNS SETOF anyelement
+CREATE FUNCTION @extschema@.snapshot_since(relation anyelement, after bigint) RETURNS SETOF anyelement
     AS 'MODULE_PATHNAME', 'feature_ext_snapshot_since' LANGUAGE c STABLE PARALLEL RESTRICTED;
-COMMENT ON FUNCTION snapshot_since(anyelement, bigint) IS 'rows written after a snapshot';
+COMMENT ON FUNCTION @extschema@.snapshot_since(anyelement, bigint) IS 'rows written after a snapshot';
 
-CREATE FUNCTION snapshot_since(relation anyelement, after text) RETURNS SETOF anyelement
+CREATE FUNCTION @extschema@.snapshot_since(relation anyelement, after text) RETURNS SETOF anyelement
     AS 'MODULE_PATHNAME', 'feature_ext_snapshot_since' LANGUAGE c STABLE PARALLEL RESTRICTED;
-COMMENT ON FUNCTION snapshot_since(anyelement, text) IS 'rows written after a snapshot';
+COMMENT ON FUNCTION @extschema@.snapshot_since(anyelement, text) IS 'rows written after a snapshot';
 
-CREATE FUNCTION snapshot_between(relation anyelement, after bigint, last bigint) RETURNS SETOF anyelement
+CREATE FUNCTION @extschema@.snapshot_between(relation anyelement, after bigint, last bigint) RETURNS SETOF anyelement
     AS 'MODULE_PATHNAME', 'feature_ext_snapshot_between' LANGUAGE c STABLE PARALLEL RESTRICTED;
-COMMENT ON FUNCTION snapshot_between(anyelement, bigint, bigint) IS 'rows written between two snapshots';
+COMMENT ON FUNCTION @extschema@.snapshot_between(anyelement, bigint, bigint) IS 'rows written between two snapshots';
 
-CREATE FUNCTION snapshot_between(relation anyelement, after bigint, last text) RETURNS SETOF anyelement
+CREATE FUNCTION @extschema@.snapshot_between(relation anyelement, after bigint, last text) RETURNS SETOF anyelement
     AS 'MODULE_PATHNAME', 'feature_ext_snapshot_between' LANGUAGE c STABLE PARALLEL RESTRICTED;
-COMMENT ON FUNCTION snapshot_between(anyelement, bigint, text) IS 'rows written between two snapshots';
+COMMENT ON FUNCTION @extschema@.snapshot_between(anyelement, bigint, text) IS 'rows written between two snapshots';
 
-CREATE FUNCTION snapshot_between(relation anyelement, after text, last bigint) RETURNS SETOF anyelement
+CREATE FUNCTION @extschema@.snapshot_between(relation anyelement, after text, last bigint) RETURNS SETOF anyelement
     AS 'MODULE_PATHNAME', 'feature_ext_snapshot_between' LANGUAGE c STABLE PARALLEL RESTRICTED;
-COMMENT ON FUNCTION snapshot_between(anyelement, text, bigint) IS 'rows written between two snapshots';
+COMMENT ON FUNCTION @extschema@.snapshot_between(anyelement, text, bigint) IS 'rows written between two snapshots';
 
-CREATE FUNCTION snapshot_between(relation anyelement, after text, last text) RETURNS SETOF anyelement
+CREATE FUNCTION @extschema@.snapshot_between(relation anyelement, after text, last text) RETURNS SETOF anyelement
     AS 'MODULE_PATHNAME', 'feature_ext_snapshot_between' LANGUAGE c STABLE PARALLEL RESTRICTED;
-COMMENT ON FUNCTION snapshot_between(anyelement, text, text) IS 'rows written between two snapshots';
+COMMENT ON FUNCTION @extschema@.snapshot_between(anyelement, text, text) IS 'rows written between two snapshots';
 
 CREATE FUNCTION feature_ext.removed_between(relation anyelement, after bigint, last bigint) RETURNS SETOF anyelement
     AS 'MODULE_PATHNAME', 'feature_ext_removed_between' LANGUAGE c STABLE PARALLEL RESTRICTED;

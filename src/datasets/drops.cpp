@@ -2,9 +2,9 @@
 // thing that pg_restore --clean takes away; the table is then an ordinary one.
 #include "datasets/catalog.h"
 #include "datasets/table.h"
+#include "pg/trigger_calls.h"
 
 extern "C" {
-#include <commands/event_trigger.h>
 #include <nodes/parsenodes.h>
 #include <utils/lsyscache.h>
 }
@@ -62,8 +62,6 @@ void forget_dropped(Node *command) {
 } // namespace feature_ext::datasets
 
 SQL_FUNCTION(feature_ext_forget_dropped_datasets) {
-    if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
-        elog(ERROR, "not called by the event trigger manager");
-    feature_ext::datasets::forget_dropped(reinterpret_cast<EventTriggerData *>(fcinfo->context)->parsetree);
+    feature_ext::datasets::forget_dropped(feature_ext::event_trigger_call(fcinfo).parsetree);
     PG_RETURN_VOID();
 }

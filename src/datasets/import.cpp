@@ -30,16 +30,22 @@ public:
         query_ = prepare_query(import_.query, dataset_.definition.dialect);
         check_columns_match(dataset_.table, query_);
         const List *relations = relations_read(query_);
-        set_upstream(dataset_, relations, import_.cause == Cause::create);
 
         sources_ = begin_reading(relations);
         import_.snapshots = record_of(sources_);
         import_.full_reason = try_incrementally();
         if (import_.full_reason != nullptr) {
             import_.changed_entities.reset();
-            import_.contents = replace_all_rows(dataset_.table, query_, import_.query);
+            filling_ = replace_all_rows(dataset_.table, query_, import_.query);
         }
         PopActiveSnapshot();
+
+        import_.contents = filling_.contents;
+        add_hidden_reads(sources_, filling_.hidden_reads);
+        import_.snapshots = record_of(sources_);
+        // A function may read the dataset's own rows of last time.
+        const List *others = list_delete_oid(filling_.hidden_reads, dataset_.table);
+        set_upstream(dataset_, list_union_oid(relations, others), import_.cause == Cause::create);
     }
 
 private:
@@ -107,8 +113,8 @@ private:
             return "so many entities have changed that a full refresh is cheaper";
         import_.changed_entities = entities->count();
         // Even for no entity, so that the owner's rights are checked.
-        import_.contents = replace_entities(dataset_.table, restricted(separation, *entities), import_.query,
-                                            separation.column, *entities, before);
+        filling_ = replace_entities(dataset_.table, restricted(separation, *entities), import_.query,
+                                    separation.column, *entities, before);
         return nullptr;
     }
 
@@ -118,6 +124,7 @@ private:
     const std::optional<LastSuccess> &last_;
     Query *query_ = nullptr;
     Vector<Source> sources_;
+    Filling filling_{};
 };
 
 void warn_of_failure(const Dataset &dataset, const ErrorData &error) {

@@ -55,6 +55,12 @@ Vector<Source> begin_reading(const List *relations) {
     }
 }
 
+void add_hidden_reads(Vector<Source> &sources, const List *tables) {
+    std::erase_if(sources, [&](const Source &source) { return list_member_oid(tables, source.table); });
+    for (int at = 0; at < list_length(tables); at++)
+        sources.push_back({list_nth_oid(tables, at), {}, "is read by a function"});
+}
+
 Jsonb *record_of(const Vector<Source> &sources) {
     JsonbParseState *state = nullptr;
     pushJsonbValue(&state, WJB_BEGIN_OBJECT, nullptr);
@@ -77,6 +83,19 @@ std::optional<int64> snapshot_in(Jsonb *record, Oid table) {
     if (value == nullptr || value->type != jbvNumeric)
         return std::nullopt;
     return DatumGetInt64(DirectFunctionCall1(numeric_int8, NumericGetDatum(value->val.numeric)));
+}
+
+const char *table_without_snapshot(Jsonb *record) {
+    JsonbIterator *members = JsonbIteratorInit(&record->root);
+    const char *name = nullptr;
+    JsonbValue value;
+    while (const JsonbIteratorToken token = JsonbIteratorNext(&members, &value, true)) {
+        if (token == WJB_KEY)
+            name = pnstrdup(value.val.string.val, value.val.string.len);
+        else if (token == WJB_VALUE && value.type == jbvNull)
+            return name;
+    }
+    return nullptr;
 }
 
 } // namespace feature_ext::datasets

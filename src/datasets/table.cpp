@@ -1,16 +1,18 @@
 #include "datasets/table.h"
 
+#include "datasets/hidden_reads.h"
 #include "datasets/incremental/entities.h"
 #include "datasets/limits.h"
 #include "datasets/query.h"
+#include "dialect/source.h"
 #include "dialect/stored_text.h"
-#include "pg/commands.h"
 #include "pg/names.h"
 #include "pg/query_building.h"
 #include "pg/range_table.h"
 #include "pg/scoped_value.h"
 #include "pg/statements.h"
 #include "pg/tables.h"
+#include "pg/trigger_calls.h"
 #include "snapshots/catalog.h"
 #include "snapshots/snapshots.h"
 
@@ -22,7 +24,6 @@ extern "C" {
 #include <catalog/heap.h>
 #include <catalog/namespace.h>
 #include <catalog/pg_inherits.h>
-#include <commands/trigger.h>
 #include <lib/stringinfo.h>
 #include <utils/builtins.h>
 #include <utils/lsyscache.h>
@@ -98,6 +99,12 @@ Query *analysed(const char *sql, QueryEnvironment *environment = nullptr) {
     return dialect::analyse_text(sql, dialect::Dialect::off, state);
 }
 
+// As the user, and with errors that say nothing of SQL that the user did not write.
+void run_command(const char *sql) {
+    const dialect::ErrorPositions none(nullptr);
+    run_planned(nth<PlannedStmt>(plan_analysed(analysed(sql), sql), 0), sql, None_Receiver);
+}
+
 // The same for a row that a query gives and for its stored copy.
 void count_row(TupleTableSlot *row, Contents &contents) {
     contents.rows++;
@@ -122,10 +129,11 @@ public:
             check_size(added_.bytes);
             tuplestore_puttupleslot(rows_, row);
         });
-        run_query(query, text, &receiver);
+        hidden_reads_ = run_and_find_hidden_reads(query, text, &receiver);
     }
 
     const Contents &added() const { return added_; }
+    List *hidden_reads() const { return hidden_reads_; }
 
     void delete_all() const {
         const char *sql = psprintf("DELETE FROM ONLY %s", qualified_table_name(table_));
@@ -193,6 +201,7 @@ private:
     TupleDesc columns_;
     Tuplestorestate *rows_ = tuplestore_begin_heap(false, false, work_mem);
     Contents added_;
+    List *hidden_reads_ = NIL;
 };
 
 } // namespace
@@ -280,22 +289,22 @@ const char *doubt_about_rows(Oid table) {
                           : nullptr;
 }
 
-Contents replace_all_rows(Oid table, Query *query, const char *text) {
+Filling replace_all_rows(Oid table, Query *query, const char *text) {
     Replacement replacement(table, query, text);
     replacement.delete_all();
     replacement.insert();
-    return replacement.added();
+    return {replacement.added(), replacement.hidden_reads()};
 }
 
-Contents replace_entities(Oid table, Query *query, const char *text, int column, const Entities &entities,
-                          Contents before) {
+Filling replace_entities(Oid table, Query *query, const char *text, int column, const Entities &entities,
+                         Contents before) {
     Replacement replacement(table, query, text);
     const Contents deleted = replacement.delete_entities(column, entities);
     const Contents after{before.rows - deleted.rows + replacement.added().rows,
                          before.bytes - deleted.bytes + replacement.added().bytes};
     check_size(after.bytes);
     replacement.insert();
-    return after;
+    return {after, replacement.hidden_reads()};
 }
 
 } // namespace feature_ext::datasets
@@ -303,9 +312,7 @@ Contents replace_entities(Oid table, Query *query, const char *text, int column,
 // A dump of the table alone brings the trigger, but not the dataset.
 SQL_FUNCTION(feature_ext_refuse_direct_writes) {
     using namespace feature_ext::datasets;
-    if (!CALLED_AS_TRIGGER(fcinfo))
-        elog(ERROR, "not called by the trigger manager");
-    const Oid table = RelationGetRelid(reinterpret_cast<TriggerData *>(fcinfo->context)->tg_relation);
+    const Oid table = RelationGetRelid(feature_ext::trigger_call(fcinfo).tg_relation);
     if (table != table_being_filled && find_dataset(table))
         ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
                 errmsg("cannot change derived dataset \"%s\"", get_rel_name(table)),

@@ -35,10 +35,15 @@ struct Contents {
     int64 bytes = 0; // before compression, and without indexes
 };
 
-// These run a prepared query with the active snapshot, and give what the table holds afterwards.
-Contents replace_all_rows(Oid table, Query *query, const char *text);
+struct Filling {
+    Contents contents;  // what the table holds afterwards
+    List *hidden_reads; // see hidden_reads.h
+};
+
+// These run a prepared query with the active snapshot.
+Filling replace_all_rows(Oid table, Query *query, const char *text);
 // The query must give the rows that have one of the entities in its column of this number.
-Contents replace_entities(Oid table, Query *query, const char *text, int column, const Entities &entities,
-                          Contents before);
+Filling replace_entities(Oid table, Query *query, const char *text, int column, const Entities &entities,
+                         Contents before);
 
 } // namespace feature_ext::datasets

@@ -1,12 +1,12 @@
 #include "jobs/wakeups.h"
 
 #include "jobs/board.h"
+#include "pg/trigger_calls.h"
 
 extern "C" {
 #include <access/xact.h>
 #include <commands/dbcommands.h>
 #include <commands/defrem.h>
-#include <commands/trigger.h>
 #include <storage/ipc.h>
 #include <storage/lock.h>
 #include <tcop/utility.h>
@@ -90,14 +90,20 @@ void visit_at_exit(int /*code*/, Datum /*argument*/) {
         request_visit({MyDatabaseId});
 }
 
+// Exactly once, whether or not DISCARD ALL or pg_advisory_unlock_all() has released it since the last call.
+void hold_restoring_sign() {
+    const LOCKTAG tag = tag_of(Sign::restoring);
+    if (LockAcquire(&tag, ShareLock, true, false) != LOCKACQUIRE_OK)
+        LockRelease(&tag, ShareLock, true);
+}
+
 void note_restore() {
-    if (!enabled || restoring)
+    if (!enabled)
         return;
     static bool exit_is_watched = false;
     if (!std::exchange(exit_is_watched, true))
         on_shmem_exit(visit_at_exit, 0);
-    const LOCKTAG tag = tag_of(Sign::restoring);
-    LockAcquire(&tag, ShareLock, true, false);
+    hold_restoring_sign();
     restoring = true;
 }
 
@@ -143,6 +149,9 @@ void on_utility(PlannedStmt *planned, const char *text, bool read_only_tree, Pro
                 ParamListInfo parameters, QueryEnvironment *environment, DestReceiver *destination,
                 QueryCompletion *completion) {
     Node *statement = planned->utilityStmt;
+    // That is how a pooler ends a client's session.
+    if (IsA(statement, DiscardStmt) && castNode(DiscardStmt, statement)->target == DISCARD_ALL)
+        end_own_restore();
     if (may_change_queue(statement))
         visit_at_transaction_end({MyDatabaseId});
     // Some other statements, such as ROLLBACK, free their own tree.
@@ -179,6 +188,7 @@ bool restore_is_in_progress() {
 void end_own_restore() {
     if (!std::exchange(restoring, false))
         return;
+    hold_restoring_sign();
     const LOCKTAG tag = tag_of(Sign::restoring);
     LockRelease(&tag, ShareLock, true);
     request_visit({MyDatabaseId});
@@ -187,16 +197,14 @@ void end_own_restore() {
 } // namespace feature_ext::jobs
 
 SQL_FUNCTION(feature_ext_note_queue_change) {
-    if (!CALLED_AS_TRIGGER(fcinfo))
-        elog(ERROR, "not called by the trigger manager");
+    feature_ext::trigger_call(fcinfo);
     feature_ext::jobs::note_queue_change();
     PG_RETURN_POINTER(nullptr);
 }
 
 // Our own SQL runs as a restricted operation, and a restore does not.
 SQL_FUNCTION(feature_ext_note_restore) {
-    if (!CALLED_AS_TRIGGER(fcinfo))
-        elog(ERROR, "not called by the trigger manager");
+    feature_ext::trigger_call(fcinfo);
     if (!InSecurityRestrictedOperation())
         feature_ext::jobs::note_restore();
     PG_RETURN_POINTER(nullptr);

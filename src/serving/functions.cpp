@@ -13,6 +13,7 @@ extern "C" {
 #include <commands/defrem.h>
 #include <funcapi.h>
 #include <lib/stringinfo.h>
+#include <storage/lmgr.h>
 #include <utils/array.h>
 #include <utils/lsyscache.h>
 #include <utils/tuplestore.h>
@@ -122,6 +123,12 @@ private:
     Vector<const char *> echoed_fields_;
     Vector<Oid> tables_;
 };
+
+// A view may be dropped while somebody lists them.
+bool lock_if_present(Oid view) {
+    LockRelationOid(view, AccessShareLock);
+    return get_rel_name(view) != nullptr;
+}
 
 NullableDatum caution_of(const Leak &leak) {
     StringInfo text = makeStringInfo();
@@ -233,6 +240,8 @@ SQL_FUNCTION(feature_ext_find_service) {
 }
 
 SQL_FUNCTION(feature_ext_feature_view_source) {
+    if (!lock_if_present(PG_GETARG_OID(0)))
+        PG_RETURN_NULL();
     const std::optional<ViewSource> source = source_of(stored_view_query(PG_GETARG_OID(0)));
     if (!source)
         PG_RETURN_NULL();
@@ -241,6 +250,8 @@ SQL_FUNCTION(feature_ext_feature_view_source) {
 }
 
 SQL_FUNCTION(feature_ext_service_columns) {
+    if (!lock_if_present(PG_GETARG_OID(0)))
+        PG_RETURN_NULL();
     const std::optional<ServiceVersion> service = read_service(PG_GETARG_OID(0));
     if (!service)
         PG_RETURN_NULL();

@@ -1,5 +1,6 @@
 #include "snapshots/catalog.h"
 
+#include "pg/extension.h"
 #include "pg/tables.h"
 
 extern "C" {
@@ -25,9 +26,9 @@ Oid primary_key_of(const char *catalog) {
     return own_relation(name.data());
 }
 
-// Not so while the extension is being dropped.
+// Not so while the extension is being dropped. Without it, a table of that name could be anybody's.
 bool has_catalog() {
-    return OidIsValid(primary_key_of("tracked_tables"));
+    return OidIsValid(primary_key_of("tracked_tables")) && has_extension();
 }
 
 Oid root_of(Oid relation) {

@@ -2,6 +2,7 @@
 
 #include "pg/nodes.h"
 #include "pg/own_sql.h"
+#include "pg/trigger_calls.h"
 #include "snapshots/changes.h"
 #include "snapshots/dependents.h"
 #include "snapshots/fittings.h"
@@ -11,7 +12,6 @@
 
 extern "C" {
 #include <catalog/namespace.h>
-#include <commands/event_trigger.h>
 #include <commands/tablecmds.h>
 #include <nodes/makefuncs.h>
 #include <parser/parse_type.h>
@@ -278,14 +278,12 @@ void protect_values_of_type(Oid type, const char *action) {
 
 SQL_FUNCTION(feature_ext_guard_history) {
     using namespace feature_ext::snapshots;
-    if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
-        elog(ERROR, "not called by the event trigger manager");
-    const auto *trigger = reinterpret_cast<EventTriggerData *>(fcinfo->context);
-    const std::string_view event = trigger->event;
+    const EventTriggerData &trigger = feature_ext::event_trigger_call(fcinfo);
+    const std::string_view event = trigger.event;
     if (event == "ddl_command_start")
-        before_command(trigger->parsetree);
+        before_command(trigger.parsetree);
     else if (event == "ddl_command_end")
-        after_command(trigger->parsetree);
+        after_command(trigger.parsetree);
     else
         before_rewrite();
     PG_RETURN_VOID();

@@ -35,18 +35,19 @@ ArrayType *unpacked(Datum array, ShortArraySpace &space) {
     return reinterpret_cast<ArrayType *>(space.data());
 }
 
-std::pair<StampSet, StampSet> decode_slice(ArrayType *slice) {
+// in_slice is leakproof, and an error would tell of the hidden row from which a bad slice was made.
+std::optional<std::pair<StampSet, StampSet>> decode_slice(ArrayType *slice) {
     const auto *values = reinterpret_cast<const int64 *>(ARR_DATA_PTR(slice));
     const int64 listed =
         ARR_NDIM(slice) == 1 && !ARR_HASNULL(slice) ? ARR_DIMS(slice)[0] - header_length : -1;
     if (listed < 0 || values[count_field] < 0 || values[count_field] > listed)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("invalid snapshot slice"));
+        return std::nullopt;
     const std::span lists(values + header_length, listed);
     const auto set = [](const int64 *fields, std::span<const Stamp> stamps) {
         return StampSet{fields[lowest_field], fields[highest_field], fields[complement_field] != 0, stamps};
     };
-    return {set(values, lists.first(values[count_field])),
-            set(values + fields_per_set, lists.subspan(values[count_field]))};
+    return std::pair(set(values, lists.first(values[count_field])),
+                     set(values + fields_per_set, lists.subspan(values[count_field])));
 }
 
 Expr *field_of(Node *slice, int field) {
@@ -121,7 +122,10 @@ ArrayType *encode_slice(const StampSet &written, const StampSet &removed) {
 SQL_FUNCTION(feature_ext_in_slice) {
     using namespace feature_ext::snapshots;
     ShortArraySpace space;
-    const auto [written, removed] = decode_slice(unpacked(PG_GETARG_DATUM(slice_argument), space));
+    const auto sets = decode_slice(unpacked(PG_GETARG_DATUM(slice_argument), space));
+    if (!sets)
+        PG_RETURN_BOOL(false);
+    const auto &[written, removed] = *sets;
     const Stamp remover = PG_GETARG_INT64(removed_argument);
     PG_RETURN_BOOL(written.contains(PG_GETARG_INT64(written_argument)) &&
                    (remover == no_stamp || removed.contains(remover)));

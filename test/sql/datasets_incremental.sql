@@ -170,6 +170,25 @@ SET enable_bitmapscan = off;
 SELECT * FROM refresh('ordered');
 SELECT array_agg FROM ordered WHERE uid = 400;
 
+-- Tables that only a function reads. Its claim to be immutable leaves no stale rows.
+SELECT create_derived_dataset('rates', 'SELECT 2 AS rate') \gset
+CREATE FUNCTION rated(amount int) RETURNS int IMMUTABLE LANGUAGE plpgsql
+    AS 'BEGIN IF amount < 500 THEN RETURN amount; END IF; RETURN amount * (SELECT rate FROM rates); END';
+SELECT create_derived_dataset('priced', 'SELECT uid, sum(rated(amount)) FROM events WHERE uid = 500 GROUP BY 1') \gset
+INSERT INTO events VALUES (500, 0, 500);
+SELECT * FROM refresh('priced');
+SELECT snapshots -> 'datasets.rates', upstream FROM derived_imports JOIN derived_datasets USING (name)
+ORDER BY import_id DESC LIMIT 1;
+SELECT alter_derived_dataset('rates', 'SELECT 3 AS rate') \gset
+SELECT * FROM refresh('rates');
+SELECT * FROM refresh('priced');
+TABLE priced;
+-- The planner makes this function a subquery.
+CREATE FUNCTION all_rates() RETURNS SETOF int IMMUTABLE LANGUAGE sql AS 'SELECT rate FROM rates';
+SELECT create_derived_dataset('crossed', 'SELECT uid, rate FROM events, all_rates() AS rate WHERE uid = 500') \gset
+SELECT * FROM refresh('crossed');
+SELECT upstream FROM derived_datasets WHERE name = 'crossed';
+
 -- The limit on size is for the whole dataset.
 INSERT INTO events VALUES (401, 1, 1);
 SET feature_ext.derived_max_size = '100kB';

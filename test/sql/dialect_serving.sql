@@ -70,6 +70,18 @@ SELECT name, looks_ahead FROM analyze_sql($$
            sum(amount) OVER (PARTITION BY item ORDER BY ts ROWS_RANGE 7d PRECEDING) AS no_source,
            sum(amount) OVER (PARTITION BY item ORDER BY timestamp_trunc(ts, DAY)) AS by_day
     FROM (SELECT item, ts, amount FROM events)$$);
+-- An expression may run against the time, or wrap around.
+CREATE VIEW counted AS SELECT uid, extract(epoch FROM ts)::bigint AS epoch, -extract(epoch FROM ts)::bigint AS back FROM events;
+SELECT key, looks_ahead
+FROM unnest(ARRAY['epoch', '-epoch', '-epoch DESC', 'back', '-back', '2000000000 - epoch', 'epoch - length(uid)',
+                  'epoch * -1000', '1000 * epoch', 'epoch / -60', 'epoch / 60', '~epoch', 'coalesce(-epoch, 0)', 'to_timestamp(-epoch)',
+                  $$timestamp '2030-01-01' - epoch * interval '1 s'$$, $$timestamp '1970-01-01' + epoch * interval '1 s'$$,
+                  'epoch % 86400', 'epoch - epoch % 60', 'extract(hour FROM to_timestamp(epoch))::bigint']) AS key,
+     analyze_sql('SELECT count(*) OVER (PARTITION BY uid ORDER BY ' || key || ' ROWS 2 PRECEDING) FROM counted');
+SELECT condition, looks_ahead
+FROM unnest(ARRAY['o.epoch < e.epoch', 'o.back < e.back', '-o.epoch < -e.epoch']) AS condition,
+     analyze_sql('SELECT (SELECT count(*) FROM counted AS o WHERE o.uid = e.uid AND ' || condition || ') FROM counted AS e');
+DROP VIEW counted;
 -- A frame of FeatureWindow's is checked before default arguments are filled in.
 SELECT * FROM analyze_sql($$
     SELECT time_between_previous_match(ts, item = 1) OVER (ORDER BY ts ROWS 2 PRECEDING EXCLUDE CURRENT_TIME) FROM events$$);

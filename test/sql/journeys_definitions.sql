@@ -171,7 +171,16 @@ SELECT try(
     $$add_metric('wv', 'z', 'a', behavior => 'values')$$, $$add_metric('wv', 'z', 'c', dedup_id => 'b')$$,
     $$add_metric('wv', 'z', 'c', attribution => 'algorithmic')$$, $$add_metric('wv', 'z', 'c', attribution => 'custom')$$,
     $$add_metric('wv', 'z', 'c', attribution => 'time_decay', half_life => '0')$$);
+-- A lookup that loses its unique index multiplies no events, be it in a report, the view or a plan that was kept.
+PREPARE all_events AS SELECT sum(events) FROM "Shop";
+EXECUTE all_events;
+BEGIN;
+CREATE TABLE more_profiles () INHERITS (profiles);
+EXECUTE all_events;
+ROLLBACK;
+EXECUTE all_events;
 ALTER TABLE profiles DROP CONSTRAINT profiles_pkey;
+EXECUTE all_events;
 SELECT * FROM freeform_table('Shop', dimensions => '{plan}', metrics => '{events}') AS t (plan text, events int);
 
 -- Definitions and calls that were written by hand.

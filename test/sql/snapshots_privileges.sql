@@ -98,7 +98,9 @@ CREATE TRIGGER forge AFTER INSERT ON own_table FOR EACH ROW
     EXECUTE FUNCTION feature_ext.track_change();
 INSERT INTO own_table VALUES (1);
 DROP TABLE own_table;
-SELECT feature_ext.in_slice('{1, 2, 0, 9, 1, 2, 0, 0}', 1, 0, 1);
+-- This one is leakproof, so it may run on hidden rows, and no argument may make it fail.
+SELECT slice, feature_ext.in_slice(slice::bigint[], 1, 0, 1)
+FROM unnest(ARRAY['{1, 2, 0, 9, 1, 2, 0, 0}', '{1, 2, 0, -1, 1, 2, 0, 0}', '{}', '{NULL}', '{{1}}']) AS slice;
 
 -- The owner's code never runs as another role.
 SET ROLE regress_keeper;

@@ -118,6 +118,8 @@ Changes::Changes(const Vector<Source> &sources, Jsonb *record) {
         if (*after != *source.snapshot)
             spans_.push_back({source.table, *after, *source.snapshot});
     }
+    if (const char *name = table_without_snapshot(record))
+        obstacle_ = psprintf("a function read table %s in the last import", name);
 }
 
 const Changes::Span *Changes::span_of(Oid table) const {

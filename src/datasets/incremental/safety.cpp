@@ -136,6 +136,12 @@ bool is_own(Oid function) {
     return getExtensionOfObject(ProcedureRelationId, function) == get_extension_oid("feature_ext", false);
 }
 
+// What its body reads could then not be told from what the query itself reads.
+bool may_become_subquery(const FuncExpr *call) {
+    return call->funcretset && call->funcid >= FirstNormalObjectId && !is_own(call->funcid) &&
+           GetSysCacheOid1(PROCOID, Anum_pg_proc_prolang, ObjectIdGetDatum(call->funcid)) == SQLlanguageId;
+}
+
 class Examiner {
 public:
     Safety run(Query *query, Oid dataset) {
@@ -180,6 +186,9 @@ private:
                             get_rel_name(castNode(RangeTblEntry, node)->relid));
         if (IsA(node, Const) || IsA(node, Var))
             return nullptr;
+        if (IsA(node, FuncExpr) && may_become_subquery(castNode(FuncExpr, node)))
+            return psprintf("function %s returns a set, and may read tables",
+                            get_func_name(castNode(FuncExpr, node)->funcid));
         node_ = node;
         const check_function_callback is_unsafe = [](Oid function, void *self) {
             return !static_cast<Examiner *>(self)->check(function);

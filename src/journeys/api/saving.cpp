@@ -45,7 +45,7 @@ void save_dataview(const DataView &dataview) {
 Connection connection_to_change(const char *name) {
     // Reports lock a data view and then its connection, so this must too.
     const Oid connection = look_up_view(Connection::kind, name);
-    check_table_owner(connection);
+    check_may_change(connection);
     const Vector<Oid> stored = views_using(InvalidOid);
     for (const Oid view : views_using(connection)) {
         if (std::ranges::binary_search(stored, view))

@@ -1,10 +1,10 @@
 #include "journeys/catalog/connection.h"
 
+#include "journeys/catalog/lookup_key.h"
 #include "journeys/errors.h"
 #include "journeys/sql.h"
 #include "pg/names.h"
 #include "pg/nodes.h"
-#include "pg/own_sql.h"
 #include "pg/tables.h"
 #include "snapshots/snapshots.h"
 
@@ -144,17 +144,10 @@ Oid SourceTable::type_of(AttrNumber number) const {
     return getBaseType(get_atttype(relation, number));
 }
 
-void LookupDataset::check_key() const {
-    // An index does not cover the rows of tables that inherit.
-    const char *const unique_index = R"(
-        SELECT FROM pg_index JOIN pg_class ON pg_class.oid = indrelid
-        WHERE indrelid = $1 AND indnkeyatts = 1 AND indkey[0] = $2
-          AND indisunique AND indisvalid AND indpred IS NULL
-          AND (relkind = 'p' OR NOT EXISTS (SELECT FROM pg_inherits WHERE inhparent = $1)))";
-    if (run_own_sql(unique_index, {relation, int{column_named(key)->number}}).empty())
-        fail_setting(
-            psprintf("key \"%s\" of lookup \"%s\" has no unique index", key, name),
-            "Without one, a lookup could multiply events. Add a primary key or a unique constraint.");
+const char *LookupDataset::uniqueness_sql(const char *alias) const {
+    const AttrNumber column = column_named(key)->number;
+    check_lookup_key(relation, column);
+    return psprintf("feature_ext.is_lookup_key(%s)", column_sql(alias, column));
 }
 
 Connection Connection::find(const char *name, Access access) {
@@ -216,7 +209,7 @@ void Connection::add_lookup_dataset(Oid relation, const Json &arguments) {
     lookup.matching_key = arguments.text("matching_key");
     if (lookup.key == nullptr)
         fail_setting(psprintf("\"%s\" cannot be the key of a lookup", arguments.text("key")));
-    lookup.check_key();
+    check_lookup_key(relation, lookup.column_named(lookup.key)->number);
     lookups.push_back(lookup);
 }
 

@@ -33,8 +33,8 @@ struct EventDataset : SourceTable {
 };
 
 struct LookupDataset : SourceTable {
-    // Raises an error unless the key is unique.
-    void check_key() const;
+    // A condition for each query that reads the table. See lookup_key.h.
+    const char *uniqueness_sql(const char *alias) const;
 
     const char *key = nullptr; // one of the columns
     const char *matching_key = nullptr;

@@ -17,6 +17,7 @@ extern "C" {
 #include <parser/parse_func.h>
 #include <rewrite/rewriteHandler.h>
 #include <storage/lmgr.h>
+#include <tcop/utility.h>
 #include <utils/acl.h>
 #include <utils/builtins.h>
 #include <utils/guc.h>
@@ -118,13 +119,19 @@ Oid look_up_view(const char *kind, const char *name) {
     return view;
 }
 
+void check_may_change(Oid view) {
+    // A standby would otherwise complain of the lock.
+    PreventCommandIfReadOnly("ALTER VIEW");
+    check_table_owner(view);
+}
+
 StoredView find_view(const char *kind, const char *name, Access access) {
     // While this waits for the lock, another view may take over the name.
     Oid view = InvalidOid;
     for (Oid latest = look_up_view(kind, name); latest != view; latest = look_up_view(kind, name)) {
         view = latest;
         if (access == Access::change)
-            check_table_owner(view);
+            check_may_change(view);
         else if (pg_class_aclcheck(view, GetUserId(), ACL_SELECT) != ACLCHECK_OK)
             aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_VIEW, name);
         LockRelationOid(view, lock_for(access));

@@ -30,6 +30,7 @@ enum class Access { read, change };
 StoredView find_view(const char *kind, const char *name, Access access);
 // The same, but it takes no lock, and checks neither rights nor kind.
 Oid look_up_view(const char *kind, const char *name);
+void check_may_change(Oid view);
 // Checks no rights. None if the view is gone, or is not of this kind.
 std::optional<StoredView> open_view(const char *kind, Oid view, Access access);
 // As find_view takes it.

@@ -181,11 +181,11 @@ Place Finder::look_up(size_t lookup, Path rest) const {
     if (!value.within.empty())
         fail(ERRCODE_FEATURE_NOT_SUPPORTED,
              psprintf("field \"%s\" is in an array of a lookup whose matching key is in an array", path_));
-    table.check_key();
     const char *key_column = table.column_sql("l", table.column_named(table.key)->number);
-    key.lookups.push_back(psprintf("(SELECT jsonb_object_agg(%s, %s) FROM %s AS l WHERE %s IS NOT NULL)",
-                                   cast_sql(key_column, TEXTOID), value.sql,
-                                   qualified_table_name(table.relation), key_column));
+    key.lookups.push_back(
+        psprintf("(SELECT jsonb_object_agg(%s, %s) FROM %s AS l WHERE %s IS NOT NULL AND %s)",
+                 cast_sql(key_column, TEXTOID), value.sql, qualified_table_name(table.relation), key_column,
+                 table.uniqueness_sql("l")));
     key.type = value.type;
     return key;
 }

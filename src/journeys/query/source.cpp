@@ -155,10 +155,9 @@ const char *Source::join(size_t lookup, Expression matching_key) {
     const char *alias = psprintf("l%zu", lookup + 1);
     if (std::ranges::count(joined_, lookup) == 0) {
         const LookupDataset &table = connection_.lookups[lookup];
-        table.check_key();
         joined_.push_back(lookup);
-        joins_.add(psprintf("LEFT JOIN %s AS %s ON %s", qualified_table_name(table.relation), alias,
-                            join_condition(table, alias, matching_key)));
+        joins_.add(psprintf("LEFT JOIN %s AS %s ON %s AND %s", qualified_table_name(table.relation), alias,
+                            join_condition(table, alias, matching_key), table.uniqueness_sql(alias)));
     }
     return alias;
 }

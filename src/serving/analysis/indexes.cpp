@@ -1,32 +1,18 @@
 #include "serving/analysis/indexes.h"
 
+#include "pg/indexes.h"
+
 extern "C" {
-#include <access/genam.h>
-#include <access/table.h>
 #include <lib/stringinfo.h>
 #include <optimizer/optimizer.h>
 #include <rewrite/rewriteManip.h>
 #include <utils/builtins.h>
 #include <utils/lsyscache.h>
-#include <utils/rel.h>
 #include <utils/ruleutils.h>
 }
 
 namespace feature_ext::serving {
 namespace {
-
-List *keys_of(Relation index, TupleDesc table) {
-    List *keys = NIL;
-    const List *expressions = RelationGetIndexExpressions(index);
-    for (int at = 0, computed = 0; at < index->rd_index->indnkeyatts; at++) {
-        const AttrNumber number = index->rd_index->indkey.values[at];
-        const auto *column = number > 0 ? TupleDescAttr(table, number - 1) : nullptr;
-        keys = lappend(keys, column == nullptr ? list_nth(expressions, computed++)
-                                               : makeVar(1, number, column->atttypid, column->atttypmod,
-                                                         column->attcollation, 0));
-    }
-    return keys;
-}
 
 // The item that the first column of the expressions belongs to, or 0.
 int item_read_by(const void *expressions) {
@@ -145,21 +131,6 @@ private:
 };
 
 } // namespace
-
-Vector<TableIndex> indexes_of(Oid table) {
-    Vector<TableIndex> indexes;
-    Relation relation = table_open(table, AccessShareLock);
-    const List *all = RelationGetIndexList(relation);
-    for (int at = 0; at < list_length(all); at++) {
-        Relation index = index_open(list_nth_oid(all, at), AccessShareLock);
-        if (index->rd_index->indisvalid && RelationGetIndexPredicate(index) == NIL)
-            indexes.push_back({keys_of(index, RelationGetDescr(relation)),
-                               index->rd_index->indisunique && index->rd_index->indimmediate});
-        index_close(index, AccessShareLock);
-    }
-    table_close(relation, NoLock);
-    return indexes;
-}
 
 void report_missing_indexes(std::span<const Lookup> lookups) {
     Advice advice;

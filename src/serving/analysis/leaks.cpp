@@ -206,7 +206,7 @@ private:
         if (reach.time == nullptr)
             return reach.window->partitionClause == NIL ? Leak{}
                                                         : caution("takes the stored order for the time");
-        if (!clock_.may_order_by(reach))
+        if (!clock_.may_order_by(reach) || !grows_with_time(scope.query, reach.time))
             return {psprintf("calls %s over a window that is not ordered by time", function)};
         if (reach.reads_later_rows())
             return {psprintf("calls %s on rows that come later", function)};

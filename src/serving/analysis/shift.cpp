@@ -1,5 +1,6 @@
 #include "serving/analysis/shift.h"
 
+#include "pg/names.h"
 #include "serving/analysis/reach.h"
 
 extern "C" {
@@ -112,6 +113,74 @@ Shift shift_of_column(const Query *query, const Var *column) {
     return shift;
 }
 
+enum class Trend { grows, falls, wraps };
+
+Trend reversed(Trend trend) {
+    return trend == Trend::wraps ? trend : trend == Trend::grows ? Trend::falls : Trend::grows;
+}
+
+bool has_column(Node *expression) {
+    return any_node(expression, [](Node *part) { return IsA(part, Var); });
+}
+
+bool is_negative(Node *factor) {
+    if (exprType(factor) == INTERVALOID)
+        return size_of(factor, factor) < 0;
+    const Node *number = coerced(factor, FLOAT8OID);
+    const Const *constant = number != nullptr ? constant_of(number, FLOAT8OID) : nullptr;
+    return constant != nullptr && DatumGetFloat8(constant->constvalue) < 0;
+}
+
+bool wraps(const Call &call) {
+    if (call.name != "extract" && call.name != "date_part")
+        return call.name == "%" || call.name == "mod" || call.name == "&" || call.name.starts_with("hash");
+    const Const *field = constant_of(call[0], TEXTOID);
+    return field != nullptr &&
+           std::ranges::none_of(std::array{"epoch", "julian", "year", "isoyear"}, [&](const char *name) {
+               return same_name(name, TextDatumGetCString(field->constvalue));
+           });
+}
+
+Trend trend_of(const Query *query, Node *time);
+
+Trend trend_of_column(const Query *query, const Var *column) {
+    if (column->varlevelsup > 0 || column->varattno <= 0)
+        return Trend::grows;
+    const RangeTblEntry *entry = entry_of(query, column->varno);
+    if (const List *aliases = column_aliases(entry))
+        return trend_of(query, nth<Node>(aliases, column->varattno - 1));
+    return entry->rtekind == RTE_SUBQUERY
+               ? trend_of(entry->subquery, output_of(entry->subquery, column->varattno))
+               : Trend::grows;
+}
+
+// The first operand that reads a column is taken to be the time, and what is not known to keep its order.
+Trend trend_of(const Query *query, Node *time) {
+    check_stack_depth();
+    if (IsA(time, Var))
+        return trend_of_column(query, castNode(Var, time));
+    List *operands = NIL;
+    for_each_child(time, [&](Node *child) {
+        operands = IsA(child, List) ? list_concat(operands, castNode(List, child)) : lappend(operands, child);
+    });
+    const auto all = each<Node>(operands);
+    auto operand = std::ranges::find_if(all, has_column);
+    if (operand == all.end() || IsA(time, CaseExpr) || IsA(time, Aggref) || IsA(time, WindowFunc))
+        return Trend::grows;
+
+    const Call call(time);
+    if (call.name == "+" && is_time_type(exprType(all.back())) && has_column(all.back()))
+        operand = all.end() - 1;
+    if (wraps(call))
+        return Trend::wraps;
+    const bool is_last = operand == all.end() - 1;
+    bool reverses = is_last && (call.name == "-" || call.name == "age" || call.name == "/" ||
+                                (call.name == "~" && all.size() == 1));
+    if (call.name == "*" || call.name == "/")
+        reverses = reverses != is_negative(is_last ? all.front() : all.back());
+    return reverses ? reversed(trend_of(query, *operand)) : trend_of(query, *operand);
+}
+
 } // namespace
 
 Shift shift_of(const Query *query, Node *time) {
@@ -141,6 +210,10 @@ Shift shift_of(const Query *query, Node *time) {
     const Shift shift = shift_of(query, call[at]);
     return {shift.earliest + amount, shift.latest + amount, shift.earliest_of_any_branch + amount,
             shift.step};
+}
+
+bool grows_with_time(const Query *query, Node *time) {
+    return trend_of(query, time) == Trend::grows;
 }
 
 bool rounds_time(const Node *node) {

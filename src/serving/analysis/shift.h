@@ -1,4 +1,4 @@
-// How far a computed time may lie from the stored time that it is made of.
+// How a computed time relates to the stored time that it is made of.
 #pragma once
 
 #include "serving/analysis/expressions.h"
@@ -15,6 +15,9 @@ struct Shift {
 
 // Follows the expression's columns into the query's subqueries.
 Shift shift_of(const Query *query, Node *time);
+
+// False if it is known to fall as the stored time grows, as -epoch does, or to wrap, as the hour does.
+bool grows_with_time(const Query *query, Node *time);
 
 // Whether the node is a call such as date_trunc.
 bool rounds_time(const Node *node);

@@ -33,6 +33,8 @@ bool has_time_column(Oid table) {
 
 // For inner <= outer, and the like.
 bool admits_later_rows(const Query *query, const Link &link) {
+    if (!grows_with_time(link.query, link.inner) || !grows_with_time(query, link.outer))
+        return true;
     const Shift inner = shift_of(link.query, link.inner);
     const Shift outer = shift_of(query, link.outer);
     // An earlier day is over before this one begins.

@@ -1,11 +1,10 @@
 #include "serving/analysis/uniqueness.h"
 
-#include "serving/analysis/indexes.h"
+#include "pg/indexes.h"
 #include "serving/analysis/reach.h"
 #include "serving/analysis/sides.h"
 
 extern "C" {
-#include <catalog/pg_inherits.h>
 #include <optimizer/planmain.h>
 }
 
@@ -43,23 +42,12 @@ bool gives_exactly_one_row(const RangeTblEntry *entry) {
     return query->hasAggs || (query->jointree->fromlist == NIL && query->jointree->quals == nullptr);
 }
 
-bool has_unique_index(const RangeTblEntry *table, const List *columns) {
-    if (table->inh && table->relkind != RELKIND_PARTITIONED_TABLE && has_subclass(table->relid))
-        return false;
-    return std::ranges::any_of(indexes_of(table->relid), [&](const TableIndex &index) {
-        return index.is_unique && std::ranges::all_of(each<Node>(index.keys), [&](const Node *key) {
-                   return IsA(key, Var) &&
-                          list_member_int(columns, reinterpret_cast<const Var *>(key)->varattno);
-               });
-    });
-}
-
 bool matches_at_most_once(const RangeTblEntry *entry, const Equalities &equalities) {
     check_stack_depth();
     if (gives_exactly_one_row(entry))
         return true;
     if (is_read_relation(entry) && !is_read_view(entry))
-        return has_unique_index(entry, equalities.columns);
+        return has_unique_index(entry->relid, equalities.columns, entry->inh);
     if (entry->rtekind != RTE_SUBQUERY && !is_read_view(entry))
         return false;
 

@@ -1,0 +1,70 @@
+#include "datasets/hidden_reads.h"
+
+#include "datasets/query.h"
+#include "pg/memory.h"
+#include "pg/query_reading.h"
+#include "pg/scoped_value.h"
+
+extern "C" {
+#include <access/transam.h>
+#include <catalog/namespace.h>
+#include <executor/executor.h>
+#include <nodes/pathnodes.h>
+#include <utils/lsyscache.h>
+}
+
+namespace feature_ext::datasets {
+namespace {
+
+struct Watch {
+    const DestReceiver *destination; // of the query itself
+    const List *named;
+    List *hidden = NIL;
+    MemoryContext memory = CurrentMemoryContext;
+};
+
+Watch *watch = nullptr;
+ExecutorStart_hook_type next_start = nullptr;
+
+bool is_users_table(const RangeTblEntry *entry) {
+    return entry->rtekind == RTE_RELATION && entry->relkind != RELKIND_VIEW &&
+           entry->relid >= FirstNormalObjectId &&
+           get_rel_namespace(entry->relid) != get_namespace_oid("feature_ext", false);
+}
+
+// The query's own plan counts too, because the planner puts the bodies of some functions into it.
+void note_tables(const PlannedStmt *plan, const List *named) {
+    const MemoryScope scope(watch->memory);
+    Bitmapset *children = nullptr;
+    for (const AppendRelInfo *link : each<AppendRelInfo>(plan->appendRelations)) {
+        if (OidIsValid(link->parent_reloid))
+            children = bms_add_member(children, static_cast<int>(link->child_relid));
+    }
+    for (int item = 0; const RangeTblEntry *entry : each<RangeTblEntry>(plan->rtable)) {
+        if (!bms_is_member(++item, children) && !list_member_oid(named, entry->relid) &&
+            is_users_table(entry))
+            watch->hidden = list_append_unique_oid(watch->hidden, entry->relid);
+    }
+    bms_free(children);
+}
+
+void on_executor_start(QueryDesc *query, int flags) {
+    if (watch != nullptr)
+        note_tables(query->plannedstmt, query->dest == watch->destination ? watch->named : NIL);
+    next_start(query, flags);
+}
+
+} // namespace
+
+List *run_and_find_hidden_reads(Query *query, const char *text, DestReceiver *destination) {
+    // Only a session that imports pays for the hook.
+    if (next_start == nullptr) {
+        next_start = ExecutorStart_hook != nullptr ? ExecutorStart_hook : standard_ExecutorStart;
+        ExecutorStart_hook = on_executor_start;
+    }
+    auto *own = make<Watch>(Watch{destination, relations_read(query)});
+    with_value(watch, own, [&] { run_query(query, text, destination); });
+    return own->hidden;
+}
+
+} // namespace feature_ext::datasets

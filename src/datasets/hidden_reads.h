@@ -1,0 +1,17 @@
+// The tables that a query reads without naming them, in the bodies of functions. PostgreSQL does not record
+// those, so they are found by watching the query run.
+#pragma once
+
+#include "pg/postgres.h"
+
+extern "C" {
+#include <nodes/parsenodes.h>
+#include <tcop/dest.h>
+}
+
+namespace feature_ext::datasets {
+
+// As run_query. It misses what only the workers of a parallel query read.
+List *run_and_find_hidden_reads(Query *query, const char *text, DestReceiver *destination);
+
+} // namespace feature_ext::datasets

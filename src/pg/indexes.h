@@ -1,0 +1,20 @@
+// The indexes that a table has.
+#pragma once
+
+#include "pg/memory.h"
+
+namespace feature_ext {
+
+// Its expressions read the table as item 1.
+struct TableIndex {
+    List *keys;
+    bool is_unique;
+};
+
+// Those that are valid and cover all rows.
+Vector<TableIndex> indexes_of(Oid table);
+
+// Whether an index keeps any two rows from agreeing in the columns of these numbers, at every moment.
+bool has_unique_index(Oid table, const List *columns, bool with_children = true);
+
+} // namespace feature_ext
