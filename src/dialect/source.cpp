@@ -93,10 +93,12 @@ char *unquote(std::string_view quoted) {
     char *text = static_cast<char *>(palloc(quoted.size()));
     char *end = text;
     for (size_t at = 1; at + 1 < quoted.size(); at++) {
-        if (quoted[at] != quoted.front() || quoted[++at] == quoted.front())
+        if (quoted[at] != quoted.front())
             *end++ = quoted[at];
+        else if (quoted[at + 1] == quoted.front())
+            *end++ = quoted[++at];
         else
-            at = std::min(next_part_of_string(quoted, at), quoted.size());
+            at = std::min(next_part_of_string(quoted, at + 1), quoted.size());
     }
     *end = '\0';
     return text;
