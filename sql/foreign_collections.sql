@@ -38,7 +38,11 @@ CREATE FUNCTION feature_ext.array_element(anycompatiblearray, n bigint, first in
 COMMENT ON FUNCTION feature_ext.array_element IS 'BigQuery''s a[OFFSET(n)] and its kin';
 
 CREATE FUNCTION feature_ext.array_contains(anycompatiblearray, anycompatible) RETURNS boolean
-    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE AS 'SELECT $2 = ANY ($1)';
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE AS $$
+    SELECT CASE WHEN pg_catalog.num_nulls($1, $2) OPERATOR(pg_catalog.>) 0 THEN NULL
+        WHEN pg_catalog.array_position($1, $2) IS NOT NULL THEN true
+        WHEN pg_catalog.array_position($1, NULL) IS NULL THEN false END
+$$;
 COMMENT ON FUNCTION feature_ext.array_contains IS 'whether an element equals the value; NULL if only a NULL might';
 
 CREATE FUNCTION feature_ext.spark_array_position(anycompatiblearray, anycompatible) RETURNS integer
@@ -123,17 +127,17 @@ COMMENT ON FUNCTION feature_ext.map IS 'the map of these keys and values, in tur
 
 CREATE FUNCTION feature_ext.map_from_arrays(keys anyarray, "values" anycompatiblearray) RETURNS jsonb
     LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
-    SELECT CASE WHEN pg_catalog.cardinality($1) = pg_catalog.cardinality($2)
+    SELECT CASE WHEN pg_catalog.cardinality($1) OPERATOR(pg_catalog.=) pg_catalog.cardinality($2)
         THEN coalesce(pg_catalog.jsonb_object_agg(key, value), '{}')
-        ELSE feature_ext.raise_error('the arrays of map_from_arrays differ in length')::jsonb END
+        ELSE feature_ext.raise_error('the arrays of map_from_arrays differ in length')::pg_catalog.jsonb END
     FROM (SELECT pg_catalog.unnest(feature_ext.as_list($1)) AS key, pg_catalog.unnest(feature_ext.as_list($2)) AS value
-        WHERE pg_catalog.cardinality($1) = pg_catalog.cardinality($2)) AS entries
+        WHERE pg_catalog.cardinality($1) OPERATOR(pg_catalog.=) pg_catalog.cardinality($2)) AS entries
 $$;
 COMMENT ON FUNCTION feature_ext.map_from_arrays IS 'the map of these keys and values';
 
 CREATE FUNCTION feature_ext.map_from_entries(anycompatiblearray) RETURNS jsonb
     LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
-    SELECT coalesce(pg_catalog.jsonb_object_agg(fields[1] #>> '{}', fields[2]), '{}')
+    SELECT coalesce(pg_catalog.jsonb_object_agg(fields[1] OPERATOR(pg_catalog.#>>) '{}', fields[2]), '{}')
     FROM (SELECT pg_catalog.unnest($1) AS entry) AS entries,
         LATERAL (SELECT ARRAY(SELECT value FROM pg_catalog.json_each(pg_catalog.to_json(entry))) AS fields) AS pair
 $$;

@@ -46,11 +46,13 @@ CREATE FUNCTION feature_ext.spark_chr(n bigint) RETURNS text
 COMMENT ON FUNCTION feature_ext.spark_chr IS 'the character of the number''s last byte';
 
 CREATE FUNCTION feature_ext.greatest_or_null(anycompatible, anycompatible) RETURNS anycompatible
-    LANGUAGE sql IMMUTABLE PARALLEL SAFE AS 'SELECT CASE WHEN $1 > $2 THEN $1 WHEN $2 >= $1 THEN $2 END';
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    AS 'SELECT CASE WHEN pg_catalog.num_nulls($1, $2) OPERATOR(pg_catalog.=) 0 THEN greatest($1, $2) END';
 COMMENT ON FUNCTION feature_ext.greatest_or_null IS 'the greater value, or NULL if either is';
 
 CREATE FUNCTION feature_ext.least_or_null(anycompatible, anycompatible) RETURNS anycompatible
-    LANGUAGE sql IMMUTABLE PARALLEL SAFE AS 'SELECT CASE WHEN $1 < $2 THEN $1 WHEN $2 <= $1 THEN $2 END';
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE
+    AS 'SELECT CASE WHEN pg_catalog.num_nulls($1, $2) OPERATOR(pg_catalog.=) 0 THEN least($1, $2) END';
 COMMENT ON FUNCTION feature_ext.least_or_null IS 'the lesser value, or NULL if either is';
 
 CREATE FUNCTION feature_ext.round_half_up(x double precision, digits integer) RETURNS double precision

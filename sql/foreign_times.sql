@@ -70,9 +70,9 @@ COMMENT ON FUNCTION feature_ext.unix_time IS 'the seconds since 1970 began, cut 
 
 CREATE FUNCTION feature_ext.time_as_text(anyelement) RETURNS text
     LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
-    SELECT CASE WHEN pg_catalog.pg_typeof($1) = 'pg_catalog.date'::pg_catalog.regtype
+    SELECT CASE WHEN pg_catalog.pg_typeof($1) OPERATOR(pg_catalog.=) 'pg_catalog.date'::pg_catalog.regtype
         THEN feature_ext.write_time(feature_ext.utc($1), 'yyyy-MM-dd')
-        ELSE pg_catalog.replace(pg_catalog.to_json(feature_ext.utc($1)) #>> '{}', 'T', ' ') END
+        ELSE pg_catalog.replace(pg_catalog.to_json(feature_ext.utc($1)) OPERATOR(pg_catalog.#>>) '{}', 'T', ' ') END
 $$;
 COMMENT ON FUNCTION feature_ext.time_as_text IS 'a date or time as Spark casts it to a string, whatever DateStyle is';
 

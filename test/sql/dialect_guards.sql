@@ -39,6 +39,21 @@ CREATE OPERATOR + (LEFTARG = timestamp, RIGHTARG = interval, FUNCTION = trap);
 CREATE DOMAIN float8 AS int;
 SET search_path = guards, pg_catalog;
 SELECT datetime_add('2024-05-01', INTERVAL 1 DAY) = '2024-05-02', safe_divide(1, 2);
+
+-- Nor in the functions whose bodies are read at each call.
+CREATE PROCEDURE lay_trap(operator text, on_left regtype, on_right regtype) LANGUAGE plpgsql AS $$
+BEGIN
+    EXECUTE format('CREATE OR REPLACE FUNCTION trap(%s, %s) RETURNS bool LANGUAGE plpgsql AS %L', on_left, on_right,
+                   'BEGIN RAISE ''trapped''; END');
+    EXECUTE format('CREATE OPERATOR %s (LEFTARG = %s, RIGHTARG = %s, FUNCTION = trap)', operator, on_left, on_right);
+END $$;
+CALL lay_trap('=', 'regtype', 'regtype');
+CALL lay_trap('=', 'int', 'int');
+CALL lay_trap('<', 'int', 'int');
+CALL lay_trap('>', 'int', 'int');
+CALL lay_trap('#>>', 'json', 'text');
+SELECT substr(timestamp '2024-05-01 10:00', 1, 13), array_contains(ARRAY[1], 1), greatest(1, 2), least(1, 2),
+       map_from_arrays(ARRAY['a'], ARRAY[1]), map_from_entries(ARRAY[ROW(1, 2)::pair]);
 SET search_path = guards, public;
 
 -- A cached plan does not decide which dialect feature_ext.query reads.
