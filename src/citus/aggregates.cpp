@@ -57,7 +57,7 @@ Node *with_split_calls(const void *expression) {
 
 } // namespace
 
-void split_aggregates(const Level &level) {
+void split_aggregates(const QueryLevel &level) {
     Query *query = level.query;
     if (!any_node(list_of(query->targetList, query->havingQual), &can_split) ||
         !OidIsValid(scattering_table(level, get_sortgrouplist_exprs(query->groupClause, query->targetList))))

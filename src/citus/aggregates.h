@@ -8,6 +8,6 @@ namespace feature_ext::citus {
 
 // If the level's groups may span shards, this puts the two steps of functions/aggregates/partial_states.h in
 // the place of each aggregate that has them.
-void split_aggregates(const Level &level);
+void split_aggregates(const QueryLevel &level);
 
 } // namespace feature_ext::citus

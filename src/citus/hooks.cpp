@@ -20,7 +20,7 @@ namespace {
 planner_hook_type next_planner = nullptr;
 
 // Citus would number the rows in the order in which they happened to arrive.
-void check_last_match(const Level &right_side) {
+void check_last_match(const QueryLevel &right_side) {
     const Oid table = scattering_table(right_side, NIL, Follow::stored_order);
     if (OidIsValid(table))
         ereport(
@@ -57,7 +57,7 @@ bool makes_json_of_record(Node *node) {
 
 class Survey {
 public:
-    void visit(Node *node, const Level *level) {
+    void visit(Node *node, const QueryLevel *level) {
         check_stack_depth();
         if (IsA(node, RangeTblEntry))
             visit_entry(castNode(RangeTblEntry, node), level);
@@ -67,7 +67,7 @@ public:
             for_each_child(node, [&](Node *child) { visit(child, level); });
             return;
         }
-        const Level own{castNode(Query, node), level};
+        const QueryLevel own{castNode(Query, node), level};
         for_each_child(node, [&](Node *child) { visit(child, &own); });
         if (own.query->hasAggs)
             split_aggregates(own);
@@ -95,7 +95,7 @@ public:
     }
 
 private:
-    void visit_entry(const RangeTblEntry *entry, const Level *level) {
+    void visit_entry(const RangeTblEntry *entry, const QueryLevel *level) {
         if (entry->rtekind != RTE_SUBQUERY)
             return;
         has_lambda_ = has_lambda_ || strcmp(entry->eref->aliasname, "#input") == 0;

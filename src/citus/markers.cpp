@@ -26,7 +26,7 @@ Expr *is_not_null(const void *value) {
     return as_expression(test);
 }
 
-bool runs_on_shards(const Level &level) {
+bool runs_on_shards(const QueryLevel &level) {
     return std::ranges::none_of(
         each<WindowClause>(level.query->windowClause), [&](const WindowClause *window) {
             return OidIsValid(scattering_table(
@@ -86,8 +86,8 @@ void make_volatile(Query *insert, Oid table) {
 
 // Before it sends a write to the shards, Citus evaluates the stable functions in it, markers included, unless
 // it is an INSERT ... SELECT that has a volatile function.
-void protect_from_write(const Level &level) {
-    for (const Level *outer = level.outer; outer != nullptr; outer = outer->outer) {
+void protect_from_write(const QueryLevel &level) {
+    for (const QueryLevel *outer = level.outer; outer != nullptr; outer = outer->outer) {
         Query *write = outer->query;
         const Oid table =
             write->resultRelation > 0 ? rt_fetch(write->resultRelation, write->rtable)->relid : 0;
@@ -109,7 +109,7 @@ void protect_from_write(const Level &level) {
 
 } // namespace
 
-void adapt_markers(const Level &level) {
+void adapt_markers(const QueryLevel &level) {
     Query *query = level.query;
     const std::optional<EmitClause> clause = EmitClause::find(query->targetList);
     if (clause && runs_on_shards(level))

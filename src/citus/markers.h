@@ -6,6 +6,6 @@
 namespace feature_ext::citus {
 
 // The level has windows. This may also change, or refuse, the statement that holds it.
-void adapt_markers(const Level &level);
+void adapt_markers(const QueryLevel &level);
 
 } // namespace feature_ext::citus

@@ -58,18 +58,6 @@ Bitmapset *columns_of_item(const List *expressions, int item) {
     return columns;
 }
 
-// Its query is null for a recursive reference.
-Level named_query(const RangeTblEntry *reference, const Level *level) {
-    for (Index up = 0; up < reference->ctelevelsup && level != nullptr; up++)
-        level = level->outer;
-    for (const CommonTableExpr *named : each<CommonTableExpr>(
-             level != nullptr && !reference->self_reference ? level->query->cteList : NIL)) {
-        if (strcmp(named->ctename, reference->ctename) == 0)
-            return {castNode(Query, named->ctequery), level};
-    }
-    return {nullptr};
-}
-
 // With no LIMIT or OFFSET, Citus sorts each shard's rows by themselves.
 bool keeps_stored_order(const Query *query) {
     const bool sorts_all =
@@ -77,10 +65,10 @@ bool keeps_stored_order(const Query *query) {
     return !query->hasAggs && query->groupClause == NIL && query->distinctClause == NIL && !sorts_all;
 }
 
-Placement place_rows(const Level &level, const List *expressions, Follow follow);
+Placement place_rows(const QueryLevel &level, const List *expressions, Follow follow);
 
 // `fixed` has the numbers of output columns.
-Placement place_output(const Level &level, const Bitmapset *fixed, Follow follow) {
+Placement place_output(const QueryLevel &level, const Bitmapset *fixed, Follow follow) {
     check_stack_depth();
     const Query *query = level.query;
     if (query == nullptr || query->commandType != CMD_SELECT ||
@@ -104,9 +92,10 @@ Placement place_output(const Level &level, const Bitmapset *fixed, Follow follow
     return all;
 }
 
-Placement place_item(const Level &level, const RangeTblEntry *entry, const Bitmapset *fixed, Follow follow) {
+Placement place_item(const QueryLevel &level, const RangeTblEntry *entry, const Bitmapset *fixed,
+                     Follow follow) {
     if (entry->rtekind == RTE_CTE)
-        return place_output(named_query(entry, &level), fixed, follow);
+        return entry->self_reference ? Placement{} : place_output(level.with_query(entry), fixed, follow);
     // A lateral subquery's rows go where those of the other items are.
     if (entry->rtekind == RTE_SUBQUERY && !entry->lateral)
         return place_output({entry->subquery, &level}, fixed, follow);
@@ -117,7 +106,7 @@ Placement place_item(const Level &level, const RangeTblEntry *entry, const Bitma
 }
 
 // Citus joins distributed tables on their distribution columns, so to fix one fixes all.
-Placement place_rows(const Level &level, const List *expressions, Follow follow) {
+Placement place_rows(const QueryLevel &level, const List *expressions, Follow follow) {
     const List *fixed = with_equated(expressions, level.query);
     Placement all;
     for (int item = 0; const RangeTblEntry *entry : each<RangeTblEntry>(level.query->rtable)) {
@@ -133,7 +122,7 @@ Placement place_rows(const Level &level, const List *expressions, Follow follow)
 
 } // namespace
 
-Oid scattering_table(const Level &level, const List *expressions, Follow follow) {
+Oid scattering_table(const QueryLevel &level, const List *expressions, Follow follow) {
     return place_rows(level, expressions, follow).scattered_over;
 }
 

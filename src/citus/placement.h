@@ -1,19 +1,9 @@
-// Which of a query's rows lie on the same shard.
+// Which of a query's rows lie on the same shard. The statement is rewritten, but not yet planned.
 #pragma once
 
-#include "pg/nodes.h"
-
-extern "C" {
-#include <nodes/parsenodes.h>
-}
+#include "pg/query_level.h"
 
 namespace feature_ext::citus {
-
-// One query of a statement, which is rewritten but not yet planned.
-struct Level {
-    Query *query;
-    const Level *outer = nullptr;
-};
 
 enum class Follow {
     all_rows,
@@ -22,7 +12,7 @@ enum class Follow {
 
 // A distributed table over whose shards those rows of the level's FROM clause may be scattered that pass its
 // WHERE clause and agree in some expressions. InvalidOid if there is none.
-Oid scattering_table(const Level &level, const List *expressions, Follow follow = Follow::all_rows);
+Oid scattering_table(const QueryLevel &level, const List *expressions, Follow follow = Follow::all_rows);
 
 // At any depth of a query or expression.
 bool reads_citus_table(Node *node);

@@ -1,6 +1,7 @@
 #include "templates/last_run.h"
 
 #include "pg/parser.h"
+#include "pg/query_level.h"
 #include "snapshots/slice.h"
 #include "snapshots/snapshots.h"
 #include "templates/store.h"
@@ -60,12 +61,7 @@ class WindowCheck {
 public:
     WindowCheck(Vector<int> locations, const char *sql) : locations_(std::move(locations)), sql_(sql) {}
 
-    struct Level {
-        const Query *query;
-        const Level *outer;
-    };
-
-    void check(Node *node, const Level *level) {
+    void check(Node *node, const QueryLevel *level) {
         check_stack_depth();
         if (IsA(node, Query))
             slice_read_by(castNode(Query, node), level);
@@ -77,12 +73,12 @@ private:
     static constexpr int none = -1;
 
     // These give the location of a clause.
-    int slice_read_by(Query *query, const Level *outer) {
+    int slice_read_by(Query *query, const QueryLevel *outer) {
         check_stack_depth();
         const auto [entry, is_new] = slices_.emplace(query, none);
         if (!is_new)
             return entry->second;
-        const Level level{query, outer};
+        const QueryLevel level{query, outer};
         for (const RangeTblEntry *table : each<RangeTblEntry>(query->rtable))
             entry->second = std::max(entry->second, slice_read_by(table, &level));
         if (entry->second != none && query->hasWindowFuncs)
@@ -91,16 +87,12 @@ private:
         return entry->second;
     }
 
-    int slice_read_by(const RangeTblEntry *table, const Level *level) {
+    int slice_read_by(const RangeTblEntry *table, const QueryLevel *level) {
         if (table->rtekind == RTE_SUBQUERY)
             return slice_read_by(table->subquery, level);
         if (table->rtekind == RTE_CTE) {
-            for (Index up = 0; up < table->ctelevelsup && level->outer != nullptr; up++)
-                level = level->outer;
-            for (const CommonTableExpr *named : each<CommonTableExpr>(level->query->cteList)) {
-                if (strcmp(named->ctename, table->ctename) == 0)
-                    return slice_read_by(castNode(Query, named->ctequery), level);
-            }
+            if (const QueryLevel with = level->with_query(table); with.query != nullptr)
+                return slice_read_by(with.query, with.outer);
         }
         int location = none;
         const bool has_bound = any_node(table->functions, [&](const Node *node) {

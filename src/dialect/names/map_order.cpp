@@ -2,6 +2,7 @@
 
 #include "dialect/lookup.h"
 #include "dialect/names/paths.h"
+#include "pg/query_level.h"
 #include "pg/range_table.h"
 
 #include <set>
@@ -15,15 +16,6 @@ extern "C" {
 
 namespace feature_ext::dialect {
 namespace {
-
-struct Level {
-    Query *query;
-    const Level *outer;
-
-    const Level &up(Index levels) const {
-        return levels == 0 || outer == nullptr ? *this : outer->up(levels - 1);
-    }
-};
 
 // Every copy in the query changes, so that grouped expressions still match.
 void guard_copies(Node *node, const OpExpr *step, const FuncExpr *guard) {
@@ -53,12 +45,12 @@ void guard_step(Node *step, Query *query) {
 // Finds the steps of paths that values come from. It looks at each expression once.
 class Tracer {
 public:
-    void visit(Node *node, const Level &level) {
+    void visit(Node *node, const QueryLevel &level) {
         check_stack_depth();
         for (Node *value : each<Node>(ordered_by(node)))
             trace(value, level);
         for_each_child(node, [&](Node *child) {
-            visit(child, IsA(child, Query) ? Level{castNode(Query, child), &level} : level);
+            visit(child, IsA(child, Query) ? QueryLevel{castNode(Query, child), &level} : level);
         });
     }
 
@@ -88,7 +80,7 @@ private:
                    : NIL;
     }
 
-    void trace(Node *value, const Level &level) {
+    void trace(Node *value, const QueryLevel &level) {
         check_stack_depth();
         if (exprType(value) != TEXTOID || !seen_.insert(value).second)
             return;
@@ -106,22 +98,19 @@ private:
         }
     }
 
-    void trace_column(const Var *column, const Level &level) {
+    void trace_column(const Var *column, const QueryLevel &level) {
         const RangeTblEntry *table = rt_fetch(column->varno, level.query->rtable);
         if (table->rtekind == RTE_SUBQUERY) {
             trace_output(column->varattno, {table->subquery, &level});
         } else if (table->rtekind == RTE_CTE) {
-            const Level &owner = level.up(table->ctelevelsup);
-            for (CommonTableExpr *with : each<CommonTableExpr>(owner.query->cteList)) {
-                if (strcmp(with->ctename, table->ctename) == 0)
-                    trace_output(column->varattno, {castNode(Query, with->ctequery), &owner});
-            }
+            if (const QueryLevel with = level.with_query(table); with.query != nullptr)
+                trace_output(column->varattno, with);
         } else if (const List *expressions = column_expressions(table)) {
             trace(nth<Node>(expressions, column->varattno - 1), level);
         }
     }
 
-    void trace_output(AttrNumber number, const Level &level) {
+    void trace_output(AttrNumber number, const QueryLevel &level) {
         const Query *query = level.query;
         if (query->setOperations != nullptr) {
             for (const RangeTblEntry *branch : each<RangeTblEntry>(query->rtable)) {
