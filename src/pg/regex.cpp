@@ -15,6 +15,10 @@ namespace {
 
 // RE2 bounds the compiled program, but not the parse tree.
 constexpr size_t longest_pattern = 100'000;
+// A match cannot be interrupted. At worst it runs each instruction for each byte, and copies all groups too.
+constexpr double most_steps = 4e9;
+constexpr size_t most_groups = 100;
+constexpr double groups_per_step = 8;
 
 std::string_view converted(std::string_view bytes, char *(*convert)(const char *, int, int)) {
     if (GetDatabaseEncoding() == PG_UTF8)
@@ -34,6 +38,19 @@ RE2 *compile(std::string_view pattern, bool case_sensitive) {
     release->arg = compiled;
     MemoryContextRegisterResetCallback(CurrentMemoryContext, release);
     return compiled;
+}
+
+void check_work(const RE2 &compiled, size_t bytes, size_t parts) {
+    if (parts > most_groups + 1)
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("regular expression cannot capture more than %zu groups", most_groups),
+                errhint("Write those that need not capture as (?:...)."));
+    const double steps_per_byte = compiled.ProgramSize() * (1 + static_cast<double>(parts) / groups_per_step);
+    if (static_cast<double>(bytes) * steps_per_byte > most_steps)
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("regular expression is too large for a text of %zu bytes", bytes),
+                errdetail("It can search at most %.0f bytes.", std::floor(most_steps / steps_per_byte)),
+                errhint("Divide the expression or the text."));
 }
 
 } // namespace
@@ -67,6 +84,7 @@ int Regex::groups() const {
 
 bool Regex::find(std::string_view utf8, size_t from, std::span<std::string_view> parts) const {
     CHECK_FOR_INTERRUPTS();
+    check_work(*compiled_, utf8.size() - from, parts.size());
     Vector<re2::StringPiece> pieces(parts.size());
     if (!compiled_->Match({utf8.data(), utf8.size()}, from, utf8.size(), RE2::UNANCHORED, pieces.data(),
                           static_cast<int>(pieces.size())))

@@ -1,4 +1,5 @@
-// Perl-style regular expressions. RE2 matches in time linear in the text, so none can run away.
+// Perl-style regular expressions. RE2 matches in time linear in the text, and a limit on the work keeps any
+// from running away.
 #pragma once
 
 #include "pg/postgres.h"
