@@ -59,7 +59,9 @@ void take_new_columns(SourceTable &table, const EventDataset *events) {
 
 template <typename Table>
 Table new_table(Oid relation, const Vector<Table> &others, Oid view) {
-    Relation opened = relation_open(relation, AccessShareLock);
+    Relation opened = try_relation_open(relation, AccessShareLock);
+    if (opened == nullptr)
+        fail(ERRCODE_UNDEFINED_TABLE, psprintf("relation with OID %u does not exist", relation));
     const Table table{{relation, pstrdup(RelationGetRelationName(opened))}};
     if (strchr("rvmfp", opened->rd_rel->relkind) == nullptr)
         fail(ERRCODE_WRONG_OBJECT_TYPE, psprintf("\"%s\" is not a table or a view", table.name));
