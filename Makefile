@@ -7,8 +7,10 @@
 # make psql               opens the demo's database
 # make bench              times feature_ext beside other engines; ARGS=--help lists the options
 # make test               every test; SUITE=unit, sql, isolation or clients picks a suite, ONLY=word tests so named
+# make test SANITIZE=1    the same under AddressSanitizer and UndefinedBehaviorSanitizer
 # make test-citus         the tests on a coordinator and two workers; that PostgreSQL must have Citus
 # make fuzz               fuzzes what reads a client's bytes; FUZZ_OPTIONS=-max_total_time=600 goes on longer
+# make soak               ten minutes of mixed work and interruptions; ARGS=--help lists the options
 # make lint               the format and static checks
 
 PG_CONFIG ?= pg_config
@@ -19,8 +21,8 @@ EXTVERSION = 0.1.0
 MODULE_big = feature_ext
 
 # Objects are kept per server version, so that switching PG_CONFIG never mixes them.
-BUILD := build/$(word 2,$(shell $(PG_CONFIG) --version 2>/dev/null))
-SOURCES := $(wildcard src/*.cpp src/*/*.cpp src/*/*/*.cpp)
+BUILD := build/$(word 2,$(shell $(PG_CONFIG) --version 2>/dev/null))$(if $(SANITIZE),-sanitize)
+SOURCES := $(wildcard src/*.cpp src/*/*.cpp src/*/*/*.cpp) $(if $(SANITIZE),test/sanitize/report.cpp)
 OBJS = $(SOURCES:%.cpp=$(BUILD)/%.o)
 
 # The files between the first and the last do not depend on each other.
@@ -55,6 +57,13 @@ FEATURE_EXT_CXXFLAGS = -std=c++20 -O2 -g -fPIC -fno-exceptions -fno-rtti -fno-st
 	-ffp-contract=off -fvisibility=hidden -fno-plt -Wall -Wextra $(WERROR)
 FEATURE_EXT_CPPFLAGS = -D_GNU_SOURCE -Isrc -isystem $(includedir_server) -idirafter $(includedir) \
 	-idirafter src/pg/shim
+
+# Without -fwrapv, so that a signed overflow is reported too.
+ifdef SANITIZE
+SANITIZERS = -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all -g1
+FEATURE_EXT_CXXFLAGS += $(SANITIZERS) -O1 -fno-wrapv -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS
+SHLIB_LINK += $(SANITIZERS)
+endif
 
 # For most files, parsing the standard headers would take longer than all the rest.
 PRECOMPILED = $(BUILD)/standard_headers.h
@@ -92,17 +101,18 @@ installcheck-isolation:
 	$(pg_isolation_regress_installcheck) --inputdir=test/isolation --outputdir=build/isolation \
 		--load-extension=$(EXTENSION) $(SPECS)
 
-# The kernels are tested with no server, and with every check that the compiler can add.
+# The kernels are tested with no server, and always with the checks that cost little.
 UNIT_SOURCES := $(wildcard src/kernels/*.cpp src/jobs/timetable_*.cpp test/unit/*.cpp)
-UNIT_OBJS = $(UNIT_SOURCES:%.cpp=build/unit/%.o)
+UNIT = build/unit$(if $(SANITIZE),-sanitize)
+UNIT_OBJS = $(UNIT_SOURCES:%.cpp=$(UNIT)/%.o)
 UNIT_CXXFLAGS = -std=c++20 -O1 -ffp-contract=off -fsanitize=undefined -fno-sanitize-recover=all \
-	-D_GLIBCXX_ASSERTIONS -Isrc -Wall -Wextra $(WERROR)
+	-D_GLIBCXX_ASSERTIONS $(SANITIZERS) -Isrc -Wall -Wextra $(WERROR)
 
-build/unit/%.o: %.cpp
+$(UNIT)/%.o: %.cpp
 	@mkdir -p $(@D)
 	$(CXX) $(UNIT_CXXFLAGS) -MMD -MP -c -o $@ $<
 
-build/unit/run: $(UNIT_OBJS)
+$(UNIT)/run: $(UNIT_OBJS)
 	$(CXX) $(UNIT_CXXFLAGS) -o $@ $^ -lgtest_main -lgtest -pthread
 
 HEADERS := $(wildcard src/*.h src/*/*.h src/*/*/*.h test/unit/*.h test/fuzz/*.h)
@@ -172,6 +182,10 @@ bench:
 	@scripts/install-packages python3-psycopg2
 	@scripts/with-server --set shared_buffers=2GB /usr/bin/python3 bench/bench.py $(ARGS)
 
+soak:
+	@scripts/install-packages python3-psycopg2
+	@scripts/with-server /usr/bin/python3 test/soak/soak.py $(ARGS)
+
 deb:
 	@scripts/deb $(EXTVERSION)
 
@@ -180,5 +194,5 @@ dist:
 	git archive --prefix=$(EXTENSION)-$(EXTVERSION)/ --output=build/$(EXTENSION)-$(EXTVERSION).tar.gz HEAD
 
 .PHONY: FORCE installcheck-dialect installcheck-isolation run-fuzzers fuzz tidy test test-citus lint demo psql bench \
-	deb dist
+	soak deb dist
 -include $(OBJS:.o=.d) $(UNIT_OBJS:.o=.d)
