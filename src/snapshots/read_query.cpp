@@ -5,7 +5,6 @@
 #include "snapshots/snapshots.h"
 
 extern "C" {
-#include <access/sysattr.h>
 #include <access/table.h>
 #include <catalog/pg_proc.h>
 #include <optimizer/optimizer.h>
@@ -68,10 +67,8 @@ Var *column_of(Relation table, const char *name) {
 }
 
 void refuse_system_columns(Relation table, Node *expression, const char *user) {
-    Bitmapset *columns = nullptr;
-    pull_varattnos(expression, 1, &columns);
-    if (const int first = bms_next_member(columns, -1);
-        first >= 0 && first + FirstLowInvalidHeapAttributeNumber < 0)
+    if (std::ranges::any_of(each<Var>(pull_vars_of_level(expression, 0)),
+                            [](const Var *column) { return column->varattno < 0; }))
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("cannot read the snapshots of table \"%s\"", RelationGetRelationName(table)),
                 errdetail("%s uses a system column, which old rows do not keep.", user));
