@@ -10,6 +10,7 @@
 # make test SANITIZE=1    the same under AddressSanitizer and UndefinedBehaviorSanitizer
 # make test-citus         the tests on a coordinator and two workers; that PostgreSQL must have Citus
 # make fuzz               fuzzes what reads a client's bytes; FUZZ_OPTIONS=-max_total_time=600 goes on longer
+# make fuzz-server        feeds a server with mutated inputs; ARGS=--help lists the options
 # make soak               ten minutes of mixed work and interruptions; ARGS=--help lists the options
 # make lint               the format and static checks
 
@@ -146,6 +147,10 @@ fuzz:
 	@scripts/install-packages clang libclang-rt-dev
 	@$(MAKE) --no-print-directory run-fuzzers
 
+fuzz-server:
+	@scripts/install-packages python3-psycopg sqlsmith
+	@scripts/with-server /usr/bin/python3 -B test/fuzz/server/fuzz.py $(ARGS)
+
 # Older versions also check the system's headers, which takes three times as long.
 TIDY_VERSION = 22
 TIDY_PRECOMPILED = build/tidy/standard_headers.pch
@@ -193,6 +198,6 @@ dist:
 	@mkdir -p build
 	git archive --prefix=$(EXTENSION)-$(EXTVERSION)/ --output=build/$(EXTENSION)-$(EXTVERSION).tar.gz HEAD
 
-.PHONY: FORCE installcheck-dialect installcheck-isolation run-fuzzers fuzz tidy test test-citus lint demo psql bench \
-	soak deb dist
+.PHONY: FORCE installcheck-dialect installcheck-isolation run-fuzzers fuzz fuzz-server tidy test test-citus lint demo \
+	psql bench soak deb dist
 -include $(OBJS:.o=.d) $(UNIT_OBJS:.o=.d)
