@@ -150,8 +150,8 @@ def test_a_write_of_frames_does_not_lose_a_rules_condition(both):
     both.citus.rows("SELECT create_distributed_table('busy', 'user_id')")
     both.run("CREATE RULE busy AS ON INSERT TO arrivals WHERE new.n > 3 "
              "DO INSTEAD INSERT INTO busy VALUES (new.user_id, new.n)")
-    both.refuses(f"INSERT INTO arrivals SELECT user_id, count(*) OVER (w ROWS SINCE DAILY) FROM events {BY_USER}",
-                 "0A000", "cannot apply a rule's condition")
+    framed = f"SELECT user_id, count(*) OVER (w ROWS SINCE DAILY) FROM events {BY_USER}"
+    both.refuses(f"INSERT INTO arrivals {framed}", "0A000", "cannot apply a rule's condition")
 
 
 @pytest.mark.parametrize("sql", [
