@@ -129,7 +129,15 @@ Node *after_postgresql(ParseState *state, ColumnRef *reference, Node *found) {
         if (Node *variable = statement.caller->p_post_columnref_hook(state, reference, found))
             return variable;
     }
-    return found == nullptr ? resolve(statement, state, reference) : nullptr;
+    if (found != nullptr)
+        return nullptr;
+    // PostgreSQL expands a target's star outside any expression.
+    const ParseExprKind kind = state->p_expr_kind;
+    if (kind == EXPR_KIND_NONE)
+        state->p_expr_kind = EXPR_KIND_SELECT_TARGET;
+    Node *result = resolve(statement, state, reference);
+    state->p_expr_kind = kind;
+    return result;
 }
 
 } // namespace
