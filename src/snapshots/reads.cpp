@@ -4,7 +4,8 @@
 #include "pg/privileges.h"
 #include "pg/query_building.h"
 #include "pg/query_reading.h"
-#include "pg/tables.h"
+#include "pg/statements.h"
+#include "pg/values.h"
 #include "snapshots/read_query.h"
 
 extern "C" {
@@ -12,13 +13,12 @@ extern "C" {
 #include <catalog/pg_collation.h>
 #include <catalog/pg_language.h>
 #include <catalog/pg_proc.h>
-#include <executor/spi.h>
 #include <funcapi.h>
 #include <nodes/makefuncs.h>
 #include <nodes/pathnodes.h>
 #include <optimizer/optimizer.h>
 #include <parser/parse_coerce.h>
-#include <storage/lmgr.h>
+#include <tcop/tcopprot.h>
 #include <utils/builtins.h>
 #include <utils/lsyscache.h>
 #include <utils/syscache.h>
@@ -91,6 +91,15 @@ const char *value_of(Expr *bound, Query *query, ParamListInfo parameters) {
                                                : TextDatumGetCString(castNode(Const, value)->constvalue);
 }
 
+Query *query_for(const Tracked &tracked, const Form &form, const List *arguments, const Bitmapset *columns,
+                 Query *outer, ParamListInfo parameters) {
+    Expr *after = bound_of(arguments, form.after, "HEAD");
+    Expr *last = bound_of(arguments, form.last, "TAIL");
+    const double share = estimate_share(tracked, value_of(after, outer, parameters),
+                                        value_of(last, outer, parameters), form.rows);
+    return make_read_query({tracked, form.rows, after, last, share, columns});
+}
+
 // Whether a bound may change from row to row of some outer query.
 bool is_correlated(const List *arguments, int outer_levels) {
     for (int level = 0; level <= outer_levels; level++) {
@@ -112,11 +121,7 @@ void expand(Query *query, int outer_levels, int index, const FuncExpr *call, con
     for (int at = 0; at < list_length(numbers); at++)
         columns = bms_add_member(columns, list_nth_int(numbers, at));
     const Tracked tracked = open_for_reading(table_of(call->funcresulttype));
-    Expr *after = bound_of(arguments, form.after, "HEAD");
-    Expr *last = bound_of(arguments, form.last, "TAIL");
-    const double share = estimate_share(tracked, value_of(after, query, parameters),
-                                        value_of(last, query, parameters), form.rows);
-    Query *read = make_read_query({tracked, form.rows, after, last, share, columns});
+    Query *read = query_for(tracked, form, arguments, columns, query, parameters);
     // Merged into the outer query, it would compute its slice for each row that it tests. OFFSET 0 prevents
     // that.
     if (is_correlated(arguments, outer_levels))
@@ -133,46 +138,25 @@ void expand(Query *query, int outer_levels, int index, const FuncExpr *call, con
 }
 
 // For a call that the planner hook did not replace: one outside FROM, WITH ORDINALITY, or in an inlined
-// function. It repeats the call in a query where the hook will.
+// function.
 Datum read_all_rows(FunctionCallInfo fcinfo) {
-    const Oid table = table_of(get_fn_expr_argtype(fcinfo->flinfo, 0));
-    LockRelationOid(table, AccessShareLock);
+    const Form &form = *std::ranges::find(forms, fcinfo->flinfo->fn_addr, &Form::function);
+    const Tracked tracked = open_for_reading(table_of(get_fn_expr_argtype(fcinfo->flinfo, 0)));
+    List *arguments = list_of(makeNullConst(RECORDOID, -1, InvalidOid));
+    for (int at = 1; at < PG_NARGS(); at++) {
+        const ValueType type = ValueType::of(get_fn_expr_argtype(fcinfo->flinfo, at));
+        arguments = lappend(arguments, makeConst(type.oid, -1, get_typcollation(type.oid), type.length,
+                                                 PG_GETARG_DATUM(at), PG_ARGISNULL(at), type.by_value));
+    }
+    Query *read = query_for(tracked, form, arguments, bms_make_singleton(0), empty_select(), nullptr);
+
     InitMaterializedSRF(fcinfo, 0);
-    Tuplestorestate *result = reinterpret_cast<ReturnSetInfo *>(fcinfo->resultinfo)->setResult;
-
-    std::array<Oid, 2> types{};
-    std::array<Datum, 2> values{};
-    std::array<char, 2> nulls{};
-    const int bounds = PG_NARGS() - 1;
-    for (int bound = 0; bound < bounds; bound++) {
-        types[bound] = get_fn_expr_argtype(fcinfo->flinfo, bound + 1);
-        values[bound] = PG_GETARG_DATUM(bound + 1);
-        nulls[bound] = PG_ARGISNULL(bound + 1) ? 'n' : ' ';
-    }
-    const Oid function = fcinfo->flinfo->fn_oid;
-    const char *sql = psprintf(
-        "SELECT COALESCE(version.*) FROM %s(NULL::%s, %s) AS version",
-        quote_qualified_identifier(get_namespace_name(get_func_namespace(function)), get_func_name(function)),
-        qualified_table_name(table), bounds == 1 ? "$1" : "$1, $2");
-
-    SPI_connect();
-    Portal cursor = SPI_cursor_open_with_args(nullptr, sql, bounds, types.data(), values.data(), nulls.data(),
-                                              true, CURSOR_OPT_NO_SCROLL);
-    constexpr long rows_per_fetch = 100;
-    for (SPI_cursor_fetch(cursor, true, rows_per_fetch); SPI_processed > 0;
-         SPI_cursor_fetch(cursor, true, rows_per_fetch)) {
-        for (HeapTuple wrapper : std::span(SPI_tuptable->vals, SPI_tuptable->numvals)) {
-            const MemoryScope scope(SPI_tuptable->tuptabcxt);
-            bool is_null = false;
-            HeapTupleHeader row =
-                DatumGetHeapTupleHeader(SPI_getbinval(wrapper, SPI_tuptable->tupdesc, 1, &is_null));
-            HeapTupleData tuple{HeapTupleHeaderGetDatumLength(row), {}, InvalidOid, row};
-            tuplestore_puttuple(result, &tuple);
-        }
-        SPI_freetuptable(SPI_tuptable);
-    }
-    SPI_cursor_close(cursor);
-    SPI_finish();
+    const auto *result = reinterpret_cast<ReturnSetInfo *>(fcinfo->resultinfo);
+    RowReceiver receiver([result](const TupleTableSlot *row) {
+        tuplestore_putvalues(result->setResult, result->setDesc, row->tts_values, row->tts_isnull);
+    });
+    constexpr const char *text = "a read of snapshots";
+    run_executor(pg_plan_query(read, text, 0, nullptr), text, &receiver);
     return 0;
 }
 

@@ -140,3 +140,15 @@ ALTER TABLE all_orders ATTACH PARTITION orders DEFAULT;
 
 SET client_min_messages = warning;
 DROP SCHEMA commands CASCADE;
+
+-- A view keeps the function that it was made with, though a closer match appears beside that.
+BEGIN;
+SET LOCAL search_path = public;
+CREATE TABLE numbered (gone int, n int);
+ALTER TABLE numbered DROP gone;
+INSERT INTO numbered VALUES (7);
+SELECT feature_ext.track('numbered');
+CREATE VIEW with_numbers AS SELECT n, ordinality FROM snapshot_as_of(NULL::numbered, 'TAIL') WITH ORDINALITY;
+CREATE FUNCTION snapshot_as_of(numbered, text) RETURNS SETOF numbered LANGUAGE sql AS 'SELECT * FROM numbered WHERE false';
+TABLE with_numbers;
+ROLLBACK;
