@@ -39,6 +39,6 @@ private:
 };
 
 template <typename Fold, typename Value, bool moving>
-using FrameFold = std::conditional_t<moving, FoldQueue<Fold, Value>, RunningFold<Fold, Value>>;
+using AggregateFold = std::conditional_t<moving, FoldQueue<Fold, Value>, RunningFold<Fold, Value>>;
 
 } // namespace feature_ext::kernels

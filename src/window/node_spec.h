@@ -23,7 +23,7 @@ struct NodeSpec {
     bool numbers_rows;
     int position_column; // or -1
     int shares;          // into which a parallel plan divides the entities
-    bool draws;          // see draws.h
+    bool draws;          // see plan/draws.h
     bool has_ticks = false;
 
     void store_in(CustomScan *scan) const;

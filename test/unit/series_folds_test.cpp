@@ -25,7 +25,7 @@ double brute_force_drawdown(const std::deque<int64_t> &frame) {
 
 template <bool moving>
 void check_drawdown(int64_t low, int64_t high) {
-    FrameFold<Drawdown, double, moving> fold;
+    AggregateFold<Drawdown, double, moving> fold;
     slide_randomly(
         high, moving, integers(low, high), [&](int64_t value) { fold.push(static_cast<double>(value)); },
         [&](int64_t value) { EXPECT_EQ(fold.pop(), value); },
@@ -53,7 +53,7 @@ TEST(Drawdown, IsNanOnlyWhileAnInfinityIsInTheFrame) {
 
 template <bool moving>
 void check_mean(double decay) {
-    FrameFold<DecayingMean, DecayingMean::Value, moving> fold;
+    AggregateFold<DecayingMean, DecayingMean::Value, moving> fold;
     slide_randomly(
         1, moving, integers(-1000, 1000),
         [&](int64_t value) {

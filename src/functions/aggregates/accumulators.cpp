@@ -66,7 +66,7 @@ public:
     void absorb(StringInfo in) override { fold_.push(pq_getmsgfloat8(in)); }
 
 private:
-    kernels::FrameFold<kernels::Sum<double>, double, moving> fold_;
+    kernels::AggregateFold<kernels::Sum<double>, double, moving> fold_;
     bool mean_;
     Number::Kind kind_;
 };
@@ -97,7 +97,7 @@ public:
     void absorb(StringInfo in) override { fold_.push(std::bit_cast<Value>(pq_getmsgint64(in))); }
 
 private:
-    kernels::FrameFold<kernels::Extreme<Value, greatest>, Value, moving> fold_;
+    kernels::AggregateFold<kernels::Extreme<Value, greatest>, Value, moving> fold_;
     Number::Kind kind_;
 };
 

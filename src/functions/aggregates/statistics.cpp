@@ -144,7 +144,7 @@ public:
 private:
     const NumberType &type_;
     Statistic statistic_;
-    kernels::FrameFold<typename Statistic::Fold, typename Statistic::Value, moving> fold_;
+    kernels::AggregateFold<typename Statistic::Fold, typename Statistic::Value, moving> fold_;
 };
 
 template <typename Statistic>
