@@ -99,8 +99,10 @@ Vector<Item> items_of(std::string_view pattern, Use use) {
                        pattern.data()));
 
     int digits = 0;
-    for (auto item = items.rbegin(); item != items.rend(); ++item)
-        item->digits_after = std::exchange(digits, item->is_number() ? digits + item->width() : 0);
+    for (size_t at = items.size(); at-- > 0;) {
+        Item &item = items[at];
+        item.digits_after = std::exchange(digits, item.is_number() ? digits + item.width() : 0);
+    }
     return items;
 }
 

@@ -9,16 +9,36 @@ extern "C" {
 #include <optimizer/clauses.h>
 #include <optimizer/cost.h>
 #include <optimizer/optimizer.h>
+#include <optimizer/pathnode.h>
 #include <parser/parsetree.h>
 }
 
 namespace feature_ext::window {
 namespace {
 
+// Null unless the path only sorts, gathers or projects.
+Path *input_of(Path *path) {
+    switch (nodeTag(path)) {
+    case T_ProjectionPath:
+        return castNode(ProjectionPath, path)->subpath;
+    case T_SortPath:
+    case T_IncrementalSortPath:
+        return reinterpret_cast<SortPath *>(path)->subpath;
+    case T_GatherPath:
+        return castNode(GatherPath, path)->subpath;
+    case T_GatherMergePath:
+        return castNode(GatherMergePath, path)->subpath;
+    default:
+        return nullptr;
+    }
+}
+
+// The windows' own relation still lists paths that add_path has freed at a later step.
 Level *top_level_of(PlannerInfo *subquery) {
-    for (const RelOptInfo *windows : each<RelOptInfo>(subquery->upper_rels[UPPERREL_WINDOW])) {
-        for (const List *paths : {windows->pathlist, windows->partial_pathlist}) {
-            for (Path *path : each<Path>(paths)) {
+    const RelOptInfo *result = fetch_upper_rel(subquery, UPPERREL_FINAL, nullptr);
+    for (const List *paths : {result->pathlist, result->partial_pathlist}) {
+        for (Path *top : each<Path>(paths)) {
+            for (Path *path = top; path != nullptr; path = input_of(path)) {
                 if (const FeatureWindowPath *ours = as_feature_window(path))
                     return ours->level;
             }
