@@ -9,6 +9,7 @@ import pytest
 
 # Those are for make test-citus.
 collect_ignore = ["citus"]
+pytest.register_assert_rewrite("everything")
 
 
 def pytest_sessionstart():

@@ -21,8 +21,10 @@ PASSWORD = os.urandom(16).hex()
 class Server:
     """Trusts a socket in a private folder. On loopback it asks for a password or a certificate."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, programs=None):
+        """`programs` is the folder of another installation than the one on PATH."""
         self.folder = folder
+        self.environment = {**os.environ, "PATH": f"{programs}:{os.environ['PATH']}"} if programs else None
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         # PostgreSQL refuses to run as root.
@@ -33,7 +35,25 @@ class Server:
             os.chown(folder, nobody.pw_uid, nobody.pw_gid)
 
     def run(self, *command):
-        subprocess.run(command, cwd=self.folder, check=True, stdout=subprocess.DEVNULL, **self.account)
+        subprocess.run(command, cwd=self.folder, env=self.environment, check=True, stdout=subprocess.DEVNULL,
+                       **self.account)
+
+    def client(self, program, *arguments, input=None):
+        """Runs one of PostgreSQL's clients as the superuser, and gives its output."""
+        return subprocess.run([program, f"--host={self.folder}", f"--port={self.port}", "--username=postgres",
+                               *arguments], env=self.environment, input=input, check=True, text=True,
+                              stdout=subprocess.PIPE).stdout
+
+    def initdb(self):
+        # pg_upgrade needs checksums on both sides or on neither, and the default depends on the version.
+        self.run("initdb", "--pgdata=.", "--username=postgres", "--auth=trust", "--no-sync",
+                 "--encoding=UTF8", "--locale=C", "--data-checksums")
+        self.run("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=certified",
+                 "-keyout", "server.key", "-out", "server.crt")
+        (self.folder / "pg_hba.conf").write_text("local all all trust\n"
+                                                 "local replication all trust\n"
+                                                 "hostssl all certified 127.0.0.1/32 cert\n"
+                                                 "host all all 127.0.0.1/32 scram-sha-256\n")
 
     def start(self, *settings):
         (self.folder / "postgresql.conf").write_text("\n".join([
@@ -76,13 +96,7 @@ def template():
     folder = Path(tempfile.mkdtemp())
     atexit.register(shutil.rmtree, folder)
     server = Server(folder)
-    server.run("initdb", "--pgdata=.", "--username=postgres", "--auth=trust", "--no-sync",
-               "--encoding=UTF8", "--locale=C")
-    server.run("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=certified",
-               "-keyout", "server.key", "-out", "server.crt")
-    (folder / "pg_hba.conf").write_text("local all all trust\n"
-                                        "hostssl all certified 127.0.0.1/32 cert\n"
-                                        "host all all 127.0.0.1/32 scram-sha-256\n")
+    server.initdb()
     try:
         server.start()
         with server.wire() as wire:
@@ -94,13 +108,20 @@ def template():
 
 
 @contextmanager
-def own_server():
-    """Stopped. Its database postgres has feature_ext and sslinfo."""
+def empty_server(programs=None):
+    """Its folder has no cluster yet."""
     # Not pytest's folder, which the server's user may be unable to enter.
     with tempfile.TemporaryDirectory() as folder:
-        server = Server(Path(folder))
-        server.run("cp", "--archive", f"{template()}/.", ".")
+        server = Server(Path(folder), programs)
         try:
             yield server
         finally:
             server.stop("immediate")
+
+
+@contextmanager
+def own_server(original=None):
+    """A stopped copy of a cluster. By default, its database postgres has feature_ext and sslinfo."""
+    with empty_server() as server:
+        server.run("cp", "--archive", f"{original or template()}/.", ".")
+        yield server

@@ -246,6 +246,22 @@ def test_a_restore_runs_only_what_had_not_started_and_only_afterwards(server):
         assert session.rows("SELECT DISTINCT owner FROM feature_ext.queries") == [("postgres",)]
 
 
+@pytest.mark.parametrize("reset", ["DISCARD ALL", "SELECT pg_advisory_unlock_all()"])
+def test_a_session_that_has_restored_and_is_reset_can_do_so_again(server, reset):
+    """As a backend behind a pooler does."""
+    with session_in(server) as session:
+        def load_job():
+            session.rows("INSERT INTO feature_ext.stored_jobs (owner, kind, target, parameters, search_path, "
+                         "dialect, time_zone) VALUES ('postgres', 'sql', 'SELECT 1', '{}', '', 'on', 'UTC')")
+            assert session.rows("SELECT FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()")
+            session.rows(reset)
+
+        load_job()
+        load_job()
+        assert session.run("SELECT 1") == "SUCCESS"
+        assert [notice for notice in session.connection.notices if "WARNING" in notice] == []
+
+
 def test_nothing_runs_on_a_standby_or_while_the_queue_is_paused(server):
     with session_in(server) as session:
         session.close_gate()
