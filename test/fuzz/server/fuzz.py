@@ -24,6 +24,7 @@ from session import Session
 TARGETS = ["tags", "durations", "journeys", "statements", "foreign", "requests_json", "states", "extremes"]
 ON_REQUEST = ["smith"]
 BATCH = 100
+EXAMPLES = 5
 TIMED_OUT = "57014"
 
 
@@ -56,28 +57,29 @@ def outcomes_of(session, cases):
         del batch[:len(outcomes)]
 
 
-def without_details(message):
-    return re.sub(r'(?s)".*"|0x\w+|\d+', "_", message)
+def without_numbers(message):
+    return re.sub(r"0x\w+|\d+", "_", message)
 
 
 def fuzz(session, target, seed, count, seconds, verbose):
-    """Prints each kind of fault once, and how many inputs were accepted. Returns whether all was well."""
+    """Prints examples of each fault, and how many inputs were accepted. Returns whether all was well."""
     session.query("DROP OWNED BY CURRENT_USER CASCADE")
     session.reconnect()
     cases = importlib.import_module(target).cases(random.Random(seed), session.query)
     deadline = time.monotonic() + seconds
     sqlstates = defaultdict(Counter)
     refusals = Counter()
-    faults = set()
+    faults = Counter()
     for outcome in outcomes_of(session, islice(cases, count)):
         sqlstates[outcome.case.kind][outcome.sqlstate] += 1
         if verbose:
-            refusals[outcome.case.kind, outcome.sqlstate, without_details(outcome.message)[:100]] += 1
+            reason = re.sub(r'(?s)".*"', "_", without_numbers(outcome.message))[:100]
+            refusals[outcome.case.kind, outcome.sqlstate, reason] += 1
             if outcome.sqlstate == TIMED_OUT:
                 print("timed out:", ";".join(outcome.case.statements)[:2000], flush=True)
         for fault in outcome.faults:
-            if without_details(fault) not in faults:
-                faults.add(without_details(fault))
+            faults[without_numbers(fault)] += 1
+            if faults[without_numbers(fault)] <= EXAMPLES:
                 print(f"FAULT in {target} with seed {seed}: {fault}",
                       *(f"{statement};" for statement in outcome.case.statements), sep="\n", flush=True)
         if time.monotonic() > deadline:

@@ -123,7 +123,7 @@ def with_other_operand(rng, tokens, at, corpus):
 
 def with_other_syntax(rng, tokens, at, corpus):
     other, start = corpus.place(rng, tokens[at].strip())
-    match rng.randrange(7):
+    match rng.randrange(9):
         case 0:
             return spliced(tokens, at, at + few(rng), "")
         case 1:
@@ -135,6 +135,12 @@ def with_other_syntax(rng, tokens, at, corpus):
         case 4:
             return spliced(tokens, at, end_of_unit(tokens, at),
                            "".join(other[start:end_of_unit(other, start)]))
+        case 5 | 6:
+            # A phrase in two halves, so that one construct crosses another.
+            other, start = corpus.place(rng, corpus.token(rng, "keyword"))
+            middle, later = start + rng.randint(1, 3), at + rng.randrange(8)
+            parts = other[start:middle], tokens[at:later], other[middle:middle + rng.randint(1, 3)]
+            return spliced(tokens, at, later, " ".join(map("".join, parts)))
     # All up to a later token that both have.
     later = {token.strip(): end for end, token in reversed(list(enumerate(other))) if end > start}
     shared = [(end, later[token.strip()]) for end, token in enumerate(tokens)
