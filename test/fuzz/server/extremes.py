@@ -8,7 +8,8 @@ from values import ANY_TYPES, value_of
 
 FUNCTIONS = """
 SELECT p.oid::regproc::text, prokind, provariadic <> 0,
-       prorettype = 'record'::regtype AND proargmodes IS NULL, proargtypes::regtype[]::text[], pronargdefaults
+       prorettype = 'record'::regtype AND proargmodes IS NULL, proargtypes::regtype[]::text[],
+       pronargdefaults, proargnames
 FROM pg_proc AS p JOIN pg_depend ON (classid, objid, deptype) = ('pg_proc'::regclass, p.oid, 'e')
 JOIN pg_extension AS e ON e.oid = refobjid
 WHERE extname = 'feature_ext' AND NOT 'internal'::regtype = ANY (proargtypes)
@@ -21,6 +22,12 @@ SELECT track('tracked'), create_connection('c'), add_event_dataset('c', 'events'
        create_template('v', 'SELECT 1'),
        create_feature_view('f', 'SELECT who, sum(x) OVER (PARTITION BY who ORDER BY ts) FROM events'),
        create_feature_service('v', '{f}'), create_derived_dataset('d', 'SELECT id FROM events', '{id}')"""
+APT = {"dataviewid": ["v"], "connection": ["c"], "service": ["v"], "template": ["v"], "version": ["v1"],
+       "name": ["v", "c", "f", "d", "new"], "field": ["t", "x", "j[].name"], "dimension": ["t"],
+       "verb": ["eq"], "person_id": ["who"], "ts": ["ts"], "zone": ["Pacific/Apia"], "time_zone": ["UTC"],
+       "unit": ["days"], "part": ["week", "hour", "isoyear"], "schedule": ["every 6 hours"],
+       "sql": ["SELECT 1 AS id"], "query": ["SELECT 1 AS id"], "requests": ["TABLE events"],
+       "last": ["HEAD"], "features": ["{f}"]}
 SQL_FRAMES = ["", "ROWS 2 PRECEDING", "ROWS BETWEEN 1 FOLLOWING AND 9223372036854775807 FOLLOWING",
               "GROUPS BETWEEN 1 PRECEDING AND 1 FOLLOWING EXCLUDE TIES",
               "RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING"]
@@ -28,7 +35,7 @@ FRAMES = SQL_FRAMES + ["ROWS frame('ROWS_RANGE 5 PRECEDING') PRECEDING",
                        "ROWS frame('SLIDING 2 DAILY') PRECEDING"]
 
 
-def arguments_of(rng, types, is_variadic, has_table):
+def arguments_of(rng, types, names, is_variadic, has_table):
     element = rng.choice(ANY_TYPES)
     compatible = element if rng.random() < 0.7 else rng.choice(ANY_TYPES)
     actual = {"anyelement": element, "anynonarray": element, "anyarray": f"{element.removesuffix('[]')}[]",
@@ -41,14 +48,22 @@ def arguments_of(rng, types, is_variadic, has_table):
     types = [rng.choice(ANY_TYPES) if name == '"any"' else actual.get(name, name) for name in types]
     values = [rng.choice(["NULL", "'1'"]) if rng.random() < 0.05 else value_of(rng, name, has_table)
               for name in types]
+    for at, (name, declared) in enumerate(zip(names, types)):
+        if name in APT and declared.startswith("text") and rng.random() < 0.75:
+            values[at] = f"'{rng.choice(APT[name])}'"
     if is_variadic and not spelled_out:
         values[-1] = f"VARIADIC {values[-1]}"
     return values
 
 
-def statement_for(rng, name, kind, is_variadic, gives_records, types, defaults):
+def statement_for(rng, name, kind, is_variadic, gives_records, types, defaults, names):
     has_table = kind in "aw" or (kind == "f" and not gives_records and rng.random() < 0.2)
-    values = arguments_of(rng, types[:len(types) - rng.randint(0, defaults)], is_variadic, has_table)
+    values = arguments_of(rng, types, names or [], is_variadic, has_table)
+    # With many odd arguments, one would always be refused before the others are used.
+    required = len(values) - defaults
+    chosen = rng.sample(range(required, len(values)), min(defaults, rng.randint(0, 3)))
+    if defaults > 0 and names:
+        values[required:] = [f'"{names[at]}" => {values[at]}' for at in chosen]
     call = f"{name}({', '.join(values)})"
     if kind == "p":
         return f"CALL {call}"
