@@ -65,6 +65,11 @@ BEGIN
 END $$;
 SELECT feature_ext.combine_states('{NULL}', 'median("any")', NULL::float8, 1);
 SELECT feature_ext.combine_states('{"\\x00"}', 'median("any")', NULL::float8, 1);
+-- Nor may its counts and sums wrap around.
+SELECT feature_ext.combine_states(ARRAY[state, state], 'count_where("any", bool)', NULL::int8, 1, true)
+FROM int8send(9223372036854775807) AS state;
+SELECT feature_ext.combine_states(ARRAY[state, state], 'avg_where(int4, bool)', NULL::float8, 1, true)
+FROM (SELECT int8send(1) || int8send(9223372036854775807) || int8send(0)) AS huge (state);
 
 -- The aggregate must be one of ours that combines, and the types must be its own.
 SELECT feature_ext.array_agg('sum(int)', 1);

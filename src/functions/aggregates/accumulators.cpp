@@ -36,8 +36,9 @@ public:
     }
 
     void absorb(StringInfo in) override {
-        total_ += static_cast<int128>(pq_getmsgint64(in)) << 64;
-        total_ += static_cast<uint64>(pq_getmsgint64(in));
+        const int128 high = static_cast<int128>(pq_getmsgint64(in)) << 64;
+        if (__builtin_add_overflow(total_, high | static_cast<uint64>(pq_getmsgint64(in)), &total_))
+            fail_corrupt_state();
     }
 
 private:

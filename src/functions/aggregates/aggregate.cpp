@@ -104,16 +104,16 @@ void fail_corrupt_state() {
     pg_unreachable();
 }
 
-int64 read_row_count(StringInfo in) {
+int64 read_row_count(StringInfo in, int64 &total) {
     const int64 rows = pq_getmsgint64(in);
-    if (rows < 0)
+    if (rows < 0 || __builtin_add_overflow(total, rows, &total))
         fail_corrupt_state();
     return rows;
 }
 
 int64 read_length(StringInfo in) {
-    const int64 length = read_row_count(in);
-    if (length > in->len - in->cursor)
+    const int64 length = pq_getmsgint64(in);
+    if (length < 0 || length > in->len - in->cursor)
         fail_corrupt_state();
     return length;
 }

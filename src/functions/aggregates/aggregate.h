@@ -115,8 +115,9 @@ private:
 [[noreturn]] void fail_unsupported_type(const Call &call, int argument, const char *role, const char *hint);
 [[noreturn]] void fail_corrupt_state();
 
-// Read a number from a partial state: a count of rows, and the length of a list that follows.
-int64 read_row_count(StringInfo in);
+// Read a number from a partial state: a count of rows, which is also added to `total`, and the length of a
+// list that follows.
+int64 read_row_count(StringInfo in, int64 &total);
 int64 read_length(StringInfo in);
 
 } // namespace feature_ext::aggregates

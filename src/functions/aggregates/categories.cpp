@@ -197,14 +197,15 @@ public:
     void absorb(StringInfo in) override {
         const bool no_limit = pq_getmsgbyte(in) != 0;
         take_limit({Int64GetDatum(pq_getmsgint64(in)), no_limit});
-        rows_seen_ += read_row_count(in);
+        const int64 all_rows = read_row_count(in, rows_seen_);
+        int64 listed_rows = 0;
         const int64 count = read_length(in);
         categories_.reserve(categories_.size() + count);
         for (int64 done = 0; done < count; ++done) {
             CHECK_FOR_INTERRUPTS();
             const Key key = setup_.key_type.receive(in);
-            const int64 rows = read_row_count(in);
-            if (rows == 0)
+            const int64 rows = read_row_count(in, listed_rows);
+            if (rows == 0 || listed_rows > all_rows)
                 fail_corrupt_state();
             if (Accumulator *accumulator = categories_.add(key, rows).accumulator)
                 accumulator->absorb(in);

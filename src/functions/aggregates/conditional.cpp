@@ -59,8 +59,7 @@ public:
     }
 
     void absorb(StringInfo in) override {
-        const int64 rows = read_row_count(in);
-        rows_ += rows;
+        const int64 rows = read_row_count(in, rows_);
         if (accumulator_ != nullptr && rows > 0)
             accumulator_->absorb(in);
     }

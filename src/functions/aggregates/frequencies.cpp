@@ -131,13 +131,14 @@ public:
     }
 
     void absorb(StringInfo in) override {
-        nulls_ += read_row_count(in);
+        read_row_count(in, nulls_);
+        int64 all_rows = rows_;
         const int64 values = read_length(in);
         counts_.reserve(counts_.size() + values);
         for (int64 done = 0; done < values; ++done) {
             CHECK_FOR_INTERRUPTS();
             const Key key = setup_.type.receive(in);
-            const int64 rows = read_row_count(in);
+            const int64 rows = read_row_count(in, all_rows);
             if (rows == 0)
                 fail_corrupt_state();
             add_rows(key, rows);
