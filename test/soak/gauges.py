@@ -8,6 +8,8 @@ from pathlib import Path
 
 # A leak raises the lowest reading by more than this in both of the run's last quarters. A cache fills once.
 ALLOWED_GROWTH = {"private kB": 256, "contexts kB": 32, "open files": 8, "temporary files": 0}
+# A backend's caches go on filling for about this many pieces of work.
+WARM_UP = 300
 
 
 def status_field(pid, name):
@@ -49,14 +51,19 @@ class Gauges:
 
     def report(self, long_lived):
         """Prints a table, and returns what has grown among those processes."""
-        grown = []
+        grown, unjudged = [], set()
         print(f"{'':26}{'':16}{'samples':>8}   {'lowest of each quarter':>28}{'highest':>9}")
         for (process, gauge), values in sorted(self.readings.items()):
             quarter = len(values) // 4
             lows = [min(values[at * quarter:][:quarter]) for at in range(4)] if quarter else []
             print(f"{process:26}{gauge:16}{len(values):8}   {''.join(f'{low:7}' for low in lows):28}"
                   f"{max(values):9}")
-            growth = min(lows[2] - lows[1], lows[3] - lows[2]) if lows else 0
-            if process in long_lived and growth > ALLOWED_GROWTH[gauge]:
+            if process not in long_lived:
+                continue
+            if quarter < WARM_UP:
+                unjudged.add(process)
+            elif min(lows[2] - lows[1], lows[3] - lows[2]) > ALLOWED_GROWTH[gauge]:
                 grown.append(f"{process}: {gauge} grew from {lows[1]} to {lows[3]}")
+        if unjudged:
+            print("\nThe run was too short to tell leaks from caches in:", ", ".join(sorted(unjudged)))
         return grown
