@@ -20,6 +20,9 @@ SELECT drop_connection('odd');
 SELECT max(n::text) OVER (ORDER BY is_primary, n ROWS frame('ROWS 1 PRECEDING INSTANCE_NOT_IN_WINDOW') PRECEDING)
 FROM (VALUES (1, false), (2, true), (3, NULL)) AS events (n, is_primary);
 
+-- The latest times wrap around.
+SELECT hash(date 'infinity') = hash(-2147472692), hash(timestamp 'infinity') = hash(-9222425352054775809);
+
 -- A match cannot be cancelled, so one that could take minutes is refused. A short text or expression is fine.
 \set VERBOSITY sqlstate
 SELECT regexp_contains(repeat('a', 100000), repeat('a', 100000));

@@ -54,7 +54,8 @@ Bits bits_of(Float value) {
 }
 
 uint32 of_value(uint32 seed, Datum value, Oid type) {
-    constexpr int days_since_1970 = POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE;
+    // Unsigned, so that the latest times wrap around.
+    constexpr uint32 days_since_1970 = POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE;
     switch (type) {
     case BOOLOID:
         return of_int(seed, DatumGetBool(value) ? 1 : 0);
@@ -72,7 +73,7 @@ uint32 of_value(uint32 seed, Datum value, Oid type) {
         return of_int(seed, DatumGetDateADT(value) + days_since_1970);
     case TIMESTAMPOID:
     case TIMESTAMPTZOID:
-        return of_long(seed, DatumGetTimestamp(value) + days_since_1970 * USECS_PER_DAY);
+        return of_long(seed, DatumGetTimestamp(value) + days_since_1970 * uint64{USECS_PER_DAY});
     case UNKNOWNOID:
         return of_bytes(seed, utf8_of(cstring_to_text(DatumGetCString(value))));
     case TEXTOID:
