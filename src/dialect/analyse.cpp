@@ -64,8 +64,29 @@ void refuse_typed_marker(Statement &statement, Node *node) {
         refuse_marker(statement, node);
 }
 
+// The user's expressions become a marker's arguments, where the parser accepts more than an expression.
+void refuse_call_syntax(Statement &statement, Node *node) {
+    const char *construct = marked_construct(unqualified_function(node));
+    if (construct == nullptr)
+        return;
+    const auto *marker = castNode(FuncCall, node);
+    const bool has_name = std::ranges::any_of(each<Node>(marker->args), [&](Node *argument) {
+        return IsA(argument, NamedArgExpr) && statement.source.is_typed(exprLocation(argument));
+    });
+    if (has_name || marker->func_variadic || marker->agg_distinct)
+        ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
+                errmsg("%s is not allowed in %s",
+                       has_name                ? "a named argument"
+                       : marker->func_variadic ? "VARIADIC"
+                                               : "DISTINCT",
+                       construct),
+                statement.position(marker->location));
+}
+
 const Registered<TreeRule>
     typed_markers({.node = T_FuncCall, .comes_first = true, .apply = refuse_typed_marker});
+const Registered<TreeRule>
+    call_syntax({.node = T_FuncCall, .comes_first = true, .apply = refuse_call_syntax});
 
 const RangeVar *altered_table(Node *statement) {
     return IsA(statement, AlterTableStmt) ? castNode(AlterTableStmt, statement)->relation

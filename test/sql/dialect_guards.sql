@@ -15,6 +15,11 @@ SELECT transform(ARRAY[1], `feature_ext.lambda`(x, x));
 SELECT count(*) FROM t a JOIN (t b CROSS JOIN t c) ON named_struct('feature_ext.LAST JOIN', 5) IS NULL WHERE 1 == 1;
 SELECT count(*) OVER (UNION t a JOIN t b ON INTERVAL 1 PARTITION BY k DAY ORDER BY ts ROWS 1 PRECEDING) FROM t;
 
+-- What becomes a marker's argument must be an expression.
+SELECT transform(ARRAY[1], x -> a => x);
+SELECT transform(ARRAY[1], x -> VARIADIC x);
+SELECT explode(ARRAY[1]) AS (DISTINCT a);
+
 -- A call with the wrong arguments is no generator, wherever a rule puts it.
 SELECT greatest(explode());
 SELECT greatest(explode(1, 2));
