@@ -22,11 +22,9 @@ def is_listening(port):
 
 
 @contextmanager
-def realm(server, monkeypatch):
+def realm(server, port, monkeypatch):
     """Gives the server's setting. Programs that start meanwhile are in the realm, as the user `client`."""
     folder = server.folder
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
     (folder / "krb5.conf").write_text(f"""
 [libdefaults]
 default_realm = TEST

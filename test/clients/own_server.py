@@ -18,15 +18,23 @@ from wire import Wire
 PASSWORD = os.urandom(16).hex()
 
 
+@contextmanager
+def reserved_port():
+    """A port of loopback that a server can listen on, and that the system meanwhile gives to nobody else."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
+
+
 class Server:
     """Trusts a socket in a private folder. On loopback it asks for a password or a certificate."""
 
-    def __init__(self, folder, programs=None):
+    def __init__(self, folder, port, programs=None):
         """`programs` is the folder of another installation than the one on PATH."""
         self.folder = folder
+        self.port = port
         self.environment = {**os.environ, "PATH": f"{programs}:{os.environ['PATH']}"} if programs else None
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
         # PostgreSQL refuses to run as root.
         self.account = {}
         if os.geteuid() == 0:
@@ -95,15 +103,16 @@ def template():
     """A stopped cluster to copy, which is much quicker than making another."""
     folder = Path(tempfile.mkdtemp())
     atexit.register(shutil.rmtree, folder)
-    server = Server(folder)
-    server.initdb()
-    try:
-        server.start()
-        with server.wire() as wire:
-            wire.rows(f"ALTER ROLE postgres PASSWORD '{PASSWORD}'; CREATE ROLE certified LOGIN; "
-                      "CREATE EXTENSION feature_ext; CREATE EXTENSION sslinfo")
-    finally:
-        server.stop()
+    with reserved_port() as port:
+        server = Server(folder, port)
+        server.initdb()
+        try:
+            server.start()
+            with server.wire() as wire:
+                wire.rows(f"ALTER ROLE postgres PASSWORD '{PASSWORD}'; CREATE ROLE certified LOGIN; "
+                          "CREATE EXTENSION feature_ext; CREATE EXTENSION sslinfo")
+        finally:
+            server.stop()
     return folder
 
 
@@ -111,8 +120,8 @@ def template():
 def empty_server(programs=None):
     """Its folder has no cluster yet."""
     # Not pytest's folder, which the server's user may be unable to enter.
-    with tempfile.TemporaryDirectory() as folder:
-        server = Server(Path(folder), programs)
+    with tempfile.TemporaryDirectory() as folder, reserved_port() as port:
+        server = Server(Path(folder), port, programs)
         try:
             yield server
         finally:

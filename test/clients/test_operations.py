@@ -158,7 +158,10 @@ def test_a_standby_reads_refuses_writes_and_takes_over(original, server):
             with session_in(server) as writer:
                 writer.rows("""SELECT feature_ext.drop_feature_service('gap'), feature_ext.execute(
                     'DEPLOY gap SELECT lag(id) OVER (PARTITION BY who ORDER BY ts) AS id FROM events')""")
-            wait_until(lambda: reader.value(request) == {"id": 401})
+                written = writer.value("SELECT pg_current_wal_flush_lsn()")
+            # A request made during the replay could deadlock with it, and be cancelled.
+            wait_until(lambda: reader.value("SELECT pg_last_wal_replay_lsn() >= %s", written))
+            assert reader.value(request) == {"id": 401}
             server.stop("immediate")
             with session_in(standby, "postgres") as admin:
                 assert admin.value("SELECT pg_promote()")

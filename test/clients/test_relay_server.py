@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from kerberos import kdc_folder, realm
-from own_server import PASSWORD, own_server
+from own_server import PASSWORD, own_server, reserved_port
 from wire import FLUSH, SYNC, errors, extended, query, rows, wait_until
 
 SSL_STATE = "SELECT ssl_is_used(), ssl_version(), ssl_cipher(), ssl_client_dn()"
@@ -80,7 +80,7 @@ def test_gssapi_encryption(stopped_server, server_with, monkeypatch):
     script = ("SELECT encrypted, ssl_is_used() FROM pg_stat_gssapi WHERE pid = pg_backend_pid();\n"
               "CREATE TEMP TABLE t (a int64);\nCOPY t FROM STDIN;\n" + "1\n" * 20000 + "\\.\n"
               f"SELECT count(*) / 8000, length('{'x' * 100000}') FROM t;")
-    with realm(stopped_server, monkeypatch) as setting:
+    with reserved_port() as port, realm(stopped_server, port, monkeypatch) as setting:
         server = server_with("shared_preload_libraries = feature_ext", setting)
         connection = (f"host=localhost hostaddr=127.0.0.1 port={server.port} dbname=postgres "
                       "user=postgres gssencmode=require options=-cfeature_ext.dialect=adobe")
