@@ -15,7 +15,7 @@ def test_no_input_causes_a_fault():
     assert run.returncode == 0, run.stdout
     # Seeds that have gone out of date would all be refused.
     targets = set(re.findall(r"^(\w+), .* tried", run.stdout, re.MULTILINE))
-    assert targets and targets == set(re.findall(r"^(\w+), .* [1-9]\d% accepted", run.stdout, re.MULTILINE))
+    assert targets and targets == set(re.findall(r"^(\w+), .* [1-9]\d+% accepted", run.stdout, re.MULTILINE))
 
 
 def test_faults_are_noticed(database, monkeypatch):

@@ -101,7 +101,7 @@ def main():
     limit.add_argument("--seconds", type=float, default=60, help="for each target (default: 60)")
     limit.add_argument("--count", type=int, help="of inputs for each target")
     parser.add_argument("--patience", type=float, default=10,
-                        help="seconds after which a statement counts as ignoring its timeout (default: 10)")
+                        help="the most seconds for a statement, and ten times its timeout (default: 10)")
     parser.add_argument("--verbose", action="store_true",
                         help="show slow inputs, and why others were refused")
     arguments = parser.parse_args()

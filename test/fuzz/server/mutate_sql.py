@@ -10,7 +10,7 @@ QUOTED = r"""[EeRr]?'(?:[^']|'')*'|"[^"]*"|`[^`]*`"""
 PIECE = re.compile(rf"{COMMENT}|{QUOTED}|(\$\w*\$).*?\1|\\[^\n]*|.", re.DOTALL)
 # What stands between dollar quotes is often SQL too, so it has tokens of its own.
 TOKEN = re.compile(rf"\s*(?:{COMMENT}|{QUOTED}|\$\w*\$|\d[\w.]*|[$@]?\w+|[-+*/<>=~!#%^&|?:]+|\S)", re.DOTALL)
-OPERANDS = ["NULL", "*", "$1", "''", "true", "(SELECT 1)", "ARRAY[1, NULL]", "ROW(1, 'a')", "count(*)",
+OPERANDS = ["NULL", "*", "$1", "''", "true", "(SELECT 1)", "ARRAY[1, NULL]", "ROW(1, 0.5)", "count(*)",
             "random()", "row_number() OVER ()", "generate_series(1, 2)", "'infinity'", "'NaN'::float8",
             "DEFAULT", "INTERVAL 1 DAY", "'{}'::jsonb", "current_date"]
 AROUND_OPERAND = ["(SELECT @)", "(@)", "max(@)", "max(@) OVER ()", "lag(@) OVER w", "coalesce(@, @)", "(@).*",

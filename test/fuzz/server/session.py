@@ -10,7 +10,6 @@ from pathlib import Path
 import psycopg
 from psycopg.pq import DiagnosticField, ExecStatus
 
-TIMEOUT_SECONDS = 1
 LEAK = re.compile(r"leak|still (referenced|open|active)|not closed|non-empty|problem in alloc|past chunk end")
 REPORT = re.compile(r"^.*(?:runtime error:|Sanitizer:|^TRAP:|terminated by signal).*", re.MULTILINE)
 
@@ -33,9 +32,9 @@ class Outcome:
 
 class Session:
     def __init__(self, database, role, patience):
-        """A statement that takes `patience` seconds counts as one that ignores its timeout."""
+        """A statement that takes `patience` seconds ignores its timeout, which is a tenth of that."""
         self.options = {"dbname": database, "user": role, "autocommit": True,
-                        "options": f"-cstatement_timeout={TIMEOUT_SECONDS}s"}
+                        "options": f"-cstatement_timeout={patience / 10}s"}
         self.patience = patience
         # Where scripts/with-server keeps it.
         self.log = (Path(os.environ["PGHOST"]) / "log").open(errors="replace")
