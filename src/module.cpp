@@ -6,6 +6,7 @@
 #include "join/hooks.h"
 #include "journeys/hooks.h"
 #include "pg/postgres.h"
+#include "pg/preload.h"
 #include "relay/relay.h"
 #include "relay/user_text.h"
 #include "snapshots/snapshots.h"
@@ -19,6 +20,7 @@ PG_MODULE_MAGIC;
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier): PostgreSQL chose the name.
 PGDLLEXPORT void _PG_init() {
+    feature_ext::note_loading();
     feature_ext::window::install_hooks();
     feature_ext::join::install_hooks();
     feature_ext::journeys::install_hooks();

@@ -7,10 +7,10 @@
 #include "jobs/schedules.h"
 #include "pg/arguments.h"
 #include "pg/names.h"
+#include "pg/preload.h"
 #include "pg/query_building.h"
 #include "pg/query_reading.h"
 #include "pg/statements.h"
-#include "snapshots/snapshots.h"
 #include "templates/tags.h"
 
 extern "C" {
@@ -43,10 +43,10 @@ void warn_if_never_run(const Dataset &dataset) {
     if (!jobs::Calendar::read(schedule.timetable, schedule.time_zone).first_slot(GetCurrentTimestamp()))
         return;
     const ErrorData *obstacle = jobs::obstacle_to_running_as(dataset.owner());
-    if (snapshots::is_preloaded() && obstacle == nullptr)
+    if (is_preloaded() && obstacle == nullptr)
         return;
     ereport(WARNING, errmsg("derived dataset \"%s\" will not be refreshed in the background", dataset.name()),
-            snapshots::is_preloaded()
+            is_preloaded()
                 ? errdetail("A scheduled refresh connects as the owner, but %s.", obstacle->message)
                 : errdetail("That needs shared_preload_libraries = 'feature_ext' in postgresql.conf."),
             errhint("Change that, or have another scheduler call feature_ext.run_due_derived_datasets()."));

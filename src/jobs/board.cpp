@@ -1,5 +1,7 @@
 #include "jobs/board.h"
 
+#include "pg/preload.h"
+
 extern "C" {
 #include <storage/ipc.h>
 #include <storage/latch.h>
@@ -88,9 +90,7 @@ void reserve_board() {
 void require_preloading() {
     if (board == nullptr)
         ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-                errmsg("jobs cannot run, because the server did not preload feature_ext"),
-                errhint("Add the line shared_preload_libraries = 'feature_ext' to postgresql.conf, or add "
-                        "feature_ext to the list that is there, and restart the server."));
+                errmsg("jobs cannot run, because the server did not preload feature_ext"), errhint_preload());
 }
 
 void become_launcher() {

@@ -16,7 +16,6 @@ extern "C" {
 namespace feature_ext::snapshots {
 namespace {
 
-bool was_preloaded = false;
 planner_hook_type next_planner = nullptr;
 ProcessUtility_hook_type next_utility = nullptr;
 
@@ -96,7 +95,6 @@ void on_utility(PlannedStmt *plan, const char *text, bool is_read_only, ProcessU
 } // namespace
 
 void install_hooks() {
-    was_preloaded = process_shared_preload_libraries_in_progress;
     define_fallback_setting();
     install_transaction_callbacks();
     install_object_hook();
@@ -104,10 +102,6 @@ void install_hooks() {
     planner_hook = on_plan;
     next_utility = ProcessUtility_hook != nullptr ? ProcessUtility_hook : standard_ProcessUtility;
     ProcessUtility_hook = on_utility;
-}
-
-bool is_preloaded() {
-    return was_preloaded;
 }
 
 } // namespace feature_ext::snapshots

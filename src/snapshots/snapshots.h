@@ -19,9 +19,6 @@ inline constexpr const char *stamp_column = "_snapshot_stamp";
 
 void install_hooks();
 
-// Whether the library was loaded early enough for its hooks to see every session's statements.
-bool is_preloaded();
-
 // The table must be tracked, and readable by the current user. Seals its commits, and gives the newest
 // snapshot that the active MVCC snapshot, and so any later one, can read.
 int64 newest_snapshot(Oid table);

@@ -1,5 +1,6 @@
 #include "snapshots/track.h"
 
+#include "pg/preload.h"
 #include "pg/sql_values.h"
 #include "snapshots/changes.h"
 #include "snapshots/fittings.h"
@@ -99,8 +100,7 @@ void track(Oid table) {
                 errmsg("COPY and INSERT into \"%s\" will need a column list, because the server did not "
                        "preload feature_ext",
                        get_rel_name(table)),
-                errhint("Add the line shared_preload_libraries = 'feature_ext' to postgresql.conf, or add "
-                        "feature_ext to the list that is there, and restart the server."));
+                errhint_preload());
 }
 
 void untrack(Oid table) {

@@ -16,7 +16,7 @@ from everything import (DIALECT_READS, PAUSED, PRELOAD, READS, answer, build, go
                         read_all, session_in, without_dialect)
 from own_server import empty_server, own_server
 from pgbouncer import pgbouncer
-from wire import wait_until
+from wire import query, wait_until
 
 
 def answers_of(server):
@@ -237,6 +237,15 @@ def test_without_preloading(original, server):
         assert keeper.rows("SELECT * FROM feature_ext.run_due_derived_datasets('2100-01-01')") == [
             ("running", "succeeded")]
         assert keeper.rows("TABLE notes") == [("ec default",)]
+
+
+@pytest.mark.parametrize("settings, warnings", [([], [True]), ([PRELOAD], [])])
+def test_creating_the_extension_says_what_to_add(settings, warnings):
+    with own_server() as server:
+        server.start(*settings)
+        with server.wire(database="template1") as wire:
+            replies = wire.ask(query("CREATE EXTENSION feature_ext"))
+    assert ["shared_preload_libraries" in body["H"] for kind, body in replies if kind == "N"] == warnings
 
 
 def test_only_views_that_read_a_stamp_keep_a_table_from_being_untracked(server):

@@ -1,0 +1,35 @@
+#include "pg/preload.h"
+
+#include "pg/postgres.h"
+
+extern "C" {
+#include <commands/extension.h>
+}
+
+namespace feature_ext {
+namespace {
+
+bool was_preloaded = false;
+
+} // namespace
+
+void note_loading() {
+    was_preloaded = process_shared_preload_libraries_in_progress;
+    // The one chance to say so: a session that has not loaded the library takes SET without a word.
+    if (creating_extension)
+        ereport(WARNING, errmsg("the server did not preload feature_ext"),
+                errdetail("Jobs will not run. Until a session has loaded the library, it ignores "
+                          "feature_ext.dialect and does not use FeatureWindow."),
+                errhint_preload());
+}
+
+bool is_preloaded() {
+    return was_preloaded;
+}
+
+int errhint_preload() {
+    return errhint("Add the line shared_preload_libraries = 'feature_ext' to postgresql.conf, or add "
+                   "feature_ext to the list that is there, and restart the server.");
+}
+
+} // namespace feature_ext
