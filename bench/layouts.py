@@ -13,8 +13,13 @@ def describe_layouts(work_mem: str, runs: int) -> str:
     search_path = "SET search_path = layout, public"
     for server in ours, stock:
         server.cursor.execute(search_path)
+    stock.cursor.execute("SELECT FROM pg_collation WHERE collprovider = 'i'")
+    has_icu = stock.cursor.rowcount > 0
     rows = []
     for file in sorted(LAYOUTS.iterdir()):
+        if file.stem == "icu" and not has_icu:
+            rows.append([file.stem, "needs ICU", "needs ICU"])
+            continue
         run_script("--command=CREATE SCHEMA layout", f"--command={search_path}", f"--file={file}",
                    "--command=VACUUM ANALYZE")
         rows.append([file.stem, *timing_cells(measure("running", [ours, stock], runs), ours, [stock])])

@@ -19,7 +19,7 @@ GRAMMAR = {
     "exact_number": ["{any_int}", "num", "odd_num"],
     "modest_number": ["{int}", "i8", "f4", "f4::float8", "num"],
     "text": ["plain", "icu", "short", "(info).owner", "doc->>'user'", "upper(icu)",
-             'plain COLLATE "und-x-icu"'],
+             "plain COLLATE linguistic"],
     "time": ["day", "ts", "tstz", "rising"],
     # Equal values of these types are identical, which is not so of 1.0 and 1.00, or of 0 and -0.
     "canonical": ["{any_int}", "{text}", "{time}", "f8", "odd_ts", "feeling", "list"],

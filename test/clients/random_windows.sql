@@ -1,6 +1,15 @@
 -- The tables that random_windows.py writes queries for.
 
-CREATE COLLATION ignoring_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+-- Some builds of PostgreSQL lack ICU.
+SELECT EXISTS (SELECT FROM pg_collation WHERE collprovider = 'i') AS has_icu \gset
+\if :has_icu
+    CREATE COLLATION linguistic FROM "und-x-icu";
+    CREATE COLLATION ignoring_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+\else
+    CREATE COLLATION linguistic (locale = 'C.UTF-8');
+    CREATE COLLATION ignoring_case FROM "POSIX";
+\endif
+
 CREATE TYPE details AS (owner text, score integer);
 CREATE TYPE mood AS ENUM ('sad', 'fine', 'glad');
 CREATE DOMAIN small_amount AS integer CHECK (VALUE < 100);
@@ -30,7 +39,7 @@ CREATE TABLE small (
     i2 smallint, i4 integer, i8 bigint, odd_i4 integer, odd_i8 bigint, amount small_amount,
     f4 real, f8 double precision, odd_f4 real, odd_f8 double precision, num numeric, odd_num numeric,
     flag boolean, feeling mood, uid uuid,
-    plain text COLLATE "C", icu text COLLATE "und-x-icu", caseless text COLLATE ignoring_case,
+    plain text COLLATE "C", icu text COLLATE linguistic, caseless text COLLATE ignoring_case,
     padded bpchar, short varchar(10), toasted text,
     day date, ts timestamp, tstz timestamptz, odd_ts timestamp, rising timestamptz, span interval,
     info details, doc jsonb, list integer[]);
