@@ -13,8 +13,7 @@ def describe_layouts(work_mem: str, runs: int) -> str:
     search_path = "SET search_path = layout, public"
     for server in ours, stock:
         server.cursor.execute(search_path)
-    stock.cursor.execute("SELECT FROM pg_collation WHERE collprovider = 'i'")
-    has_icu = stock.cursor.rowcount > 0
+    [has_icu] = stock.run("""SELECT to_regcollation('"und-x-icu"') IS NOT NULL""")
     rows = []
     for file in sorted(LAYOUTS.iterdir()):
         if file.stem == "icu" and not has_icu:

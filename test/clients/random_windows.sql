@@ -1,7 +1,7 @@
 -- The tables that random_windows.py writes queries for.
 
 -- Some builds of PostgreSQL lack ICU.
-SELECT EXISTS (SELECT FROM pg_collation WHERE collprovider = 'i') AS has_icu \gset
+SELECT to_regcollation('"und-x-icu"') IS NOT NULL AS has_icu \gset
 \if :has_icu
     CREATE COLLATION linguistic FROM "und-x-icu";
     CREATE COLLATION ignoring_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
