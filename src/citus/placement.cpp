@@ -2,6 +2,7 @@
 
 #include "join/subqueries.h"
 #include "pg/citus.h"
+#include "pg/memory.h"
 
 extern "C" {
 #include <optimizer/optimizer.h>
@@ -65,14 +66,25 @@ bool keeps_stored_order(const Query *query) {
     return !query->hasAggs && query->groupClause == NIL && query->distinctClause == NIL && !sorts_all;
 }
 
-Placement place_rows(const QueryLevel &level, const List *expressions, Follow follow);
+struct Search {
+    struct Answer {
+        const Query *query;
+        const Bitmapset *fixed;
+        Placement placement;
+    };
+
+    Follow follow;
+    Vector<Answer> with_queries = {};
+};
+
+Placement place_rows(const QueryLevel &level, const List *expressions, Search &search);
 
 // `fixed` has the numbers of output columns.
-Placement place_output(const QueryLevel &level, const Bitmapset *fixed, Follow follow) {
+Placement place_output(const QueryLevel &level, const Bitmapset *fixed, Search &search) {
     check_stack_depth();
     const Query *query = level.query;
     if (query == nullptr || query->commandType != CMD_SELECT ||
-        (follow == Follow::stored_order && !keeps_stored_order(query)))
+        (search.follow == Follow::stored_order && !keeps_stored_order(query)))
         return {};
     if (query->setOperations == nullptr) {
         List *expressions = NIL;
@@ -80,11 +92,11 @@ Placement place_output(const QueryLevel &level, const Bitmapset *fixed, Follow f
             if (bms_is_member(column->resno, fixed))
                 expressions = lappend(expressions, column->expr);
         }
-        return place_rows(level, expressions, follow);
+        return place_rows(level, expressions, search);
     }
     Placement all;
     for (const RangeTblEntry *branch : each<RangeTblEntry>(query->rtable)) {
-        const Placement one = place_output({branch->subquery, &level}, fixed, follow);
+        const Placement one = place_output({branch->subquery, &level}, fixed, search);
         if (OidIsValid(one.scattered_over))
             return one;
         all.is_on_one_shard = all.is_on_one_shard || one.is_on_one_shard;
@@ -92,13 +104,25 @@ Placement place_output(const QueryLevel &level, const Bitmapset *fixed, Follow f
     return all;
 }
 
+// Remembers its answers: WITH queries that each read the last one twice would otherwise take exponential
+// time.
+Placement place_with_query(const QueryLevel &level, const Bitmapset *fixed, Search &search) {
+    for (const Search::Answer &answer : search.with_queries) {
+        if (answer.query == level.query && bms_equal(answer.fixed, fixed))
+            return answer.placement;
+    }
+    const Placement placement = place_output(level, fixed, search);
+    search.with_queries.push_back({level.query, fixed, placement});
+    return placement;
+}
+
 Placement place_item(const QueryLevel &level, const RangeTblEntry *entry, const Bitmapset *fixed,
-                     Follow follow) {
+                     Search &search) {
     if (entry->rtekind == RTE_CTE)
-        return entry->self_reference ? Placement{} : place_output(level.with_query(entry), fixed, follow);
+        return entry->self_reference ? Placement{} : place_with_query(level.with_query(entry), fixed, search);
     // A lateral subquery's rows go where those of the other items are.
     if (entry->rtekind == RTE_SUBQUERY && !entry->lateral)
-        return place_output({entry->subquery, &level}, fixed, follow);
+        return place_output({entry->subquery, &level}, fixed, search);
     const AttrNumber column = entry->rtekind == RTE_RELATION ? distribution_column(entry->relid) : 0;
     if (column == InvalidAttrNumber)
         return {};
@@ -106,12 +130,12 @@ Placement place_item(const QueryLevel &level, const RangeTblEntry *entry, const 
 }
 
 // Citus joins distributed tables on their distribution columns, so to fix one fixes all.
-Placement place_rows(const QueryLevel &level, const List *expressions, Follow follow) {
+Placement place_rows(const QueryLevel &level, const List *expressions, Search &search) {
     const List *fixed = with_equated(expressions, level.query);
     Placement all;
     for (int item = 0; const RangeTblEntry *entry : each<RangeTblEntry>(level.query->rtable)) {
         CHECK_FOR_INTERRUPTS();
-        const Placement one = place_item(level, entry, columns_of_item(fixed, ++item), follow);
+        const Placement one = place_item(level, entry, columns_of_item(fixed, ++item), search);
         if (one.is_on_one_shard)
             return one;
         if (!OidIsValid(all.scattered_over))
@@ -123,7 +147,8 @@ Placement place_rows(const QueryLevel &level, const List *expressions, Follow fo
 } // namespace
 
 Oid scattering_table(const QueryLevel &level, const List *expressions, Follow follow) {
-    return place_rows(level, expressions, follow).scattered_over;
+    Search search{follow};
+    return place_rows(level, expressions, search).scattered_over;
 }
 
 bool reads_citus_table(Node *node) {

@@ -241,3 +241,9 @@ def test_other_constructs(both):
     both.agree("""SELECT id, tag, named_struct('a', id).a, map('a', id), try_cast(kind AS int),
                          date_format(ts, 'yyyy'), timestamp_sub(ts, INTERVAL 1 day)
                   FROM events LATERAL VIEW explode(_acme.tags) t AS tag""")
+
+
+def test_a_chain_of_with_queries_that_each_read_the_last_one_twice(both):
+    both.run("SET statement_timeout = '2min'")
+    chain = ", ".join(f"c{n + 1} AS (SELECT item FROM c{n} a JOIN c{n} b USING (item))" for n in range(40))
+    both.agree(f"WITH c0 AS (SELECT DISTINCT item FROM events), {chain} SELECT count_cate(1, item) FROM c40")
