@@ -193,16 +193,21 @@ AttrNumber stamp_column_of(Oid table) {
                : InvalidAttrNumber;
 }
 
-// By the triggers, which a restore creates only once it has loaded the rows with the stamps that they had.
+// By the triggers, which a restore creates only once it has loaded the rows with the stamps that they had. In
+// a parallel one, a partition may get copies of its root's before that, so only its own trigger counts.
 AttrNumber find_stamp(Oid table) {
     Relation relation = RelationIdGetRelation(table);
     if (relation == nullptr)
         return InvalidAttrNumber;
     const TriggerDesc *present = relation->trigdesc;
+    const bool needs_own =
+        relation->rd_rel->relkind == RELKIND_RELATION && relation->rd_createSubid == InvalidSubTransactionId;
+    const auto counts = [&](const Trigger &trigger) {
+        return needs_own ? strcmp(trigger.tgname, truncate_trigger) == 0
+                         : is_tracking_trigger(trigger.tgname);
+    };
     const bool is_fitted =
-        present != nullptr &&
-        std::ranges::any_of(std::span(present->triggers, present->numtriggers),
-                            [](const Trigger &trigger) { return is_tracking_trigger(trigger.tgname); });
+        present != nullptr && std::ranges::any_of(std::span(present->triggers, present->numtriggers), counts);
     RelationClose(relation);
     return is_fitted ? stamp_column_of(table) : InvalidAttrNumber;
 }

@@ -72,7 +72,8 @@ Condition *begin_condition(FunctionCallInfo fcinfo, Given given) {
         given == Given::row ? table_of_row(nth<Node>(castNode(FuncExpr, call)->args, 1)) : PG_GETARG_OID(0);
     // When a row moves between partitions, foreign keys have the root's conditions run as well, on a copy of
     // the row that has no tableoid.
-    if (get_rel_relkind(condition->leaf) == RELKIND_RELATION)
+    if (get_rel_relkind(condition->leaf) == RELKIND_RELATION &&
+        find_stamp(condition->leaf) != InvalidAttrNumber)
         condition->tracked = find_tracked(condition->leaf);
     condition->is_truncated = condition->tracked && was_truncated(*condition->tracked, condition->leaf);
     return condition;

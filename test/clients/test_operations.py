@@ -75,6 +75,19 @@ def test_dump_and_restore(original, dumps, format, restore):
         go_on(new)
 
 
+def test_a_parallel_restore_may_load_partitions_after_their_roots_triggers(original, dumps, tmp_path):
+    entries = subprocess.check_output(["pg_restore", "--list", "--create", dumps / "custom"], text=True)
+    is_late = re.compile(r"(TABLE DATA|TRIGGER) Back Office (old|new)_prices").search
+    (tmp_path / "order").write_text("\n".join(sorted(entries.splitlines(), key=lambda e: bool(is_late(e)))))
+    assert len(list(filter(is_late, entries.splitlines()))) >= 4
+    with own_server() as new:
+        new.start(PRELOAD, PAUSED)
+        new.client("psql", "-Xc", "CREATE ROLE analyst LOGIN; CREATE ROLE keeper LOGIN", "postgres")
+        new.client("pg_restore", "--exit-on-error", "--create", f"--use-list={tmp_path / 'order'}",
+                   "--dbname=postgres", dumps / "custom")
+        assert read_all(new) == original.answers
+
+
 def test_pg_upgrade(request):
     with ExitStack() as stack:
         new_programs = old_programs = Path(shutil.which("pg_upgrade")).parent
