@@ -22,10 +22,12 @@ def test_faults_are_noticed(database, monkeypatch):
     monkeypatch.syspath_prepend(FUZZERS)
     from session import Case, Session
 
-    statements = ["SELECT 1 / 0", "DO $$ BEGIN RAISE internal_error; END $$",
-                  "DO $$ BEGIN RAISE WARNING 'buffer refcount leak'; END $$", "SELECT 1",
-                  "SELECT pg_terminate_backend(pg_backend_pid())", "SELECT 'never run'"]
+    # With a lost connection, libpq may drop the answers to the whole batch.
+    batches = [["SELECT 1 / 0", "DO $$ BEGIN RAISE internal_error; END $$",
+                "DO $$ BEGIN RAISE WARNING 'buffer refcount leak'; END $$", "SELECT 1"],
+               ["SELECT pg_terminate_backend(pg_backend_pid())", "SELECT 'never run'"]]
     session = Session(database, "postgres", patience=120)
-    outcomes = session.run([Case("test", [statement]) for statement in statements])
+    outcomes = [outcome for batch in batches
+                for outcome in session.run([Case("test", [statement]) for statement in batch])]
     session.close()
     assert [bool(outcome.faults) for outcome in outcomes] == [False, True, True, False, True]

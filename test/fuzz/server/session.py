@@ -76,14 +76,9 @@ class Session:
         """Gives an outcome for each case, up to one that costs the connection."""
         wire = self.connection.pgconn
         pid = wire.backend_pid
-        wire.enter_pipeline_mode()
-        for case in cases:
-            for group in (["BEGIN", *case.statements], ["COMMIT" if case.kept else "ROLLBACK"]):
-                for statement in group:
-                    wire.send_query_params(statement.encode(), None)
-                wire.pipeline_sync()
         outcomes = []
         try:
+            self.send(cases)
             for case in cases:
                 outcomes.append(Outcome(case))
                 self.read_to_sync(outcomes[-1])
@@ -95,10 +90,21 @@ class Session:
             self.query(f"SELECT pg_terminate_backend({pid})")
         except psycopg.OperationalError:
             self.reconnect()
-            outcomes[-1].faults.append(f"the connection was lost. {self.reports_in_log()}")
+            outcomes = outcomes or [Outcome(cases[0])]
+            outcomes[-1].faults.append(f"this case, or a later one of its batch, lost the connection. "
+                                       f"{self.reports_in_log()}")
         if reports := self.reports_in_log():
             outcomes[-1].faults.append(f"this case, or one shortly before it, logged: {reports}")
         return outcomes
+
+    def send(self, cases):
+        wire = self.connection.pgconn
+        wire.enter_pipeline_mode()
+        for case in cases:
+            for group in (["BEGIN", *case.statements], ["COMMIT" if case.kept else "ROLLBACK"]):
+                for statement in group:
+                    wire.send_query_params(statement.encode(), None)
+                wire.pipeline_sync()
 
     def reconnect(self):
         self.connection.close()
