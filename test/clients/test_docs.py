@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-CITUS_PAGE = ROOT / "docs/citus.md"  # run by make test-citus
+CITUS_PAGE = ROOT / "docs/guides/citus.md"  # run by make test-citus
 PAGES = sorted({*ROOT.glob("README.md"), *ROOT.glob("docs/**/*.md")} - {CITUS_PAGE})
 EXAMPLE = re.compile(r"^( *)```sql\n(.*?)^\1```$(?:\s*^\1```text\n(.*?)^\1```$)?", re.MULTILINE | re.DOTALL)
 SEPARATOR = "-- end of example --"

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-DOCS = sorted(ROOT.glob("docs/*.md"))
+DOCS = sorted(ROOT.glob("docs/**/*.md"))
 
 
 def text_of(page):
@@ -24,7 +24,7 @@ def anchors_of(page):
 def test_every_setting_is_listed_with_its_default(connection):
     cursor = connection.cursor()
     cursor.execute(r"SELECT name, current_setting(name) FROM pg_settings WHERE name LIKE 'feature\_ext.%'")
-    page = text_of(ROOT / "docs/settings.md")
+    page = text_of(ROOT / "docs/reference/settings.md")
     listed = re.findall(r"^\| `(feature_ext\.\w+)` \| `(\w+)` \|", page, re.MULTILINE)
     defaults = dict(cursor.fetchall())
     # Its default depends on the machine.

@@ -1,4 +1,4 @@
-"""The database of everything.sql through what docs/operations.md describes.
+"""The database of everything.sql through what docs/guides/operations.md describes.
 
 UPGRADE_FROM may name the pg_config of an older PostgreSQL that has feature_ext installed.
 """

@@ -1,4 +1,4 @@
-"""docs/reference.md has the signatures of each public function, as the catalog gives them.
+"""docs/reference/signatures.md has the signatures of each public function, as the catalog gives them.
 
 To add a function, give it a row that begins with its name. The test then writes the page with current
 signatures to build/reference.md. Read that before you copy it to docs/.
@@ -12,7 +12,7 @@ import pytest
 from conftest import connect
 from test_docs import PAGES, ROOT
 
-PAGE = ROOT / "docs/reference.md"
+PAGE = ROOT / "docs/reference/signatures.md"
 SIGNATURES = re.compile(r"^\| `([\w.]+)\(.*?` \|", re.MULTILINE)
 FUNCTIONS = """
     SELECT proname, pronamespace = 'feature_ext'::regnamespace,

@@ -1,4 +1,4 @@
-// BatchAggregate, a CustomScan that does the work of a Partial Aggregate on batches. docs/batch-aggregate.md
+// BatchAggregate, a CustomScan that does the work of a Partial Aggregate on batches. docs/reference/batch-aggregate.md
 // describes it.
 #pragma once
 

@@ -19,7 +19,7 @@ CLEAN_UP = ["RESET ALL", "SET LOCAL statement_timeout = 0", "CLOSE ALL", "DEALLO
 
 def scripts():
     texts = [path.read_text(encoding="utf-8") for path in sorted(ROOT.glob("test/sql/dialect_*.sql"))]
-    for page in sorted({*ROOT.glob("docs/*.md")} - {ROOT / "docs/citus.md"}):
+    for page in sorted({*ROOT.glob("docs/**/*.md")} - {ROOT / "docs/guides/citus.md"}):
         texts.append(";".join(re.findall(r"(?s)```sql\n(.*?)```", page.read_text(encoding="utf-8"))))
     return [[statement for statement in split_script(text) if not UNFIT.search(statement)]
             for text in texts if text]
