@@ -1,21 +1,16 @@
 #include "journeys/sql.h"
 
 #include "journeys/errors.h"
-#include "pg/commands.h"
-#include "pg/own_sql.h"
 #include "pg/statements.h"
 
 extern "C" {
 #include <executor/tstoreReceiver.h>
 #include <funcapi.h>
-#include <parser/analyze.h>
 #include <parser/parse_coerce.h>
 #include <parser/parse_collate.h>
-#include <parser/parser.h>
 #include <rewrite/rewriteHandler.h>
 #include <tcop/tcopprot.h>
 #include <utils/builtins.h>
-#include <utils/guc.h>
 }
 
 namespace feature_ext::journeys {
@@ -50,37 +45,12 @@ void cast_columns(Query *query, TupleDesc wanted) {
 
 } // namespace
 
-const char *text_literal(const char *text) {
-    return text == nullptr ? "NULL::text" : psprintf("%s::text", quote_literal_cstr(text));
-}
-
 const char *json_literal(const Json &json) {
-    return psprintf("%s::jsonb", quote_literal_cstr(json.printed()));
-}
-
-const char *type_sql(Oid type) {
-    return format_type_extended(type, -1, FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY);
-}
-
-// An error leaves it to the end of the transaction or subtransaction to restore the path.
-void with_own_search_path(FunctionRef<void()> work) {
-    const int level = NewGUCNestLevel();
-    set_until_level_ends("search_path", "pg_catalog, pg_temp");
-    work();
-    AtEOXact_GUC(false, level);
-}
-
-Query *analyse_as_user(const char *query) {
-    Query *analysed = nullptr;
-    with_own_search_path([&] {
-        analysed = parse_analyze_fixedparams(nth<RawStmt>(raw_parser(query, RAW_PARSE_DEFAULT), 0), query,
-                                             nullptr, 0, nullptr);
-    });
-    return analysed;
+    return typed_literal(json.printed(), JSONBOID);
 }
 
 void run_as_user(const char *command) {
-    with_own_search_path([command] { run_command(command); });
+    with_catalog_search_path([command] { run_command(command); });
 }
 
 void return_rows(FunctionCallInfo fcinfo, Query *analysed, const char *query) {

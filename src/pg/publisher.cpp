@@ -1,6 +1,7 @@
 #include "pg/publisher.h"
 
 #include "pg/nodes.h"
+#include "pg/sql_text.h"
 
 extern "C" {
 #include <catalog/namespace.h>
@@ -46,17 +47,15 @@ void with_publisher(const Subscription &subscription, const Use &use) {
 }
 
 const char *query_for_full_row_tables(const List *publications) {
-    StringInfoData names;
-    initStringInfo(&names);
-    for (const String *name : each<String>(publications))
-        appendStringInfo(&names, "%s%s", names.len > 0 ? ", " : "", quote_literal_cstr(name->sval));
+    const char *names = sql_list(each<String>(publications),
+                                 [](const String *name) { return quote_literal_cstr(name->sval); });
     return psprintf(R"(
         SELECT schemaname, tablename
         FROM pg_catalog.pg_publication_tables JOIN pg_catalog.pg_publication USING (pubname)
              JOIN pg_catalog.pg_namespace ON nspname = schemaname
              JOIN pg_catalog.pg_class ON relname = tablename AND relnamespace = pg_namespace.oid
         WHERE pubname IN (%s) AND (pubupdate OR pubdelete) AND relreplident = 'f')",
-                    names.data);
+                    names);
 }
 
 List *local_tables_in(const WalRcvExecResult &result) {

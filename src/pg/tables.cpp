@@ -14,9 +14,7 @@ extern "C" {
 }
 
 namespace feature_ext {
-namespace {
 
-// The OID may be a user's argument.
 const char *existing_table_name(Oid table) {
     const char *name = get_rel_name(table);
     if (name == nullptr)
@@ -24,8 +22,6 @@ const char *existing_table_name(Oid table) {
                 errmsg("relation with OID %u does not exist", table));
     return name;
 }
-
-} // namespace
 
 void check_table_owner(Oid table) {
     const char *name = existing_table_name(table);

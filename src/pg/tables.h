@@ -11,7 +11,9 @@ extern "C" {
 
 namespace feature_ext {
 
-// With its schema, and quoted for SQL.
+// The name of a relation. It raises an error if there is none, since the OID may be a user's argument.
+const char *existing_table_name(Oid table);
+// The same with its schema, and quoted for SQL.
 const char *qualified_table_name(Oid table);
 
 // Raises an error unless the current user owns the table.

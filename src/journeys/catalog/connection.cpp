@@ -89,10 +89,10 @@ void take_new_columns(SourceTable &table, const EventDataset *events, const Json
 
 template <typename Table>
 Table new_table(Oid relation, const char *name, const Vector<Table> &others, Oid view) {
-    Relation opened = try_relation_open(relation, AccessShareLock);
-    if (opened == nullptr)
-        fail(ERRCODE_UNDEFINED_TABLE, psprintf("relation with OID %u does not exist", relation));
-    const Table table{{relation, name != nullptr ? name : pstrdup(RelationGetRelationName(opened))}};
+    LockRelationOid(relation, AccessShareLock);
+    const char *own_name = existing_table_name(relation);
+    const Table table{{relation, name != nullptr ? name : own_name}};
+    Relation opened = relation_open(relation, NoLock);
     if (strchr("rvmfp", opened->rd_rel->relkind) == nullptr)
         fail(ERRCODE_WRONG_OBJECT_TYPE, psprintf("\"%s\" is not a table or a view", table.name));
     if (opened->rd_rel->relpersistence == RELPERSISTENCE_TEMP &&

@@ -203,7 +203,7 @@ Node *analyse(Resolver &resolver, const char *expression) {
     Node *value = nullptr;
     read_expression(expression, [&](Node *tree) {
         if (!has_subquery(tree))
-            with_own_search_path([&] { value = transform(state, tree); });
+            with_catalog_search_path([&] { value = transform(state, tree); });
     });
     if (value == nullptr || state->p_hasAggs || state->p_hasWindowFuncs || state->p_hasTargetSRFs ||
         contain_volatile_functions(value))
@@ -226,7 +226,7 @@ ExpressionUses uses_of_expression(Source &source, const char *expression) {
     Resolver resolver(source, expression);
     Node *value = analyse(resolver, expression);
     ExpressionUses uses{};
-    with_own_search_path([&] { uses.sql = deparse_expression(value, NIL, false, false); });
+    with_catalog_search_path([&] { uses.sql = deparse_expression(value, NIL, false, false); });
     Vector<std::pair<int, Oid>> calls;
     find_calls(value, calls);
     std::ranges::sort(calls);
