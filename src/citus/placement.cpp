@@ -2,11 +2,12 @@
 
 #include "pg/citus.h"
 #include "pg/memory.h"
-#include "query/subqueries.h"
+#include "pg/query_reading.h"
+#include "query/comparisons.h"
+#include "query/lineage.h"
 
 extern "C" {
 #include <optimizer/optimizer.h>
-#include <parser/parsetree.h>
 #include <utils/lsyscache.h>
 #include <utils/typcache.h>
 }
@@ -23,12 +24,12 @@ struct Placement {
 List *with_equated(const List *expressions, const Query *query) {
     List *fixed = list_copy(expressions);
     for (Node *condition : each<Node>(conjuncts(query->jointree->quals))) {
-        const List *sides = IsA(condition, OpExpr) ? castNode(OpExpr, condition)->args : NIL;
-        if (list_length(sides) != 2 || get_mergejoin_opfamilies(castNode(OpExpr, condition)->opno) == NIL)
+        const std::optional<BtreeComparison> equality = as_equality(condition);
+        if (!equality)
             continue;
-        for (const int side : {0, 1}) {
-            if (!contain_vars_of_level(nth<Node>(sides, 1 - side), 0))
-                fixed = lappend(fixed, list_nth(sides, side));
+        for (const BtreeComparison &way : equality->both_ways()) {
+            if (!contain_vars_of_level(way.right, 0))
+                fixed = lappend(fixed, way.left);
         }
     }
     return fixed;
@@ -44,16 +45,15 @@ bool has_all_fields(const List *expressions, const Expr *composite) {
     return type != RECORDOID && bms_num_members(fields) == lookup_rowtype_tupdesc_copy(type, -1)->natts;
 }
 
-Bitmapset *columns_of_item(const List *expressions, int item) {
+Bitmapset *columns_of_item(const Query *query, const List *expressions, int item) {
     Bitmapset *columns = nullptr;
     for (Node *expression : each<Node>(expressions)) {
-        while (IsA(expression, RelabelType))
-            expression = as_node(castNode(RelabelType, expression)->arg);
+        expression = without_relabeling(expression);
         if (IsA(expression, FieldSelect) &&
             has_all_fields(expressions, castNode(FieldSelect, expression)->arg))
             expression = as_node(castNode(FieldSelect, expression)->arg);
-        const auto *column = reinterpret_cast<const Var *>(expression);
-        if (IsA(expression, Var) && column->varlevelsup == 0 && column->varno == item && column->varattno > 0)
+        const Var *column = as_input_column(query, expression);
+        if (column != nullptr && column->varno == item)
             columns = bms_add_member(columns, column->varattno);
     }
     return columns;
@@ -119,10 +119,10 @@ Placement place_with_query(const QueryLevel &level, const Bitmapset *fixed, Sear
 Placement place_item(const QueryLevel &level, const RangeTblEntry *entry, const Bitmapset *fixed,
                      Search &search) {
     if (entry->rtekind == RTE_CTE)
-        return entry->self_reference ? Placement{} : place_with_query(level.with_query(entry), fixed, search);
+        return place_with_query(subquery_of(level, entry), fixed, search);
     // A lateral subquery's rows go where those of the other items are.
     if (entry->rtekind == RTE_SUBQUERY && !entry->lateral)
-        return place_output({entry->subquery, &level}, fixed, search);
+        return place_output(subquery_of(level, entry), fixed, search);
     const AttrNumber column = entry->rtekind == RTE_RELATION ? distribution_column(entry->relid) : 0;
     if (column == InvalidAttrNumber)
         return {};
@@ -135,7 +135,7 @@ Placement place_rows(const QueryLevel &level, const List *expressions, Search &s
     Placement all;
     for (int item = 0; const RangeTblEntry *entry : each<RangeTblEntry>(level.query->rtable)) {
         CHECK_FOR_INTERRUPTS();
-        const Placement one = place_item(level, entry, columns_of_item(fixed, ++item), search);
+        const Placement one = place_item(level, entry, columns_of_item(level.query, fixed, ++item), search);
         if (one.is_on_one_shard)
             return one;
         if (!OidIsValid(all.scattered_over))

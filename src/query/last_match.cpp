@@ -1,5 +1,7 @@
 #include "query/last_match.h"
 
+#include "query/lineage.h"
+
 extern "C" {
 #include <optimizer/optimizer.h>
 #include <parser/parsetree.h>
@@ -36,14 +38,12 @@ const Var *position_of(const Query *query) {
     return IsA(key, Var) && column->varlevelsup == 0 ? column : nullptr;
 }
 
-bool numbers_rows(const Query *last_match) {
-    const auto *source = nth<RangeTblEntry>(last_match->rtable, 0);
-    const TargetEntry *column =
-        source->rtekind == RTE_SUBQUERY
-            ? get_tle_by_resno(source->subquery->targetList, position_of(last_match)->varattno)
-            : nullptr;
-    return column != nullptr && IsA(column->expr, WindowFunc) &&
-           castNode(WindowFunc, column->expr)->winfnoid == F_ROW_NUMBER;
+bool numbers_rows(Query *last_match) {
+    const QueryLevel level{last_match};
+    return std::ranges::any_of(sources_of(level, position_of(last_match)), [](const ColumnSource &source) {
+        return IsA(source.expression, WindowFunc) &&
+               castNode(WindowFunc, source.expression)->winfnoid == F_ROW_NUMBER;
+    });
 }
 
 } // namespace

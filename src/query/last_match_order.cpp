@@ -2,8 +2,8 @@
 
 #include "pg/query_reading.h"
 #include "query/last_match.h"
+#include "query/lineage.h"
 #include "query/partition_order.h"
-#include "query/subqueries.h"
 
 extern "C" {
 #include <access/sysattr.h>
@@ -15,24 +15,23 @@ namespace feature_ext {
 namespace {
 
 // Adds the partitions of each table whose tableoid the value may be.
-void add_partitions_behind(const Query *query, const Node *value, Vector<Vector<Oid>> &tables) {
+void add_partitions_behind(const QueryLevel &level, const Node *value, Vector<Vector<Oid>> &tables) {
     check_stack_depth();
+    CHECK_FOR_INTERRUPTS();
     const auto *column = reinterpret_cast<const Var *>(value);
     if (!IsA(value, Var) || column->varlevelsup != 0)
         return;
-    const List *entries =
-        query->setOperations != nullptr ? union_all_branches(query) : list_of(entry_of(query, column->varno));
-    for (const RangeTblEntry *entry : each<RangeTblEntry>(entries)) {
-        if (entry->rtekind == RTE_RELATION && column->varattno == TableOidAttributeNumber)
-            tables.push_back(partitions_in_order(entry->relid));
-        else if (entry->rtekind == RTE_SUBQUERY && column->varattno > 0)
-            add_partitions_behind(entry->subquery, output_of(entry->subquery, column->varattno), tables);
-    }
+    const RangeTblEntry *entry = entry_of(level.query, column->varno);
+    if (entry->rtekind == RTE_RELATION && column->varattno == TableOidAttributeNumber)
+        tables.push_back(partitions_in_order(entry->relid));
+    for (const ColumnSource &source : sources_of(level, column))
+        add_partitions_behind(source.level, source.expression, tables);
 }
 
-void replace_tableoid(const Query *query, TargetEntry *key) {
+// If the sort key is a tableoid, makes it the ordinal of that partition.
+void replace_tableoid(const QueryLevel &level, TargetEntry *key) {
     Vector<Vector<Oid>> tables;
-    add_partitions_behind(query, as_node(key->expr), tables);
+    add_partitions_behind(level, as_node(key->expr), tables);
     if (tables.empty())
         return;
     // In a union of a table and one of its partitions, the table's order serves both.
@@ -77,7 +76,7 @@ void order_last_match(const QueryLevel &last_match, PositionFinder &positions) {
     for (SortGroupClause *clause : each<SortGroupClause>(query->sortClause)) {
         TargetEntry *key = get_sortgroupclause_tle(clause, query->targetList);
         if (previous != nullptr && previous->resjunk && exprType(as_node(key->expr)) == TIDOID)
-            replace_tableoid(query, previous);
+            replace_tableoid(last_match, previous);
         previous = key;
     }
     if (const Var *last = castNode(Var, previous->expr); last->vartype != TIDOID)

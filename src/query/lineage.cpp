@@ -63,6 +63,10 @@ const Var *as_input_column(const Query *query, const void *expression, Index lev
     return column;
 }
 
+bool reads_whole_row(Query *query, int rt_index) {
+    return list_member_int(columns_read(query, rt_index), 0);
+}
+
 Bitmapset *rt_indexes_in(const void *tree) {
     check_stack_depth();
     if (IsA(tree, RangeTblRef))
@@ -88,6 +92,14 @@ QueryLevel subquery_of(const QueryLevel &level, const RangeTblEntry *entry) {
         enclosing_level(level, entry->ctelevelsup) != nullptr)
         return level.with_query(entry);
     return {nullptr};
+}
+
+bool reads_recursive_query(const QueryLevel &level, const RangeTblEntry *entry) {
+    return entry->rtekind == RTE_CTE &&
+           std::ranges::any_of(each<CommonTableExpr>(level.up(entry->ctelevelsup).query->cteList),
+                               [entry](const CommonTableExpr *with) {
+                                   return with->cterecursive && strcmp(with->ctename, entry->ctename) == 0;
+                               });
 }
 
 Vector<ColumnSource> sources_of(const QueryLevel &level, const Var *column) {

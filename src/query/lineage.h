@@ -26,6 +26,9 @@ Node *without_aliases(const Query *query, const void *expression);
 // and aliases. Null if it is anything else. `levels_up` is how far `query` lies above the expression.
 const Var *as_input_column(const Query *query, const void *expression, Index levels_up = 0);
 
+// Whether the query reads a row of this range table entry as one value, directly or through a join.
+bool reads_whole_row(Query *query, int rt_index);
+
 // The range table indexes of the leaves of a join tree or a tree of set operations.
 Bitmapset *rt_indexes_in(const void *tree);
 
@@ -35,6 +38,9 @@ Bitmapset *rt_indexes_in(const void *tree);
 // is null for other entries, for a recursive query's reference to itself, and if `level` does not reach out
 // to the WITH clause. The result points into the chain of `level`, which must outlive it.
 QueryLevel subquery_of(const QueryLevel &level, const RangeTblEntry *entry);
+
+// Whether a range table entry of `level` reads a recursive WITH query, from inside or outside it.
+bool reads_recursive_query(const QueryLevel &level, const RangeTblEntry *entry);
 
 struct ColumnSource {
     Node *expression;

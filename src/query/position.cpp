@@ -4,14 +4,15 @@
 #include "pg/query_building.h"
 #include "pg/query_reading.h"
 #include "pg/range_table.h"
+#include "query/comparisons.h"
 #include "query/declared_position.h"
 #include "query/last_match.h"
+#include "query/lineage.h"
 #include "query/partition_order.h"
 #include "query/subqueries.h"
 
 extern "C" {
 #include <access/htup_details.h>
-#include <access/stratnum.h>
 #include <access/sysattr.h>
 #include <catalog/pg_am.h>
 #include <catalog/pg_class.h>
@@ -87,27 +88,23 @@ bool differs_when_repeated(const Key &key) {
     return contain_volatile_functions(key.value) || expression_returns_set(key.value);
 }
 
-// A further column would show in the row.
-bool reads_whole_row(Query *query, int item) {
-    return list_member_int(columns_read(query, item), 0);
-}
-
-// Null unless the entry reads a WITH query that may be given further columns.
-QueryLevel extensible_with_query(const QueryLevel &level, const RangeTblEntry *reference) {
-    const auto is_same = [reference](const char *name) { return strcmp(name, reference->ctename) == 0; };
-    Query *owner = level.up(reference->ctelevelsup).query;
-    bool is_fixed = std::ranges::any_of(each<CommonTableExpr>(owner->cteList), [&](const auto *named) {
-        return is_same(named->ctename) &&
-               (named->cterecursive || castNode(Query, named->ctequery)->commandType != CMD_SELECT);
-    });
-    for_each_query(as_node(owner), [&](Query *reader) {
+// Whether the WITH query that `reference` reads may be given further columns. They would show wherever its
+// whole row is read.
+bool can_extend_with_query(const QueryLevel &level, const RangeTblEntry *reference) {
+    const QueryLevel with = subquery_of(level, reference);
+    if (with.query == nullptr || with.query->commandType != CMD_SELECT ||
+        reads_recursive_query(level, reference))
+        return false;
+    bool is_read_whole = false;
+    for_each_query(as_node(with.outer->query), [&](Query *reader) {
         for (int item = 1; const RangeTblEntry *entry : each<RangeTblEntry>(reader->rtable)) {
-            is_fixed = is_fixed || (entry->rtekind == RTE_CTE && is_same(entry->ctename) &&
-                                    reads_whole_row(reader, item));
+            is_read_whole = is_read_whole ||
+                            (entry->rtekind == RTE_CTE && strcmp(entry->ctename, reference->ctename) == 0 &&
+                             reads_whole_row(reader, item));
             item++;
         }
     });
-    return is_fixed ? QueryLevel{nullptr} : level.with_query(reference);
+    return !is_read_whole;
 }
 
 AttrNumber append_output(Query *query, Node *value) {
@@ -142,25 +139,14 @@ RowPosition of_ordinality(RangeTblEntry *function, int item) {
     return {{Key::ascending(as_node(makeVar(item, last, INT8OID, -1, InvalidOid, 0)))}};
 }
 
-bool is_equality_of(Oid operation, Oid type) {
-    const Oid family = lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
-    return get_op_opfamily_strategy(operation, family) == BTEqualStrategyNumber;
-}
-
-// The column of the item that an equality compares with something that does not read the item, or null.
-const Var *equated_column(const OpExpr *equality, int item) {
-    if (list_length(equality->args) != 2 ||
-        (OidIsValid(equality->inputcollid) && !get_collation_isdeterministic(equality->inputcollid)))
-        return nullptr;
-    for (const int side : {0, 1}) {
-        const Node *own = nth<Node>(equality->args, side);
-        if (IsA(own, RelabelType))
-            own = as_node(reinterpret_cast<const RelabelType *>(own)->arg);
-        const auto *column = reinterpret_cast<const Var *>(own);
-        Node *other = nth<Node>(equality->args, 1 - side);
-        if (IsA(own, Var) && column->varno == item && column->varlevelsup == 0 && column->varattno > 0 &&
-            is_equality_of(equality->opno, column->vartype) && !rangeTableEntry_used(other, item, 0) &&
-            !contain_volatile_functions(other))
+// The column of a range table entry that an equality compares with a value from elsewhere, or null.
+const Var *equated_column(const Query *query, const BtreeComparison &equality, int item) {
+    for (const BtreeComparison &way : equality.both_ways()) {
+        const Var *column = as_input_column(query, way.left);
+        // A cast may have chosen another type's equality than the one by which the column is unique.
+        if (column != nullptr && column->varno == item &&
+            btree_strategy(way.opno, column->vartype) == BTEqualStrategyNumber &&
+            !rangeTableEntry_used(way.right, item, 0) && !contain_volatile_functions(way.right))
             return column;
     }
     return nullptr;
@@ -177,10 +163,12 @@ bool matches_at_most_once(const Query *query, const JoinExpr *join) {
     List *columns = NIL;
     List *operators = NIL;
     for (Node *condition : each<Node>(conjuncts(join->quals))) {
-        if (const Var *column =
-                IsA(condition, OpExpr) ? equated_column(castNode(OpExpr, condition), item) : nullptr) {
+        const std::optional<BtreeComparison> equality = as_equality(condition);
+        if (!equality)
+            continue;
+        if (const Var *column = equated_column(query, *equality, item)) {
             columns = lappend_int(columns, column->varattno);
-            operators = lappend_oid(operators, castNode(OpExpr, condition)->opno);
+            operators = lappend_oid(operators, equality->opno);
         }
     }
     if (entry->rtekind == RTE_RELATION)
@@ -338,10 +326,10 @@ RowPosition PositionFinder::of_item(const QueryLevel &level, int item, bool is_r
     if (entry->rtekind == RTE_FUNCTION)
         return is_reordered ? of_ordinality(entry, item) : unknown();
 
-    const QueryLevel subquery =
-        entry->rtekind == RTE_CTE ? extensible_with_query(level, entry) : QueryLevel{entry->subquery, &level};
+    const bool is_extensible =
+        entry->rtekind == RTE_SUBQUERY || (entry->rtekind == RTE_CTE && can_extend_with_query(level, entry));
     RowPosition position =
-        subquery.query != nullptr ? of_subquery(subquery, entry, item, is_reordered) : unknown();
+        is_extensible ? of_subquery(subquery_of(level, entry), entry, item, is_reordered) : unknown();
     if (position.is_total || !position.keys.empty() || !is_reordered)
         return position;
     return {{Key::ascending(as_node(number_rows(level.query, item, position_name)))}};

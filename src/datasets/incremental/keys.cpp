@@ -4,9 +4,9 @@
 #include "pg/expressions.h"
 #include "pg/query_building.h"
 #include "pg/query_reading.h"
+#include "query/lineage.h"
 
 extern "C" {
-#include <access/stratnum.h>
 #include <optimizer/clauses.h>
 #include <optimizer/optimizer.h>
 #include <utils/fmgroids.h>
@@ -16,10 +16,6 @@ extern "C" {
 
 namespace feature_ext::datasets {
 namespace {
-
-bool is_deterministic(Oid collation) {
-    return !OidIsValid(collation) || get_collation_isdeterministic(collation);
-}
 
 // What a cast that changes no comparison is applied to, or null.
 Node *within_cast(Node *node) {
@@ -55,21 +51,6 @@ Node *column_like(const Var *column, int item) {
     return as_node(makeVar(item, column->varattno, column->vartype, column->vartypmod, column->varcollid, 0));
 }
 
-// With the columns of joins and of GROUP BY replaced by what they stand for.
-Node *unaliased(const Query *query, const void *expression) {
-    check_stack_depth();
-    return replace_nodes(expression, [&](Node *node) -> Node * {
-        if (depends_on_more_than_columns(node))
-            return node;
-        if (!IsA(node, Var))
-            return nullptr;
-        const Var *column = castNode(Var, node);
-        const List *aliases = column_aliases(entry_of(query, column->varno));
-        return aliases != NIL ? unaliased(query, list_nth(aliases, column->varattno - 1))
-                              : column_like(column, column->varno);
-    });
-}
-
 } // namespace
 
 Oid kind_of(const Node *key) {
@@ -86,29 +67,29 @@ bool can_name_entities(const Node *value) {
 }
 
 Node *as_key(const Query *query, const void *expression) {
-    Node *key = unaliased(query, expression);
+    Node *key = without_aliases(query, expression);
     if (any_node(key, &depends_on_more_than_columns) || !contain_var_clause(key) ||
         expression_returns_set(key) || contain_volatile_functions(key) ||
         !is_deterministic(exprCollation(key)))
         return nullptr;
+    // New Vars lack the marks of outer joins, which equal() would compare.
+    key = replace_nodes(key, [](Node *node) {
+        return IsA(node, Var) ? column_like(castNode(Var, node), castNode(Var, node)->varno) : nullptr;
+    });
     while (Node *inner = within_cast(key))
         key = inner;
     return key;
 }
 
 Node *key_within(const Query *select, const Node *key) {
-    bool is_possible = true;
-    const Node *inner = replace_nodes(key, [&](Node *node) -> Node * {
-        CHECK_FOR_INTERRUPTS();
-        if (!IsA(node, Var))
-            return nullptr;
+    const Node *inner = in_terms_of_subquery(key, select->targetList, [](const Var *column, Node *output) {
         // A branch of a set operation may have another type than its result.
-        Node *value = copy_node(output_of(select, castNode(Var, node)->varattno));
-        is_possible = is_possible && kind_of(value) == kind_of(node) &&
-                      is_deterministic(exprCollation(value)) == is_deterministic(exprCollation(node));
-        return is_possible ? coerced(value, exprType(node)) : node;
+        const bool compares_alike =
+            kind_of(output) == kind_of(as_node(column)) &&
+            is_deterministic(exprCollation(output)) == is_deterministic(column->varcollid);
+        return compares_alike ? coerced(output, column->vartype) : nullptr;
     });
-    return is_possible ? as_key(select, inner) : nullptr;
+    return inner != nullptr ? as_key(select, inner) : nullptr;
 }
 
 Node *for_item(const Node *key, int item) {
@@ -143,17 +124,9 @@ bool is_null_without_row(const Node *key) {
     return contain_var_clause(as_node(key)) && !contain_nonstrict_functions(as_node(key));
 }
 
-std::optional<std::pair<Node *, Node *>> as_equality(const Node *condition) {
-    if (!is_opclause(condition) || get_rightop(condition) == nullptr)
-        return std::nullopt;
-    const auto *comparison = reinterpret_cast<const OpExpr *>(condition);
-    Node *left = get_leftop(condition);
-    Node *right = get_rightop(condition);
-    const Oid family = lookup_type_cache(kind_of(left), TYPECACHE_BTREE_OPFAMILY)->btree_opf;
-    if (kind_of(left) != kind_of(right) || !is_deterministic(comparison->inputcollid) ||
-        get_op_opfamily_strategy(comparison->opno, family) != BTEqualStrategyNumber)
-        return std::nullopt;
-    return std::pair(left, right);
+std::optional<BtreeComparison> as_entity_equality(const Node *condition) {
+    const std::optional<BtreeComparison> equality = as_equality(condition);
+    return equality && kind_of(equality->left) == kind_of(equality->right) ? equality : std::nullopt;
 }
 
 } // namespace feature_ext::datasets

@@ -2,9 +2,7 @@
 // tells whether two are the same.
 #pragma once
 
-#include "pg/nodes.h"
-
-#include <optional>
+#include "query/comparisons.h"
 
 extern "C" {
 #include <nodes/parsenodes.h>
@@ -35,7 +33,7 @@ bool follows_from(const Node *key, const List *keys);
 // Whether the key is NULL for a row that an outer join has filled with NULLs.
 bool is_null_without_row(const Node *key);
 
-// The operands, if the condition is true only when they name the same entity.
-std::optional<std::pair<Node *, Node *>> as_equality(const Node *condition);
+// The equality that the condition is, if it holds only where both operands name the same entity.
+std::optional<BtreeComparison> as_entity_equality(const Node *condition);
 
 } // namespace feature_ext::datasets

@@ -5,6 +5,7 @@
 #include "dialect/markers.h"
 #include "pg/query_building.h"
 #include "pg/query_reading.h"
+#include "query/lineage.h"
 
 extern "C" {
 #include <catalog/pg_proc.h>
@@ -17,13 +18,6 @@ namespace feature_ext::datasets {
 namespace {
 
 constexpr const char *untraceable = "no column of the output can be traced to a key of a table's rows";
-
-struct Level {
-    const Level *up(Index levels) const { return levels == 0 ? this : outer->up(levels - 1); }
-
-    Query *query;
-    const Level *outer;
-};
 
 // Tables and outer joins, with the conditions of the inner joins between them.
 struct InnerJoin {
@@ -48,19 +42,8 @@ struct InnerJoin {
     List *conditions = NIL;
 };
 
-// Of FROM, or the branches of a set operation.
-Bitmapset *items_in(Node *tree) {
-    check_stack_depth();
-    if (IsA(tree, RangeTblRef))
-        return bms_make_singleton(castNode(RangeTblRef, tree)->rtindex);
-    if (IsA(tree, JoinExpr))
-        return bms_join(items_in(castNode(JoinExpr, tree)->larg), items_in(castNode(JoinExpr, tree)->rarg));
-    return bms_join(items_in(castNode(SetOperationStmt, tree)->larg),
-                    items_in(castNode(SetOperationStmt, tree)->rarg));
-}
-
 bool lies_in(const Node *key, Node *tree) {
-    return bms_is_subset(items_read_by(key), items_in(tree));
+    return bms_is_subset(items_read_by(key), rt_indexes_in(tree));
 }
 
 bool compares_rows(Node *operation) {
@@ -84,24 +67,19 @@ bool follows_from_clause(const Query *query, const Node *key, const List *clause
 Vector<std::pair<Node *, Node *>> links_among(const Query *query, const List *conditions) {
     Vector<std::pair<Node *, Node *>> links;
     for (const Node *condition : each<Node>(conditions)) {
-        const auto operands = as_equality(condition);
-        Node *left = operands ? as_key(query, operands->first) : nullptr;
-        Node *right = operands ? as_key(query, operands->second) : nullptr;
+        const auto equality = as_entity_equality(condition);
+        Node *left = equality ? as_key(query, equality->left) : nullptr;
+        Node *right = equality ? as_key(query, equality->right) : nullptr;
         if (left != nullptr && right != nullptr)
             links.insert(links.end(), {{left, right}, {right, left}});
     }
     return links;
 }
 
-const CommonTableExpr *with_query_of(const Level &level, const RangeTblEntry *entry) {
-    return *std::ranges::find(each<CommonTableExpr>(level.up(entry->ctelevelsup)->query->cteList),
-                              std::string_view(entry->ctename), &CommonTableExpr::ctename);
-}
-
 template <typename Visit>
-void for_each_level(Node *node, const Level *outer, const Visit &visit) {
+void for_each_level(Node *node, const QueryLevel *outer, const Visit &visit) {
     check_stack_depth();
-    const Level level{IsA(node, Query) ? castNode(Query, node) : nullptr, outer};
+    const QueryLevel level{IsA(node, Query) ? castNode(Query, node) : nullptr, outer};
     if (level.query != nullptr)
         visit(level);
     for_each_child(
@@ -127,10 +105,11 @@ public:
             return std::nullopt;
         // A correlated subquery is asked only about the entities that are left.
         adds_filters_ = false;
-        for_each_level(as_node(query), nullptr, [this](const Level &level) { follow_correlation(level); });
+        for_each_level(as_node(query), nullptr,
+                       [this](const QueryLevel &level) { follow_correlation(level); });
 
         obstacle_ = nullptr;
-        for_each_level(as_node(query), nullptr, [this](const Level &level) { check_rest(level); });
+        for_each_level(as_node(query), nullptr, [this](const QueryLevel &level) { check_rest(level); });
         if (obstacle_ != nullptr)
             return std::nullopt;
         return Separation{query, column->resno, kind_of(key), std::move(ties_), shared_tables_};
@@ -147,7 +126,7 @@ private:
     };
     struct WithRead {
         const RangeTblEntry *entry;
-        const CommonTableExpr *with;
+        const Query *with;
         const Node *key;
     };
 
@@ -176,7 +155,7 @@ private:
     bool is_entered(const Query *query) const { return std::ranges::count(facts_, query, &Fact::query) > 0; }
 
     // The key reads the query's output.
-    bool enter_query(const Level &level, const Node *output_key) {
+    bool enter_query(const QueryLevel &level, const Node *output_key) {
         check_stack_depth();
         CHECK_FOR_INTERRUPTS();
         const Query *query = level.query;
@@ -217,11 +196,11 @@ private:
                fail("no column of the output is a GROUP BY key");
     }
 
-    bool enter_branches(const Level &level, const Node *key) {
+    bool enter_branches(const QueryLevel &level, const Node *key) {
         List *columns = pull_var_clause(as_node(key), 0);
         if (compares_rows(level.query->setOperations) && !follows_from(key, columns))
             return fail("a set operation compares the rows of different entities");
-        const Bitmapset *branches = items_in(level.query->setOperations);
+        const Bitmapset *branches = rt_indexes_in(level.query->setOperations);
         for (int item = -1; (item = bms_next_member(branches, item)) >= 0;) {
             if (!enter_query({entry_of(level.query, item)->subquery, &level}, key))
                 return false;
@@ -229,7 +208,7 @@ private:
         return true;
     }
 
-    bool enter_from(const Level &level, Node *key) {
+    bool enter_from(const QueryLevel &level, Node *key) {
         const InnerJoin join(as_node(level.query->jointree));
         facts_.push_back({level.query, key});
         if (!enter_join(level, join, key))
@@ -239,7 +218,7 @@ private:
         return true;
     }
 
-    bool enter_join(const Level &level, const InnerJoin &join, Node *key) {
+    bool enter_join(const QueryLevel &level, const InnerJoin &join, Node *key) {
         List *others = list_copy(join.members);
         Node *first = member_with(others, key);
         if (first == nullptr)
@@ -270,13 +249,13 @@ private:
     }
 
     // An outer join above could turn a key such as coalesce(id, 0) into another entity.
-    void note_link(const Level &level, const Node *key) {
+    void note_link(const QueryLevel &level, const Node *key) {
         if (is_null_without_row(key))
             facts_.push_back({level.query, key});
     }
 
     // `leads` says that no join above will drop the rows of other entities.
-    bool enter_member(const Level &level, Node *member, Node *key, bool leads) {
+    bool enter_member(const QueryLevel &level, Node *member, Node *key, bool leads) {
         check_stack_depth();
         steps_++;
         if (IsA(member, JoinExpr))
@@ -286,20 +265,20 @@ private:
         const int item = castNode(RangeTblRef, member)->rtindex;
         const RangeTblEntry *entry = entry_of(level.query, item);
         if (entry->rtekind == RTE_SUBQUERY)
-            return enter_query({entry->subquery, &level}, key);
+            return enter_query(subquery_of(level, entry), key);
         if (entry->rtekind == RTE_CTE)
             return enter_with_query(level, entry, for_item(key, 1));
         if (entry->rtekind != RTE_RELATION)
             return fail(untraceable);
         const bool needs_filter = adds_filters_ && leads;
-        if (needs_filter && list_member_int(columns_read(level.query, item), 0))
+        if (needs_filter && reads_whole_row(level.query, item))
             return fail(
                 psprintf("the query reads whole rows of table \"%s\" as values", get_rel_name(entry->relid)));
         ties_.push_back({level.query, item, entry->relid, for_item(key, 1), needs_filter});
         return true;
     }
 
-    bool enter_outer_join(const Level &level, const JoinExpr *join, Node *key) {
+    bool enter_outer_join(const QueryLevel &level, const JoinExpr *join, Node *key) {
         Node *kept = join->jointype == JOIN_LEFT ? join->larg : join->rarg;
         Node *optional = join->jointype == JOIN_LEFT ? join->rarg : join->larg;
         if (!lies_in(key, kept))
@@ -322,7 +301,7 @@ private:
     }
 
     // Only by the column of USING, or its like: coalesce(left, right) where the two are equal.
-    bool enter_full_join(const Level &level, const JoinExpr *join, Node *key) {
+    bool enter_full_join(const QueryLevel &level, const JoinExpr *join, Node *key) {
         List *parts = NIL;
         for (const Node *part : each<Node>(IsA(key, CoalesceExpr) ? castNode(CoalesceExpr, key)->args : NIL))
             parts = lappend(parts, as_key(level.query, part));
@@ -337,54 +316,54 @@ private:
     }
 
     // It is computed once, so all who read it must want the same rows.
-    bool enter_with_query(const Level &level, const RangeTblEntry *entry, const Node *key) {
-        const CommonTableExpr *with = with_query_of(level, entry);
-        if (with->cterecursive)
-            return fail(psprintf("WITH query \"%s\" is recursive", with->ctename));
-        const auto earlier = std::ranges::find(with_reads_, with, &WithRead::with);
+    bool enter_with_query(const QueryLevel &level, const RangeTblEntry *entry, const Node *key) {
+        if (reads_recursive_query(level, entry))
+            return fail(psprintf("WITH query \"%s\" is recursive", entry->ctename));
+        const QueryLevel with = subquery_of(level, entry);
+        const auto earlier = std::ranges::find(with_reads_, with.query, &WithRead::with);
         const bool is_first = earlier == with_reads_.end();
         if (!is_first && !equal(earlier->key, key))
-            return fail(read_across_entities(with));
-        with_reads_.push_back({entry, with, key});
-        return !is_first || enter_query({castNode(Query, with->ctequery), level.up(entry->ctelevelsup)}, key);
+            return fail(read_across_entities(entry));
+        with_reads_.push_back({entry, with.query, key});
+        return !is_first || enter_query(with, key);
     }
 
-    static const char *read_across_entities(const CommonTableExpr *with) {
-        return psprintf("WITH query \"%s\" is also read across entities", with->ctename);
+    static const char *read_across_entities(const RangeTblEntry *entry) {
+        return psprintf("WITH query \"%s\" is also read across entities", entry->ctename);
     }
 
     // entity IN (SELECT ...), as a condition that rows must meet. Under NOT, another entity's NULL would
     // count.
-    void follow_in_subquery(const Level &level, Node *condition) {
+    void follow_in_subquery(const QueryLevel &level, Node *condition) {
         if (!IsA(condition, SubLink) || castNode(SubLink, condition)->subLinkType != ANY_SUBLINK)
             return;
-        const auto operands = as_equality(castNode(SubLink, condition)->testexpr);
+        const auto equality = as_entity_equality(castNode(SubLink, condition)->testexpr);
         auto *subquery = castNode(Query, castNode(SubLink, condition)->subselect);
-        if (!operands || !is_entity(level.query, as_key(level.query, operands->first)))
+        if (!equality || !is_entity(level.query, as_key(level.query, equality->left)))
             return;
         Node *column = as_node(makeVarFromTargetEntry(1, nth<TargetEntry>(subquery->targetList, 0)));
         const Node *compared =
-            replace_nodes(operands->second, [&](Node *node) { return IsA(node, Param) ? column : nullptr; });
+            replace_nodes(equality->right, [&](Node *node) { return IsA(node, Param) ? column : nullptr; });
         if (Node *key = as_key(select_all_from(copy_node(subquery)), compared))
             try_to([&] { return enter_query({subquery, &level}, key); });
     }
 
     // WHERE key = an outer query's entity, which is also what LAST JOIN and ASOF JOIN become. Whatever the
     // subquery does with those rows, it sees no others.
-    void follow_correlation(const Level &level) {
+    void follow_correlation(const QueryLevel &level) {
         for (const Node *condition : each<Node>(InnerJoin(as_node(level.query->jointree)).conditions)) {
-            const auto operands = as_equality(condition);
-            if (!operands)
+            const auto equality = as_entity_equality(condition);
+            if (!equality)
                 continue;
-            for (const auto &[own, outer] : {*operands, std::pair(operands->second, operands->first)}) {
-                Node *key = as_key(level.query, own);
-                if (key != nullptr && !is_entered(level.query) && is_outer_entity(level, outer))
+            for (const BtreeComparison &way : equality->both_ways()) {
+                Node *key = as_key(level.query, way.left);
+                if (key != nullptr && !is_entered(level.query) && is_outer_entity(level, way.right))
                     try_to([&] { return enter_from(level, key); });
             }
         }
     }
 
-    bool is_outer_entity(const Level &level, const Node *value) const {
+    bool is_outer_entity(const QueryLevel &level, const Node *value) const {
         Index lowest = UINT_MAX;
         any_node(value, [&](Node *node) {
             lowest = IsA(node, Var) ? std::min(lowest, castNode(Var, node)->varlevelsup) : lowest;
@@ -394,12 +373,12 @@ private:
             return false;
         Node *lowered = copy_node(value);
         IncrementVarSublevelsUp(lowered, -static_cast<int>(lowest), 1);
-        const Query *outer = level.up(lowest)->query;
+        const Query *outer = level.up(lowest).query;
         return is_entity(outer, as_key(outer, lowered));
     }
 
     // A draw that entities share cannot be made again for some of them.
-    void check_rest(const Level &level) {
+    void check_rest(const QueryLevel &level) {
         bool shares_draw = !is_entered(level.query) && draws_in(as_node(level.query));
         for (int item = 1; item <= list_length(level.query->rtable); item++) {
             const RangeTblEntry *entry = entry_of(level.query, item);
@@ -407,8 +386,8 @@ private:
             if (is_read_relation(entry) && std::ranges::none_of(ties_, is_here))
                 shared_tables_ = list_append_unique_oid(shared_tables_, entry->relid);
             if (entry->rtekind == RTE_CTE && std::ranges::count(with_reads_, entry, &WithRead::entry) == 0 &&
-                std::ranges::count(with_reads_, with_query_of(level, entry), &WithRead::with) > 0)
-                fail(read_across_entities(with_query_of(level, entry)));
+                std::ranges::count(with_reads_, subquery_of(level, entry).query, &WithRead::with) > 0)
+                fail(read_across_entities(entry));
             shares_draw = shares_draw || contain_volatile_functions(as_node(entry->functions)) ||
                           contain_volatile_functions(as_node(entry->values_lists));
         }

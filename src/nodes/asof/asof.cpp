@@ -1,12 +1,7 @@
 #include "nodes/asof/asof.h"
 
-#include "query/subqueries.h"
-
-#include <optional>
-
-extern "C" {
-#include <utils/lsyscache.h>
-}
+#include "pg/query_reading.h"
+#include "query/comparisons.h"
 
 namespace feature_ext::join {
 namespace {
@@ -31,26 +26,16 @@ struct Inequality {
 };
 
 std::optional<Inequality> as_inequality(Node *condition, int right) {
-    Oid comparison = InvalidOid;
-    const List *first = NIL;
-    const List *second = NIL;
-    if (IsA(condition, RowCompareExpr)) {
-        const auto *rows = castNode(RowCompareExpr, condition);
-        comparison = linitial_oid(rows->opnos);
-        first = rows->largs;
-        second = rows->rargs;
-    } else if (IsA(condition, OpExpr)) {
-        const auto *single = castNode(OpExpr, condition);
-        comparison = single->opno;
-        first = list_of(linitial(single->args));
-        second = list_copy_tail(single->args, 1);
-    } else {
+    const Vector<BtreeComparison> fields = as_row_comparison(condition);
+    if (fields.empty() || fields.front().is_equality())
         return std::nullopt;
+    List *first = NIL;
+    List *second = NIL;
+    for (const BtreeComparison &field : fields) {
+        first = lappend(first, field.left);
+        second = lappend(second, field.right);
     }
-    const std::string_view name = get_opname(comparison);
-    const bool is_less = name == "<" || name == "<=";
-    if (!is_less && name != ">" && name != ">=")
-        return std::nullopt;
+    const bool is_less = fields.front().is_less();
     const std::pair sides{side_of(first, right), side_of(second, right)};
     if (sides == std::pair{Side::right, Side::left})
         return Inequality{first, is_less};
@@ -82,6 +67,7 @@ List *asof_order(ParseState *state, Node *condition, int right) {
     if (order == NIL)
         ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
                 errmsg("ASOF JOIN needs an inequality between its sides"),
+                errdetail("Only <, <=, > and >= of a type's default btree operator class count."),
                 errhint("Write ON a.key = b.key AND a.time >= b.time."),
                 parser_errposition(state, exprLocation(condition)));
     return order;

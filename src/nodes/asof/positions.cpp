@@ -2,6 +2,7 @@
 
 #include "pg/range_table.h"
 #include "query/last_match.h"
+#include "query/lineage.h"
 #include "query/subqueries.h"
 
 extern "C" {
@@ -105,14 +106,6 @@ List *ctids_of_query(Query *query) {
     const List *items = query->jointree->fromlist;
     return query->setOperations != nullptr ? ctids_of_union(query)
                                            : ctids_of_items(query, items, list_length(items) > 1);
-}
-
-bool reads_whole_row(Query *query, int item) {
-    bool found = false;
-    for_each_var(as_node(query), [&](const Var *column, Index depth) {
-        found = found || (column->varlevelsup == depth && column->varno == item && column->varattno == 0);
-    });
-    return found;
 }
 
 List *ctids_of_item(Query *query, Node *item, bool is_in_join) {

@@ -1,7 +1,8 @@
 #include "nodes/asof/plan/comparison.h"
 
+#include "query/comparisons.h"
+
 extern "C" {
-#include <access/stratnum.h>
 #include <optimizer/optimizer.h>
 #include <optimizer/paths.h>
 #include <parser/parse_coerce.h>
@@ -33,52 +34,42 @@ bool reads_only(Node *operand, int level) {
     return contain_vars_of_level(operand, level) && !contain_vars_of_level(operand, 1 - level);
 }
 
-bool add_part(Comparison &comparison, Oid written, Oid collation, Node *first, Node *second,
-              bool right_is_first) {
-    const Oid type = common_type(getBaseType(exprType(first)), getBaseType(exprType(second)));
+// `field` has the join's right side as its left operand.
+std::optional<Comparison::Part> part_for(const BtreeComparison &field) {
+    const Oid type = common_type(getBaseType(exprType(field.left)), getBaseType(exprType(field.right)));
     if (!OidIsValid(type))
-        return false;
-    const TypeCacheEntry *order = lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY | TYPECACHE_EQ_OPR |
-                                                              TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
-    const int strategy = get_op_opfamily_strategy(written, order->btree_opf);
-    comparison.is_equality = strategy == BTEqualStrategyNumber;
-    comparison.is_strict = strategy == BTLessStrategyNumber || strategy == BTGreaterStrategyNumber;
-    if (strategy == InvalidStrategy || !OidIsValid(order->lt_opr) || !OidIsValid(order->gt_opr) ||
-        (comparison.is_equality && !op_hashjoinable(order->eq_opr, type)))
-        return false;
-
-    const bool right_is_less = comparison.is_equality || (strategy < BTEqualStrategyNumber) == right_is_first;
-    comparison.parts.push_back({converted(right_is_first ? second : first, type, collation),
-                                converted(right_is_first ? first : second, type, collation),
-                                right_is_less ? order->lt_opr : order->gt_opr});
-    return true;
+        return std::nullopt;
+    const TypeCacheEntry *order =
+        lookup_type_cache(type, TYPECACHE_EQ_OPR | TYPECACHE_LT_OPR | TYPECACHE_GT_OPR);
+    if (!OidIsValid(order->lt_opr) || !OidIsValid(order->gt_opr) ||
+        (field.is_equality() && !op_hashjoinable(order->eq_opr, type)))
+        return std::nullopt;
+    return Comparison::Part{converted(field.right, type, field.collation),
+                            converted(field.left, type, field.collation),
+                            field.is_greater() ? order->gt_opr : order->lt_opr};
 }
 
 } // namespace
 
 std::optional<Comparison> Comparison::of(Node *condition) {
-    RowCompareExpr row = *makeNode(RowCompareExpr);
-    if (IsA(condition, RowCompareExpr)) {
-        row = *castNode(RowCompareExpr, condition);
-    } else if (IsA(condition, OpExpr) && list_length(castNode(OpExpr, condition)->args) == 2) {
-        const OpExpr *single = castNode(OpExpr, condition);
-        row.opnos = lappend_oid(NIL, single->opno);
-        row.inputcollids = lappend_oid(NIL, single->inputcollid);
-        row.largs = list_of(linitial(single->args));
-        row.rargs = list_of(lsecond(single->args));
-    } else {
-        return std::nullopt;
+    const Vector<BtreeComparison> fields = as_row_comparison(condition);
+    List *first = NIL;
+    List *second = NIL;
+    for (const BtreeComparison &field : fields) {
+        first = lappend(first, field.left);
+        second = lappend(second, field.right);
     }
-
-    const bool right_is_first = reads_only(as_node(row.largs), 0);
-    if (!reads_only(as_node(row.largs), right_is_first ? 0 : 1) ||
-        !reads_only(as_node(row.rargs), right_is_first ? 1 : 0))
+    const bool right_is_first = reads_only(as_node(first), 0);
+    if (fields.empty() || !reads_only(as_node(first), right_is_first ? 0 : 1) ||
+        !reads_only(as_node(second), right_is_first ? 1 : 0))
         return std::nullopt;
-    Comparison comparison;
-    for (int at = 0; at < list_length(row.opnos); at++) {
-        if (!add_part(comparison, list_nth_oid(row.opnos, at), list_nth_oid(row.inputcollids, at),
-                      nth<Node>(row.largs, at), nth<Node>(row.rargs, at), right_is_first))
+
+    Comparison comparison{{}, fields.front().is_equality(), fields.front().is_strict()};
+    for (const BtreeComparison &field : fields) {
+        const std::optional<Part> part = part_for(right_is_first ? field : field.commuted());
+        if (!part)
             return std::nullopt;
+        comparison.parts.push_back(*part);
     }
     return comparison;
 }

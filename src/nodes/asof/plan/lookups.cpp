@@ -1,8 +1,9 @@
 #include "nodes/asof/plan/lookups.h"
 
+#include "query/comparisons.h"
+
 extern "C" {
 #include <optimizer/paths.h>
-#include <utils/lsyscache.h>
 }
 
 namespace feature_ext::join {
@@ -17,9 +18,8 @@ bool reads_parameter(const Expr *condition, const List *parameters) {
 }
 
 bool is_equality(Expr *condition) {
-    return IsA(condition, OpExpr) &&
-           op_mergejoinable(castNode(OpExpr, condition)->opno,
-                            exprType(nth<Node>(castNode(OpExpr, condition)->args, 0)));
+    const std::optional<BtreeComparison> comparison = as_comparison(condition);
+    return comparison && comparison->is_equality();
 }
 
 bool serves(IndexOptInfo *index, const Expr *condition) {
