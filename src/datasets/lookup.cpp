@@ -1,6 +1,7 @@
 // feature_ext.lookup_derived. It reads the table as the caller, whose privileges and policies so apply.
 #include "datasets/table.h"
 #include "pg/memory.h"
+#include "pg/sql_text.h"
 #include "pg/tables.h"
 
 extern "C" {
@@ -40,11 +41,7 @@ NullableDatum look_up(const Dataset &dataset, ArrayType *given) {
         return null_datum;
     const List *texts = strings_in(given, "key");
 
-    StringInfo sql = makeStringInfo();
-    appendStringInfoString(sql, "SELECT pg_catalog.to_jsonb(fields.*) FROM (SELECT");
-    for (const char *separator = ""; const char *field : each<char>(dataset.lookup_fields))
-        appendStringInfo(sql, "%s %s", std::exchange(separator, ","), quote_identifier(field));
-    appendStringInfo(sql, " FROM ONLY %s WHERE ", qualified_table_name(dataset.table));
+    SqlList conditions(" AND ");
     Vector<Oid> types;
     Vector<Datum> values;
     for (int at = 0; at < list_length(key); at++) {
@@ -52,17 +49,20 @@ NullableDatum look_up(const Dataset &dataset, ArrayType *given) {
         // A value that is too long, or that a domain would refuse, is just an unknown key.
         const Oid type = types.emplace_back(getBaseType(column_type));
         values.push_back(parsed(nth<char>(texts, at), type));
-        appendStringInfoString(sql, at > 0 ? " AND " : "");
-        generate_operator_clause(sql, quote_identifier(nth<char>(key, at)), column_type,
+        StringInfo condition = makeStringInfo();
+        generate_operator_clause(condition, quote_identifier(nth<char>(key, at)), column_type,
                                  lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr, psprintf("$%d", at + 1),
                                  type);
+        conditions.add(condition->data);
     }
-    appendStringInfoString(sql, ") AS fields");
+    const char *sql = psprintf(
+        "SELECT pg_catalog.to_jsonb(fields.*) FROM (SELECT %s FROM ONLY %s WHERE %s) AS fields",
+        identifier_list(dataset.lookup_fields), qualified_table_name(dataset.table), conditions.text());
 
     SPI_connect();
-    if (SPI_execute_with_args(sql->data, list_length(key), types.data(), values.data(), nullptr, true, 1) !=
+    if (SPI_execute_with_args(sql, list_length(key), types.data(), values.data(), nullptr, true, 1) !=
         SPI_OK_SELECT)
-        elog(ERROR, "could not run \"%s\"", sql->data);
+        elog(ERROR, "could not run \"%s\"", sql);
     NullableDatum found = null_datum;
     if (SPI_processed > 0)
         found.value = SPI_datumTransfer(

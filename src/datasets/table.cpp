@@ -12,6 +12,7 @@
 #include "pg/query_building.h"
 #include "pg/range_table.h"
 #include "pg/scoped_value.h"
+#include "pg/sql_text.h"
 #include "pg/statements.h"
 #include "pg/tables.h"
 #include "pg/trigger_calls.h"
@@ -26,7 +27,6 @@ extern "C" {
 #include <catalog/heap.h>
 #include <catalog/namespace.h>
 #include <catalog/pg_inherits.h>
-#include <lib/stringinfo.h>
 #include <optimizer/optimizer.h>
 #include <utils/builtins.h>
 #include <utils/lsyscache.h>
@@ -104,16 +104,8 @@ Vector<Column> columns_of(Oid table) {
     return columns;
 }
 
-template <typename Items, typename Text>
-const char *listed(const Items &items, const Text &text_of) {
-    StringInfo list = makeStringInfo();
-    for (const auto &item : items)
-        appendStringInfo(list, "%s%s", list->len > 0 ? ", " : "", text_of(item));
-    return list->data;
-}
-
-const char *column_list(Oid table) {
-    return listed(columns_of(table), [](const Column &column) { return quote_identifier(column.name); });
+const char *data_columns_sql(Oid table) {
+    return sql_list(columns_of(table), [](const Column &column) { return quote_identifier(column.name); });
 }
 
 Query *analysed(const char *sql, QueryEnvironment *environment = nullptr) {
@@ -122,8 +114,8 @@ Query *analysed(const char *sql, QueryEnvironment *environment = nullptr) {
     return dialect::analyse_text(sql, dialect::Dialect::off, state);
 }
 
-// As the user, and with errors that say nothing of SQL that the user did not write.
-void run_command(const char *sql) {
+// Runs a command with the user's rights. Its errors carry no position, since the user did not write the SQL.
+void run_quietly_as_user(const char *sql) {
     const dialect::ErrorPositions none(nullptr);
     run_planned(nth<PlannedStmt>(plan_analysed(analysed(sql), sql), 0), sql, None_Receiver);
 }
@@ -186,8 +178,8 @@ public:
     }
 
     Contents delete_entities(int column, const Entities &entities) const {
-        const char *sql =
-            psprintf("DELETE FROM ONLY %s RETURNING %s", qualified_table_name(table_), column_list(table_));
+        const char *sql = psprintf("DELETE FROM ONLY %s RETURNING %s", qualified_table_name(table_),
+                                   data_columns_sql(table_));
         Query *deletion = analysed(sql);
         add_condition(deletion, entities.condition_on(
                                     as_node(nth<TargetEntry>(deletion->returningList, column - 1)->expr)));
@@ -204,8 +196,8 @@ private:
                                           rows};
         QueryEnvironment *environment = create_queryEnv();
         register_ENR(environment, &source);
-        const char *sql =
-            psprintf("INSERT INTO %s (%s) TABLE new_rows", qualified_table_name(table_), column_list(table_));
+        const char *sql = psprintf("INSERT INTO %s (%s) TABLE new_rows", qualified_table_name(table_),
+                                   data_columns_sql(table_));
         write(analysed(sql, environment), sql, None_Receiver, environment);
     }
 
@@ -271,20 +263,20 @@ Oid create_table(RangeVar *name, const Query *query, const List *key) {
         ereport(ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
                 errmsg("a derived dataset cannot be temporary"));
     const char *table = quote_qualified_identifier(get_namespace_name(schema), name->relname);
-    run_command(psprintf(
-        "CREATE TABLE %s (%s%s)", table,
-        listed(each<TargetEntry>(outputs_of(query)),
-               [](const TargetEntry *output) { return Column::of(output).declaration(); }),
-        key == NIL ? "" : psprintf(", PRIMARY KEY (%s)", listed(each<char>(key), quote_identifier))));
-    run_command(psprintf("CREATE TRIGGER %s BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %s "
-                         "EXECUTE FUNCTION feature_ext.refuse_direct_writes()",
-                         guard_trigger, table));
-    run_command(psprintf("ALTER TABLE %s ENABLE ALWAYS TRIGGER %s", table, guard_trigger));
+    run_quietly_as_user(
+        psprintf("CREATE TABLE %s (%s%s)", table,
+                 sql_list(each<TargetEntry>(outputs_of(query)),
+                          [](const TargetEntry *output) { return Column::of(output).declaration(); }),
+                 key == NIL ? "" : psprintf(", PRIMARY KEY (%s)", identifier_list(key))));
+    run_quietly_as_user(psprintf("CREATE TRIGGER %s BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %s "
+                                 "EXECUTE FUNCTION feature_ext.refuse_direct_writes()",
+                                 guard_trigger, table));
+    run_quietly_as_user(psprintf("ALTER TABLE %s ENABLE ALWAYS TRIGGER %s", table, guard_trigger));
     return get_relname_relid(name->relname, schema);
 }
 
 void drop_table(Oid table) {
-    run_command(psprintf("DROP TABLE %s", qualified_table_name(table)));
+    run_quietly_as_user(psprintf("DROP TABLE %s", qualified_table_name(table)));
 }
 
 void check_columns_match(Oid table, const Query *query) {

@@ -1,8 +1,8 @@
 #include "definitions/bindings.h"
 
-#include "journeys/sql.h"
 #include "pg/own_sql.h"
 #include "pg/query_reading.h"
+#include "pg/sql_text.h"
 #include "serving/catalog.h"
 
 extern "C" {
@@ -36,7 +36,7 @@ bool only_lists_column(Node *node, const List *queries) {
            strcmp(name, target->resname) == 0;
 }
 
-void add_bindings(Node *node, const List *queries, journeys::SqlList &bindings) {
+void add_bindings(Node *node, const List *queries, SqlList &bindings) {
     check_stack_depth();
     if (only_lists_column(node, queries))
         return;
@@ -91,7 +91,7 @@ Query *query_without_lock(Oid relation) {
 }
 
 // A plain view that only lies under the features is a source of rows, which a rebuild may change.
-void add_view(Oid view, bool has_features, List **seen, journeys::SqlList &bindings) {
+void add_view(Oid view, bool has_features, List **seen, SqlList &bindings) {
     check_stack_depth();
     Query *query = list_member_oid(*seen, view) ? nullptr : query_without_lock(view);
     if (query == nullptr)
@@ -111,7 +111,7 @@ void add_view(Oid view, bool has_features, List **seen, journeys::SqlList &bindi
     });
 }
 
-void add_version(serving::ServiceVersion service, journeys::SqlList &bindings) {
+void add_version(serving::ServiceVersion service, SqlList &bindings) {
     List *views = NIL;
     for (const serving::ViewColumn &feature : service.features) {
         bindings.add(quote_identifier(feature.name));
@@ -130,7 +130,7 @@ void add_version(serving::ServiceVersion service, journeys::SqlList &bindings) {
 } // namespace
 
 const char *bindings_of(Oid view, Kind kind) {
-    journeys::SqlList bindings;
+    SqlList bindings;
     if (kind == Kind::feature_view)
         add_bindings(as_node(stored_view_query(view)), NIL, bindings);
     else if (kind == Kind::service_version)

@@ -2,12 +2,12 @@
 
 #include "pg/extension.h"
 #include "pg/nodes.h"
+#include "pg/sql_text.h"
 
 extern "C" {
 #include <access/htup_details.h>
 #include <catalog/pg_proc.h>
 #include <funcapi.h>
-#include <lib/stringinfo.h>
 #include <utils/array.h>
 #include <utils/builtins.h>
 #include <utils/catcache.h>
@@ -100,19 +100,17 @@ Vector<Parameter> parameters_of(Oid function) {
 }
 
 const char *call_of(const char *function, const Json &values, Expression expression) {
-    StringInfo arguments = makeStringInfo();
+    SqlList arguments;
     for (const Parameter &parameter : parameters_of(own_function(function))) {
         const char *sql = expression.sql != nullptr && strcmp(parameter.name, expression.parameter) == 0
                               ? expression.sql
                               : literal_of(parameter, values[parameter.name]);
         if (sql == nullptr)
             continue;
-        appendStringInfoString(arguments, arguments->len > 0 ? ", " : "");
-        if (parameter.default_value != nullptr)
-            appendStringInfo(arguments, "%s => ", quote_identifier(parameter.name));
-        appendStringInfoString(arguments, sql);
+        const bool is_named = parameter.default_value != nullptr;
+        arguments.add(is_named ? psprintf("%s => %s", quote_identifier(parameter.name), sql) : sql);
     }
-    return psprintf("feature_ext.%s(%s)", function, arguments->data);
+    return psprintf("feature_ext.%s(%s)", function, arguments.text());
 }
 
 } // namespace feature_ext::definitions

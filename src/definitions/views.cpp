@@ -3,11 +3,11 @@
 #include "dialect/select_text.h"
 #include "journeys/catalog/dataview.h"
 #include "journeys/catalog/saved_filters.h"
-#include "journeys/sql.h"
 #include "pg/extension.h"
 #include "pg/own_sql.h"
 #include "pg/query_reading.h"
 #include "pg/scoped_value.h"
+#include "pg/sql_text.h"
 #include "pg/tables.h"
 #include "serving/catalog.h"
 
@@ -134,7 +134,7 @@ const char *path_of(const journeys::EventDataset &dataset, const journeys::Event
     const char *column = get_attname(dataset.relation, key.column, false);
     if (key.members.empty())
         return column;
-    journeys::SqlList path(".");
+    SqlList path(".");
     path.add(quote_identifier(column));
     for (const char *member : key.members)
         path.add(quote_identifier(member));
