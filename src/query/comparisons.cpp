@@ -55,9 +55,10 @@ Vector<BtreeComparison> as_row_comparison(const void *condition) {
     const auto *rows = static_cast<const RowCompareExpr *>(condition);
     Vector<BtreeComparison> fields;
     for (int at = 0; at < list_length(rows->opnos); at++) {
-        const std::optional<BtreeComparison> field =
-            comparison_by(list_nth_oid(rows->opnos, at), list_nth_oid(rows->inputcollids, at),
-                          nth<Node>(rows->largs, at), nth<Node>(rows->rargs, at));
+        // The list is empty until the parser has assigned collations.
+        const Oid collation = rows->inputcollids != NIL ? list_nth_oid(rows->inputcollids, at) : InvalidOid;
+        const std::optional<BtreeComparison> field = comparison_by(
+            list_nth_oid(rows->opnos, at), collation, nth<Node>(rows->largs, at), nth<Node>(rows->rargs, at));
         if (!field || (at > 0 && field->strategy != fields.front().strategy))
             return {};
         fields.push_back(*field);
