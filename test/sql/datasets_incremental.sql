@@ -226,6 +226,20 @@ SELECT modes_around('scores', $$ALTER TYPE grade ADD VALUE 'good'$$);
 SELECT modes_around('scores', 'DROP OPERATOR ### (int, int); CREATE OPERATOR ### (leftarg = int, rightarg = int, function = int4mul)');
 SELECT DISTINCT value FROM scores;
 
+-- A join carries the entity only along a true equality, and not along an operator that is merely named =.
+CREATE TABLE ranks (uid int);
+INSERT INTO ranks VALUES (2), (3);
+CREATE OPERATOR datasets.= (leftarg = int, rightarg = int, function = int4ge);
+SELECT track('ranks') \gset
+SELECT count(create_derived_dataset(name, format(
+    'SELECT a.uid, count(*) FROM ranks a JOIN ranks b ON a.uid OPERATOR(%s.=) b.uid GROUP BY 1', schema)))
+FROM (VALUES ('equal_ranks', 'pg_catalog'), ('lower_ranks', 'datasets')) AS dataset (name, schema);
+INSERT INTO ranks VALUES (1);
+SELECT * FROM refresh('equal_ranks');
+SELECT * FROM refresh('lower_ranks');
+TABLE lower_ranks ORDER BY uid;
+DROP OPERATOR datasets.= (int, int);
+
 -- A rewrite changes the order of rows that tie. A new partition does not.
 SELECT max(value) FROM previous;
 CREATE TABLE other_posts PARTITION OF posts DEFAULT;

@@ -24,6 +24,16 @@ SELECT * FROM l ASOF JOIN r USING (k, t);
 SELECT * FROM l ASOF JOIN r ORDER BY r.t ON l.t >= r.t;
 SELECT * FROM l ASOF FULL JOIN r ON l.t >= r.t;
 
+-- An operator is a comparison by its operator class. These two only have the names, and mean "differs" and "at least".
+CREATE SCHEMA lookalike;
+CREATE OPERATOR lookalike.= (LEFTARG = int, RIGHTARG = int, FUNCTION = int4ne);
+CREATE OPERATOR lookalike.< (LEFTARG = int, RIGHTARG = int, FUNCTION = int4ge);
+SELECT id, v FROM l ASOF JOIN r ON l.k = r.k AND r.t OPERATOR(lookalike.<) l.t;
+SELECT id, v FROM l ASOF JOIN r ON l.k = r.k AND l.t >= r.t AND r.sub OPERATOR(lookalike.<) l.sub + 1 ORDER BY id;
+SELECT id, v FROM l ASOF JOIN r ON l.k = r.k AND l.t >= r.t AND l.sub OPERATOR(lookalike.=) r.sub ORDER BY id;
+DROP OPERATOR lookalike.= (int, int), lookalike.< (int, int);
+DROP SCHEMA lookalike;
+
 -- With no index it is LastJoin, however few rows the left side seems to have.
 INSERT INTO r SELECT n, n, n, n FROM generate_series(1, 2000) n;
 ANALYZE l, r;
