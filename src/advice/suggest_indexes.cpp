@@ -32,8 +32,9 @@ void plan_view(Oid view) {
     plan(psprintf("SELECT * FROM %s", qualified_table_name(view)));
 }
 
-// The plan of a view scans its table once, for one entity, but a request can use an index for each. So this
-// plans a window of its own for each call, with a frame that no btree can take from FeatureWindow.
+// Finds the event indexes whose summaries would help requests. Planning the view itself does not reveal them,
+// since it scans its table once and so uses one index at most. Instead this plans a small window query for
+// each need, with a frame that only FeatureWindow can compute.
 void plan_summaries(const serving::ServedView &view, bool is_instant) {
     List *context = deparse_context_for(get_rel_name(view.table()), view.table());
     const auto text = [context](void *values) {
@@ -61,7 +62,7 @@ void plan_service(const char *name) {
         plan_summaries(part.view, service->contract.kind == serving::RequestKind::instant);
 }
 
-// The btrees through which requests find an entity's rows.
+// The commands for the missing btree indexes through which requests would find an entity's rows.
 List *lookup_indexes_of(const char *subject) {
     if (!is_name(subject) || !serving::service_exists(parse_name(subject)))
         return NIL;

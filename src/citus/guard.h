@@ -5,6 +5,7 @@
 
 namespace feature_ext::citus {
 
+// For the object access hook. Raises an error if Citus is taking over such a table.
 void check_new_trigger(const ObjectAccess &access);
 
 } // namespace feature_ext::citus

@@ -18,7 +18,8 @@ extern "C" {
 namespace feature_ext::citus {
 namespace {
 
-// Citus would number the rows in the order in which they happened to arrive.
+// Refuses a join whose candidate rows lie on several shards. Citus would number them in the order in which
+// they happened to arrive.
 void check_last_match(const QueryLevel &right_side) {
     const Oid table = scattering_table(right_side, NIL, Follow::stored_order);
     if (OidIsValid(table))
@@ -32,7 +33,7 @@ void check_last_match(const QueryLevel &right_side) {
                     "that settles all ties with ORDER BY ... OFFSET 0."));
 }
 
-// ROW(...) calls its fields f1, f2 and so on.
+// Whether the node is a row with named fields. A plain ROW(...) calls its fields f1, f2 and so on.
 bool is_struct(const Node *node) {
     const auto *row = reinterpret_cast<const RowExpr *>(node);
     if (!IsA(node, RowExpr) || row->row_typeid != RECORDOID || row->row_format != COERCE_EXPLICIT_CALL)
@@ -54,7 +55,8 @@ bool makes_json_of_record(Node *node) {
     });
 }
 
-class Survey {
+// Walks a statement once. It adapts aggregates and markers, and notes what the statement uses.
+class QueryAdapter {
 public:
     void visit(Node *node, const QueryLevel *level) {
         check_stack_depth();
@@ -87,8 +89,8 @@ public:
         return uses_time_zone_ && reads_citus_table(as_node(statement)) && has_extension();
     }
 
-    // Citus's refusals speak of the SQL that a construct has become.
-    void describe() const {
+    // Citus's errors speak of the SQL that a construct has become, so this names the construct.
+    void add_error_context() const {
         if (geterrcode() != ERRCODE_FEATURE_NOT_SUPPORTED)
             return;
         if (has_last_match_)
@@ -116,22 +118,23 @@ private:
     bool uses_time_zone_ = false;
 };
 
-// It is not the error context's argument, because nodes/window/plan/demand.cpp takes a context that has one
-// for a function's.
-const Survey *being_planned = nullptr;
+// This is a global, and not the argument of the error context, because nodes/window/plan/demand.cpp takes any
+// context with an argument to mean that a function is running.
+const QueryAdapter *being_planned = nullptr;
 
 } // namespace
 
 PlannedStmt *plan_for_shards(const PlannerCall &call, NextPlanner next) {
     if (!is_loaded() || !is_installed())
         return next(call);
-    Survey survey;
-    survey.visit(as_node(call.query), nullptr);
-    survey.check_structs(call.query);
-    const bool needs_time_zone = survey.needs_time_zone(call.query);
-    ErrorContextCallback context{error_context_stack, [](void *) { being_planned->describe(); }, nullptr};
+    QueryAdapter adapter;
+    adapter.visit(as_node(call.query), nullptr);
+    adapter.check_structs(call.query);
+    const bool needs_time_zone = adapter.needs_time_zone(call.query);
+    ErrorContextCallback context{error_context_stack, [](void *) { being_planned->add_error_context(); },
+                                 nullptr};
     PlannedStmt *plan = nullptr;
-    with_value(being_planned, &survey, [&] {
+    with_value(being_planned, &adapter, [&] {
         error_context_stack = &context;
         plan = next(call);
         error_context_stack = context.previous;

@@ -1,3 +1,4 @@
+// The planner hook that prepares queries for Citus.
 #pragma once
 
 #include "pg/hook_calls.h"

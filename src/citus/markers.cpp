@@ -26,6 +26,7 @@ Expr *is_not_null(const void *value) {
     return as_expression(test);
 }
 
+// Whether each partition of every window lies on one shard, so that Citus can push the windows down.
 bool runs_on_shards(const QueryLevel &level) {
     return std::ranges::none_of(
         each<WindowClause>(level.query->windowClause), [&](const WindowClause *window) {
@@ -49,7 +50,8 @@ Expr *as_subquery(Expr *value) {
     return as_expression(link);
 }
 
-// Each shard would have its own now(). Citus runs a subquery like this once, and sends the result.
+// Wraps EMIT's mutable arguments in subqueries, which Citus runs once on the coordinator. Otherwise each
+// shard would have its own now().
 void evaluate_times_once(Query *query, const EmitClause &clause) {
     for (int at = 0; at < list_length(clause.call->args); at++) {
         Expr *time = nth<Expr>(clause.call->args, at);
@@ -62,7 +64,8 @@ void evaluate_times_once(Query *query, const EmitClause &clause) {
 }
 
 // When the coordinator computes the windows, Citus leaves to the shards each column that has no window call.
-// The condition is false only on rows that EMIT drops.
+// So this wraps the tick time in a CASE that tests the EMIT call. That test is false only on rows that EMIT
+// drops.
 void keep_tick_time_with_windows(const Query *query, const EmitClause &clause) {
     for (TargetEntry *column : each<TargetEntry>(query->targetList)) {
         if (window::is_tick_time(as_node(column->expr)) && !checkExprHasSubLink(as_node(clause.call)))
@@ -70,8 +73,8 @@ void keep_tick_time_with_windows(const Query *query, const EmitClause &clause) {
     }
 }
 
-// Citus runs the SELECT of a volatile INSERT as a query of its own, and ignores the INSERT's condition. Only
-// a rule gives it one.
+// Gives an INSERT a volatile condition that is always true. Citus then runs its SELECT as a separate query,
+// and ignores the condition. An INSERT has a condition of its own only if it comes from a rule.
 void make_volatile(Query *insert, Oid table) {
     Node *always = as_node(is_not_null(
         makeFuncExpr(F_CLOCK_TIMESTAMP, TIMESTAMPTZOID, NIL, InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL)));

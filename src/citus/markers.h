@@ -5,7 +5,7 @@
 
 namespace feature_ext::citus {
 
-// The level has windows. This may also change, or refuse, the statement that holds it.
+// Call this for each query level that has windows. It may also change, or refuse, the enclosing statement.
 void adapt_markers(const QueryLevel &level);
 
 } // namespace feature_ext::citus

@@ -15,6 +15,7 @@ extern "C" {
 namespace feature_ext::citus {
 namespace {
 
+// Where a group of rows lies. An expression is "fixed" if it has one value in all rows of the group.
 struct Placement {
     Oid scattered_over = InvalidOid;
     bool is_on_one_shard = false;
@@ -35,6 +36,7 @@ List *with_equated(const List *expressions, const Query *query) {
     return fixed;
 }
 
+// Whether the expressions select every field of a composite value, and so fix the whole of it.
 bool has_all_fields(const List *expressions, const Expr *composite) {
     Bitmapset *fields = nullptr;
     for (const FieldSelect *field : each<FieldSelect>(expressions)) {
@@ -45,7 +47,7 @@ bool has_all_fields(const List *expressions, const Expr *composite) {
     return type != RECORDOID && bms_num_members(fields) == lookup_rowtype_tupdesc_copy(type, -1)->natts;
 }
 
-Bitmapset *columns_of_item(const Query *query, const List *expressions, int item) {
+Bitmapset *fixed_columns_of(const Query *query, const List *expressions, int rt_index) {
     Bitmapset *columns = nullptr;
     for (Node *expression : each<Node>(expressions)) {
         expression = without_relabeling(expression);
@@ -53,7 +55,7 @@ Bitmapset *columns_of_item(const Query *query, const List *expressions, int item
             has_all_fields(expressions, castNode(FieldSelect, expression)->arg))
             expression = as_node(castNode(FieldSelect, expression)->arg);
         const Var *column = as_input_column(query, expression);
-        if (column != nullptr && column->varno == item)
+        if (column != nullptr && column->varno == rt_index)
             columns = bms_add_member(columns, column->varattno);
     }
     return columns;
@@ -66,7 +68,7 @@ bool keeps_stored_order(const Query *query) {
     return !query->hasAggs && query->groupClause == NIL && query->distinctClause == NIL && !sorts_all;
 }
 
-struct Search {
+struct PlacementSearch {
     struct Answer {
         const Query *query;
         const Bitmapset *fixed;
@@ -77,10 +79,10 @@ struct Search {
     Vector<Answer> with_queries = {};
 };
 
-Placement place_rows(const QueryLevel &level, const List *expressions, Search &search);
+Placement placement_of_input(const QueryLevel &level, const List *expressions, PlacementSearch &search);
 
 // `fixed` has the numbers of output columns.
-Placement place_output(const QueryLevel &level, const Bitmapset *fixed, Search &search) {
+Placement placement_of_output(const QueryLevel &level, const Bitmapset *fixed, PlacementSearch &search) {
     check_stack_depth();
     const Query *query = level.query;
     if (query == nullptr || query->commandType != CMD_SELECT ||
@@ -92,11 +94,11 @@ Placement place_output(const QueryLevel &level, const Bitmapset *fixed, Search &
             if (bms_is_member(column->resno, fixed))
                 expressions = lappend(expressions, column->expr);
         }
-        return place_rows(level, expressions, search);
+        return placement_of_input(level, expressions, search);
     }
     Placement all;
     for (const RangeTblEntry *branch : each<RangeTblEntry>(query->rtable)) {
-        const Placement one = place_output({branch->subquery, &level}, fixed, search);
+        const Placement one = placement_of_output({branch->subquery, &level}, fixed, search);
         if (OidIsValid(one.scattered_over))
             return one;
         all.is_on_one_shard = all.is_on_one_shard || one.is_on_one_shard;
@@ -104,38 +106,40 @@ Placement place_output(const QueryLevel &level, const Bitmapset *fixed, Search &
     return all;
 }
 
-// Remembers its answers: WITH queries that each read the last one twice would otherwise take exponential
-// time.
-Placement place_with_query(const QueryLevel &level, const Bitmapset *fixed, Search &search) {
-    for (const Search::Answer &answer : search.with_queries) {
+// Caches its results, since WITH queries that each read the previous one twice would otherwise take
+// exponential time.
+Placement placement_of_with_query(const QueryLevel &level, const Bitmapset *fixed, PlacementSearch &search) {
+    for (const PlacementSearch::Answer &answer : search.with_queries) {
         if (answer.query == level.query && bms_equal(answer.fixed, fixed))
             return answer.placement;
     }
-    const Placement placement = place_output(level, fixed, search);
+    const Placement placement = placement_of_output(level, fixed, search);
     search.with_queries.push_back({level.query, fixed, placement});
     return placement;
 }
 
-Placement place_item(const QueryLevel &level, const RangeTblEntry *entry, const Bitmapset *fixed,
-                     Search &search) {
+Placement placement_of_entry(const QueryLevel &level, const RangeTblEntry *entry, const Bitmapset *fixed,
+                             PlacementSearch &search) {
     if (entry->rtekind == RTE_CTE)
-        return place_with_query(subquery_of(level, entry), fixed, search);
+        return placement_of_with_query(subquery_of(level, entry), fixed, search);
     // A lateral subquery's rows go where those of the other items are.
     if (entry->rtekind == RTE_SUBQUERY && !entry->lateral)
-        return place_output(subquery_of(level, entry), fixed, search);
+        return placement_of_output(subquery_of(level, entry), fixed, search);
     const AttrNumber column = entry->rtekind == RTE_RELATION ? distribution_column(entry->relid) : 0;
     if (column == InvalidAttrNumber)
         return {};
     return bms_is_member(column, fixed) ? Placement{.is_on_one_shard = true} : Placement{entry->relid};
 }
 
-// Citus joins distributed tables on their distribution columns, so to fix one fixes all.
-Placement place_rows(const QueryLevel &level, const List *expressions, Search &search) {
+// Citus joins distributed tables on their distribution columns, so if one table's rows are on one shard, all
+// are.
+Placement placement_of_input(const QueryLevel &level, const List *expressions, PlacementSearch &search) {
     const List *fixed = with_equated(expressions, level.query);
     Placement all;
-    for (int item = 0; const RangeTblEntry *entry : each<RangeTblEntry>(level.query->rtable)) {
+    for (int rt_index = 0; const RangeTblEntry *entry : each<RangeTblEntry>(level.query->rtable)) {
         CHECK_FOR_INTERRUPTS();
-        const Placement one = place_item(level, entry, columns_of_item(level.query, fixed, ++item), search);
+        const Placement one =
+            placement_of_entry(level, entry, fixed_columns_of(level.query, fixed, ++rt_index), search);
         if (one.is_on_one_shard)
             return one;
         if (!OidIsValid(all.scattered_over))
@@ -147,8 +151,8 @@ Placement place_rows(const QueryLevel &level, const List *expressions, Search &s
 } // namespace
 
 Oid scattering_table(const QueryLevel &level, const List *expressions, Follow follow) {
-    Search search{follow};
-    return place_rows(level, expressions, search).scattered_over;
+    PlacementSearch search{follow};
+    return placement_of_input(level, expressions, search).scattered_over;
 }
 
 bool reads_citus_table(Node *node) {

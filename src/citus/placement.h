@@ -1,20 +1,23 @@
-// Which of a query's rows lie on the same shard. The statement is rewritten, but not yet planned.
+// Proves that certain rows of a query all lie on one shard. It works on a statement that is rewritten, but
+// not yet planned.
 #pragma once
 
 #include "pg/query_level.h"
 
 namespace feature_ext::citus {
 
+// Which subqueries the search enters.
 enum class Follow {
     all_rows,
-    stored_order, // not into a subquery that groups or sorts
+    stored_order, // stops at a subquery that groups or sorts
 };
 
-// A distributed table over whose shards those rows of the level's FROM clause may be scattered that pass its
-// WHERE clause and agree in some expressions. InvalidOid if there is none.
+// Considers a group of rows of the level's FROM clause that pass its WHERE clause and agree in `expressions`.
+// Returns a distributed table over whose shards such a group may be scattered, or InvalidOid if there is
+// none.
 Oid scattering_table(const QueryLevel &level, const List *expressions, Follow follow = Follow::all_rows);
 
-// At any depth of a query or expression.
+// Whether a query or expression reads a table that Citus manages, at any depth.
 bool reads_citus_table(Node *node);
 
 } // namespace feature_ext::citus

@@ -41,8 +41,8 @@ bool has_time_zone_flag(const PlannedStmt *plan) {
     if (plan->invalItems == NIL)
         return false;
     const PlanInvalItem *flag = time_zone_flag();
-    return std::ranges::any_of(each<PlanInvalItem>(plan->invalItems), [&](const PlanInvalItem *item) {
-        return item->cacheId == flag->cacheId && item->hashValue == flag->hashValue;
+    return std::ranges::any_of(each<PlanInvalItem>(plan->invalItems), [&](const PlanInvalItem *rt_index) {
+        return rt_index->cacheId == flag->cacheId && rt_index->hashValue == flag->hashValue;
     });
 }
 
@@ -57,7 +57,7 @@ void in_session_time_zone(FunctionRef<void()> work) {
     });
 }
 
-// The shards convert their own rows, or compute the new column's default.
+// Whether the command makes the shards convert their own rows, or compute a new column's default.
 bool computes_on_shards(const Node *statement) {
     if (!IsA(statement, AlterTableStmt) || !is_loaded() || !is_installed())
         return false;

@@ -12,10 +12,10 @@ extern "C" {
 
 namespace feature_ext::citus {
 
-// For one node, without its children.
+// Whether the result of this node, leaving aside its children, can depend on TimeZone.
 bool may_use_time_zone(Node *node);
 
-// Each execution of the plan will share the time zone that the session has then.
+// Flags the plan, so that each execution sends the shards the session's time zone at that time.
 void require_time_zone(PlannedStmt *plan);
 
 // These two share the time zone with the shards, if the plan or the command needs that.

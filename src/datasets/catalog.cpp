@@ -32,12 +32,12 @@ Dataset open(const char *name, LOCKMODE lock, RangeVarGetRelidCallback check) {
     return *dataset;
 }
 
-// Until the end of the transaction. No dataset has InvalidOid, so that stands for the links between them.
+// The lock lasts until the end of the transaction. InvalidOid locks the dependencies between all datasets.
 void lock_against_changes(Oid table) {
     LockDatabaseObject(snapshots::own_relation("stored_datasets"), table, 0, ExclusiveLock);
 }
 
-SqlValue settings_of(const Definition &definition) {
+SqlValue settings_of(const SavedQuery &definition) {
     return {TEXTARRAYOID, PointerGetDatum(definition.settings)};
 }
 
@@ -69,7 +69,7 @@ Oid Dataset::owner() const {
     return GetSysCacheOid1(RELOID, Anum_pg_class_relowner, ObjectIdGetDatum(table));
 }
 
-// By a direct scan, because every lookup needs it.
+// This scans the catalog directly, without SQL, because every call of lookup_derived needs it.
 std::optional<Dataset> find_dataset(Oid table) {
     snapshots::CatalogScan scan("stored_datasets", table, nullptr);
     std::optional<Dataset> found;
@@ -98,7 +98,7 @@ Dataset open_own_dataset(const char *name, LOCKMODE lock) {
     return open(name, lock, RangeVarCallbackOwnsRelation);
 }
 
-std::optional<Dataset> take_turn(Oid table) {
+std::optional<Dataset> lock_dataset(Oid table) {
     LockRelationOid(table, AccessShareLock);
     if (get_rel_name(table) == nullptr)
         return std::nullopt;
@@ -107,7 +107,7 @@ std::optional<Dataset> take_turn(Oid table) {
     return find_dataset(table);
 }
 
-Dataset insert_dataset(Oid table, const Definition &definition, const List *lookup_fields) {
+Dataset insert_dataset(Oid table, const SavedQuery &definition, const List *lookup_fields) {
     const int64 id = draw_numbers("dataset_ids");
     run_own_sql("INSERT INTO feature_ext.stored_datasets VALUES ($1, $2, $3, $4, $5, $6)",
                 {table, bigint(id), definition.query, dialect::switches_of(definition.dialect).name,
@@ -115,7 +115,7 @@ Dataset insert_dataset(Oid table, const Definition &definition, const List *look
     return {table, id, definition, list_copy(lookup_fields)};
 }
 
-void set_definition(const Dataset &dataset, const Definition &definition) {
+void set_definition(const Dataset &dataset, const SavedQuery &definition) {
     run_own_sql(
         "UPDATE feature_ext.stored_datasets SET query = $2, dialect = $3, settings = $4 WHERE relation = $1",
         {dataset.table, definition.query, dialect::switches_of(definition.dialect).name,
@@ -127,7 +127,7 @@ void set_lookup_fields(const Dataset &dataset, const List *lookup_fields) {
                 {dataset.table, text_array(lookup_fields)});
 }
 
-Schedule schedule_of(Oid table) {
+DatasetSchedule schedule_of(Oid table) {
     const auto rows = run_own_sql(
         "SELECT id, schedule, time_zone, upstream FROM feature_ext.stored_schedules WHERE relation = $1",
         {table});

@@ -13,7 +13,7 @@ extern "C" {
 namespace feature_ext::datasets {
 
 // A query as it was written, with all that decides how it is read.
-struct Definition {
+struct SavedQuery {
     const char *query;
     dialect::Dialect dialect;
     ArrayType *settings; // as in pg_proc.proconfig
@@ -22,21 +22,21 @@ struct Definition {
 struct Dataset {
     Oid table;
     int64 id;
-    Definition definition;
+    SavedQuery definition;
     List *lookup_fields; // of char *
 
     const char *name() const;
     Oid owner() const;
 };
 
-struct Schedule {
+struct DatasetSchedule {
     pg_uuid_t id;
     const char *timetable;
     const char *time_zone;
     List *upstream; // the tables of the datasets that the query reads
 };
 
-// Sees all that has committed.
+// Nothing if the table is no dataset. It sees all that has committed, whatever the active snapshot is.
 std::optional<Dataset> find_dataset(Oid table);
 Oid table_of_dataset(int64 id);
 
@@ -44,15 +44,16 @@ Oid table_of_dataset(int64 id);
 Dataset open_dataset(const char *name);
 Dataset open_own_dataset(const char *name, LOCKMODE lock = AccessShareLock);
 
-// Waits until no other transaction imports or alters the dataset, and gives it as it is then. Readers and
-// vacuum go on. Raises an error unless the current user owns the table.
-std::optional<Dataset> take_turn(Oid table);
+// Takes the lock that imports and changes of the dataset hold until they commit, and returns the dataset as
+// it is then, or nothing if it was dropped. Readers and vacuum go on. Raises an error unless the current user
+// owns the table.
+std::optional<Dataset> lock_dataset(Oid table);
 
-Dataset insert_dataset(Oid table, const Definition &definition, const List *lookup_fields);
-void set_definition(const Dataset &dataset, const Definition &definition);
+Dataset insert_dataset(Oid table, const SavedQuery &definition, const List *lookup_fields);
+void set_definition(const Dataset &dataset, const SavedQuery &definition);
 void set_lookup_fields(const Dataset &dataset, const List *lookup_fields);
 
-Schedule schedule_of(Oid table);
+DatasetSchedule schedule_of(Oid table);
 
 // Notes which of these relations are datasets. Raises an error if one of those reads this one in turn.
 void set_upstream(const Dataset &dataset, const List *relations, bool is_new);

@@ -1,5 +1,5 @@
-// A dataset ends with its table, however that is dropped. It also ends with its guard, which is the first
-// thing that pg_restore --clean takes away; the table is then an ordinary one.
+// A dataset ends with its table, however that is dropped. It also ends with its guard trigger, which is the
+// first thing that pg_restore --clean takes away; the table is then an ordinary one.
 #include "datasets/catalog.h"
 #include "datasets/table.h"
 #include "pg/nodes.h"
@@ -46,7 +46,8 @@ bool may_end_dataset(TupleTableSlot *object) {
            std::string_view(TextDatumGetCString(field("object_identity"))).starts_with(guard_trigger);
 }
 
-// Every DROP comes here, and planning any query takes longer than many of them.
+// A quick test that runs no SQL. Every DROP comes here, and planning a query would take longer than many a
+// DROP does.
 bool may_have_dropped_dataset() {
     ReturnSetInfo &result = *makeNode(ReturnSetInfo);
     result.econtext = CreateStandaloneExprContext();

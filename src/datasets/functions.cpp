@@ -1,6 +1,5 @@
 // The SQL functions that make, change and refresh derived datasets.
 #include "datasets/import.h"
-#include "datasets/job.h"
 #include "datasets/query.h"
 #include "datasets/table.h"
 #include "definitions/options.h"
@@ -33,7 +32,7 @@ List *required_names(FunctionCallInfo fcinfo, int argument, const char *name) {
     return strings_in(DatumGetArrayTypeP(required(fcinfo, argument, name)), name);
 }
 
-Query *prepared(const Definition &definition) {
+Query *prepared(const SavedQuery &definition) {
     return prepare_query(templates::expand_tags(definition.query, definition.dialect), definition.dialect);
 }
 
@@ -52,11 +51,11 @@ Query *first_rows_as_json(Query *rows, int32 count) {
 Dataset dataset_to_change(FunctionCallInfo fcinfo) {
     const Dataset dataset = open_own_dataset(required_text(fcinfo, 0, "name"));
     // The lock on the table keeps it a dataset.
-    return take_turn(dataset.table).value_or(dataset);
+    return lock_dataset(dataset.table).value_or(dataset);
 }
 
 void warn_if_never_run(const Dataset &dataset) {
-    const Schedule schedule = schedule_of(dataset.table);
+    const DatasetSchedule schedule = schedule_of(dataset.table);
     if (!jobs::ZonedTimetable::read(schedule.timetable, schedule.time_zone).first_slot(GetCurrentTimestamp()))
         return;
     const ErrorData *obstacle = jobs::obstacle_to_running_as(dataset.owner());
@@ -85,7 +84,7 @@ List *with_downstream(Oid table) {
     return tables;
 }
 
-void set_query(Dataset &dataset, const Definition &definition) {
+void set_query(Dataset &dataset, const SavedQuery &definition) {
     dataset.definition = definition;
     as_owner(dataset, [&] {
         const Query *query = prepared(definition);
@@ -100,19 +99,19 @@ bool are_equal(const List *names, const List *others) {
                               [](const char *name, const char *other) { return strcmp(name, other) == 0; });
 }
 
-bool are_equal(const Definition &a, const Definition &b) {
+bool are_equal(const SavedQuery &a, const SavedQuery &b) {
     return strcmp(a.query, b.query) == 0 && a.dialect == b.dialect &&
            are_equal(strings_in(a.settings, "settings"), strings_in(b.settings, "settings"));
 }
 
-// The table stays, with its grants and history, and its readers go on.
-int64 replace(Dataset dataset, const Definition &definition, const List *key, const List *fields,
+// Implements or_replace. The table stays, with its grants and history, and its readers go on.
+int64 replace(Dataset dataset, const SavedQuery &definition, const List *key, const List *fields,
               const char *timetable, const char *time_zone) {
     if (!are_equal(key_of(dataset.table), key))
         ereport(ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
                 errmsg("cannot change the primary key of derived dataset \"%s\"", dataset.name()),
                 errhint("Drop it first, or create another dataset."));
-    const Schedule schedule = schedule_of(dataset.table);
+    const DatasetSchedule schedule = schedule_of(dataset.table);
     const bool keeps_zone =
         strcmp(schedule.time_zone, jobs::ZonedTimetable::read(timetable, time_zone).zone_name()) == 0;
     const bool keeps_times = keeps_zone && strcmp(schedule.timetable, timetable) == 0;
@@ -120,7 +119,7 @@ int64 replace(Dataset dataset, const Definition &definition, const List *key, co
     if (keeps_times && keeps_rows && are_equal(dataset.lookup_fields, fields))
         return dataset.id;
 
-    dataset = take_turn(dataset.table).value_or(dataset);
+    dataset = lock_dataset(dataset.table).value_or(dataset);
     set_lookup_fields(dataset, fields);
     if (!keeps_times) {
         jobs::retime_schedule(schedule.id, timetable, time_zone);
@@ -128,7 +127,8 @@ int64 replace(Dataset dataset, const Definition &definition, const List *key, co
     }
     if (!keeps_rows) {
         set_query(dataset, definition);
-        if (const ErrorData *error = import_in_session(dataset, Cause::manual, Extent::least).error)
+        if (const ErrorData *error =
+                import_in_session(dataset, ImportCause::manual, RefreshMode::incremental_if_possible).error)
             ThrowErrorData(const_cast<ErrorData *>(error));
     }
     return dataset.id;
@@ -149,15 +149,15 @@ NullableDatum text_value(const char *text) {
     return SqlValue(text).value;
 }
 
-struct Due {
+struct DueDataset {
     Oid table;
     pg_uuid_t schedule;
     List *upstream;
 };
 
-// By name.
-Vector<Due> own_due_datasets(Datum time) {
-    Vector<Due> due;
+// The due datasets that the current user owns, sorted by name.
+Vector<DueDataset> own_due_datasets(Datum time) {
+    Vector<DueDataset> due;
     for (const SqlRow &row : run_own_sql(R"(
             SELECT relation, schedule.id, upstream
             FROM feature_ext.stored_datasets JOIN feature_ext.stored_schedules AS schedule USING (relation)
@@ -169,17 +169,18 @@ Vector<Due> own_due_datasets(Datum time) {
     return due;
 }
 
-// The first that reads none of the others. There is one, since there are no cycles.
-Due take_next(Vector<Due> &due) {
-    const auto is_ready = [&](const Due &one) {
-        return one.upstream == NIL || std::ranges::none_of(due, [&](const Due &other) {
+// Removes and returns the first dataset that reads none of the others. There is one, since there are no
+// cycles.
+DueDataset take_next(Vector<DueDataset> &due) {
+    const auto is_ready = [&](const DueDataset &one) {
+        return one.upstream == NIL || std::ranges::none_of(due, [&](const DueDataset &other) {
                    return list_member_oid(one.upstream, other.table);
                });
     };
     const auto ready = std::ranges::find_if(due, is_ready);
     if (ready == due.end())
         elog(ERROR, "derived datasets read each other");
-    const Due next = *ready;
+    const DueDataset next = *ready;
     due.erase(ready);
     return next;
 }
@@ -187,7 +188,7 @@ Due take_next(Vector<Due> &due) {
 } // namespace
 
 SQL_FUNCTION(feature_ext_preview_query) {
-    const Definition definition = definition_of(required_text(fcinfo, 0, "query"));
+    const SavedQuery definition = saved_query_of(required_text(fcinfo, 0, "query"));
     const int32 max_rows = DatumGetInt32(required(fcinfo, 1, "max_rows"));
     if (max_rows < 0)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("max_rows must not be negative"));
@@ -205,7 +206,7 @@ SQL_FUNCTION(feature_ext_preview_query) {
 SQL_FUNCTION(feature_ext_create_derived_dataset) {
     PreventCommandIfReadOnly("create_derived_dataset()");
     RangeVar *name = parse_name(required_text(fcinfo, 0, "name"));
-    const Definition definition = definition_of(required_text(fcinfo, 1, "query"));
+    const SavedQuery definition = saved_query_of(required_text(fcinfo, 1, "query"));
     const char *timetable = required_text(fcinfo, 3, "schedule");
     const char *time_zone = required_text(fcinfo, 4, "time_zone");
 
@@ -241,7 +242,7 @@ SQL_FUNCTION(feature_ext_alter_derived_dataset) {
         warn_if_never_run(dataset);
     }
     if (const char *text = optional_text(fcinfo, 1))
-        set_query(dataset, definition_of(text));
+        set_query(dataset, saved_query_of(text));
     PG_RETURN_VOID();
 }
 
@@ -256,9 +257,11 @@ SQL_FUNCTION(feature_ext_drop_derived_dataset) {
 
 SQL_FUNCTION(feature_ext_refresh_derived_dataset) {
     PreventCommandIfReadOnly("refresh_derived_dataset()");
-    const Extent extent = DatumGetBool(required(fcinfo, 1, "in_full")) ? Extent::full : Extent::least;
+    const RefreshMode mode = DatumGetBool(required(fcinfo, 1, "in_full"))
+                                 ? RefreshMode::full
+                                 : RefreshMode::incremental_if_possible;
     InitMaterializedSRF(fcinfo, 0);
-    const Import done = import_in_session(dataset_to_change(fcinfo), Cause::manual, extent);
+    const Import done = import_in_session(dataset_to_change(fcinfo), ImportCause::manual, mode);
     const ErrorData *error = done.error;
     add_result(fcinfo, {text_value(done.status()), done.row_count(),
                         text_value(error != nullptr ? unpack_sql_state(error->sqlerrcode) : nullptr),
@@ -271,13 +274,14 @@ SQL_FUNCTION(feature_ext_run_due_derived_datasets) {
     const Datum time = required(fcinfo, 0, "as_of");
     InitMaterializedSRF(fcinfo, 0);
     MemoryContext scratch = new_context(CurrentMemoryContext, "import of a dataset");
-    for (Vector<Due> due = own_due_datasets(time); !due.empty(); MemoryContextReset(scratch)) {
-        const Due next = take_next(due);
+    for (Vector<DueDataset> due = own_due_datasets(time); !due.empty(); MemoryContextReset(scratch)) {
+        const DueDataset next = take_next(due);
         const MemoryScope scope(scratch);
-        const std::optional<Dataset> dataset = take_turn(next.table);
+        const std::optional<Dataset> dataset = lock_dataset(next.table);
         if (!dataset || !jobs::take_due_slot(next.schedule, DatumGetTimestampTz(time)))
             continue;
-        const Import done = import_in_session(*dataset, Cause::schedule, Extent::least);
+        const Import done =
+            import_in_session(*dataset, ImportCause::schedule, RefreshMode::incremental_if_possible);
         add_result(
             fcinfo,
             {text_value(DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(next.table)))),

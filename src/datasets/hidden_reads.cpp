@@ -17,14 +17,14 @@ extern "C" {
 namespace feature_ext::datasets {
 namespace {
 
-struct Watch {
+struct ReadTracker {
     const DestReceiver *destination; // of the query itself
     const List *named;
     List *hidden = NIL;
     MemoryContext memory = CurrentMemoryContext;
 };
 
-Watch *watch = nullptr;
+ReadTracker *tracker = nullptr;
 
 bool is_users_table(const RangeTblEntry *entry) {
     return entry->rtekind == RTE_RELATION && entry->relkind != RELKIND_VIEW &&
@@ -34,16 +34,16 @@ bool is_users_table(const RangeTblEntry *entry) {
 
 // The query's own plan counts too, because the planner puts the bodies of some functions into it.
 void note_tables(const PlannedStmt *plan, const List *named) {
-    const MemoryScope scope(watch->memory);
+    const MemoryScope scope(tracker->memory);
     Bitmapset *children = nullptr;
     for (const AppendRelInfo *link : each<AppendRelInfo>(plan->appendRelations)) {
         if (OidIsValid(link->parent_reloid))
             children = bms_add_member(children, static_cast<int>(link->child_relid));
     }
-    for (int item = 0; const RangeTblEntry *entry : each<RangeTblEntry>(plan->rtable)) {
-        if (!bms_is_member(++item, children) && !list_member_oid(named, entry->relid) &&
+    for (int rt_index = 0; const RangeTblEntry *entry : each<RangeTblEntry>(plan->rtable)) {
+        if (!bms_is_member(++rt_index, children) && !list_member_oid(named, entry->relid) &&
             is_users_table(entry))
-            watch->hidden = list_append_unique_oid(watch->hidden, entry->relid);
+            tracker->hidden = list_append_unique_oid(tracker->hidden, entry->relid);
     }
     bms_free(children);
 }
@@ -61,16 +61,16 @@ bool calls_users_function(Node *node) {
 } // namespace
 
 void note_hidden_reads(const QueryDesc *query) {
-    if (watch != nullptr)
-        note_tables(query->plannedstmt, query->dest == watch->destination ? watch->named : NIL);
+    if (tracker != nullptr)
+        note_tables(query->plannedstmt, query->dest == tracker->destination ? tracker->named : NIL);
 }
 
 List *run_and_find_hidden_reads(Query *query, const char *text, DestReceiver *destination) {
-    auto *own = make<Watch>(Watch{destination, relations_read(query)});
+    auto *own = make<ReadTracker>(ReadTracker{destination, relations_read(query)});
     const int settings_level = NewGUCNestLevel();
     if (calls_users_function(as_node(query)))
         set_until_level_ends("max_parallel_workers_per_gather", "0");
-    with_value(watch, own, [&] { run_query(query, text, destination); });
+    with_value(tracker, own, [&] { run_query(query, text, destination); });
     AtEOXact_GUC(true, settings_level);
     return own->hidden;
 }

@@ -12,11 +12,11 @@ extern "C" {
 
 namespace feature_ext::datasets {
 
-// As run_query. What a parallel worker reads cannot be watched, so a query that calls a user's function gets
-// none.
+// Does what run_query() does, and returns the OIDs of those tables. What a parallel worker reads cannot be
+// watched, so a query that calls a user's function runs without workers.
 List *run_and_find_hidden_reads(Query *query, const char *text, DestReceiver *destination);
 
-// Notes the tables of a query that starts meanwhile. It does nothing at other times.
+// For the ExecutorStart hook. It notes the tables of each query that starts while the function above runs.
 void note_hidden_reads(const QueryDesc *query);
 
 } // namespace feature_ext::datasets

@@ -18,15 +18,15 @@ namespace {
 constexpr long wait_for_recorder_milliseconds = 5'000;
 constexpr std::array cause_names{"create", "manual", "schedule"};
 
-struct Announcement {
+struct ImportStart {
     int64 dataset;
     int64 import;
-    Cause cause;
+    ImportCause cause;
     TimestampTz start;
     FullTransactionId transaction;
 };
 
-const char *name_of(Cause cause) {
+const char *name_of(ImportCause cause) {
     return cause_names[static_cast<size_t>(cause)];
 }
 
@@ -41,8 +41,9 @@ bool is_under_way(FullTransactionId transaction, Snapshot snapshot) {
            XidInMVCCSnapshot(XidFromFullTransactionId(transaction), snapshot);
 }
 
-// The transaction that imports may also be the one that made the dataset, or the extension.
-void record_beginning(const Announcement &begun) {
+// Runs in the worker. It may not see the dataset, or even the extension, if the importing transaction made
+// them.
+void record_beginning(const ImportStart &begun) {
     if (OidIsValid(get_extension_oid("feature_ext", true)))
         run_own_sql(R"(
             INSERT INTO feature_ext.stored_imports (dataset_id, id, cause, started_at, transaction_id)
@@ -75,19 +76,19 @@ void delete_expired_imports(int64 dataset) {
 
 } // namespace
 
-Import begin_import(int64 dataset, Cause cause) {
+Import begin_import(int64 dataset, ImportCause cause) {
     return {dataset, draw_numbers("import_ids"), cause, GetCurrentTimestamp()};
 }
 
-void announce(Import &import) {
+void record_start(Import &import) {
     Worker recorder{"feature_ext_record_import", "feature_ext recorder", MyDatabaseId, InvalidOid};
     recorder.with_argument(
-        Announcement{import.dataset, import.id, import.cause, import.start, GetTopFullTransactionId()});
+        ImportStart{import.dataset, import.id, import.cause, import.start, GetTopFullTransactionId()});
     import.recorder = try_start_worker(recorder);
 }
 
-void record(const Import &import) {
-    // Or it would wait for this transaction.
+void record_outcome(const Import &import) {
+    // The worker must insert its row first, or its INSERT would wait for this transaction to end.
     if (import.recorder != nullptr)
         wait_for_worker(import.recorder, wait_for_recorder_milliseconds);
     const ErrorData *error = import.error;
@@ -103,19 +104,18 @@ void record(const Import &import) {
                 {bigint(import.dataset), bigint(import.id), name_of(import.cause), instant(import.start),
                  error != nullptr ? unpack_sql_state(error->sqlerrcode) : nullptr,
                  error != nullptr ? message_of(*error) : nullptr, import.full_reason,
-                 bigint(import.changed_entities), on_success(import.contents.rows),
-                 on_success(import.contents.bytes), import.query, import.snapshots,
-                 on_success(import.fingerprint)});
+                 bigint(import.changed_entities), on_success(import.size.rows), on_success(import.size.bytes),
+                 import.query, import.snapshots, on_success(import.fingerprint)});
     delete_expired_imports(import.dataset);
 }
 
 void record_failed_job(int64 dataset, TimestampTz start, const ErrorData *error) {
     if (!OidIsValid(table_of_dataset(dataset)))
         return;
-    Import import = begin_import(dataset, Cause::schedule);
+    Import import = begin_import(dataset, ImportCause::schedule);
     import.start = start;
     import.error = error;
-    record(import);
+    record_outcome(import);
 }
 
 std::optional<LastSuccess> last_success(const Dataset &dataset) {
@@ -145,7 +145,7 @@ std::optional<LastSuccess> last_success(const Dataset &dataset) {
 WORKER_MAIN(feature_ext_record_import) {
     using namespace feature_ext;
     connect_brief_worker();
-    run_in_transaction([] { datasets::record_beginning(worker_argument<datasets::Announcement>()); });
+    run_in_transaction([] { datasets::record_beginning(worker_argument<datasets::ImportStart>()); });
 }
 
 SQL_FUNCTION(feature_ext_is_under_way) {

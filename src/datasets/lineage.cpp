@@ -13,7 +13,7 @@ Query *query_of(Oid table) {
     const std::optional<Dataset> dataset = find_dataset(table);
     if (!dataset)
         return nullptr;
-    const Definition &definition = dataset->definition;
+    const SavedQuery &definition = dataset->definition;
     Query *query = nullptr;
     const ErrorData *error = attempt(CurrentMemoryContext, [&] {
         as_owner(*dataset, [&] {

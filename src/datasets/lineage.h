@@ -1,8 +1,9 @@
-// Shows the queries of derived datasets to the analysis of leaks.
+// Lets serving's check for leaks look into the queries of derived datasets.
 #pragma once
 
 namespace feature_ext::datasets {
 
+// Registers the function through which it does so. Call this when the library is loaded.
 void share_queries();
 
 } // namespace feature_ext::datasets

@@ -25,7 +25,7 @@ namespace {
 // Whoever refreshes a dataset, its literals must be read and its values printed in the same way.
 constexpr std::array saved_settings{"search_path",        "DateStyle",    "IntervalStyle",
                                     "extra_float_digits", "bytea_output", "standard_conforming_strings"};
-// A server that gets a dump may lack the locales.
+// These also affect results, but are not saved: a server that restores a dump may lack the locales.
 constexpr std::array other_settings{"TimeZone",
                                     "timezone_abbreviations",
                                     "lc_time",
@@ -55,7 +55,7 @@ void check_columns(const List *columns) {
 
 } // namespace
 
-Definition definition_of(const char *query) {
+SavedQuery saved_query_of(const char *query) {
     ArrayBuildState *settings = initArrayResult(TEXTOID, CurrentMemoryContext, false);
     for (const char *setting : saved_settings)
         accumArrayResult(settings, CStringGetTextDatum(assignment_of(setting)), false, TEXTOID,
@@ -64,7 +64,7 @@ Definition definition_of(const char *query) {
             DatumGetArrayTypeP(makeArrayResult(settings, CurrentMemoryContext))};
 }
 
-void as_owner(Oid owner, const Definition &definition, const char *time_zone, FunctionRef<void()> work) {
+void as_owner(Oid owner, const SavedQuery &definition, const char *time_zone, FunctionRef<void()> work) {
     Oid user = InvalidOid;
     int restrictions = 0;
     GetUserIdAndSecContext(&user, &restrictions);
@@ -74,7 +74,7 @@ void as_owner(Oid owner, const Definition &definition, const char *time_zone, Fu
     ProcessGUCArray(definition.settings, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE);
     set_until_level_ends("TimeZone", pg_get_timezone_name(time_zone_named(time_zone)));
     set_until_level_ends("row_security", "on");
-    // Or a temporary table of the caller's could stand in for a source.
+    // pg_temp goes last, or a temporary table of the caller's could stand in for a source.
     set_until_level_ends("search_path", psprintf("%s%spg_temp", namespace_search_path,
                                                  *namespace_search_path != '\0' ? ", " : ""));
 

@@ -16,10 +16,10 @@ extern "C" {
 namespace feature_ext::datasets {
 namespace {
 
-constexpr int most_tries = 3;
-constexpr const char *overtaken = "has writes in sight that are later than its newest whole snapshot";
+constexpr int max_tries = 3;
+constexpr const char *has_later_writes = "has writes in sight that are later than its newest whole snapshot";
 
-Source find_source(Oid table) {
+ImportSource find_source(Oid table) {
     const std::optional<snapshots::Tracked> tracked = snapshots::find_tracked(table);
     if (!tracked)
         return {table, {}, "is not tracked"};
@@ -31,42 +31,44 @@ Source find_source(Oid table) {
         return {table, {}, "has been written by this transaction"};
     const snapshots::Timeline timeline(*tracked, snapshots::Timeline::Sealing::first);
     timeline.check_rows_are_readable();
-    return timeline.is_in_plain_view() ? Source{table, timeline.newest().id()} : Source{table, {}, overtaken};
+    return timeline.is_in_plain_view() ? ImportSource{table, timeline.newest().id()}
+                                       : ImportSource{table, {}, has_later_writes};
 }
 
 } // namespace
 
-Vector<Source> begin_reading(const List *relations) {
+Vector<ImportSource> begin_reading(const List *relations) {
     // Or a partition could be truncated or attached between now and the planning.
     for (int at = 0; at < list_length(relations); at++) {
         find_all_inheritors(list_nth_oid(relations, at), AccessShareLock, nullptr);
         snapshots::lock_out_new_partitions(list_nth_oid(relations, at));
     }
 
-    // Another session may give an earlier id to a commit that became visible later. A new view mends that.
+    // Another session may give an earlier snapshot id to a commit that became visible later. Taking a new
+    // MVCC snapshot resolves that.
     for (int tries = 1;; tries++) {
         PushCopiedSnapshot(GetTransactionSnapshot());
         UpdateActiveSnapshotCommandId();
-        Vector<Source> sources;
+        Vector<ImportSource> sources;
         for (int at = 0; at < list_length(relations); at++)
             sources.push_back(find_source(list_nth_oid(relations, at)));
-        if (tries == most_tries || IsolationUsesXactSnapshot() ||
-            std::ranges::count(sources, overtaken, &Source::obstacle) == 0)
+        if (tries == max_tries || IsolationUsesXactSnapshot() ||
+            std::ranges::count(sources, has_later_writes, &ImportSource::obstacle) == 0)
             return sources;
         PopActiveSnapshot();
     }
 }
 
-void add_hidden_reads(Vector<Source> &sources, const List *tables) {
-    std::erase_if(sources, [&](const Source &source) { return list_member_oid(tables, source.table); });
+void add_hidden_reads(Vector<ImportSource> &sources, const List *tables) {
+    std::erase_if(sources, [&](const ImportSource &source) { return list_member_oid(tables, source.table); });
     for (int at = 0; at < list_length(tables); at++)
         sources.push_back({list_nth_oid(tables, at), {}, "is read by a function"});
 }
 
-Jsonb *record_of(const Vector<Source> &sources) {
+Jsonb *snapshots_as_json(const Vector<ImportSource> &sources) {
     JsonbParseState *state = nullptr;
     pushJsonbValue(&state, WJB_BEGIN_OBJECT, nullptr);
-    for (const Source &source : sources) {
+    for (const ImportSource &source : sources) {
         char *name = pstrdup(qualified_table_name(source.table));
         JsonbValue value{.type = jbvString, .val{}};
         value.val.string = {static_cast<int>(strlen(name)), name};
@@ -78,17 +80,17 @@ Jsonb *record_of(const Vector<Source> &sources) {
     return JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, nullptr));
 }
 
-std::optional<int64> snapshot_in(Jsonb *record, Oid table) {
+std::optional<int64> snapshot_in(Jsonb *snapshots_read, Oid table) {
     const char *name = qualified_table_name(table);
     const JsonbValue *value =
-        getKeyJsonValueFromContainer(&record->root, name, static_cast<int>(strlen(name)), nullptr);
+        getKeyJsonValueFromContainer(&snapshots_read->root, name, static_cast<int>(strlen(name)), nullptr);
     if (value == nullptr || value->type != jbvNumeric)
         return std::nullopt;
     return DatumGetInt64(DirectFunctionCall1(numeric_int8, NumericGetDatum(value->val.numeric)));
 }
 
-const char *table_without_snapshot(Jsonb *record) {
-    JsonbIterator *members = JsonbIteratorInit(&record->root);
+const char *table_without_snapshot(Jsonb *snapshots_read) {
+    JsonbIterator *members = JsonbIteratorInit(&snapshots_read->root);
     const char *name = nullptr;
     JsonbValue value;
     while (const JsonbIteratorToken token = JsonbIteratorNext(&members, &value, true)) {

@@ -11,24 +11,24 @@ extern "C" {
 
 namespace feature_ext::datasets {
 
-struct Source {
+struct ImportSource {
     Oid table;
-    // The one whose rows a scan gives.
+    // The snapshot whose rows a plain scan of the table gives, if there is one.
     std::optional<int64> snapshot;
-    // Why there is none. It goes on from the table's name.
+    // Why there is no such snapshot, as the rest of a sentence that starts with the name of the table.
     const char *obstacle = nullptr;
 };
 
 // Pushes the MVCC snapshot with which to read these relations, which must be locked.
-Vector<Source> begin_reading(const List *relations);
+Vector<ImportSource> begin_reading(const List *relations);
 
-// These were read at no known snapshot. See hidden_reads.h.
-void add_hidden_reads(Vector<Source> &sources, const List *tables);
+// Adds tables that functions read, and so at no known snapshot. See hidden_reads.h.
+void add_hidden_reads(Vector<ImportSource> &sources, const List *tables);
 
 // An object with the snapshot, or null, under each table's qualified name.
-Jsonb *record_of(const Vector<Source> &sources);
-std::optional<int64> snapshot_in(Jsonb *record, Oid table);
-// The name of one that has null, if any.
-const char *table_without_snapshot(Jsonb *record);
+Jsonb *snapshots_as_json(const Vector<ImportSource> &sources);
+std::optional<int64> snapshot_in(Jsonb *snapshots_read, Oid table);
+// The name of a table that has null in that object, or null if none has.
+const char *table_without_snapshot(Jsonb *snapshots_read);
 
 } // namespace feature_ext::datasets

@@ -90,7 +90,7 @@ struct Column {
     }
 };
 
-// A dataset that is tracked has a stamp besides.
+// The table's columns, without the snapshot stamp that it has if it is tracked.
 Vector<Column> columns_of(Oid table) {
     const bool is_tracked = snapshots::find_tracked(table).has_value();
     Vector<Column> columns;
@@ -120,14 +120,14 @@ void run_quietly_as_user(const char *sql) {
     run_planned(nth<PlannedStmt>(plan_analysed(analysed(sql), sql), 0), sql, None_Receiver);
 }
 
-// The same for a row that a query gives and for its stored copy.
-void count_row(TupleTableSlot *row, Contents &contents) {
-    contents.rows++;
-    contents.bytes += MAXALIGN(SizeofHeapTupleHeader);
+// Adds a row to the size. It counts the same for a row that a query gives and for its stored copy.
+void count_row(TupleTableSlot *row, TableSize &size) {
+    size.rows++;
+    size.bytes += MAXALIGN(SizeofHeapTupleHeader);
     for (int column = 0; column < row->tts_tupleDescriptor->natts; column++) {
         const int length = TupleDescAttr(row->tts_tupleDescriptor, column)->attlen;
         if (!row->tts_isnull[column])
-            contents.bytes +=
+            size.bytes +=
                 length > 0 ? length : static_cast<int64>(toast_raw_datum_size(row->tts_values[column]));
     }
 }
@@ -137,26 +137,26 @@ class Replacement {
 public:
     explicit Replacement(Oid table) : table_(table) { check_not_referenced(); }
 
-    // `delete_old` gives what it leaves in the table.
-    Filling run(Query *query, const char *text, FunctionRef<Contents()> delete_old) const {
-        Filling filling{};
+    // `delete_old` deletes the rows that are replaced, and returns the size of those that remain.
+    FillResult run(Query *query, const char *text, FunctionRef<TableSize()> delete_old) const {
+        FillResult filled{};
         const auto run_query_into = [&](const auto &store) {
             RowReceiver receiver([&](TupleTableSlot *row) {
-                count_row(row, filling.contents);
-                check_size(filling.contents.bytes);
+                count_row(row, filled.size);
+                check_size(filled.size.bytes);
                 store(row);
             });
-            filling.hidden_reads = run_and_find_hidden_reads(query, text, &receiver);
+            filled.hidden_reads = run_and_find_hidden_reads(query, text, &receiver);
         };
 
         // The query's snapshot does not show these writes, but that of a volatile function would.
         if (!contain_volatile_functions(as_node(query)) && BulkInsert::suits(table_, guard_trigger)) {
-            filling.contents = delete_old();
-            check_size(filling.contents.bytes);
+            filled.size = delete_old();
+            check_size(filled.size.bytes);
             BulkInsert insert(table_);
             run_query_into([&insert](TupleTableSlot *row) { insert.add(row); });
             insert.finish();
-            return filling;
+            return filled;
         }
 
         // Triggers and the like need an INSERT. The query ends first, so that it can be parallel and
@@ -164,12 +164,12 @@ public:
         TupleDesc columns = ExecCleanTypeFromTL(query->targetList);
         Tuplestorestate *rows = tuplestore_begin_heap(false, false, work_mem);
         run_query_into([rows](TupleTableSlot *row) { tuplestore_puttupleslot(rows, row); });
-        const Contents kept = delete_old();
-        filling.contents = {filling.contents.rows + kept.rows, filling.contents.bytes + kept.bytes};
-        check_size(filling.contents.bytes);
+        const TableSize kept = delete_old();
+        filled.size = {filled.size.rows + kept.rows, filled.size.bytes + kept.bytes};
+        check_size(filled.size.bytes);
         insert(rows, columns);
         tuplestore_end(rows);
-        return filling;
+        return filled;
     }
 
     void delete_all() const {
@@ -177,13 +177,13 @@ public:
         write(analysed(sql), sql, None_Receiver, nullptr);
     }
 
-    Contents delete_entities(int column, const Entities &entities) const {
+    TableSize delete_entities(int column, const Entities &entities) const {
         const char *sql = psprintf("DELETE FROM ONLY %s RETURNING %s", qualified_table_name(table_),
                                    data_columns_sql(table_));
         Query *deletion = analysed(sql);
         add_condition(deletion, entities.condition_on(
                                     as_node(nth<TargetEntry>(deletion->returningList, column - 1)->expr)));
-        Contents deleted;
+        TableSize deleted;
         RowReceiver receiver([&](TupleTableSlot *row) { count_row(row, deleted); });
         write(deletion, sql, &receiver, nullptr);
         return deleted;
@@ -322,7 +322,7 @@ List *key_of(Oid table) {
     return names;
 }
 
-const char *doubt_about_rows(Oid table) {
+const char *why_rows_may_differ(Oid table) {
     if (get_rel_persistence(table) != RELPERSISTENCE_PERMANENT)
         return "the dataset is unlogged, so a crash may have emptied it";
     if (has_superclass(table))
@@ -335,26 +335,27 @@ const char *doubt_about_rows(Oid table) {
                           : nullptr;
 }
 
-Filling replace_all_rows(Oid table, Query *query, const char *text) {
+FillResult replace_all_rows(Oid table, Query *query, const char *text) {
     const Replacement replacement(table);
     return replacement.run(query, text, [&] {
         replacement.delete_all();
-        return Contents{};
+        return TableSize{};
     });
 }
 
-Filling replace_entities(Oid table, Query *query, const char *text, int column, const Entities &entities,
-                         Contents before) {
+FillResult replace_entities(Oid table, Query *query, const char *text, int column, const Entities &entities,
+                            TableSize before) {
     const Replacement replacement(table);
     return replacement.run(query, text, [&] {
-        const Contents deleted = replacement.delete_entities(column, entities);
-        return Contents{before.rows - deleted.rows, before.bytes - deleted.bytes};
+        const TableSize deleted = replacement.delete_entities(column, entities);
+        return TableSize{before.rows - deleted.rows, before.bytes - deleted.bytes};
     });
 }
 
 } // namespace feature_ext::datasets
 
-// A dump of the table alone brings the trigger, but not the dataset.
+// The guard trigger. It allows writes to a table that is no dataset, since a dump of the table alone restores
+// the trigger but not the dataset.
 SQL_FUNCTION(feature_ext_refuse_direct_writes) {
     using namespace feature_ext::datasets;
     const Oid table = RelationGetRelid(feature_ext::trigger_call(fcinfo).tg_relation);

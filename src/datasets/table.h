@@ -14,10 +14,11 @@ class Entities;
 
 inline constexpr const char *guard_trigger = "feature_ext_guard";
 
-// The names of the query's columns that a user's list means, in any case.
+// Resolves a user's list of column names, in any case, against the query's output. `argument` names the list
+// in errors.
 List *columns_named(const Query *query, const List *names, const char *argument);
 
-// As the current user. It is empty.
+// Creates the empty table and its guard trigger, as the current user.
 Oid create_table(RangeVar *name, const Query *query, const List *key);
 void drop_table(Oid table);
 
@@ -31,22 +32,22 @@ Query *cast_to_columns(Oid table, Query *query);
 List *key_of(Oid table);
 
 // Why the table might not hold what its last import left, or null.
-const char *doubt_about_rows(Oid table);
+const char *why_rows_may_differ(Oid table);
 
-struct Contents {
+struct TableSize {
     int64 rows = 0;
     int64 bytes = 0; // before compression, and without indexes
 };
 
-struct Filling {
-    Contents contents;  // what the table holds afterwards
+struct FillResult {
+    TableSize size;     // what the table holds afterwards
     List *hidden_reads; // see hidden_reads.h
 };
 
 // These run a prepared query with the active snapshot.
-Filling replace_all_rows(Oid table, Query *query, const char *text);
+FillResult replace_all_rows(Oid table, Query *query, const char *text);
 // The query must give the rows that have one of the entities in its column of this number.
-Filling replace_entities(Oid table, Query *query, const char *text, int column, const Entities &entities,
-                         Contents before);
+FillResult replace_entities(Oid table, Query *query, const char *text, int column, const Entities &entities,
+                            TableSize before);
 
 } // namespace feature_ext::datasets

@@ -26,7 +26,8 @@ const char *column_name(const Node *node, const List *queries) {
     return entry->rtekind == RTE_RELATION ? get_attname(entry->relid, column->varattno, false) : nullptr;
 }
 
-// A star lists all of a table's columns, of which it may gain or lose some without harm.
+// Whether a target entry only passes a column on, as those of SELECT * do. The table may gain or lose such
+// columns without harm.
 bool only_lists_column(Node *node, const List *queries) {
     if (!IsA(node, TargetEntry))
         return false;
@@ -42,7 +43,7 @@ void add_bindings(Node *node, const List *queries, SqlList &bindings) {
         return;
     if (IsA(node, Query)) {
         queries = lcons(node, list_copy(queries));
-        // A join lists them all too.
+        // A join's aliases list all columns too.
         for (RangeTblEntry *entry : each<RangeTblEntry>(castNode(Query, node)->rtable))
             entry->joinaliasvars = NIL;
     }
@@ -60,8 +61,8 @@ void add_bindings(Node *node, const List *queries, SqlList &bindings) {
     for_each_child(node, [&](Node *child) { add_bindings(child, queries, bindings); });
 }
 
-// A plain view has no text as written. Its tables are printed as CTEs, which have no lock and no present
-// name.
+// Deparses a plain view, which has no text as written. Its tables are printed as WITH queries, so that
+// deparsing neither locks them nor looks up their present names.
 const char *text_without_tables(Query *view) {
     for_each_query(as_node(view), [](const Query *query) {
         for (RangeTblEntry *entry : each<RangeTblEntry>(query->rtable)) {
@@ -81,7 +82,8 @@ const char *text_without_tables(Query *view) {
     return text;
 }
 
-// Null unless it is a view. A lock could deadlock with the drop of another table of the same version.
+// Reads a view's query without locking it, or returns null for any other relation. A lock could deadlock with
+// the drop of another table that the same version reads.
 Query *query_without_lock(Oid relation) {
     if (get_rel_relkind(relation) != RELKIND_VIEW)
         return nullptr;

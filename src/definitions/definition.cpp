@@ -28,7 +28,8 @@ std::optional<Kind> kind_named(std::string_view name) {
                                      : std::nullopt;
 }
 
-// A SET before the statement would change how its own literals are read.
+// The dialect is set within the statement, because a SET before it would change how its own literals are
+// read.
 void Definition::add_call(const char *call, const char *dialect, const char *condition) {
     const bool is_named = strcmp(dialect, "on") != 0;
     const char *from = is_named ? psprintf("\nFROM pg_catalog.set_config('feature_ext.dialect', %s, true)",

@@ -1,4 +1,5 @@
-// A definition, as the statements that make it.
+// A definition is an object that a user makes by calling the extension, such as a feature view or a template.
+// This represents one as the SQL statements that make it again.
 #pragma once
 
 #include "definitions/signature.h"
@@ -35,7 +36,7 @@ struct Definition {
     void add_grants_and_comments();
 
     Kind kind;
-    const char *name; // of a relation: with its schema, and quoted
+    const char *name; // qualified and quoted, if it is a relation
     Oid owner;
     Oid relation = InvalidOid;
     List *settings = NIL; // name=value
@@ -45,7 +46,7 @@ struct Definition {
     List *reads = NIL;             // the OIDs of relations that must be made first
 };
 
-// Of one of the statements for grants and comments.
+// Whether one of the statements in grants_and_comments grants to or revokes from PUBLIC.
 inline bool concerns_public(std::string_view statement) {
     return statement.ends_with(" PUBLIC");
 }

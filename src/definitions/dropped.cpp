@@ -45,7 +45,8 @@ List *pending = NIL;
 MemoryContextCallback end_of_transaction{};
 bool is_callback_set = false;
 
-// The view of this rule, if it may hold a definition. Other views must cost next to nothing.
+// The view that a rule belongs to, if it may hold a definition, or InvalidOid. The test must be cheap, since
+// every dropped view comes here.
 Oid candidate_of(Oid rule) {
     std::array<ScanKeyData, 2> keys{};
     ScanKeyInit(keys.data(), Anum_pg_depend_classid, BTEqualStrategyNumber, F_OIDEQ,
@@ -70,7 +71,8 @@ Oid candidate_of(Oid rule) {
     return calls_own_function || std::string_view(get_rel_name(view)).ends_with('@') ? view : InvalidOid;
 }
 
-// Anybody can write a view with a marker, and no fault in one may keep it from being dropped.
+// Saves the definition of a view for the sql_drop event. Errors are caught: anybody can write a view with a
+// faulty marker, and it must still be possible to drop it.
 void note_view(Oid view) {
     const MemoryScope scope(TopTransactionContext);
     if (!std::exchange(is_callback_set, true)) {
@@ -84,15 +86,16 @@ void note_view(Oid view) {
     dropped->error = error_of([&] {
         if (const std::optional<Kind> kind = kind_of_view(view)) {
             dropped->bindings = bindings_of(view, *kind);
-            dropped->definition = definition_of_view(view, *kind, Names::as_written);
+            dropped->definition = definition_of_view(view, *kind, TableNaming::as_written);
         }
     });
     if (dropped->definition || dropped->error != nullptr)
         pending = lcons(dropped, pending);
 }
 
-// A definition that was dropped by name must not come back from an earlier cascade.
-void settle(const DroppedView &dropped, bool was_named) {
+// Keeps the definition of a view that a cascade dropped. If the view was dropped by name, this instead
+// forgets any definition that an earlier cascade left, so that it does not come back.
+void keep_or_forget(const DroppedView &dropped, bool was_named) {
     if (!dropped.definition) {
         if (!was_named)
             ereport(WARNING, errmsg("the definition of %s could not be kept", dropped.name),
@@ -112,7 +115,8 @@ void settle(const DroppedView &dropped, bool was_named) {
     }
     List *grants = list_copy(definition.grants_and_comments);
     Vector<Json> filters = definition.filters.items();
-    // It was made again and has gone again, with no restore between to pass on what the earlier one had.
+    // The view was recreated and dropped again with no restore in between. The grants, filters and log of the
+    // earlier definition are carried over.
     if (!earlier.empty() && kind_named(earlier[0].string(0)) == definition.kind) {
         const SqlRow &row = earlier[0];
         for (char *grant : each<char>(strings_in(DatumGetArrayTypeP(row.datum(1)), "grants"))) {
@@ -136,7 +140,7 @@ void settle(const DroppedView &dropped, bool was_named) {
          DatumGetJsonbP(Json::array(filters).datum()), dropped.view});
 }
 
-void settle_pending() {
+void process_dropped_views() {
     if (pending == NIL)
         return;
     for (const SqlRow &row : run_own_sql("SELECT objid, original FROM pg_event_trigger_dropped_objects() "
@@ -147,7 +151,7 @@ void settle_pending() {
             continue;
         DroppedView *dropped = *found;
         pending = list_delete_ptr(pending, dropped);
-        settle(*dropped, DatumGetBool(row.datum(1)));
+        keep_or_forget(*dropped, DatumGetBool(row.datum(1)));
     }
 }
 
@@ -170,6 +174,6 @@ void without_keeping(FunctionRef<void()> work) {
 
 SQL_FUNCTION(feature_ext_keep_dropped_definitions) {
     feature_ext::event_trigger_call(fcinfo);
-    feature_ext::definitions::settle_pending();
+    feature_ext::definitions::process_dropped_views();
     PG_RETURN_VOID();
 }

@@ -12,7 +12,7 @@ extern "C" {
 namespace feature_ext::definitions {
 namespace {
 
-// Through plain views too.
+// The relations that a view reads, directly or through other views.
 List *relations_under(Oid view) {
     List *relations = NIL;
     for (const SqlRow &row : run_own_sql(R"(
@@ -44,7 +44,7 @@ void add_views(Vector<Definition> &definitions) {
         const Oid view = DatumGetObjectId(row.datum(0));
         LockRelationOid(view, AccessShareLock);
         if (const std::optional<Kind> kind = kind_of_view(view)) {
-            definitions.push_back(definition_of_view(view, *kind, Names::present));
+            definitions.push_back(definition_of_view(view, *kind, TableNaming::present));
             definitions.back().reads = relations_under(view);
         }
     }
@@ -54,14 +54,14 @@ class Script {
 public:
     explicit Script(const Vector<Definition> &definitions)
         : definitions_(definitions), is_taken_(definitions.size(), 0),
-          names_roles_(std::ranges::any_of(
+          sets_roles_(std::ranges::any_of(
               definitions, [](const Definition &definition) { return definition.owner != GetUserId(); })) {}
 
     const char *text() {
         appendStringInfo(text_, "%s;\n", dialect_off);
         for (int kind = 0; kind <= static_cast<int>(Kind::schedule); kind++)
             add_each([&](const Definition &definition) { return static_cast<int>(definition.kind) == kind; });
-        appendStringInfo(text_, "\n%s", names_roles_ ? "RESET ROLE;\n" : "");
+        appendStringInfo(text_, "\n%s", sets_roles_ ? "RESET ROLE;\n" : "");
         for (const Setting &setting : settings_)
             appendStringInfo(text_, "RESET %s;\n", quote_identifier(setting.name));
         appendStringInfoString(text_, "RESET feature_ext.dialect;\n");
@@ -74,7 +74,7 @@ private:
         const char *value;
     };
 
-    // Each comes after those that it reads.
+    // Adds the wanted definitions to the script, each after those that it reads.
     void add_each(FunctionRef<bool(const Definition &)> is_wanted) {
         check_stack_depth();
         CHECK_FOR_INTERRUPTS();
@@ -91,7 +91,7 @@ private:
 
     void add(const Definition &definition) {
         appendStringInfoChar(text_, '\n');
-        if (names_roles_ && std::exchange(role_, definition.owner) != definition.owner)
+        if (sets_roles_ && std::exchange(role_, definition.owner) != definition.owner)
             appendStringInfo(text_, "SET ROLE %s;\n", quote_identifier(GetUserNameFromId(role_, false)));
         for (const char *assignment : each<char>(definition.settings))
             set(assignment);
@@ -114,7 +114,7 @@ private:
 
     const Vector<Definition> &definitions_;
     Vector<char> is_taken_;
-    bool names_roles_; // a script of the user's own definitions suits any role
+    bool sets_roles_; // false if all are the user's own, so that any role can run the script
     Oid role_ = InvalidOid;
     Vector<Setting> settings_;
     StringInfo text_ = makeStringInfo();

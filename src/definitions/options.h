@@ -20,7 +20,7 @@ inline constexpr const char *if_exists_hint = "Pass if_exists => true to skip on
 // Without if_exists, a missing object is an error.
 bool skips_drop(FunctionCallInfo fcinfo, const char *kind, const char *name, FunctionRef<bool()> exists);
 
-// For a definition that is created again without or_replace.
+// Raises the error for a definition that is created again without or_replace.
 [[noreturn]] void refuse_existing(const char *kind, const char *name,
                                   int sqlstate = ERRCODE_DUPLICATE_OBJECT);
 

@@ -5,7 +5,7 @@
 
 namespace feature_ext::definitions {
 
-void reassign_owned(Oid role, Oid heir) {
+void reassign_owned(Oid role, Oid new_owner) {
     if (awaits_update())
         return;
     for (const SqlRow &clash : run_own_sql(R"(
@@ -17,16 +17,16 @@ void reassign_owned(Oid role, Oid heir) {
             FROM feature_ext.stored_filters WHERE owner IN ($1, $2)
             GROUP BY dataview, dropped_dataview, dropped_owner, filter ->> 'name' HAVING count(DISTINCT owner::oid) > 1
             LIMIT 1)",
-                                           {role, heir}))
+                                           {role, new_owner}))
         ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
                 errmsg("roles \"%s\" and \"%s\" both have %s", GetUserNameFromId(role, false),
-                       GetUserNameFromId(heir, false), clash.string(0)),
+                       GetUserNameFromId(new_owner, false), clash.string(0)),
                 errhint("%s", clash.string(1)));
     run_own_sql("UPDATE feature_ext.stored_dropped_definitions SET owner = $2 WHERE owner = $1",
-                {role, heir});
-    run_own_sql("UPDATE feature_ext.stored_filters SET owner = $2 WHERE owner = $1", {role, heir});
+                {role, new_owner});
+    run_own_sql("UPDATE feature_ext.stored_filters SET owner = $2 WHERE owner = $1", {role, new_owner});
     run_own_sql("UPDATE feature_ext.stored_filters SET dropped_owner = $2 WHERE dropped_owner = $1",
-                {role, heir});
+                {role, new_owner});
 }
 
 void drop_owned(Oid role) {

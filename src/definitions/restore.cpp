@@ -27,12 +27,12 @@ extern "C" {
 namespace feature_ext::definitions {
 namespace {
 
-struct Kept {
+struct KeptDefinition {
     Definition definition;
     const char *bindings;
     Oid old_view;
     TimestampTz dropped_at;
-    const char *status = nullptr; // null while it is not back
+    const char *status = nullptr; // null until it is restored or superseded
     const ErrorData *error = nullptr;
 };
 
@@ -49,9 +49,10 @@ List *strings_of(const SqlRow &row, int column) {
     return strings_in(DatumGetArrayTypeP(row.datum(column)), "a kept definition");
 }
 
-// Locks them, so that of two sessions only one restores each.
-Vector<Kept> own_kept_definitions() {
-    Vector<Kept> all;
+// The kept definitions that the current user may restore. They are locked, so that of two sessions only one
+// restores each.
+Vector<KeptDefinition> own_kept_definitions() {
+    Vector<KeptDefinition> all;
     for (const SqlRow &row : run_own_sql(R"(
             SELECT name, owner, kind, settings, statements, grants_and_comments, bindings, filters, old_view,
                    dropped_at
@@ -68,7 +69,7 @@ Vector<Kept> own_kept_definitions() {
                            DatumGetObjectId(row.datum(8)),
                            DatumGetTimestampTz(row.datum(9))});
     }
-    std::ranges::sort(all, {}, [](const Kept &kept) {
+    std::ranges::sort(all, {}, [](const KeptDefinition &kept) {
         return std::tuple(kept.definition.kind, std::string_view(kept.definition.name),
                           kept.definition.owner);
     });
@@ -79,7 +80,7 @@ Oid relation_named(const char *name) {
     return RangeVarGetRelid(parse_name(name), AccessShareLock, true);
 }
 
-// The role or the column may be gone.
+// Runs a GRANT or COMMENT, and only warns if its role or column is gone.
 void grant_or_comment(const char *statement) {
     if (const ErrorData *error = error_of([&] { run_command(statement); })) {
         if (error->sqlerrcode != ERRCODE_UNDEFINED_OBJECT && error->sqlerrcode != ERRCODE_UNDEFINED_COLUMN)
@@ -99,14 +100,14 @@ void restore_grants_and_comments(const Definition &definition, Oid view) {
         grant_or_comment(statement);
 }
 
-// Of a version's service.
+// The name of the view that points at the default version of this version's service.
 const char *name_of_default(const char *version) {
     const RangeVar *name = parse_name(version);
     const char *mark = strrchr(name->relname, '@');
     return quote_qualified_identifier(name->schemaname, pnstrdup(name->relname, mark - name->relname + 1));
 }
 
-void create(const Kept &kept) {
+void create(const KeptDefinition &kept) {
     const Definition &definition = kept.definition;
     // A service's first version becomes its default, but only the one that was the default may.
     const char *pointer =
@@ -143,7 +144,8 @@ void inherit_grants_and_comments(const Definition &kept, Oid view) {
     Definition present{kept.kind, kept.name, kept.owner, view};
     present.add_grants_and_comments();
     const bool has_comment = std::ranges::any_of(each<char>(present.grants_and_comments), is_comment);
-    // A grant to all was harmless while readers needed rights of their own.
+    // A grant to PUBLIC was harmless while readers needed rights of their own, but not if the new view lends
+    // its owner's.
     const bool lends_rights = kept.kind == Kind::data_view && !journeys::is_security_invoker(view);
     for (const char *statement : each<char>(kept.grants_and_comments)) {
         if (is_comment(statement) ? !has_comment : !(lends_rights && concerns_public(statement)))
@@ -168,7 +170,7 @@ void inherit_filters(const Definition &kept, Oid view) {
 }
 
 // Returns the status.
-const char *restore(const Kept &kept) {
+const char *restore(const KeptDefinition &kept) {
     const Definition &definition = kept.definition;
     const Oid present = relation_named(definition.name);
     if (!OidIsValid(present))
@@ -188,10 +190,10 @@ const char *restore(const Kept &kept) {
     return OidIsValid(present) ? "superseded" : "restored";
 }
 
-// One may rest on another through views that are not ours, so this repeats for as long as any comes back.
-void restore_each(Vector<Kept> &all, FunctionRef<bool(Kind)> is_wanted) {
+// A definition may depend on another through plain views, so this repeats for as long as any is restored.
+void restore_each(Vector<KeptDefinition> &all, FunctionRef<bool(Kind)> is_wanted) {
     for (bool has_progress = true; std::exchange(has_progress, false);) {
-        for (Kept &kept : all) {
+        for (KeptDefinition &kept : all) {
             if (kept.status != nullptr || !is_wanted(kept.definition.kind))
                 continue;
             const char *status = nullptr;
@@ -202,13 +204,15 @@ void restore_each(Vector<Kept> &all, FunctionRef<bool(Kind)> is_wanted) {
     }
 }
 
-void report(FunctionCallInfo fcinfo, const Kept &kept) {
+void report(FunctionCallInfo fcinfo, const KeptDefinition &kept) {
     const char *kind = name_of(kept.definition.kind);
     const ErrorData *error = kept.error;
-    // What it needs may be kept too, and then has a warning of its own.
+    // A hint to call restore_definitions is dropped: what is missing is kept too, and has a warning of its
+    // own.
     const bool has_hint =
         error != nullptr && error->hint != nullptr && strstr(error->hint, "restore_definitions") == nullptr;
-    // A hook's rows are seen by nobody.
+    // A failure is also a warning, since nobody sees the result when a hook of a tool such as dbt makes the
+    // call.
     if (error != nullptr)
         ereport(WARNING, errcode(error->sqlerrcode),
                 errmsg("could not restore %s %s: %s", kind, kept.definition.name, error->message),
@@ -230,13 +234,13 @@ using namespace feature_ext::definitions;
 SQL_FUNCTION(feature_ext_restore_definitions) {
     PreventCommandIfReadOnly("restore_definitions()");
     InitMaterializedSRF(fcinfo, 0);
-    Vector<Kept> all = own_kept_definitions();
+    Vector<KeptDefinition> all = own_kept_definitions();
     without_keeping([&] {
         // Defaults come last, because a new version is checked against its service's default.
         restore_each(all, [](Kind kind) { return kind != Kind::default_version; });
         restore_each(all, [](Kind kind) { return kind == Kind::default_version; });
     });
-    for (const Kept &kept : all)
+    for (const KeptDefinition &kept : all)
         report(fcinfo, kept);
     return 0;
 }

@@ -99,7 +99,7 @@ Vector<Parameter> parameters_of(Oid function) {
     return parameters;
 }
 
-const char *call_of(const char *function, const Json &values, Expression expression) {
+const char *call_of(const char *function, const Json &values, SqlArgument expression) {
     SqlList arguments;
     for (const Parameter &parameter : parameters_of(own_function(function))) {
         const char *sql = expression.sql != nullptr && strcmp(parameter.name, expression.parameter) == 0

@@ -18,18 +18,18 @@ struct Parameter {
     const Node *default_value; // null if it has none
 };
 
-// Those that take input.
+// The function's input parameters.
 Vector<Parameter> parameters_of(Oid function);
 
-// An argument that is SQL rather than a value.
-struct Expression {
+// An argument that is an SQL expression rather than a value.
+struct SqlArgument {
     const char *parameter;
-    const char *sql; // null to leave it to the values
+    const char *sql; // if null, the argument comes from `values` like any other
 };
 
 // A call of a function in schema feature_ext that is not overloaded, with those members of `values` that it
 // has a parameter for and that differ from its defaults. It says or_replace => true if it can, unless
 // `values` has that member.
-const char *call_of(const char *function, const Json &values, Expression expression = {});
+const char *call_of(const char *function, const Json &values, SqlArgument expression = {});
 
 } // namespace feature_ext::definitions

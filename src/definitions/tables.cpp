@@ -53,7 +53,7 @@ List *relations_read_by(Oid table) {
     error_of([&] {
         if (const std::optional<datasets::Dataset> dataset = datasets::find_dataset(table))
             datasets::as_owner(*dataset, [&] {
-                const datasets::Definition &saved = dataset->definition;
+                const datasets::SavedQuery &saved = dataset->definition;
                 relations = relations_read(datasets::prepare_query(
                     templates::expand_tags(saved.query, saved.dialect), saved.dialect));
             });

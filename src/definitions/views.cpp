@@ -44,13 +44,14 @@ const char *search_path_of(Oid view) {
         .string(0);
 }
 
-void add_feature_view(Definition &definition, Names names) {
+void add_feature_view(Definition &definition, TableNaming naming) {
     const Oid view = definition.relation;
     serving::ViewSource source = serving::source_of(stored_view_query(view)).value_or(serving::ViewSource{});
     definition.settings = lappend(NIL, psprintf("search_path=%s", search_path_of(view)));
-    if (names == Names::present) {
-        // After a rename, or a new column under SELECT *, the text means something else. So it does in
-        // another session, if it leaves the zone of a time or the order of a date's parts open.
+    if (naming == TableNaming::present) {
+        // The text as written is used only if it still gives the view's query, under any TimeZone and
+        // DateStyle. A rename, a new column under SELECT *, or a literal that leaves its zone or date order
+        // open changes its meaning.
         const auto holds_with = [&](const char *zone, const char *date_style) {
             bool holds = false;
             error_of([&] {
@@ -72,8 +73,9 @@ void add_feature_view(Definition &definition, Names names) {
         dialect::switches_of(source.dialect).name);
 }
 
-// The event table may have another name by now, but it keeps its place among the first tables.
-const char *event_table_by_place(const serving::Contract &contract, const Json &terms) {
+// An expression that finds the event table by its position among the first tables of the views, which unlike
+// its name survives a rebuild.
+const char *event_table_by_position(const serving::Contract &contract, const Json &terms) {
     List *tables = NIL;
     for (const serving::ContractField &field : contract.fields) {
         tables = list_append_unique_oid(tables, field.table);
@@ -83,7 +85,7 @@ const char *event_table_by_place(const serving::Contract &contract, const Json &
     return call_of("first_table", terms.with({{"number", list_length(tables)}}));
 }
 
-void add_service_version(Definition &definition, Names names) {
+void add_service_version(Definition &definition, TableNaming naming) {
     const Oid view = definition.relation;
     const serving::ServiceVersion service = serving::read_service(view).value_or(serving::ServiceVersion{});
     const serving::Contract &contract = service.contract;
@@ -101,10 +103,10 @@ void add_service_version(Definition &definition, Names names) {
                         {"event_table", contract.is_event_table_named ? terms["event_table"] : Json()}});
     if (contract.owner_search_path != nullptr)
         definition.settings = lappend(NIL, psprintf("search_path=%s", contract.owner_search_path));
-    const bool is_by_place = contract.is_event_table_named && names == Names::as_written;
+    const bool is_by_position = contract.is_event_table_named && naming == TableNaming::as_written;
     definition.add_call(
         call_of("create_feature_service", terms,
-                {"event_table", is_by_place ? event_table_by_place(contract, terms) : nullptr}));
+                {"event_table", is_by_position ? event_table_by_position(contract, terms) : nullptr}));
 }
 
 void add_default_version(Definition &definition) {
@@ -117,7 +119,7 @@ void add_default_version(Definition &definition) {
         Json::object({{"name", serving::qualified_service_name(version, service)}, {"version", mark + 1}})));
 }
 
-// As the functions of journeys take it.
+// A view's name as the functions of journeys take it: qualified, but not quoted.
 const char *journeys_name(Oid view) {
     return psprintf("%s.%s", schema_of(view), get_rel_name(view));
 }
@@ -141,8 +143,8 @@ const char *path_of(const journeys::EventDataset &dataset, const journeys::Event
     return path.text();
 }
 
-// dbt renames the table that it replaces. Another tool may have too, if the dataset's name is another table's
-// by now.
+// The name that a table will have once a tool has rebuilt it. dbt gives the old table a suffix. Another tool
+// is assumed to have renamed it if a different table now has the name of the dataset.
 const char *name_after_rebuild(const journeys::SourceTable &table) {
     constexpr std::string_view suffix = "__dbt_backup";
     const char *present = get_rel_name(table.relation);
@@ -165,12 +167,12 @@ Json renamed_fields(const journeys::SourceTable &table) {
     return fields.empty() ? Json() : Json::object(fields);
 }
 
-void add_connection(Definition &definition, const journeys::StoredView &stored, Names names) {
+void add_connection(Definition &definition, const journeys::StoredView &stored, TableNaming naming) {
     const Connection connection = Connection::from(stored, NoLock);
     const char *name = journeys_name(stored.view);
     const auto arguments_of = [&](const journeys::SourceTable &table, const Json &settings) {
         const char *dataset =
-            names == Names::as_written ? name_after_rebuild(table) : get_rel_name(table.relation);
+            naming == TableNaming::as_written ? name_after_rebuild(table) : get_rel_name(table.relation);
         return settings.with({{"connection", name},
                               {"name", strcmp(dataset, table.name) != 0 ? table.name : nullptr},
                               {"fields", renamed_fields(table)},
@@ -195,7 +197,8 @@ void add_connection(Definition &definition, const journeys::StoredView &stored, 
     }
 }
 
-// Calls of add_dimension and the like could not give a filter its id, or a component of 0.1.0 its type.
+// A data view is imported as one JSON document. Calls of add_dimension and the like could not give a filter
+// its id, or a component that 0.1.0 stored its type.
 void add_data_view(Definition &definition, const journeys::StoredView &stored) {
     const Oid connection = DataView::connection_of(stored);
     if (get_rel_name(connection) == nullptr)
@@ -225,16 +228,16 @@ std::optional<Kind> kind_of_view(Oid view) {
     return stored_view(DataView::kind, view) ? std::optional(Kind::data_view) : std::nullopt;
 }
 
-Definition definition_of_view(Oid view, Kind kind, Names names) {
+Definition definition_of_view(Oid view, Kind kind, TableNaming naming) {
     Definition definition{kind, qualified_table_name(view), serving::owner_of(view), view};
     if (kind == Kind::feature_view)
-        add_feature_view(definition, names);
+        add_feature_view(definition, naming);
     else if (kind == Kind::service_version)
-        add_service_version(definition, names);
+        add_service_version(definition, naming);
     else if (kind == Kind::default_version)
         add_default_version(definition);
     else if (const auto connection = stored_view(Connection::kind, view))
-        add_connection(definition, *connection, names);
+        add_connection(definition, *connection, naming);
     else if (const auto dataview = stored_view(DataView::kind, view))
         add_data_view(definition, *dataview);
     definition.add_grants_and_comments();

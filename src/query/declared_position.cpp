@@ -10,7 +10,8 @@ extern "C" {
 namespace feature_ext {
 namespace {
 
-// The parser numbers windows from 1. The two offsets of this one hold is_total and follows_scans.
+// The winref of the declaration; the parser numbers real windows from 1. Its frame offsets hold is_total and
+// follows_scans.
 constexpr Index position_window = 0;
 
 WindowClause *declaration_in(const Query *query) {
@@ -55,6 +56,7 @@ bool declares_position(const Query *query) {
 
 RowPosition declared_position(const Query *query, List *columns) {
     const WindowClause *window = declaration_in(query);
+    Assert(window != nullptr);
     RowPosition position{{}, flag_in(window->startOffset), flag_in(window->endOffset)};
     for (SortGroupClause *clause : each<SortGroupClause>(window->orderClause)) {
         if (Node *value = get_sortgroupclause_expr(clause, columns); !IsA(value, Const))
@@ -73,7 +75,7 @@ std::optional<RowPosition> take_declared_position(PlannerInfo *root) {
     if (root->parse->hasTargetSRFs)
         return position;
 
-    // The planner goes on to use these very objects.
+    // The targets are changed in place, because the planner keeps pointers to them.
     for (const UpperRelationKind stage : {UPPERREL_WINDOW, UPPERREL_FINAL})
         remove_columns(root, root->upper_targets[stage], window->orderClause);
     List *rest = NIL;
@@ -86,7 +88,7 @@ std::optional<RowPosition> take_declared_position(PlannerInfo *root) {
 }
 
 void forget_taken_columns(RangeTblEntry *subquery, const PlannerInfo *planned) {
-    // They are the last of the hidden ones.
+    // The removed columns are the last in the target list.
     if (List *&columns = subquery->subquery->targetList; declares_position(subquery->subquery))
         columns = list_truncate(list_copy(columns), list_length(planned->processed_tlist));
 }

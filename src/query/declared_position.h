@@ -1,5 +1,6 @@
-// Hands a position from the analysed query to the planner, in hidden columns and a window that no call uses.
-// If the query has other windows, they break ties by it. Otherwise it is the position of the query's rows.
+// Passes a position from the analysed query to the planner. It is declared as junk columns and an extra
+// window clause that no call uses. If the query has other windows, they break their ties by it. Otherwise it
+// is the position of the query's output rows.
 #pragma once
 
 #include "query/position.h"
@@ -14,12 +15,14 @@ namespace feature_ext {
 
 void declare_position(Query *query, const RowPosition &position);
 bool declares_position(const Query *query);
+// The query must declare one. `columns` is its target list, before or after preprocessing.
 RowPosition declared_position(const Query *query, List *columns);
 
-// For the planning of a query's windows. It removes the declaration, and the hidden columns from the output.
+// Call this when planning the query's windows. It removes the declaration, and its junk columns from the
+// output.
 std::optional<RowPosition> take_declared_position(PlannerInfo *root);
 
-// Once a subquery has been planned, its entry must not list the columns that were removed.
+// Removes those junk columns from a planned subquery's range table entry too, so that it matches the plan.
 void forget_taken_columns(RangeTblEntry *subquery, const PlannerInfo *planned);
 
 // Whether a window at or above this level of a query has ties that only the order of its input breaks.

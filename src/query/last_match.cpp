@@ -11,7 +11,7 @@ extern "C" {
 namespace feature_ext {
 namespace {
 
-// The parser leaves a cast around the number.
+// Whether the limit is the constant 1, with or without the cast that the parser adds.
 bool is_one(Node *limit) {
     if (limit == nullptr)
         return false;
@@ -31,6 +31,7 @@ bool picks_one_row(const Query *query) {
            query->rowMarks == NIL;
 }
 
+// The query's last sort key, if that is one of its own columns.
 const Var *position_of(const Query *query) {
     const Node *key =
         get_sortgroupclause_expr(static_cast<SortGroupClause *>(llast(query->sortClause)), query->targetList);

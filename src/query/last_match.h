@@ -16,10 +16,10 @@ namespace feature_ext {
 // Whether an entry of a range table is such a subquery.
 bool is_last_match(const RangeTblEntry *entry);
 
-// Likewise, but not if its position is a row number of the user's own.
+// As is_last_match(), but false if the last sort key is a row number that the user wrote.
 bool picks_by_stored_order(const RangeTblEntry *entry);
 
-// What the columns that hold a position are called, but for a suffix.
+// The prefix of the names of columns that hold a position.
 inline constexpr const char *position_name = "stored_at";
 
 } // namespace feature_ext

@@ -41,13 +41,13 @@ void replace_tableoid(const QueryLevel &level, TargetEntry *key) {
         if (!other.empty() && std::ranges::count(ids, other.front()) == 0)
             ids.insert(ids.end(), other.begin(), other.end());
     }
-    // That is the tableoid of a request, which counts as stored last.
+    // Serving gives a request this tableoid, so that it counts as stored last.
     ids.push_back(OID_MAX);
     key->expr = as_expression(place_among(ids, as_node(key->expr)));
 }
 
-// Unlike a row number, a position lets conditions reach the tables and their indexes. It must end in a ctid,
-// by which is_last_match() knows the join.
+// Replaces the row number by a position, which lets conditions reach the tables and their indexes. The
+// position must end in a ctid, by which is_last_match() recognises the join.
 void replace_row_number(const QueryLevel &last_match, const Var *number, PositionFinder &positions) {
     Query *query = last_match.query;
     Query *numbered = entry_of(query, 1)->subquery;

@@ -1,4 +1,5 @@
-// Recognising the extension's own functions in an analysed query.
+// Recognises the extension's own functions in an analysed query. A marker is a call of one that is there only
+// to record something in a stored query, such as the text of a feature view.
 #pragma once
 
 #include "pg/nodes.h"

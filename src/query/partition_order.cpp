@@ -51,35 +51,35 @@ Vector<Oid> partitions_in_order(Oid table) {
     return tables;
 }
 
-// This is places[width_bucket(id, starts)], a binary search by PostgreSQL's own functions.
+// This is ordinals[width_bucket(id, starts)], a binary search by PostgreSQL's own functions.
 Node *place_among(std::span<const Oid> ids, Node *id) {
     Vector<std::pair<Oid, Oid>> sorted;
-    for (Oid place = 1; const Oid one : ids)
-        sorted.emplace_back(one, place++);
+    for (Oid ordinal = 1; const Oid one : ids)
+        sorted.emplace_back(one, ordinal++);
     std::ranges::sort(sorted);
 
     // Each id has a bucket, and so has the gap that follows it. Of equal starts, the last one counts.
     Vector<Datum> starts{ObjectIdGetDatum(0)};
-    Vector<Datum> places{ObjectIdGetDatum(0)};
+    Vector<Datum> ordinals{ObjectIdGetDatum(0)};
     for (size_t at = 0; at < sorted.size(); at++) {
-        const auto [start, place] = sorted[at];
+        const auto [start, ordinal] = sorted[at];
         starts.push_back(ObjectIdGetDatum(start));
-        places.push_back(ObjectIdGetDatum(place));
+        ordinals.push_back(ObjectIdGetDatum(ordinal));
         if (at + 1 < sorted.size() ? sorted[at + 1].first != start : start != OID_MAX) {
             starts.push_back(ObjectIdGetDatum(start + 1));
-            places.push_back(ObjectIdGetDatum(0));
+            ordinals.push_back(ObjectIdGetDatum(0));
         }
     }
 
-    auto *place = makeNode(SubscriptingRef);
-    place->refcontainertype = OIDARRAYOID;
-    place->refelemtype = place->refrestype = OIDOID;
-    place->reftypmod = -1;
-    place->refexpr = oid_array(places);
-    place->refupperindexpr =
+    auto *ordinal = makeNode(SubscriptingRef);
+    ordinal->refcontainertype = OIDARRAYOID;
+    ordinal->refelemtype = ordinal->refrestype = OIDOID;
+    ordinal->reftypmod = -1;
+    ordinal->refexpr = oid_array(ordinals);
+    ordinal->refupperindexpr =
         list_of(makeFuncExpr(F_WIDTH_BUCKET_ANYCOMPATIBLE_ANYCOMPATIBLEARRAY, INT4OID,
                              list_of(id, oid_array(starts)), InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL));
-    return as_node(place);
+    return as_node(ordinal);
 }
 
 } // namespace feature_ext

@@ -11,7 +11,7 @@ namespace feature_ext {
 // partitions, or else itself and the tables that inherit from it. The caller has locked `table`.
 Vector<Oid> partitions_in_order(Oid table);
 
-// An expression that gives the place of `id` among `ids`, counting from 1, or 0 if it is not there. Both
+// An expression that gives the ordinal of `id` among `ids`, counting from 1, or 0 if it is not there. Both
 // expressions are of type oid.
 Node *place_among(std::span<const Oid> ids, Node *id);
 

@@ -32,9 +32,9 @@ namespace {
 using Key = RowPosition::Key;
 
 // Each join adds its sides' keys, so nested WITH queries could double them again and again.
-constexpr size_t most_keys = 64;
+constexpr size_t max_keys = 64;
 
-RowPosition unknown() {
+RowPosition unknown_position() {
     return {{}, false};
 }
 
@@ -47,10 +47,10 @@ bool is_heap(Oid table) {
     return method == HEAP_TABLE_AM_OID;
 }
 
-RowPosition of_table(const RangeTblEntry *entry, int item) {
+RowPosition of_table(const RangeTblEntry *entry, int rt_index) {
     const Vector<Oid> tables = entry->inh ? partitions_in_order(entry->relid) : Vector<Oid>{entry->relid};
-    const auto column = [item](AttrNumber number, Oid type) {
-        return as_node(makeVar(item, number, type, -1, InvalidOid, 0));
+    const auto column = [rt_index](AttrNumber number, Oid type) {
+        return as_node(makeVar(rt_index, number, type, -1, InvalidOid, 0));
     };
     RowPosition position;
     if (tables.size() > 1)
@@ -65,25 +65,26 @@ RowPosition of_clauses(const Query *query, const List *clauses) {
     RowPosition position;
     for (SortGroupClause *clause : each<SortGroupClause>(clauses)) {
         if (!OidIsValid(clause->sortop))
-            return unknown();
+            return unknown_position();
         position.keys.push_back(
             {get_sortgroupclause_expr(clause, query->targetList), clause->sortop, clause->nulls_first});
     }
     return position;
 }
 
-// Rows that agree in all columns cannot be told apart.
+// For a set operation. All columns together are a position, since rows that agree in them cannot be told
+// apart.
 RowPosition of_all_columns(const Query *query) {
     RowPosition position;
     for (const TargetEntry *column : each<TargetEntry>(query->targetList)) {
         position.keys.push_back(Key::ascending(as_node(column->expr)));
         if (!OidIsValid(position.keys.back().sort_operator))
-            return unknown();
+            return unknown_position();
     }
     return position;
 }
 
-// A copy of such a key would give other values than those that were sorted.
+// Whether computing the key a second time could give other values than those that were sorted.
 bool differs_when_repeated(const Key &key) {
     return contain_volatile_functions(key.value) || expression_returns_set(key.value);
 }
@@ -97,11 +98,11 @@ bool can_extend_with_query(const QueryLevel &level, const RangeTblEntry *referen
         return false;
     bool is_read_whole = false;
     for_each_query(as_node(with.outer->query), [&](Query *reader) {
-        for (int item = 1; const RangeTblEntry *entry : each<RangeTblEntry>(reader->rtable)) {
+        for (int rt_index = 1; const RangeTblEntry *entry : each<RangeTblEntry>(reader->rtable)) {
             is_read_whole = is_read_whole ||
                             (entry->rtekind == RTE_CTE && strcmp(entry->ctename, reference->ctename) == 0 &&
-                             reads_whole_row(reader, item));
-            item++;
+                             reads_whole_row(reader, rt_index));
+            rt_index++;
         }
     });
     return !is_read_whole;
@@ -112,12 +113,13 @@ AttrNumber append_output(Query *query, Node *value) {
     return static_cast<AttrNumber>(count_nonjunk_tlist_entries(query->targetList));
 }
 
+// The number of the output column that gives the value, which is added if there is none.
 AttrNumber output_for(Query *query, Node *value) {
     const TargetEntry *column = tlist_member(as_expression(value), query->targetList);
     return column != nullptr && !column->resjunk ? column->resno : append_output(query, copy_node(value));
 }
 
-// Makes an entry list all columns that its subquery has by now.
+// Adds to a range table entry the columns that its subquery has gained.
 void list_new_columns(RangeTblEntry *entry, const Query *subquery) {
     for (const TargetEntry *column : each<TargetEntry>(subquery->targetList)) {
         if (column->resjunk || column->resno <= list_length(entry->eref->colnames))
@@ -131,33 +133,34 @@ void list_new_columns(RangeTblEntry *entry, const Query *subquery) {
     }
 }
 
-RowPosition of_ordinality(RangeTblEntry *function, int item) {
+RowPosition of_ordinality(RangeTblEntry *function, int rt_index) {
     List *&names = function->eref->colnames;
     if (!std::exchange(function->funcordinality, true))
         names = lappend(names, makeString(pstrdup(position_name)));
     const auto last = static_cast<AttrNumber>(list_length(names));
-    return {{Key::ascending(as_node(makeVar(item, last, INT8OID, -1, InvalidOid, 0)))}};
+    return {{Key::ascending(as_node(makeVar(rt_index, last, INT8OID, -1, InvalidOid, 0)))}};
 }
 
 // The column of a range table entry that an equality compares with a value from elsewhere, or null.
-const Var *equated_column(const Query *query, const BtreeComparison &equality, int item) {
+const Var *equated_column(const Query *query, const BtreeComparison &equality, int rt_index) {
     for (const BtreeComparison &way : equality.both_ways()) {
         const Var *column = as_input_column(query, way.left);
         // A cast may have chosen another type's equality than the one by which the column is unique.
-        if (column != nullptr && column->varno == item &&
+        if (column != nullptr && column->varno == rt_index &&
             btree_strategy(way.opno, column->vartype) == BTEqualStrategyNumber &&
-            !rangeTableEntry_used(way.right, item, 0) && !contain_volatile_functions(way.right))
+            !rangeTableEntry_used(way.right, rt_index, 0) && !contain_volatile_functions(way.right))
             return column;
     }
     return nullptr;
 }
 
-// The right row's position then settles nothing. To read it would keep the planner from removing the join.
+// Whether a left row matches at most one right row. The right row's position then breaks no tie, and reading
+// it would keep the planner from removing the join.
 bool matches_at_most_once(const Query *query, const JoinExpr *join) {
     if (!IsA(join->rarg, RangeTblRef) || (join->jointype != JOIN_INNER && join->jointype != JOIN_LEFT))
         return false;
-    const int item = castNode(RangeTblRef, join->rarg)->rtindex;
-    const RangeTblEntry *entry = entry_of(query, item);
+    const int rt_index = castNode(RangeTblRef, join->rarg)->rtindex;
+    const RangeTblEntry *entry = entry_of(query, rt_index);
     if (is_last_match(entry))
         return true;
     List *columns = NIL;
@@ -166,7 +169,7 @@ bool matches_at_most_once(const Query *query, const JoinExpr *join) {
         const std::optional<BtreeComparison> equality = as_equality(condition);
         if (!equality)
             continue;
-        if (const Var *column = equated_column(query, *equality, item)) {
+        if (const Var *column = equated_column(query, *equality, rt_index)) {
             columns = lappend_int(columns, column->varattno);
             operators = lappend_oid(operators, equality->opno);
         }
@@ -183,8 +186,9 @@ bool is_alike(const Key &a, const Key &b) {
            exprType(a.value) == exprType(b.value) && exprCollation(a.value) == exprCollation(b.value);
 }
 
-// Gives each key a column that follows the previous key's. The branches of a union share columns of one type.
-Vector<Node *> spread_over(Vector<Key> &columns, std::span<const Key> keys) {
+// Assigns the keys of one branch of a UNION ALL to the position columns that all branches share, and adds
+// columns as needed. Returns the branch's value for each column, or null where it has none.
+Vector<Node *> align_with_columns(Vector<Key> &columns, std::span<const Key> keys) {
     Vector<Node *> values;
     for (const Key &key : keys) {
         while (values.size() < columns.size() && !is_alike(columns[values.size()], key))
@@ -231,7 +235,7 @@ void RowPosition::append(const RowPosition &later) {
 RowPosition PositionFinder::of_input(const QueryLevel &level, bool is_reordered) {
     const Query *query = level.query;
     if (query->groupingSets != NIL)
-        return unknown();
+        return unknown_position();
     if (query->groupClause != NIL || query->hasAggs || query->havingQual != nullptr)
         return of_clauses(query, query->groupClause);
     // The planner turns IN and EXISTS into joins.
@@ -251,7 +255,7 @@ RowPosition PositionFinder::of_output(const QueryLevel &level, bool is_reordered
     RowPosition position = of_clauses(query, query->sortClause);
     position.append(of_clauses(query, query->distinctClause));
     if (std::ranges::any_of(position.keys, differs_when_repeated))
-        return unknown();
+        return unknown_position();
     if (query->distinctClause != NIL)
         return position;
 
@@ -263,7 +267,7 @@ RowPosition PositionFinder::of_output(const QueryLevel &level, bool is_reordered
     else
         position.append(of_all_columns(query));
     position.is_total = position.is_total && !query->hasTargetSRFs;
-    return position.keys.size() > most_keys ? unknown() : position;
+    return position.keys.size() > max_keys ? unknown_position() : position;
 }
 
 RowPosition PositionFinder::of_union_all(const QueryLevel &level, const List *branches, bool is_reordered) {
@@ -275,7 +279,7 @@ RowPosition PositionFinder::of_union_all(const QueryLevel &level, const List *br
             branch->subquery = select_all_from(branch->subquery);
         RowPosition own{{Key::ascending(bigint_constant(std::ssize(values)))}};
         own.append(of_output({branch->subquery, &level}, is_reordered));
-        values.push_back(spread_over(position.keys, own.keys));
+        values.push_back(align_with_columns(position.keys, own.keys));
         position.append({{}, own.is_total, own.follows_scans});
     }
 
@@ -301,7 +305,7 @@ RowPosition PositionFinder::of_union_all(const QueryLevel &level, const List *br
 RowPosition PositionFinder::of_from(const QueryLevel &level, Node *from, bool is_reordered) {
     check_stack_depth();
     if (IsA(from, RangeTblRef))
-        return of_item(level, castNode(RangeTblRef, from)->rtindex, is_reordered);
+        return of_entry(level, castNode(RangeTblRef, from)->rtindex, is_reordered);
     const JoinExpr *join = castNode(JoinExpr, from);
     const auto of_side = [&](Node *side, JoinType nulling) {
         RowPosition position = of_from(level, side, true);
@@ -317,32 +321,33 @@ RowPosition PositionFinder::of_from(const QueryLevel &level, Node *from, bool is
     return position;
 }
 
-RowPosition PositionFinder::of_item(const QueryLevel &level, int item, bool is_reordered) {
-    RangeTblEntry *entry = entry_of(level.query, item);
+RowPosition PositionFinder::of_entry(const QueryLevel &level, int rt_index, bool is_reordered) {
+    RangeTblEntry *entry = entry_of(level.query, rt_index);
     if (entry->rtekind == RTE_RELATION)
-        return of_table(entry, item);
-    if (entry->self_reference || reads_whole_row(level.query, item))
-        return unknown();
+        return of_table(entry, rt_index);
+    if (entry->self_reference || reads_whole_row(level.query, rt_index))
+        return unknown_position();
     if (entry->rtekind == RTE_FUNCTION)
-        return is_reordered ? of_ordinality(entry, item) : unknown();
+        return is_reordered ? of_ordinality(entry, rt_index) : unknown_position();
 
     const bool is_extensible =
         entry->rtekind == RTE_SUBQUERY || (entry->rtekind == RTE_CTE && can_extend_with_query(level, entry));
-    RowPosition position =
-        is_extensible ? of_subquery(subquery_of(level, entry), entry, item, is_reordered) : unknown();
+    RowPosition position = is_extensible
+                               ? of_subquery(subquery_of(level, entry), entry, rt_index, is_reordered)
+                               : unknown_position();
     if (position.is_total || !position.keys.empty() || !is_reordered)
         return position;
-    return {{Key::ascending(as_node(number_rows(level.query, item, position_name)))}};
+    return {{Key::ascending(as_node(number_rows(level.query, rt_index, position_name)))}};
 }
 
-RowPosition PositionFinder::of_subquery(const QueryLevel &subquery, RangeTblEntry *entry, int item,
+RowPosition PositionFinder::of_subquery(const QueryLevel &subquery, RangeTblEntry *entry, int rt_index,
                                         bool is_reordered) {
-    auto known = std::ranges::find_if(known_, [&](const Outputs &outputs) {
+    auto known = std::ranges::find_if(known_, [&](const PositionColumns &outputs) {
         return outputs.query == subquery.query &&
                (outputs.is_reordered == is_reordered || outputs.position.is_total);
     });
     if (known == known_.end()) {
-        Outputs outputs{subquery.query, is_reordered, {}, of_output(subquery, is_reordered)};
+        PositionColumns outputs{subquery.query, is_reordered, {}, of_output(subquery, is_reordered)};
         for (const Key &key : outputs.position.keys)
             outputs.columns.push_back(output_for(subquery.query, key.value));
         known = known_.insert(known_.end(), outputs);
@@ -350,8 +355,8 @@ RowPosition PositionFinder::of_subquery(const QueryLevel &subquery, RangeTblEntr
     list_new_columns(entry, subquery.query);
     RowPosition position = known->position;
     for (auto column = known->columns.begin(); Key & key : position.keys)
-        key.value =
-            as_node(makeVarFromTargetEntry(item, get_tle_by_resno(subquery.query->targetList, *column++)));
+        key.value = as_node(
+            makeVarFromTargetEntry(rt_index, get_tle_by_resno(subquery.query->targetList, *column++)));
     return position;
 }
 

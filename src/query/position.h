@@ -1,6 +1,6 @@
 // A row's position: the last sort key wherever rows tie, so that no plan changes a result.
 //
-//     in a table           the partition's place in bound order, then the ctid
+//     in a table           the partition's ordinal in bound order, then the ctid
 //     in a snapshot        the position that the row had in that snapshot
 //     through a join       the left side's position, then the right's
 //     through UNION ALL    the branch, then the row's position in it
@@ -25,16 +25,17 @@ struct RowPosition {
 
         static Key ascending(Node *value);
         Key reversed() const;
-        // Adds the value to the query as a hidden column.
+        // Adds the value to the query as a junk column, and returns a clause that sorts by it.
         SortGroupClause *add_to(Query *query) const;
     };
 
     Vector<Key> keys;
-    // If not, rows that agree in the keys count in the order in which they arrive.
+    // Whether the keys tell all rows apart. If not, rows that agree in them count in their order of arrival.
     bool is_total = true;
     // Whether sequential scans, one after another, give the rows in this order.
     bool follows_scans = true;
 
+    // Adds the keys of `later`, to break the ties that ours leave.
     void append(const RowPosition &later);
 };
 
@@ -46,22 +47,24 @@ public:
 
 private:
     // The columns of a subquery that hold its rows' position.
-    struct Outputs {
+    struct PositionColumns {
         const Query *query;
         bool is_reordered;
         Vector<AttrNumber> columns;
         RowPosition position;
     };
 
-    // With `is_reordered`, the rows may change their order further up, so they are numbered if need be.
+    // `is_reordered` says that a join or sort further up may change the order of the rows. Rows that have no
+    // other position must then be numbered.
     RowPosition of_input(const QueryLevel &level, bool is_reordered);
     RowPosition of_output(const QueryLevel &level, bool is_reordered);
     RowPosition of_union_all(const QueryLevel &level, const List *branches, bool is_reordered);
     RowPosition of_from(const QueryLevel &level, Node *from, bool is_reordered);
-    RowPosition of_item(const QueryLevel &level, int item, bool is_reordered);
-    RowPosition of_subquery(const QueryLevel &subquery, RangeTblEntry *entry, int item, bool is_reordered);
+    RowPosition of_entry(const QueryLevel &level, int rt_index, bool is_reordered);
+    RowPosition of_subquery(const QueryLevel &subquery, RangeTblEntry *entry, int rt_index,
+                            bool is_reordered);
 
-    Vector<Outputs> known_; // so that a WITH query is visited once, however often it is read
+    Vector<PositionColumns> known_; // so that a WITH query is visited once, however often it is read
 };
 
 } // namespace feature_ext

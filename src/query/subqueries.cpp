@@ -13,28 +13,29 @@ extern "C" {
 namespace feature_ext {
 namespace {
 
-// A subquery has no dropped columns. `numbers` gives each column's new number, by its old one.
-void renumber_columns(Query *query, int item, const Vector<AttrNumber> &numbers) {
+// Updates the Vars of a table that has become a subquery, which has no dropped columns. `numbers` gives each
+// column's new number, by its old one.
+void renumber_columns(Query *query, int rt_index, const Vector<AttrNumber> &numbers) {
     const bool has_dropped = std::ranges::count(numbers, 0) > 1;
     for_each_var(as_node(query), [&](Var *column, Index depth) {
-        if (column->varlevelsup != depth || column->varno != item)
+        if (column->varlevelsup != depth || column->varno != rt_index)
             return;
         if (column->varattno < 0 || (column->varattno == 0 && has_dropped))
             ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                     errmsg("cannot read %s of \"%s\" through this join",
                            column->varattno < 0 ? "system columns" : "the whole row",
-                           rt_fetch(item, query->rtable)->eref->aliasname),
+                           rt_fetch(rt_index, query->rtable)->eref->aliasname),
                     errhint("Join a subquery that selects what is needed."));
         column->varattno = numbers[column->varattno];
-        if (column->varnosyn == static_cast<Index>(item))
+        if (column->varnosyn == static_cast<Index>(rt_index))
             column->varattnosyn = column->varattno;
     });
 }
 
 } // namespace
 
-Query *wrap_in_subquery(Query *query, int item) {
-    RangeTblEntry *entry = rt_fetch(item, query->rtable);
+Query *wrap_in_subquery(Query *query, int rt_index) {
+    RangeTblEntry *entry = rt_fetch(rt_index, query->rtable);
     auto *subquery = makeNode(Query);
     subquery->commandType = CMD_SELECT;
     subquery->canSetTag = true;
@@ -68,29 +69,29 @@ Query *wrap_in_subquery(Query *query, int item) {
     entry->eref = makeAlias(name, names);
     entry->lateral = is_lateral;
     entry->inFromCl = true;
-    renumber_columns(query, item, numbers);
+    renumber_columns(query, rt_index, numbers);
     return subquery;
 }
 
-Var *add_column(const Query *query, int item, Expr *value, const char *name) {
-    RangeTblEntry *entry = rt_fetch(item, query->rtable);
+Var *add_column(const Query *query, int rt_index, Expr *value, const char *name) {
+    RangeTblEntry *entry = rt_fetch(rt_index, query->rtable);
     List *&names = entry->eref->colnames;
     String *unique = makeString(pstrdup(name));
     for (int suffix = 2; list_member(names, unique); suffix++)
         unique = makeString(psprintf("%s%d", name, suffix));
 
-    // It goes before the hidden columns.
+    // Output columns must come before junk columns.
     TargetEntry *column = makeTargetEntry(value, 0, unique->sval, false);
     List *&targets = entry->subquery->targetList;
     targets = list_insert_nth(targets, list_length(names), column);
     for (AttrNumber number = 0; TargetEntry * target : each<TargetEntry>(targets))
         target->resno = ++number;
     names = lappend(names, unique);
-    return makeVarFromTargetEntry(item, column);
+    return makeVarFromTargetEntry(rt_index, column);
 }
 
-Var *number_rows(Query *query, int item, const char *name) {
-    Query *numbered = wrap_in_subquery(query, item);
+Var *number_rows(Query *query, int rt_index, const char *name) {
+    Query *numbered = wrap_in_subquery(query, rt_index);
     auto *window = makeNode(WindowClause);
     window->frameOptions = FRAMEOPTION_DEFAULTS;
     window->winref = 1;
@@ -101,7 +102,7 @@ Var *number_rows(Query *query, int item, const char *name) {
     call->wintype = INT8OID;
     call->winref = window->winref;
     call->location = -1;
-    return add_column(query, item, as_expression(call), name);
+    return add_column(query, rt_index, as_expression(call), name);
 }
 
 List *union_all_branches(const Query *query) {

@@ -1,4 +1,4 @@
-// Moving an item of an analysed query's FROM clause into a subquery, and giving subqueries further columns.
+// Wraps a FROM item of an analysed query in a subquery, and adds columns to subqueries.
 #pragma once
 
 #include "pg/memory.h"
@@ -6,16 +6,16 @@
 
 namespace feature_ext {
 
-// Turns the item into (SELECT * FROM item), under the same name, and gives that subquery. References to the
-// item stay valid.
-Query *wrap_in_subquery(Query *query, int item);
+// Turns a FROM item into (SELECT * FROM item), under the same name, and returns that subquery. References to
+// the item stay valid.
+Query *wrap_in_subquery(Query *query, int rt_index);
 
-// Adds an output column to the subquery of an item, and gives a reference to it. A query that will be
-// stored must not have the item in a join.
-Var *add_column(const Query *query, int item, Expr *value, const char *name);
+// Adds an output column to a subquery in FROM, and returns a Var for it. In a query that will be stored, the
+// subquery must not be part of a join, whose column list would not match.
+Var *add_column(const Query *query, int rt_index, Expr *value, const char *name);
 
-// Turns the item into (SELECT *, row_number() OVER () FROM item), and gives a reference to the number.
-Var *number_rows(Query *query, int item, const char *name);
+// Turns a FROM item into (SELECT *, row_number() OVER () FROM item), and returns a Var for the number.
+Var *number_rows(Query *query, int rt_index, const char *name);
 
 // The entries of a set operation's branches, from left to right. NIL unless it is all UNION ALL.
 List *union_all_branches(const Query *query);

@@ -6,32 +6,32 @@
 
 namespace feature_ext::datasets {
 
-// It reads with the current user's rights, and the MVCC snapshot of begin_reading().
+// Reads the sources' history with the current user's rights, and the MVCC snapshot of begin_reading().
 class Changes {
 public:
-    // `record` is the last import's.
-    Changes(const Vector<Source> &sources, Jsonb *record);
+    // `snapshots_read` is what snapshots_as_json() gave in the last import.
+    Changes(const Vector<ImportSource> &sources, Jsonb *snapshots_read);
 
-    // Why they are not known, or null.
+    // Why the changes are not known, or null if they are. The other methods require that they are.
     const char *obstacle() const { return obstacle_; }
 
-    // Why they cannot be put down to entities, or null.
+    // Why the changes cannot be attributed to entities under this separation, or null if they can.
     const char *obstacle_to(const Separation &separation) const;
 
-    // Those that have lost or gained a row. Nothing if a full import would be cheaper.
+    // The entities that have lost or gained a row. Nothing if a full import would be cheaper.
     std::optional<Entities> entities_worth_recomputing(const Separation &separation) const;
 
 private:
-    struct Span {
+    struct SnapshotRange {
         Oid table;
         int64 after;
         int64 last;
     };
 
-    const Span *span_of(Oid table) const;
-    Query *changed_keys(const Vector<Tie> &ties, Oid kind) const;
+    const SnapshotRange *range_of(Oid table) const;
+    Query *changed_keys(const Vector<KeyedScan> &scans, Oid key_type) const;
 
-    Vector<Span> spans_; // of the tables that have changed
+    Vector<SnapshotRange> ranges_; // of the tables that have changed
     const char *obstacle_ = nullptr;
 };
 

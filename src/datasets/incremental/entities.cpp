@@ -23,7 +23,7 @@ bool fits(Oid type, Datum value) {
            (type != INT4OID || std::in_range<int32>(DatumGetInt64(value)));
 }
 
-// A view does not know the columns that its table got after it.
+// Adds the columns that a table has gained since a view on it was made, which the view's entry does not list.
 void add_later_columns(RangeTblEntry *entry) {
     Relation table = table_open(entry->relid, NoLock);
     for (int at = list_length(entry->eref->colnames); at < RelationGetNumberOfAttributes(table); at++)
@@ -33,7 +33,8 @@ void add_later_columns(RangeTblEntry *entry) {
     table_close(table, NoLock);
 }
 
-// These take rows as they come, where a window would break ties by their positions.
+// Whether the statement has an aggregate or DISTINCT ON. Their results can depend on the order in which rows
+// arrive, whereas a window breaks ties by position.
 bool aggregates_or_picks_rows(Query *statement) {
     bool found = false;
     for_each_query(as_node(statement),
@@ -58,7 +59,7 @@ Node *Entities::condition_on(const Node *key) const {
     // The planner would scan a table that has no index for an empty array.
     if (count() == 0)
         return makeBoolConst(false, false);
-    // Only operands of one type are hashed.
+    // The executor hashes = ANY only if both operands have the same type, so integers take the key's.
     const Oid type = type_.oid == INT8OID ? getBaseType(exprType(key)) : type_.oid;
     ArrayBuildState *array = initArrayResult(type, CurrentMemoryContext, false);
     for (const Datum value : values_) {
@@ -87,18 +88,18 @@ Node *Entities::condition_on(const Node *key) const {
 
 // Each table becomes (SELECT * FROM table WHERE key = ANY (...)). For an aggregate such as array_agg, it is
 // sorted into the order of a full import's scan.
-Query *restricted(const Separation &separation, const Entities &entities) {
+Query *restrict_to_entities(const Separation &separation, const Entities &entities) {
     const bool needs_order = aggregates_or_picks_rows(separation.query);
-    for (const Tie &tie : separation.ties) {
-        if (!tie.needs_filter)
+    for (const KeyedScan &scan : separation.scans) {
+        if (!scan.needs_filter)
             continue;
-        add_later_columns(entry_of(tie.query, tie.item));
-        Query *scan = wrap_in_subquery(tie.query, tie.item);
-        add_condition(scan, entities.condition_on(tie.key));
+        add_later_columns(entry_of(scan.query, scan.rt_index));
+        Query *filtered = wrap_in_subquery(scan.query, scan.rt_index);
+        add_condition(filtered, entities.condition_on(scan.key));
         if (!needs_order)
             continue;
-        for (const RowPosition::Key &key : PositionFinder().of_input({scan}).keys)
-            scan->sortClause = lappend(scan->sortClause, key.add_to(scan));
+        for (const RowPosition::Key &key : PositionFinder().of_input({filtered}).keys)
+            filtered->sortClause = lappend(filtered->sortClause, key.add_to(filtered));
     }
     return separation.query;
 }

@@ -8,9 +8,9 @@ namespace feature_ext::datasets {
 
 class Entities {
 public:
-    explicit Entities(Oid kind) : type_(ValueType::of(kind)) {}
+    explicit Entities(Oid key_type) : type_(ValueType::of(key_type)) {}
 
-    // It is copied, and must not be in the set yet.
+    // Copies the entity, which must not be in the set yet.
     void add(NullableDatum entity);
 
     int64 count() const { return std::ssize(values_) + (has_null_ ? 1 : 0); }
@@ -26,7 +26,7 @@ private:
     size_t bytes_ = 0;
 };
 
-// Changes the separation's query.
-Query *restricted(const Separation &separation, const Entities &entities);
+// Changes the separation's query in place, so that it gives only the rows of these entities.
+Query *restrict_to_entities(const Separation &separation, const Entities &entities);
 
 } // namespace feature_ext::datasets

@@ -15,18 +15,20 @@ public:
     void add_function(Oid function);
     // For a query that calls a function whose body could use any function, operator, cast, type or view.
     void add_all_definitions();
-    // Its constraints, and the names of fields and of an enum's values, which appear in text and JSON.
+    // Adds a domain's constraints, and the names of fields and of an enum's values, which appear in text and
+    // JSON.
     void add_type(Oid type);
-    // The version of the library that implements it.
+    // Adds the version of the library that implements the collation.
     void add_collation(Oid collation);
-    // Every configuration and dictionary, and the files that they read.
+    // Adds every text search configuration and dictionary, and the files that they read.
     void add_text_search();
-    // Its rules, which an update of the time zone database can change.
+    // Adds the zone's rules, which an update of the time zone database can change.
     void add_time_zone(const pg_tz *zone);
-    // What changes when the table or a partition is rewritten, which can reorder the rows that tie in a
+    // Adds what changes when the table or a partition is rewritten, which can reorder rows that tie in a
     // window.
     void add_source(Oid table);
-    // What changes whenever the rows could have been changed past the guard.
+    // Adds what changes whenever the dataset's rows could have been modified without its guard trigger
+    // firing.
     void add_dataset(Oid table);
 
     int64 value() const { return static_cast<int64>(hash_); }

@@ -17,7 +17,7 @@ extern "C" {
 namespace feature_ext::datasets {
 namespace {
 
-// What a cast that changes no comparison is applied to, or null.
+// The operand of a cast that changes no comparison. Null for any other node.
 Node *within_cast(Node *node) {
     Node *inner = nullptr;
     if (IsA(node, RelabelType))
@@ -27,7 +27,7 @@ Node *within_cast(Node *node) {
         if (call->funcid == F_INT4_INT2 || call->funcid == F_INT8_INT2 || call->funcid == F_INT8_INT4)
             inner = nth<Node>(call->args, 0);
     }
-    const bool compares_alike = inner != nullptr && kind_of(inner) == kind_of(node) &&
+    const bool compares_alike = inner != nullptr && key_type_of(inner) == key_type_of(node) &&
                                 is_deterministic(exprCollation(inner)) &&
                                 is_deterministic(exprCollation(node));
     return compares_alike ? inner : nullptr;
@@ -35,10 +35,10 @@ Node *within_cast(Node *node) {
 
 // Unlike 1.0 and 1.00, equal values of these types cannot be told apart.
 bool equal_means_identical(const Node *key) {
-    constexpr std::array<Oid, 8> kinds{INT8OID,  TEXTOID, UUIDOID,      BOOLOID,
+    constexpr std::array<Oid, 8> types{INT8OID,  TEXTOID, UUIDOID,      BOOLOID,
                                        BYTEAOID, DATEOID, TIMESTAMPOID, TIMESTAMPTZOID};
     return is_deterministic(exprCollation(key)) &&
-           (std::ranges::count(kinds, kind_of(key)) > 0 || type_is_enum(kind_of(key)));
+           (std::ranges::count(types, key_type_of(key)) > 0 || type_is_enum(key_type_of(key)));
 }
 
 bool depends_on_more_than_columns(Node *node) {
@@ -47,13 +47,14 @@ bool depends_on_more_than_columns(Node *node) {
            (IsA(node, Var) && (castNode(Var, node)->varlevelsup != 0 || castNode(Var, node)->varattno <= 0));
 }
 
-Node *column_like(const Var *column, int item) {
-    return as_node(makeVar(item, column->varattno, column->vartype, column->vartypmod, column->varcollid, 0));
+Node *column_like(const Var *column, int rt_index) {
+    return as_node(
+        makeVar(rt_index, column->varattno, column->vartype, column->vartypmod, column->varcollid, 0));
 }
 
 } // namespace
 
-Oid kind_of(const Node *key) {
+Oid key_type_of(const Node *key) {
     const Oid type = getBaseType(exprType(key));
     if (type == INT2OID || type == INT4OID)
         return INT8OID;
@@ -61,9 +62,9 @@ Oid kind_of(const Node *key) {
 }
 
 bool can_name_entities(const Node *value) {
-    const Oid kind = kind_of(value);
-    const TypeCacheEntry *type = lookup_type_cache(kind, TYPECACHE_LT_OPR | TYPECACHE_HASH_PROC);
-    return OidIsValid(type->lt_opr) && OidIsValid(type->hash_proc) && OidIsValid(get_array_type(kind));
+    const Oid key_type = key_type_of(value);
+    const TypeCacheEntry *type = lookup_type_cache(key_type, TYPECACHE_LT_OPR | TYPECACHE_HASH_PROC);
+    return OidIsValid(type->lt_opr) && OidIsValid(type->hash_proc) && OidIsValid(get_array_type(key_type));
 }
 
 Node *as_key(const Query *query, const void *expression) {
@@ -85,27 +86,27 @@ Node *key_within(const Query *select, const Node *key) {
     const Node *inner = in_terms_of_subquery(key, select->targetList, [](const Var *column, Node *output) {
         // A branch of a set operation may have another type than its result.
         const bool compares_alike =
-            kind_of(output) == kind_of(as_node(column)) &&
+            key_type_of(output) == key_type_of(as_node(column)) &&
             is_deterministic(exprCollation(output)) == is_deterministic(column->varcollid);
         return compares_alike ? coerced(output, column->vartype) : nullptr;
     });
     return inner != nullptr ? as_key(select, inner) : nullptr;
 }
 
-Node *for_item(const Node *key, int item) {
-    return replace_nodes(key, [item](Node *node) {
-        return IsA(node, Var) ? column_like(castNode(Var, node), item) : nullptr;
+Node *for_rt_index(const Node *key, int rt_index) {
+    return replace_nodes(key, [rt_index](Node *node) {
+        return IsA(node, Var) ? column_like(castNode(Var, node), rt_index) : nullptr;
     });
 }
 
-Bitmapset *items_read_by(const Node *key) {
-    Bitmapset *items = nullptr;
+Bitmapset *rt_indexes_read_by(const Node *key) {
+    Bitmapset *rt_indexes = nullptr;
     any_node(key, [&](Node *node) {
         if (IsA(node, Var))
-            items = bms_add_member(items, castNode(Var, node)->varno);
+            rt_indexes = bms_add_member(rt_indexes, castNode(Var, node)->varno);
         return false;
     });
-    return items;
+    return rt_indexes;
 }
 
 bool follows_from(const Node *key, const List *keys) {
@@ -126,7 +127,7 @@ bool is_null_without_row(const Node *key) {
 
 std::optional<BtreeComparison> as_entity_equality(const Node *condition) {
     const std::optional<BtreeComparison> equality = as_equality(condition);
-    return equality && kind_of(equality->left) == kind_of(equality->right) ? equality : std::nullopt;
+    return equality && key_type_of(equality->left) == key_type_of(equality->right) ? equality : std::nullopt;
 }
 
 } // namespace feature_ext::datasets

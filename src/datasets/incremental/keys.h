@@ -1,5 +1,5 @@
-// A key is an expression that gives the entity of a row. Keys are kept in a plain form, in which equal()
-// tells whether two are the same.
+// A key is an expression that gives the entity of a row. Keys are kept in a normal form, without join aliases
+// or harmless casts, so that equal() tells whether two are the same.
 #pragma once
 
 #include "query/comparisons.h"
@@ -10,22 +10,22 @@ extern "C" {
 
 namespace feature_ext::datasets {
 
-// Keys of one kind compare with each other: all integers are bigint, and all strings text.
-Oid kind_of(const Node *key);
+// The type in which keys are compared: bigint for all integers, and text for varchar too.
+Oid key_type_of(const Node *key);
 
 // Whether a set of its values can be kept, and searched by an index or a hash table.
 bool can_name_entities(const Node *value);
 
-// An expression of the query in plain form. Null unless it is a function of the query's own columns, and
+// The normal form of an expression of the query. Null unless it is a function of the query's own columns, and
 // the same each time for the same row.
 Node *as_key(const Query *query, const void *expression);
 
-// A key over the output of a SELECT, as one of the SELECT's own. Null as above.
+// Rewrites a key over a SELECT's output as a key over its input. Null where as_key() would be.
 Node *key_within(const Query *select, const Node *key);
 
-// The key for the same columns of another item of FROM.
-Node *for_item(const Node *key, int item);
-Bitmapset *items_read_by(const Node *key);
+// A copy of the key whose Vars read the same columns of another range table entry.
+Node *for_rt_index(const Node *key, int rt_index);
+Bitmapset *rt_indexes_read_by(const Node *key);
 
 // Whether rows that agree in these keys agree in that one.
 bool follows_from(const Node *key, const List *keys);

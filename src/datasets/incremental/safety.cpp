@@ -71,8 +71,9 @@ constexpr NodeTag nodes_that_bring_types[]{T_Var,         T_Const,          T_Ro
                                            T_RelabelType, T_CoerceToDomain, T_CollateExpr,
                                            T_FieldSelect};
 
-// Besides the draws, these are stable only because they use settings that the fingerprint covers. Those that
-// read a date or time from text are missing on purpose: the text could be "now".
+// Built-in functions that are safe though not immutable. Apart from the random ones, they are stable only
+// because they use settings that the fingerprint covers. Those that read a date or time from text are missing
+// on purpose: the text could be "now".
 constexpr std::string_view safe_builtins[]{"random",
                                            "random_normal",
                                            "date",
@@ -122,25 +123,26 @@ constexpr std::string_view safe_builtins[]{"random",
                                            "json_build_object",
                                            "jsonb_build_object"};
 
-// The first three only mark what FeatureWindow does.
+// The same for the extension's functions. The first three only mark what FeatureWindow does.
 constexpr std::string_view safe_own_functions[]{
     "frame",        "emit",          "tick_time",     "randn",           "timestamp_add",    "timestamp_sub",
     "time_as_text", "round_half_up", "map",           "map_from_arrays", "map_from_entries", "cast_or_null",
     "spark_text",   "spark_json",    "bigquery_text", "bigquery_format", "java_format"};
 
-// Such as date_lt_timestamptz.
+// Whether a built-in function compares times of two types, as date_lt_timestamptz does.
 bool compares_times(std::string_view name) {
     return (name.starts_with("date_") || name.starts_with("timestamp")) &&
            (name.ends_with("_timestamptz") || name.ends_with("_timestamp") || name.ends_with("_date"));
 }
 
-// What its body reads could then not be told from what the query itself reads.
+// Whether the planner may inline the function as a subquery. The tables that its body reads could then not be
+// told from those of the query itself.
 bool may_become_subquery(const FuncExpr *call) {
     return call->funcretset && call->funcid >= FirstNormalObjectId && !is_own_function(call->funcid) &&
            GetSysCacheOid1(PROCOID, Anum_pg_proc_prolang, ObjectIdGetDatum(call->funcid)) == SQLlanguageId;
 }
 
-class Examiner {
+class SafetyChecker {
 public:
     Safety run(Query *query, Oid dataset) {
         visit(as_node(query), false);
@@ -154,11 +156,11 @@ public:
     }
 
 private:
-    // A LAST JOIN settles ties by the rows' addresses.
-    void visit(Node *node, bool may_use_addresses) {
+    // System columns are allowed only within a LAST JOIN, which breaks ties by ctid.
+    void visit(Node *node, bool may_use_ctids) {
         check_stack_depth();
         if (obstacle_ == nullptr)
-            obstacle_ = obstacle_in(node, may_use_addresses);
+            obstacle_ = obstacle_in(node, may_use_ctids);
         if (obstacle_ != nullptr)
             return;
         add_dependencies(node);
@@ -166,7 +168,7 @@ private:
         for_each_child(node, [&](Node *child) {
             if (IsA(child, RangeTblEntry) && is_last_match(castNode(RangeTblEntry, child)))
                 last_match = castNode(RangeTblEntry, child)->subquery;
-            visit(child, may_use_addresses || child == as_node(last_match));
+            visit(child, may_use_ctids || child == as_node(last_match));
         });
     }
 
@@ -196,14 +198,14 @@ private:
         }
     }
 
-    const char *obstacle_in(Node *node, bool may_use_addresses) {
+    const char *obstacle_in(Node *node, bool may_use_ctids) {
         if (IsA(node, SQLValueFunction))
             return "the query reads the clock or the session's state";
         if (IsA(node, TableSampleClause))
             return "the query has TABLESAMPLE";
         if (std::ranges::count(safe_nodes, nodeTag(node)) == 0)
             return "the query has a kind of expression that is not known to be safe";
-        if (IsA(node, Var) && castNode(Var, node)->varattno < 0 && !may_use_addresses)
+        if (IsA(node, Var) && castNode(Var, node)->varattno < 0 && !may_use_ctids)
             return "the query reads a system column";
         if (IsA(node, RangeTblEntry) && castNode(RangeTblEntry, node)->securityQuals != NIL)
             return psprintf("row security applies to table \"%s\"",
@@ -215,7 +217,7 @@ private:
                             get_func_name(castNode(FuncExpr, node)->funcid));
         node_ = node;
         const check_function_callback is_unsafe = [](Oid function, void *self) {
-            return !static_cast<Examiner *>(self)->check(function);
+            return !static_cast<SafetyChecker *>(self)->check(function);
         };
         if (!check_functions_in_node(node, is_unsafe, this))
             return nullptr;
@@ -245,7 +247,7 @@ private:
                category != TYPCATEGORY_BOOLEAN;
     }
 
-    // CREATE AGGREGATE calls every aggregate immutable.
+    // Checks an aggregate's support functions, since CREATE AGGREGATE marks every aggregate immutable.
     bool check_steps(Oid aggregate) {
         return std::ranges::all_of(
             std::array{Anum_pg_aggregate_aggtransfn, Anum_pg_aggregate_aggfinalfn,
@@ -258,7 +260,8 @@ private:
             });
     }
 
-    // PostgreSQL does not record what a body in a string calls.
+    // Adds a function to the fingerprint. PostgreSQL does not record what a body in a string calls, so such a
+    // function adds all definitions.
     void add_version(Oid function) {
         if (list_member_oid(functions_, function))
             return;
@@ -281,8 +284,8 @@ private:
 
 } // namespace
 
-Safety examine(Query *query, Oid dataset) {
-    return Examiner().run(query, dataset);
+Safety check_safety(Query *query, Oid dataset) {
+    return SafetyChecker().run(query, dataset);
 }
 
 } // namespace feature_ext::datasets

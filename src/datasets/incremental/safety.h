@@ -1,4 +1,5 @@
-// The constructs that are known to give the same rows again from the same snapshots, random draws aside.
+// Checks that a query uses only constructs that are known to give the same rows again from the same
+// snapshots. Random numbers are allowed too.
 #pragma once
 
 #include "pg/nodes.h"
@@ -10,15 +11,15 @@ extern "C" {
 namespace feature_ext::datasets {
 
 struct Safety {
-    // The first construct that is not on the list.
+    // Describes the first construct that is not known to be safe. Null if there is none.
     const char *obstacle = nullptr;
-    // Of all that decides the result besides the rows: the analysed query with its views, the versions of its
-    // functions, types, collations and time zones, the files of its sources, the user, the settings and the
-    // dataset's table. A literal such as 'today' changes it too.
+    // A hash of all that decides the result besides the rows: the analysed query with its views, the versions
+    // of its functions, types, collations and time zones, the files of its sources, the user, the settings
+    // and the dataset's table. A literal such as 'today' changes it too.
     int64 fingerprint = 0;
 };
 
-// For a prepared query, and the dataset's table.
-Safety examine(Query *query, Oid dataset);
+// `query` comes from prepare_query(), and `dataset` is the dataset's table.
+Safety check_safety(Query *query, Oid dataset);
 
 } // namespace feature_ext::datasets

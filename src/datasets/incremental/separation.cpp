@@ -26,8 +26,8 @@ struct InnerJoin {
     void add(Node *tree) {
         check_stack_depth();
         if (IsA(tree, FromExpr)) {
-            for (Node *item : each<Node>(castNode(FromExpr, tree)->fromlist))
-                add(item);
+            for (Node *member : each<Node>(castNode(FromExpr, tree)->fromlist))
+                add(member);
             conditions = list_concat(conditions, conjuncts(castNode(FromExpr, tree)->quals));
         } else if (IsA(tree, JoinExpr) && castNode(JoinExpr, tree)->jointype == JOIN_INNER) {
             add(castNode(JoinExpr, tree)->larg);
@@ -43,7 +43,7 @@ struct InnerJoin {
 };
 
 bool lies_in(const Node *key, Node *tree) {
-    return bms_is_subset(items_read_by(key), rt_indexes_in(tree));
+    return bms_is_subset(rt_indexes_read_by(key), rt_indexes_in(tree));
 }
 
 bool compares_rows(Node *operation) {
@@ -56,24 +56,24 @@ bool compares_rows(Node *operation) {
 
 bool follows_from_clause(const Query *query, const Node *key, const List *clause) {
     List *keys = NIL;
-    for (SortGroupClause *item : each<SortGroupClause>(clause)) {
-        if (Node *given = as_key(query, get_sortgroupclause_expr(item, query->targetList)))
+    for (SortGroupClause *element : each<SortGroupClause>(clause)) {
+        if (Node *given = as_key(query, get_sortgroupclause_expr(element, query->targetList)))
             keys = lappend(keys, given);
     }
     return follows_from(key, keys);
 }
 
 // Each equality of two keys, both ways round.
-Vector<std::pair<Node *, Node *>> links_among(const Query *query, const List *conditions) {
-    Vector<std::pair<Node *, Node *>> links;
+Vector<std::pair<Node *, Node *>> equated_keys(const Query *query, const List *conditions) {
+    Vector<std::pair<Node *, Node *>> equalities;
     for (const Node *condition : each<Node>(conditions)) {
         const auto equality = as_entity_equality(condition);
         Node *left = equality ? as_key(query, equality->left) : nullptr;
         Node *right = equality ? as_key(query, equality->right) : nullptr;
         if (left != nullptr && right != nullptr)
-            links.insert(links.end(), {{left, right}, {right, left}});
+            equalities.insert(equalities.end(), {{left, right}, {right, left}});
     }
-    return links;
+    return equalities;
 }
 
 template <typename Visit>
@@ -86,41 +86,46 @@ void for_each_level(Node *node, const QueryLevel *outer, const Visit &visit) {
         node, [&](Node *child) { for_each_level(child, level.query != nullptr ? &level : outer, visit); });
 }
 
-// Leaves out the subqueries.
-bool draws_in(Node *node) {
+// Whether a part of a query calls a volatile function such as random(), leaving out its subqueries.
+bool calls_volatile_function(Node *node) {
     check_stack_depth();
-    bool draws =
+    bool is_volatile =
         IsA(node, FuncExpr) && func_volatile(castNode(FuncExpr, node)->funcid) == PROVOLATILE_VOLATILE;
-    for_each_child(node, [&](Node *child) { draws = draws || (!IsA(child, Query) && draws_in(child)); });
-    return draws;
+    for_each_child(node, [&](Node *child) {
+        is_volatile = is_volatile || (!IsA(child, Query) && calls_volatile_function(child));
+    });
+    return is_volatile;
 }
 
-// The proof for one column. A function that enters a part of the query says whether that part, with filters
-// on the new ties, gives exactly its rows that have one of the entities as their key.
+// The proof for one output column. Each enter function pushes the condition into a part of the query. It
+// returns whether that part, once the keyed scans that it adds are filtered, gives exactly those of its rows
+// whose key is one of the entities.
 class Proof {
 public:
     std::optional<Separation> run(Query *query, TargetEntry *column) {
         Node *key = as_node(makeVarFromTargetEntry(1, column));
         if (!enter_query({query, nullptr}, key))
             return std::nullopt;
-        // A correlated subquery is asked only about the entities that are left.
+        // A correlated subquery needs no filter, since it only runs for the rows that have passed one.
         adds_filters_ = false;
         for_each_level(as_node(query), nullptr,
                        [this](const QueryLevel &level) { follow_correlation(level); });
 
         obstacle_ = nullptr;
-        for_each_level(as_node(query), nullptr, [this](const QueryLevel &level) { check_rest(level); });
+        for_each_level(as_node(query), nullptr,
+                       [this](const QueryLevel &level) { check_shared_parts(level); });
         if (obstacle_ != nullptr)
             return std::nullopt;
-        return Separation{query, column->resno, kind_of(key), std::move(ties_), shared_tables_};
+        return Separation{query, column->resno, key_type_of(key), std::move(scans_), shared_tables_};
     }
 
     const char *obstacle() const { return obstacle_; }
     int steps() const { return steps_; }
 
 private:
-    // In each row of the query's FROM that counts, the key is the entity, or NULL for want of a match.
-    struct Fact {
+    // States that in each row of the query's FROM that matters, `key` is the entity, or is NULL because an
+    // outer join found no match.
+    struct EntityKeyFact {
         const Query *query;
         const Node *key;
     };
@@ -135,13 +140,13 @@ private:
         return false;
     }
 
-    // For a part that may as well stay shared.
+    // Runs an optional step, and undoes what it noted if it fails. Its tables then stay shared.
     template <typename Enter>
     bool try_to(const Enter &enter) {
-        const std::array sizes{ties_.size(), facts_.size(), with_reads_.size()};
+        const std::array sizes{scans_.size(), facts_.size(), with_reads_.size()};
         if (enter())
             return true;
-        ties_.resize(sizes[0]);
+        scans_.resize(sizes[0]);
         facts_.resize(sizes[1]);
         with_reads_.resize(sizes[2]);
         return false;
@@ -149,12 +154,14 @@ private:
 
     bool is_entity(const Query *query, const Node *key) const {
         return std::ranges::any_of(
-            facts_, [&](const Fact &fact) { return fact.query == query && equal(fact.key, key); });
+            facts_, [&](const EntityKeyFact &fact) { return fact.query == query && equal(fact.key, key); });
     }
 
-    bool is_entered(const Query *query) const { return std::ranges::count(facts_, query, &Fact::query) > 0; }
+    bool is_entered(const Query *query) const {
+        return std::ranges::count(facts_, query, &EntityKeyFact::query) > 0;
+    }
 
-    // The key reads the query's output.
+    // `output_key` is an expression over the query's output columns.
     bool enter_query(const QueryLevel &level, const Node *output_key) {
         check_stack_depth();
         CHECK_FOR_INTERRUPTS();
@@ -175,10 +182,10 @@ private:
 
     bool passes_windows(const Query *query, const Node *key) {
         const auto windows = each<WindowClause>(query->windowClause);
-        const auto is_horizon = [](const WindowClause *window) {
+        const auto spans_all_entities = [](const WindowClause *window) {
             return dialect::is_marker_name(window->name, "all_entities");
         };
-        if (std::ranges::any_of(windows, is_horizon))
+        if (std::ranges::any_of(windows, spans_all_entities))
             return fail("EMIT has no UNTIL, so its ticks and labels end at the latest event of any entity");
         for (const WindowClause *window : windows) {
             if (!follows_from_clause(query, key, window->partitionClause))
@@ -201,8 +208,8 @@ private:
         if (compares_rows(level.query->setOperations) && !follows_from(key, columns))
             return fail("a set operation compares the rows of different entities");
         const Bitmapset *branches = rt_indexes_in(level.query->setOperations);
-        for (int item = -1; (item = bms_next_member(branches, item)) >= 0;) {
-            if (!enter_query({entry_of(level.query, item)->subquery, &level}, key))
+        for (int rt_index = -1; (rt_index = bms_next_member(branches, rt_index)) >= 0;) {
+            if (!enter_query({entry_of(level.query, rt_index)->subquery, &level}, key))
                 return false;
         }
         return true;
@@ -226,17 +233,17 @@ private:
         if (!enter_member(level, first, key, true))
             return false;
         others = list_delete_ptr(others, first);
-        note_link(level, key);
+        note_entity_key(level, key);
 
-        auto links = links_among(level.query, join.conditions);
-        const auto starts_at_entity = [&](const auto &link) { return is_entity(level.query, link.first); };
-        for (auto link = links.end();
-             (link = std::ranges::find_if(links, starts_at_entity)) != links.end();) {
-            Node *linked = link->second;
-            links.erase(link);
-            note_link(level, linked);
-            Node *member = member_with(others, linked);
-            if (member != nullptr && try_to([&] { return enter_member(level, member, linked, false); }))
+        auto equalities = equated_keys(level.query, join.conditions);
+        const auto starts_at_entity = [&](const auto &pair) { return is_entity(level.query, pair.first); };
+        for (auto pair = equalities.end();
+             (pair = std::ranges::find_if(equalities, starts_at_entity)) != equalities.end();) {
+            Node *equated = pair->second;
+            equalities.erase(pair);
+            note_entity_key(level, equated);
+            Node *member = member_with(others, equated);
+            if (member != nullptr && try_to([&] { return enter_member(level, member, equated, false); }))
                 others = list_delete_ptr(others, member);
         }
         return true;
@@ -248,33 +255,35 @@ private:
         return found != all.end() ? *found : nullptr;
     }
 
-    // An outer join above could turn a key such as coalesce(id, 0) into another entity.
-    void note_link(const QueryLevel &level, const Node *key) {
+    // Notes that the key equals the entity. A key such as coalesce(id, 0) is left out, since an outer join
+    // above could turn it into another entity.
+    void note_entity_key(const QueryLevel &level, const Node *key) {
         if (is_null_without_row(key))
             facts_.push_back({level.query, key});
     }
 
-    // `leads` says that no join above will drop the rows of other entities.
-    bool enter_member(const QueryLevel &level, Node *member, Node *key, bool leads) {
+    // `is_driving` says that no join above will drop the rows of other entities, so a table needs its own
+    // filter.
+    bool enter_member(const QueryLevel &level, Node *member, Node *key, bool is_driving) {
         check_stack_depth();
         steps_++;
         if (IsA(member, JoinExpr))
             return castNode(JoinExpr, member)->jointype == JOIN_FULL
                        ? enter_full_join(level, castNode(JoinExpr, member), key)
                        : enter_outer_join(level, castNode(JoinExpr, member), key);
-        const int item = castNode(RangeTblRef, member)->rtindex;
-        const RangeTblEntry *entry = entry_of(level.query, item);
+        const int rt_index = castNode(RangeTblRef, member)->rtindex;
+        const RangeTblEntry *entry = entry_of(level.query, rt_index);
         if (entry->rtekind == RTE_SUBQUERY)
             return enter_query(subquery_of(level, entry), key);
         if (entry->rtekind == RTE_CTE)
-            return enter_with_query(level, entry, for_item(key, 1));
+            return enter_with_query(level, entry, for_rt_index(key, 1));
         if (entry->rtekind != RTE_RELATION)
             return fail(untraceable);
-        const bool needs_filter = adds_filters_ && leads;
-        if (needs_filter && reads_whole_row(level.query, item))
+        const bool needs_filter = adds_filters_ && is_driving;
+        if (needs_filter && reads_whole_row(level.query, rt_index))
             return fail(
                 psprintf("the query reads whole rows of table \"%s\" as values", get_rel_name(entry->relid)));
-        ties_.push_back({level.query, item, entry->relid, for_item(key, 1), needs_filter});
+        scans_.push_back({level.query, rt_index, entry->relid, for_rt_index(key, 1), needs_filter});
         return true;
     }
 
@@ -285,27 +294,29 @@ private:
             return fail("the entity comes from the optional side of an outer join");
         if (!enter_join(level, InnerJoin(kept), key))
             return false;
-        bool is_tied = false;
-        for (const auto &link : links_among(level.query, conjuncts(join->quals))) {
-            Node *linked = link.second;
-            if (!is_entity(level.query, link.first) || !lies_in(linked, optional) ||
-                !is_null_without_row(linked))
+        bool is_keyed = false;
+        for (const auto &pair : equated_keys(level.query, conjuncts(join->quals))) {
+            Node *equated = pair.second;
+            if (!is_entity(level.query, pair.first) || !lies_in(equated, optional) ||
+                !is_null_without_row(equated))
                 continue;
-            note_link(level, linked);
-            is_tied = is_tied || try_to([&] {
-                          return IsA(optional, RangeTblRef) ? enter_member(level, optional, linked, false)
-                                                            : enter_join(level, InnerJoin(optional), linked);
-                      });
+            note_entity_key(level, equated);
+            is_keyed = is_keyed || try_to([&] {
+                           return IsA(optional, RangeTblRef)
+                                      ? enter_member(level, optional, equated, false)
+                                      : enter_join(level, InnerJoin(optional), equated);
+                       });
         }
         return true;
     }
 
-    // Only by the column of USING, or its like: coalesce(left, right) where the two are equal.
+    // A FULL JOIN can be entered only by a key like the column of USING: coalesce(left, right), where the
+    // join equates the two.
     bool enter_full_join(const QueryLevel &level, const JoinExpr *join, Node *key) {
         List *parts = NIL;
         for (const Node *part : each<Node>(IsA(key, CoalesceExpr) ? castNode(CoalesceExpr, key)->args : NIL))
             parts = lappend(parts, as_key(level.query, part));
-        for (const auto &[left, right] : links_among(level.query, conjuncts(join->quals))) {
+        for (const auto &[left, right] : equated_keys(level.query, conjuncts(join->quals))) {
             if (list_length(parts) == 2 && list_member(parts, left) && list_member(parts, right) &&
                 lies_in(left, join->larg) && lies_in(right, join->rarg) && is_null_without_row(left) &&
                 is_null_without_row(right))
@@ -315,7 +326,7 @@ private:
         return fail("the entity is not the key on which a FULL JOIN matches rows");
     }
 
-    // It is computed once, so all who read it must want the same rows.
+    // A WITH query is computed once, so all its readers must filter it by the same key.
     bool enter_with_query(const QueryLevel &level, const RangeTblEntry *entry, const Node *key) {
         if (reads_recursive_query(level, entry))
             return fail(psprintf("WITH query \"%s\" is recursive", entry->ctename));
@@ -332,8 +343,8 @@ private:
         return psprintf("WITH query \"%s\" is also read across entities", entry->ctename);
     }
 
-    // entity IN (SELECT ...), as a condition that rows must meet. Under NOT, another entity's NULL would
-    // count.
+    // Enters the subquery of a condition "entity IN (SELECT ...)". That is not safe for NOT IN, where a NULL
+    // among the rows of other entities would change the result.
     void follow_in_subquery(const QueryLevel &level, Node *condition) {
         if (!IsA(condition, SubLink) || castNode(SubLink, condition)->subLinkType != ANY_SUBLINK)
             return;
@@ -348,8 +359,8 @@ private:
             try_to([&] { return enter_query({subquery, &level}, key); });
     }
 
-    // WHERE key = an outer query's entity, which is also what LAST JOIN and ASOF JOIN become. Whatever the
-    // subquery does with those rows, it sees no others.
+    // Enters a subquery that has WHERE key = an outer query's entity, which is also what LAST JOIN and ASOF
+    // JOIN become. Whatever the subquery does with those rows, it sees no others.
     void follow_correlation(const QueryLevel &level) {
         for (const Node *condition : each<Node>(InnerJoin(as_node(level.query->jointree)).conditions)) {
             const auto equality = as_entity_equality(condition);
@@ -377,26 +388,30 @@ private:
         return is_entity(outer, as_key(outer, lowered));
     }
 
-    // A draw that entities share cannot be made again for some of them.
-    void check_rest(const QueryLevel &level) {
-        bool shares_draw = !is_entered(level.query) && draws_in(as_node(level.query));
-        for (int item = 1; item <= list_length(level.query->rtable); item++) {
-            const RangeTblEntry *entry = entry_of(level.query, item);
-            const auto is_here = [&](const Tie &tie) { return tie.query == level.query && tie.item == item; };
-            if (is_read_relation(entry) && std::ranges::none_of(ties_, is_here))
+    // Lists the tables that the proof did not reach as shared. It fails if a shared part calls a volatile
+    // function, whose result could not be reproduced for only some entities.
+    void check_shared_parts(const QueryLevel &level) {
+        bool shares_volatile_call = !is_entered(level.query) && calls_volatile_function(as_node(level.query));
+        for (int rt_index = 1; rt_index <= list_length(level.query->rtable); rt_index++) {
+            const RangeTblEntry *entry = entry_of(level.query, rt_index);
+            const auto is_here = [&](const KeyedScan &scan) {
+                return scan.query == level.query && scan.rt_index == rt_index;
+            };
+            if (is_read_relation(entry) && std::ranges::none_of(scans_, is_here))
                 shared_tables_ = list_append_unique_oid(shared_tables_, entry->relid);
             if (entry->rtekind == RTE_CTE && std::ranges::count(with_reads_, entry, &WithRead::entry) == 0 &&
                 std::ranges::count(with_reads_, subquery_of(level, entry).query, &WithRead::with) > 0)
                 fail(read_across_entities(entry));
-            shares_draw = shares_draw || contain_volatile_functions(as_node(entry->functions)) ||
-                          contain_volatile_functions(as_node(entry->values_lists));
+            shares_volatile_call = shares_volatile_call ||
+                                   contain_volatile_functions(as_node(entry->functions)) ||
+                                   contain_volatile_functions(as_node(entry->values_lists));
         }
-        if (shares_draw)
+        if (shares_volatile_call)
             fail("a random draw is shared by different entities");
     }
 
-    Vector<Tie> ties_;
-    Vector<Fact> facts_;
+    Vector<KeyedScan> scans_;
+    Vector<EntityKeyFact> facts_;
     Vector<WithRead> with_reads_;
     List *shared_tables_ = NIL;
     bool adds_filters_ = true;

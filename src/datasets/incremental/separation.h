@@ -3,7 +3,7 @@
 //
 // The proof pushes the condition "the column is one of these entities" from the output down to the tables. It
 // passes a window, a grouping or a DISTINCT only by their own keys, crosses a join only along an equality,
-// and never passes a LIMIT. The tables that it reaches are tied to the entity. All others are shared, and a
+// and never passes a LIMIT. The tables that it reaches are keyed by the entity. All others are shared, and a
 // change in one of those may change any row.
 #pragma once
 
@@ -18,21 +18,21 @@ extern "C" {
 
 namespace feature_ext::datasets {
 
-// One place at which a table is read.
-struct Tie {
+// One scan of a table that the proof has reached.
+struct KeyedScan {
     Query *query;
-    int item;
+    int rt_index;
     Oid table;
-    Node *key; // it reads the table as item 1
-    // If not, an equality with the entity's other rows already picks its rows.
+    Node *key; // its Vars have varno 1
+    // False if a join with rows that are already filtered picks this scan's rows.
     bool needs_filter;
 };
 
 struct Separation {
     Query *query;
-    int column; // of the output, from 1
-    Oid kind;   // see keys.h
-    Vector<Tie> ties;
+    int column;   // of the output, from 1
+    Oid key_type; // see key_type_of()
+    Vector<KeyedScan> scans;
     List *shared_tables;
 };
 
@@ -43,7 +43,7 @@ public:
 
     std::optional<Separation> next();
 
-    // If there was none: what stopped the proof that came furthest.
+    // If next() found no separation: what stopped the proof that came furthest.
     const char *obstacle() const { return obstacle_; }
 
 private:

@@ -6,9 +6,9 @@
 namespace feature_ext::join {
 namespace {
 
-enum class Side { neither, left, right, both };
+enum class SideRead { neither, left, right, both };
 
-Side side_of(const List *operands, int right) {
+SideRead side_read_by(const List *operands, int right) {
     bool reads_left = false;
     bool reads_right = false;
     for_each_var(as_node(operands), [&](const Var *column, Index depth) {
@@ -16,13 +16,13 @@ Side side_of(const List *operands, int right) {
             (column->varlevelsup == depth && column->varno == right ? reads_right : reads_left) = true;
     });
     if (reads_left)
-        return reads_right ? Side::both : Side::left;
-    return reads_right ? Side::right : Side::neither;
+        return reads_right ? SideRead::both : SideRead::left;
+    return reads_right ? SideRead::right : SideRead::neither;
 }
 
 struct Inequality {
     const List *right_operands;
-    bool looks_back;
+    bool looks_back; // the right operands must be the lesser
 };
 
 std::optional<Inequality> as_inequality(Node *condition, int right) {
@@ -36,10 +36,10 @@ std::optional<Inequality> as_inequality(Node *condition, int right) {
         second = lappend(second, field.right);
     }
     const bool is_less = fields.front().is_less();
-    const std::pair sides{side_of(first, right), side_of(second, right)};
-    if (sides == std::pair{Side::right, Side::left})
+    const std::pair sides{side_read_by(first, right), side_read_by(second, right)};
+    if (sides == std::pair{SideRead::right, SideRead::left})
         return Inequality{first, is_less};
-    if (sides == std::pair{Side::left, Side::right})
+    if (sides == std::pair{SideRead::left, SideRead::right})
         return Inequality{second, !is_less};
     return std::nullopt;
 }

@@ -5,8 +5,8 @@
 
 namespace feature_ext::join {
 
-// The order to give to keep_last_match(), in which the nearest row wins. `right` is the right side's place in
-// the range table, and the condition is analysed.
+// The order to give to keep_last_match(), in which the nearest row wins. The condition is analysed, and
+// `right` is the range table index of the right side.
 List *asof_order(ParseState *state, Node *condition, int right);
 
 } // namespace feature_ext::join

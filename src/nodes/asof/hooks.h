@@ -15,6 +15,7 @@ void initialize();
 // Call this for each relation, once it has its paths. It acts on the right side of a LAST JOIN or ASOF JOIN.
 void note_right_side(PlannerInfo *root, RelOptInfo *relation, const RangeTblEntry *entry);
 
+// Call this for each pair of relations that the planner joins. It adds LastJoin paths where they apply.
 void offer_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *left, RelOptInfo *right, JoinType type,
                  List *clauses);
 

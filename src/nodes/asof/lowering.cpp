@@ -15,7 +15,7 @@ extern "C" {
 namespace feature_ext::join {
 namespace {
 
-// Each level is planned up to three times.
+// Each nested right side is planned up to three times, so planning time grows exponentially with the depth.
 constexpr int deepest_nesting = 6;
 
 int nesting_of(Node *node) {
@@ -64,14 +64,14 @@ void sort_by(Query *query, Node *value, SortByDir direction, SortByNulls nulls) 
     TargetEntry *column = makeTargetEntry(
         as_expression(value), static_cast<AttrNumber>(list_length(query->targetList) + 1), nullptr, true);
     query->targetList = lappend(query->targetList, column);
-    SortBy item{.type = T_SortBy,
-                .node = value,
-                .sortby_dir = direction,
-                .sortby_nulls = nulls,
-                .useOp = NIL,
-                .location = -1};
+    SortBy key{.type = T_SortBy,
+               .node = value,
+               .sortby_dir = direction,
+               .sortby_nulls = nulls,
+               .useOp = NIL,
+               .location = -1};
     query->sortClause =
-        addTargetToSortList(make_parsestate(nullptr), column, query->sortClause, query->targetList, &item);
+        addTargetToSortList(make_parsestate(nullptr), column, query->sortClause, query->targetList, &key);
 }
 
 } // namespace
@@ -79,10 +79,10 @@ void sort_by(Query *query, Node *value, SortByDir direction, SortByNulls nulls) 
 void keep_last_match(Query *query, JoinExpr *join, const List *order, const char *construct) {
     const int right = castNode(RangeTblRef, join->rarg)->rtindex;
     List *keys = NIL;
-    for (const SortBy *item : each<SortBy>(order))
-        keys = lappend(keys, item->node);
+    for (const SortBy *key : each<SortBy>(order))
+        keys = lappend(keys, key->node);
 
-    // While they are in the query, their columns are renumbered with all the others.
+    // Parking the sort keys in the join condition makes wrap_in_subquery() renumber their columns too.
     join->quals = as_node(list_of(join->quals, keys));
     Query *subquery = wrap_in_subquery(query, right);
     rt_fetch(right, query->rtable)->lateral = true;
@@ -100,13 +100,14 @@ void keep_last_match(Query *query, JoinExpr *join, const List *order, const char
     subquery->hasSubLinks = subquery->hasSubLinks || checkExprHasSubLink(as_node(moved));
     subquery->jointree->quals = nth<Node>(moved, 0);
 
-    for (const SortBy *item : each<SortBy>(order)) {
-        if (IsA(item->node, Const))
+    for (const SortBy *key : each<SortBy>(order)) {
+        if (IsA(key->node, Const))
             continue;
-        // An ordinary index, read backwards, gives NULLs first.
-        sort_by(subquery, item->node, item->sortby_dir == SORTBY_DESC ? SORTBY_ASC : SORTBY_DESC,
-                rejects_null(subquery->jointree->quals, item->node) ? SORTBY_NULLS_DEFAULT
-                                                                    : SORTBY_NULLS_LAST);
+        // NULLs must sort last. But a backward scan of an ordinary index gives them first, so the default is
+        // kept where the condition rules them out anyway.
+        sort_by(subquery, key->node, key->sortby_dir == SORTBY_DESC ? SORTBY_ASC : SORTBY_DESC,
+                rejects_null(subquery->jointree->quals, key->node) ? SORTBY_NULLS_DEFAULT
+                                                                   : SORTBY_NULLS_LAST);
     }
     for (Node *position : each<Node>(positions))
         sort_by(subquery, position, SORTBY_DESC, SORTBY_NULLS_DEFAULT);

@@ -8,7 +8,8 @@ extern "C" {
 namespace feature_ext::join {
 namespace {
 
-// Citus reads the first item of any custom scan's list, so that must not be NIL.
+// The layout of custom_private. Citus reads the first element of any custom scan's list, so that must not be
+// NIL.
 enum { flags_field, keys_field, bound_field, stop_field, order_field, self_join_field };
 
 List *integers(std::initializer_list<int64> values) {

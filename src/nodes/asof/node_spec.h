@@ -42,7 +42,8 @@ struct NodeSpec {
 
     // The right columns in which a NULL rules out any match.
     Vector<int> required_columns() const;
-    // Whether one key of the order is all that reads a right column. The scan tuple has `outputs` of those.
+    // Whether a right column is read only as one key of the order. The first `outputs` right columns are part
+    // of the scan tuple.
     bool only_breaks_ties(int column, int outputs) const;
     bool is_self_join() const { return !right_in_left.empty(); }
 
@@ -57,11 +58,12 @@ struct NodeSpec {
     bool keeps_order = false;  // rows come in the left's order even after a merge
     bool divides_left = false; // it is parallel-aware, and its left child is not a partial plan
 
-    // In a self-join, the right child never runs, because the left child computes these as well.
-    Vector<int> right_in_left = {}; // its column for each of the right's
-    int right_filter = no_column;   // its column that is true in the right's rows, unless that is all of them
-    int left_filter = no_column;    // likewise
-    bool is_grouped = false;        // it gives each key's rows together, and in one morsel
+    // In a self-join, the right child never runs, because the left child computes the right's columns as
+    // well. The next three members are numbers of the left child's columns.
+    Vector<int> right_in_left = {}; // the one that holds each right column
+    int right_filter = no_column;   // true in the rows of the right side; no_column if all rows are
+    int left_filter = no_column;    // true in the rows of the left side; no_column if all rows are
+    bool is_grouped = false;        // the left child gives each key's rows together, and in one morsel
 };
 
 } // namespace feature_ext::join

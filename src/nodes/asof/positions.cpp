@@ -18,8 +18,9 @@ extern "C" {
 namespace feature_ext::join {
 namespace {
 
-// The functions here give NIL where rows have no ctid. They may by then have changed the query.
-List *ctids_of_item(Query *query, Node *item, bool is_in_join);
+// Each ctids_of function returns expressions that give the stored order of some rows, or NIL if they have no
+// ctid. It may have changed the query even then, so add_positions() works on a copy.
+List *ctids_of_from_item(Query *query, Node *from_item, bool is_in_join);
 
 bool is_heap(const RangeTblEntry *entry) {
     Relation table = table_open(entry->relid, NoLock);
@@ -28,23 +29,23 @@ bool is_heap(const RangeTblEntry *entry) {
     return result || entry->relkind == RELKIND_PARTITIONED_TABLE;
 }
 
-List *ctids_of_table(Query *query, int item) {
-    const RangeTblEntry *entry = rt_fetch(item, query->rtable);
+List *ctids_of_table(Query *query, int rt_index) {
+    const RangeTblEntry *entry = rt_fetch(rt_index, query->rtable);
     // A right to read some columns does not cover ctid.
     if (!is_heap(entry) || pg_class_aclcheck(entry->relid, GetUserId(), ACL_SELECT) != ACLCHECK_OK)
         return NIL;
-    List *columns = list_of(makeVar(item, SelfItemPointerAttributeNumber, TIDOID, -1, InvalidOid, 0));
+    List *columns = list_of(makeVar(rt_index, SelfItemPointerAttributeNumber, TIDOID, -1, InvalidOid, 0));
     if (entry->relkind == RELKIND_PARTITIONED_TABLE || (entry->inh && has_subclass(entry->relid)))
-        columns = lcons(makeVar(item, TableOidAttributeNumber, OIDOID, -1, InvalidOid, 0), columns);
+        columns = lcons(makeVar(rt_index, TableOidAttributeNumber, OIDOID, -1, InvalidOid, 0), columns);
     for (Var *column : each<Var>(columns))
         require_column_privilege(query, column);
     return columns;
 }
 
-List *ctids_of_items(Query *query, const List *items, bool is_in_join) {
+List *ctids_of_from_list(Query *query, const List *from_items, bool is_in_join) {
     List *columns = NIL;
-    for (Node *item : each<Node>(items)) {
-        List *more = ctids_of_item(query, item, is_in_join);
+    for (Node *from_item : each<Node>(from_items)) {
+        List *more = ctids_of_from_item(query, from_item, is_in_join);
         if (more == NIL)
             return NIL;
         columns = list_concat(columns, more);
@@ -58,7 +59,8 @@ List *ctids_of_join(Query *query, const JoinExpr *join) {
     const bool adds_no_rows =
         IsA(join->rarg, RangeTblRef) &&
         is_last_match(rt_fetch(castNode(RangeTblRef, join->rarg)->rtindex, query->rtable));
-    return ctids_of_items(query, adds_no_rows ? list_of(join->larg) : list_of(join->larg, join->rarg), true);
+    return ctids_of_from_list(query, adds_no_rows ? list_of(join->larg) : list_of(join->larg, join->rarg),
+                              true);
 }
 
 // Whether each row comes from one row of the FROM clause, and the query asks for no order of its own.
@@ -77,7 +79,7 @@ List *ctids_of_union(Query *query) {
     List *first_types = NIL;
     for (int number = 1; RangeTblEntry * branch : each<RangeTblEntry>(branches)) {
         const auto entries = each<RangeTblEntry>(query->rtable);
-        const int item = static_cast<int>(std::ranges::find(entries, branch) - entries.begin()) + 1;
+        const int rt_index = static_cast<int>(std::ranges::find(entries, branch) - entries.begin()) + 1;
         List *values = ctids_of_query(branch->subquery);
         if (values == NIL)
             return NIL;
@@ -85,7 +87,7 @@ List *ctids_of_union(Query *query) {
         List *columns = NIL;
         List *types = NIL;
         for (Expr *value : each<Expr>(values)) {
-            columns = lappend(columns, add_column(query, item, value, position_name));
+            columns = lappend(columns, add_column(query, rt_index, value, position_name));
             types = lappend_oid(types, exprType(as_node(value)));
         }
         if (first_columns == NIL) {
@@ -103,25 +105,26 @@ List *ctids_of_union(Query *query) {
 List *ctids_of_query(Query *query) {
     if (!keeps_rows(query))
         return NIL;
-    const List *items = query->jointree->fromlist;
-    return query->setOperations != nullptr ? ctids_of_union(query)
-                                           : ctids_of_items(query, items, list_length(items) > 1);
+    const List *from_items = query->jointree->fromlist;
+    return query->setOperations != nullptr
+               ? ctids_of_union(query)
+               : ctids_of_from_list(query, from_items, list_length(from_items) > 1);
 }
 
-List *ctids_of_item(Query *query, Node *item, bool is_in_join) {
+List *ctids_of_from_item(Query *query, Node *from_item, bool is_in_join) {
     check_stack_depth();
-    if (IsA(item, JoinExpr))
-        return ctids_of_join(query, castNode(JoinExpr, item));
-    const int index = castNode(RangeTblRef, item)->rtindex;
-    const RangeTblEntry *entry = rt_fetch(index, query->rtable);
+    if (IsA(from_item, JoinExpr))
+        return ctids_of_join(query, castNode(JoinExpr, from_item));
+    const int rt_index = castNode(RangeTblRef, from_item)->rtindex;
+    const RangeTblEntry *entry = rt_fetch(rt_index, query->rtable);
     if (entry->rtekind == RTE_RELATION)
-        return ctids_of_table(query, index);
+        return ctids_of_table(query, rt_index);
     // A further column would show in the join's columns, or in the row.
-    if (entry->rtekind != RTE_SUBQUERY || is_in_join || reads_whole_row(query, index))
+    if (entry->rtekind != RTE_SUBQUERY || is_in_join || reads_whole_row(query, rt_index))
         return NIL;
     List *columns = NIL;
     for (Expr *value : each<Expr>(ctids_of_query(entry->subquery)))
-        columns = lappend(columns, add_column(query, index, value, position_name));
+        columns = lappend(columns, add_column(query, rt_index, value, position_name));
     return columns;
 }
 
@@ -129,7 +132,7 @@ List *ctids_of_item(Query *query, Node *item, bool is_in_join) {
 
 List *add_positions(Query *query) {
     Query *attempt = copy_node(query);
-    List *ctids = ctids_of_item(attempt, nth<Node>(attempt->jointree->fromlist, 0), false);
+    List *ctids = ctids_of_from_item(attempt, nth<Node>(attempt->jointree->fromlist, 0), false);
     if (ctids == NIL)
         return list_of(number_rows(query, 1, position_name));
     *query = *attempt;

@@ -1,5 +1,5 @@
-// How a stored LAST JOIN spells the position of its right side's rows, in plain SQL that a view can keep and
-// Citus can send. query/last_match_order.h turns that into the real position before planning.
+// Writes the position of a LAST JOIN's right rows in plain SQL, which a view can keep and Citus can send.
+// query/last_match_order.h turns that into the real position before planning.
 #pragma once
 
 #include "pg/nodes.h"

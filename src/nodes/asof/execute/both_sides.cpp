@@ -29,7 +29,7 @@ int64 first_right_row(const Batch &entities, Span entity) {
 
 } // namespace
 
-BothSides::BothSides(Condition &condition, BatchSource &left, BatchSource &right)
+BothSides::BothSides(JoinCondition &condition, BatchSource &left, BatchSource &right)
     : condition_(condition), left_(left), right_(right) {
     lay_out_columns();
     output_ = make<engine::BatchBuffer>(types_.size());
@@ -38,35 +38,35 @@ BothSides::BothSides(Condition &condition, BatchSource &left, BatchSource &right
     nulls_.fill(block_rows, null_datum);
 }
 
-void BothSides::add_column(Sources sources, const ValueType &type) {
-    sources_.push_back(sources);
+void BothSides::add_column(ColumnOrigin origin, const ValueType &type) {
+    origins_.push_back(origin);
     types_.push_back(type);
 }
 
-int BothSides::column_of(int Sources::*side, int source) const {
-    const auto found = std::ranges::find(sources_, source, side);
-    return found != sources_.end() ? static_cast<int>(found - sources_.begin()) : none;
+int BothSides::column_of(int ColumnOrigin::*side, int source) const {
+    const auto found = std::ranges::find(origins_, source, side);
+    return found != origins_.end() ? static_cast<int>(found - origins_.begin()) : none;
 }
 
 void BothSides::lay_out_columns() {
     for (const auto *left = condition_.left.key.parts().data();
          const auto &right : condition_.right.key.parts()) {
-        key_.add(static_cast<int>(sources_.size()), right.equality);
+        key_.add(static_cast<int>(origins_.size()), right.equality);
         add_column({left++->column, right.column}, right.equality.type());
     }
     for (const int right : condition_.right.columns) {
-        if (column_of(&Sources::right, right) == none)
+        if (column_of(&ColumnOrigin::right, right) == none)
             add_column({none, right}, condition_.right.types[right]);
     }
     for (const int left : condition_.left.columns) {
-        if (column_of(&Sources::left, left) != none)
+        if (column_of(&ColumnOrigin::left, left) != none)
             continue;
         size_t column = 0;
-        while (column < sources_.size() &&
-               (sources_[column].left != none || types_[column].oid != condition_.left.types[left].oid))
+        while (column < origins_.size() &&
+               (origins_[column].left != none || types_[column].oid != condition_.left.types[left].oid))
             ++column;
-        if (column < sources_.size())
-            sources_[column].left = left;
+        if (column < origins_.size())
+            origins_[column].left = left;
         else
             add_column({left, none}, condition_.left.types[left]);
     }
@@ -96,7 +96,7 @@ const Batch *BothSides::next() {
 }
 
 const Batch *BothSides::next_left() {
-    const Batch *batch = taken_ != nullptr ? std::exchange(taken_, nullptr) : left_.next();
+    const Batch *batch = put_back_ != nullptr ? std::exchange(put_back_, nullptr) : left_.next();
     if (batch == nullptr)
         return nullptr;
     CHECK_FOR_INTERRUPTS();
@@ -105,7 +105,7 @@ const Batch *BothSides::next_left() {
     filter_.add(condition_.left.key, *batch);
     for (int64 row = 0; condition_.left_number && row < batch->rows; ++row)
         numbers_.set(row, not_null(Int64GetDatum(left_rows_++)));
-    fill_output(&Sources::left, *batch, engine::first_rows(batch->rows));
+    fill_output(&ColumnOrigin::left, *batch, engine::first_rows(batch->rows));
     output_->batch.columns.back() = falses_.column();
     output_->batch.position = 0;
     return &output_->batch;
@@ -118,7 +118,7 @@ const Batch *BothSides::next_right() {
         const engine::Selection rows = filter_.select(condition_.right.key, *batch);
         if (rows.empty())
             continue;
-        fill_output(&Sources::right, *batch, rows);
+        fill_output(&ColumnOrigin::right, *batch, rows);
         output_->batch.columns.back() = trues_.column();
         // All left rows count as morsel 0. A gap after that keeps the two sides out of one run, so that the
         // left rows of every process come before any right row.
@@ -129,14 +129,14 @@ const Batch *BothSides::next_right() {
     return nullptr;
 }
 
-void BothSides::fill_output(int Sources::*side, const Batch &input, engine::Selection rows) {
+void BothSides::fill_output(int ColumnOrigin::*side, const Batch &input, engine::Selection rows) {
     Batch &output = output_->batch;
     output.rows = std::ssize(rows);
-    for (int column = 0; column < std::ssize(sources_); ++column) {
-        const int source = sources_[column].*side;
+    for (int column = 0; column < std::ssize(origins_); ++column) {
+        const int source = origins_[column].*side;
         if (source == none)
             output.columns[column] = (types_[column].by_value ? falses_ : nulls_).column();
-        else if (side == &Sources::left && source == condition_.left_number)
+        else if (side == &ColumnOrigin::left && source == condition_.left_number)
             output.columns[column] = numbers_.column();
         else if (output.rows == input.rows)
             output.columns[column] = input.columns[source];
@@ -146,9 +146,9 @@ void BothSides::fill_output(int Sources::*side, const Batch &input, engine::Sele
 }
 
 template <typename Take>
-Batch *BothSides::half(int Sources::*side, const Batch &entities, std::span<const int64> ends,
-                       const Take &take) const {
-    const Side &own = side == &Sources::left ? condition_.left : condition_.right;
+Batch *BothSides::rows_of_side(int ColumnOrigin::*side, const Batch &entities, std::span<const int64> ends,
+                               const Take &take) const {
+    const JoinSide &own = side == &ColumnOrigin::left ? condition_.left : condition_.right;
     auto *batch = make<Batch>(entities);
     batch->rows = ends.empty() ? 0 : ends.back();
     batch->entity_ends = ends;
@@ -158,7 +158,7 @@ Batch *BothSides::half(int Sources::*side, const Batch &entities, std::span<cons
     return batch;
 }
 
-EntityPairs::Pair BothSides::separate(const Batch &entities) const {
+BatchPair BothSides::separate(const Batch &entities) const {
     if (!entities.resident())
         return separate_paged(entities);
     RowList left(entities.rows);
@@ -171,18 +171,18 @@ EntityPairs::Pair BothSides::separate(const Batch &entities) const {
         }
         begin = end;
     }
-    return {half(&Sources::left, entities, left.ends, left),
-            half(&Sources::right, entities, right.ends, right)};
+    return {rows_of_side(&ColumnOrigin::left, entities, left.ends, left),
+            rows_of_side(&ColumnOrigin::right, entities, right.ends, right)};
 }
 
-EntityPairs::Pair BothSides::separate_paged(const Batch &entity) const {
+BatchPair BothSides::separate_paged(const Batch &entity) const {
     Assert(entity.entity_ends.size() == 1);
     const int64 middle = first_right_row(entity, {0, entity.rows});
     const auto later_rows = [middle](const Column &column) {
         return Column{.source = make<LaterRows>(column, middle)};
     };
-    return {half(&Sources::left, entity, {make<int64>(middle), 1}, std::identity()),
-            half(&Sources::right, entity, {make<int64>(entity.rows - middle), 1}, later_rows)};
+    return {rows_of_side(&ColumnOrigin::left, entity, {make<int64>(middle), 1}, std::identity()),
+            rows_of_side(&ColumnOrigin::right, entity, {make<int64>(entity.rows - middle), 1}, later_rows)};
 }
 
 } // namespace feature_ext::join

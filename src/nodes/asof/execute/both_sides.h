@@ -1,58 +1,58 @@
-// The rows of two scans: the left rows and then the right rows, as rows of one shape.
+// Concatenates two scans: all left rows and then all right rows, in one layout.
 //
 // A column may hold a left value in left rows and a right value in right rows,
 // so that a row is no wider than its wider side. The last column is true in right rows.
 #pragma once
 
 #include "nodes/asof/execute/condition.h"
+#include "nodes/asof/execute/entity_pairs.h"
 #include "nodes/asof/execute/key_filter.h"
-#include "nodes/asof/execute/paired_rows.h"
 
 namespace feature_ext::join {
 
 class BothSides final : public PairedRows {
 public:
-    // It starts and closes only the right side.
-    BothSides(Condition &condition, BatchSource &left, BatchSource &right);
+    // The caller starts and closes the left side. This class does so for the right side.
+    BothSides(JoinCondition &condition, BatchSource &left, BatchSource &right);
 
-    // For a batch that the caller has taken from the left side already.
-    void put_back(const Batch *left) { taken_ = left; }
-    // For a merge whose processes divide both sides among them. Null ends that.
+    // Makes a batch that the caller has already read from the left side the next to be given.
+    void put_back(const Batch *left) { put_back_ = left; }
+    // Shares the key filter among the processes of a parallel merge. Null ends the sharing.
     void share(KeyFilter::Shared *shared);
 
     void start() override;
     const Batch *next() override;
     void close() override { right_.close(); }
 
-    EntityPairs::Pair separate(const Batch &entities) const override;
+    BatchPair separate(const Batch &entities) const override;
 
 private:
     static constexpr int none = -1;
 
-    // The columns of the two sides that one of ours holds.
-    struct Sources {
+    // The left and the right column that one of the combined columns holds. Either may be `none`.
+    struct ColumnOrigin {
         int left;
         int right;
     };
 
     void lay_out_columns();
-    int column_of(int Sources::*side, int source) const;
-    void add_column(Sources sources, const ValueType &type);
+    int column_of(int ColumnOrigin::*side, int source) const;
+    void add_column(ColumnOrigin origin, const ValueType &type);
     const Batch *next_left();
     const Batch *next_right();
-    void fill_output(int Sources::*side, const Batch &input, engine::Selection rows);
-    EntityPairs::Pair separate_paged(const Batch &entity) const;
+    void fill_output(int ColumnOrigin::*side, const Batch &input, engine::Selection rows);
+    BatchPair separate_paged(const Batch &entity) const;
     template <typename Take>
-    Batch *half(int Sources::*side, const Batch &entities, std::span<const int64> ends,
-                const Take &take) const;
+    Batch *rows_of_side(int ColumnOrigin::*side, const Batch &entities, std::span<const int64> ends,
+                        const Take &take) const;
 
-    Condition &condition_;
+    JoinCondition &condition_;
     BatchSource &left_;
     BatchSource &right_;
-    Vector<Sources> sources_;
+    Vector<ColumnOrigin> origins_;
     engine::BatchBuffer *output_;
     engine::ColumnArrays numbers_{CurrentMemoryContext, block_rows};
-    // Stand in for what a side does not have, and for the last column.
+    // Constant columns, for those that a side does not have and for the last column.
     engine::ColumnArrays falses_{CurrentMemoryContext, block_rows};
     engine::ColumnArrays trues_{CurrentMemoryContext, block_rows};
     engine::ColumnArrays nulls_{CurrentMemoryContext, block_rows};
@@ -60,7 +60,7 @@ private:
 
     KeyFilter &filter_ = *make<KeyFilter>();
     bool is_shared_ = false;
-    const Batch *taken_ = nullptr;
+    const Batch *put_back_ = nullptr;
     bool reads_left_ = true;
     int64 left_rows_ = 0;
 };

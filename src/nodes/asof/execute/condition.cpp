@@ -11,7 +11,7 @@ Bound::Bound(const BoundSpec &spec, Types right_types) : spec_(spec) {
         keys_.emplace_back(pair.right, right_types[pair.right], pair.sort_operator, false);
 }
 
-bool Bound::admits(Row left, Row right) const {
+bool Bound::admits(BatchRow left, BatchRow right) const {
     for (size_t at = 0; at < keys_.size(); ++at) {
         const NullableDatum limit = left[spec_.columns[at].left];
         const NullableDatum value = right[spec_.columns[at].right];
@@ -23,7 +23,7 @@ bool Bound::admits(Row left, Row right) const {
     return !spec_.is_strict;
 }
 
-Condition::Condition(const NodeSpec &spec, ScanState *node, Types left_types, Types right_types)
+JoinCondition::JoinCondition(const NodeSpec &spec, ScanState *node, Types left_types, Types right_types)
     : left(left_types), right(right_types), bound(spec.bound, right_types),
       scan_types(types_of(node->ss_ScanTupleSlot->tts_tupleDescriptor)),
       left_width(static_cast<int>(left_types.size())), keeps_unmatched(spec.keeps_unmatched),
@@ -52,19 +52,19 @@ Condition::Condition(const NodeSpec &spec, ScanState *node, Types left_types, Ty
     ExecStoreAllNullTuple(context_->ecxt_scantuple);
 }
 
-void Condition::list_columns(const NodeSpec &spec, const Plan *plan) {
-    const auto add = [this](Vector<int> Side::*list, int scan_column) {
+void JoinCondition::list_columns(const NodeSpec &spec, const Plan *plan) {
+    const auto add = [this](Vector<int> JoinSide::*list, int scan_column) {
         if (scan_column < left_width)
             (left.*list).push_back(scan_column);
         else
             (right.*list).push_back(scan_column - left_width);
     };
     for (const int column : columns_read_by(list_of(plan->targetlist, plan->qual))) {
-        add(&Side::outputs, column);
-        add(&Side::columns, column);
+        add(&JoinSide::outputs, column);
+        add(&JoinSide::columns, column);
     }
     for (const int column : residual_columns_)
-        add(&Side::columns, column);
+        add(&JoinSide::columns, column);
     for (const BoundSpec *one : {&spec.bound, &spec.stop}) {
         for (const ColumnPair &pair : one->columns) {
             left.columns.push_back(pair.left);
@@ -79,12 +79,12 @@ void Condition::list_columns(const NodeSpec &spec, const Plan *plan) {
     }
 }
 
-int64 Condition::test_in_turn(Row left_row, const Batch &right_rows, Span candidates) const {
+int64 JoinCondition::test_in_turn(BatchRow left_row, const Batch &right_rows, Span candidates) const {
     const MemoryScope scope(context_->ecxt_per_tuple_memory);
     for (int64 number = candidates.end - 1; number >= candidates.begin; --number) {
         CHECK_FOR_INTERRUPTS();
         reset_memory(context_->ecxt_per_tuple_memory);
-        const Row right_row{right_rows, number};
+        const BatchRow right_row{right_rows, number};
         if (!stop_.admits(left_row, right_row))
             break;
         if (!bound.admits(left_row, right_row))

@@ -22,28 +22,30 @@ using kernels::Span;
 // Stands for the number of a right row, if a left row has no match.
 inline constexpr int64 no_match = -1;
 
-struct Row {
+struct BatchRow {
     NullableDatum operator[](int column) const { return batch.columns[column][number]; }
 
     const Batch &batch;
     int64 number;
 };
 
-// Of the right rows in the order of keys(), those that a left row admits come first.
+// An inequality between the sides. When right rows are sorted by keys(), those that a left row admits come
+// first.
 class Bound {
 public:
     Bound(const BoundSpec &spec, Types right_types);
 
     bool exists() const { return !keys_.empty(); }
-    // Whether it is on one number or time.
+    // Whether it compares a single number or time, whose values map to int64 ranks of the same order.
     bool has_ranks() const { return keys_.size() == 1 && keys_.front().has_ranks(); }
     bool is_strict() const { return spec_.is_strict; }
     std::span<const ColumnPair> columns() const { return spec_.columns; }
     std::span<const SortKey> keys() const { return keys_; }
 
-    bool admits(Row left, Row right) const;
-    // If it has ranks: the highest that a left value admits, or nothing if it admits none.
+    bool admits(BatchRow left, BatchRow right) const;
+    // The highest rank that a left value admits, or nothing if it admits none. Requires has_ranks().
     std::optional<int64> highest_rank(const Column &left, int64 row) const {
+        Assert(has_ranks());
         if (left.nulls[row])
             return std::nullopt;
         const int64 rank = keys_.front().rank(left.values[row]);
@@ -58,8 +60,8 @@ private:
 };
 
 // What the node needs of one child.
-struct Side {
-    explicit Side(Types types) : types(types.begin(), types.end()) {}
+struct JoinSide {
+    explicit JoinSide(Types types) : types(types.begin(), types.end()) {}
 
     Vector<ValueType> types;
     engine::EntityKey key;
@@ -68,30 +70,30 @@ struct Side {
     Vector<int> columns;   // those, and all that the conditions and the order read besides the key
 };
 
-class Condition {
+class JoinCondition {
 public:
-    Condition(const NodeSpec &spec, ScanState *node, Types left_types, Types right_types);
+    JoinCondition(const NodeSpec &spec, ScanState *node, Types left_types, Types right_types);
 
     // The last of `candidates` that meets all the conditions. They have the left row's key, and the bound
     // admits the last of them.
-    int64 best_match(Row left_row, const Batch &right_rows, Span candidates) const {
+    int64 best_match(BatchRow left_row, const Batch &right_rows, Span candidates) const {
         if (candidates.begin == candidates.end)
             return no_match;
         return tests_candidates_ ? test_in_turn(left_row, right_rows, candidates) : candidates.end - 1;
     }
 
-    Side left;
-    Side right;
+    JoinSide left;
+    JoinSide right;
     Bound bound;
     Vector<ValueType> scan_types; // the left child's columns, then the first of the right's
-    int left_width;               // of that child
+    int left_width;               // the number of the left child's columns
     // If the left rows' order must be kept: a further left column, in which a merge numbers them.
     std::optional<int> left_number;
     bool keeps_unmatched;
 
 private:
     void list_columns(const NodeSpec &spec, const Plan *plan);
-    int64 test_in_turn(Row left_row, const Batch &right_rows, Span candidates) const;
+    int64 test_in_turn(BatchRow left_row, const Batch &right_rows, Span candidates) const;
 
     Bound stop_;
     ExprState *residual_;

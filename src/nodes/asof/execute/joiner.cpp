@@ -3,13 +3,47 @@
 #include "nodes/asof/execute/left_order.h"
 #include "nodes/asof/execute/merge.h"
 #include "nodes/asof/execute/one_scan.h"
-#include "nodes/asof/execute/recheck.h"
 
 namespace feature_ext::join {
 namespace {
 
 void *at_offset(void *memory, size_t offset) {
     return static_cast<char *>(memory) + offset;
+}
+
+// When a row that a statement locks or updates has changed meanwhile, PostgreSQL runs the plan again for its
+// new version (EvalPlanQual). Every other relation then gives just the row that it gave before, and so must
+// the lateral subquery that LastJoin replaces.
+//
+// Returns the right columns of that row, or no row if there was no match, in the current memory context.
+// Returns null unless such a recheck is running.
+const Batch *earlier_match(const ScanState *node, int left_width) {
+    const EPQState *recheck = node->ps.state->es_epq_active;
+    if (recheck == nullptr)
+        return nullptr;
+    const List *outputs = list_copy_tail(castNode(CustomScan, node->ps.plan)->custom_scan_tlist, left_width);
+    if (outputs == NIL)
+        return nullptr;
+    // A join within a subquery of the statement has no mark.
+    const ExecAuxRowMark *mark =
+        recheck->relsubs_rowmark[castNode(Var, nth<TargetEntry>(outputs, 0)->expr)->varno - 1];
+    if (mark == nullptr)
+        return nullptr;
+    Assert(mark->rowmark->markType == ROW_MARK_COPY);
+
+    NullableDatum row;
+    row.value = ExecGetJunkAttribute(recheck->origslot, mark->wholeAttNo, &row.isnull);
+    auto *match = make<Batch>();
+    match->rows = row.isnull ? 0 : 1;
+    for (const TargetEntry *output : each<TargetEntry>(outputs)) {
+        NullableDatum value = row;
+        if (const AttrNumber number = castNode(Var, output->expr)->varattno; number != 0 && !row.isnull)
+            value.value = GetAttributeByNum(DatumGetHeapTupleHeader(row.value), number, &value.isnull);
+        const engine::ColumnArrays column(CurrentMemoryContext, 1);
+        column.set(0, value);
+        match->columns.push_back(column.column());
+    }
+    return match;
 }
 
 } // namespace
@@ -36,11 +70,10 @@ Joiner::Joiner(ScanState *node, PlanState *left, PlanState *right)
 
 void Joiner::make_merge() {
     if (spec_.is_self_join()) {
-        pairs_ =
-            make<PartitionedPairs>(*make<OneScan>(spec_, condition_, left_), left_rows_, spec_.is_grouped);
+        pairs_ = make<EntityPairs>(*make<OneScan>(spec_, condition_, left_), left_rows_, spec_.is_grouped);
     } else {
         both_sides_ = make<BothSides>(condition_, left_, divided_right_);
-        pairs_ = make<PartitionedPairs>(*both_sides_, left_rows_ + right_rows_, false);
+        pairs_ = make<EntityPairs>(*both_sides_, left_rows_ + right_rows_, false);
     }
     merged_rows_ = make<Merge>(condition_, *pairs_);
     if (spec_.keeps_order)
@@ -54,7 +87,7 @@ void Joiner::start() {
         left_.start();
 }
 
-// False if the right side does not fit.
+// Builds the hash table. Returns false if the right side does not fit.
 bool Joiner::load_table() {
     {
         const MemoryScope scope(table_memory_);

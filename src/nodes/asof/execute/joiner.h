@@ -6,8 +6,8 @@
 
 #include "engine/partition/parallel_partitioning.h"
 #include "nodes/asof/execute/both_sides.h"
+#include "nodes/asof/execute/entity_pairs.h"
 #include "nodes/asof/execute/output.h"
-#include "nodes/asof/execute/partitioned_pairs.h"
 #include "nodes/asof/execute/right_scan.h"
 #include "nodes/asof/execute/right_table.h"
 
@@ -24,11 +24,11 @@ public:
 
     void start() override;
     const Batch *next() override;
-    // A hash table is kept for the next scan.
+    // Ends the scan, but keeps a hash table for the next one.
     void close() override;
     // With a hash table, the join can be divided as its left side can.
     bool list_parts(Vector<engine::ScanPart *> &parts) override;
-    // For when the right side's rows change.
+    // Call this when the right side's rows may have changed.
     void drop_table();
 
     // For the callbacks of a parallel-aware node.
@@ -47,7 +47,8 @@ private:
         size_t partitioning;
     };
 
-    // The join is an empty part of the left side's scan, since each range may take a merge.
+    // The join lists itself as a ScanPart of size 0, only to ask for few ranges: once the hash table has not
+    // fitted, each range of the left side costs a whole merge.
     int64 size() override { return 0; }
     void read_only(int64 /*begin*/, int64 /*end*/) override {}
     bool wants_few_ranges() const override { return table_is_too_large_; }
@@ -69,8 +70,8 @@ private:
     BatchSource &left_;
     RightScan right_;
     engine::DividedScan divided_right_;
-    Condition condition_;
-    Output output_;
+    JoinCondition condition_;
+    OutputBuilder output_;
     MemoryContext scratch_ = new_context(CurrentMemoryContext, "LastJoin batch");
 
     MemoryContext table_memory_ = new_context(CurrentMemoryContext, "LastJoin table");
@@ -79,7 +80,7 @@ private:
     size_t table_bytes_ = 0; // the most so far
 
     BothSides *both_sides_ = nullptr; // unless it is a self-join
-    PartitionedPairs *pairs_ = nullptr;
+    EntityPairs *pairs_ = nullptr;
     BatchSource *merged_rows_ = nullptr;                   // in the order that the plan needs
     engine::ParallelPartitioning *partitioning_ = nullptr; // if processes share the merge
     bool is_merging_ = false;

@@ -7,11 +7,11 @@ extern "C" {
 namespace feature_ext::join {
 namespace {
 
-// With this many keys, two in five of all others pass too.
+// With this many keys in the filter, the rate of false positives is two in five.
 constexpr int64 most_rows = 1 << 17;
 constexpr int building_phase = 0;
 
-// Both bits are in one word.
+// The two bits that a key sets. They are in one word, so that a test reads memory once.
 uint64 bits_of(uint64 hash) {
     return uint64{1} << (hash >> 58) | uint64{1} << (hash >> 52 & 63);
 }

@@ -25,17 +25,17 @@ public:
         Words words;
     };
 
-    // Null ends the sharing.
+    // Makes this filter one of several that are combined in finish(). Null ends the sharing.
     void share(Shared *shared) { shared_ = shared; }
 
-    // Comes before the first left row is read.
+    // Call this before the first left row is read.
     void begin();
     // This and select() leave garbage in the current memory context.
     void add(engine::EntityKey &key, const engine::Batch &left);
     // Waits until the other processes have added their rows, or given up.
     void finish();
 
-    // The result lasts until the next call.
+    // The right rows whose key may be among the left keys. The result lasts until the next call.
     engine::Selection select(engine::EntityKey &key, const engine::Batch &right);
 
 private:

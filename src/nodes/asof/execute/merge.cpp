@@ -5,13 +5,13 @@
 namespace feature_ext::join {
 namespace {
 
-const Batch *sorted(Batch &rows, const Side &side) {
+const Batch *sorted(Batch &rows, const JoinSide &side) {
     return engine::sort_batch(rows, side.types, side.order, side.columns).batch;
 }
 
 } // namespace
 
-Merge::Merge(const Condition &condition, EntityPairs &input)
+Merge::Merge(const JoinCondition &condition, EntityPairs &input)
     : condition_(condition), input_(input), output_(condition, condition.left_number.has_value()) {}
 
 void Merge::start() {
@@ -44,7 +44,7 @@ const Batch *Merge::next() {
 }
 
 bool Merge::load_entities() {
-    while (const std::optional<EntityPairs::Pair> pair = input_.next()) {
+    while (const std::optional<BatchPair> pair = input_.next()) {
         CHECK_FOR_INTERRUPTS();
         const auto [left, right] = *pair;
         Assert(left->entity_ends.size() == right->entity_ends.size() &&

@@ -11,7 +11,7 @@ namespace feature_ext::join {
 class Merge final : public engine::BatchSource {
 public:
     // If the left rows are numbered, that column follows the scan tuple's.
-    Merge(const Condition &condition, EntityPairs &input);
+    Merge(const JoinCondition &condition, EntityPairs &input);
 
     void start() override;
     const Batch *next() override;
@@ -23,14 +23,14 @@ private:
     void match_paged_rows();
     int64 match(Span left, Span right, int64 *matches) const;
 
-    const Condition &condition_;
+    const JoinCondition &condition_;
     EntityPairs &input_;
-    Output output_;
+    OutputBuilder output_;
 
     const Batch *left_ = nullptr;
     const Batch *right_ = nullptr;
-    int64 *matches_ = nullptr; // of the left rows in `matched_`
-    Span matched_{};           // the left rows before these are still to do
+    int64 *matches_ = nullptr; // the match of each left row in `matched_`
+    Span matched_{};           // earlier left rows have yet to be matched
     int64 next_row_ = 0;       // the first of them that has not been given out
     int64 right_end_ = 0;      // in a paged entity, of the right rows that are still needed
 };

@@ -4,7 +4,7 @@
 
 namespace feature_ext::join {
 
-OneScan::OneScan(const NodeSpec &spec, const Condition &condition, BatchSource &input)
+OneScan::OneScan(const NodeSpec &spec, const JoinCondition &condition, BatchSource &input)
     : condition_(condition), input_(input), left_{condition.left, Vector<int>(condition.left.types.size())},
       right_{condition.right, Vector<int>(condition.right.types.size())} {
     Assert(spec.is_self_join() && !condition.left_number);
@@ -20,20 +20,21 @@ OneScan::OneScan(const NodeSpec &spec, const Condition &condition, BatchSource &
         right_.filter = column_of(spec.right_filter);
     if (spec.left_filter != NodeSpec::no_column)
         left_.filter = column_of(spec.left_filter);
-    output_.columns.resize(sources_.size());
+    output_.columns.resize(input_columns_.size());
 }
 
 int OneScan::add_column(int source) {
-    sources_.push_back(source);
+    input_columns_.push_back(source);
     types_.push_back(condition_.left.types[source]);
-    return static_cast<int>(sources_.size()) - 1;
+    return static_cast<int>(input_columns_.size()) - 1;
 }
 
 // Adds the column if it is new.
 int OneScan::column_of(int source) {
     Assert(source != NodeSpec::no_column);
-    const auto found = std::ranges::find(sources_, source);
-    return found != sources_.end() ? static_cast<int>(found - sources_.begin()) : add_column(source);
+    const auto found = std::ranges::find(input_columns_, source);
+    return found != input_columns_.end() ? static_cast<int>(found - input_columns_.begin())
+                                         : add_column(source);
 }
 
 const Batch *OneScan::next() {
@@ -42,12 +43,12 @@ const Batch *OneScan::next() {
         return nullptr;
     output_.rows = batch->rows;
     output_.position = batch->position;
-    std::ranges::transform(sources_, output_.columns.begin(),
+    std::ranges::transform(input_columns_, output_.columns.begin(),
                            [batch](int source) { return batch->columns[source]; });
     return &output_;
 }
 
-bool OneScan::Part::has_row(const Batch &entities, int64 row) const {
+bool OneScan::SideColumns::has_row(const Batch &entities, int64 row) const {
     if (filter) {
         const NullableDatum passes = entities.columns[*filter][row];
         if (passes.isnull || !DatumGetBool(passes.value))
@@ -56,7 +57,7 @@ bool OneScan::Part::has_row(const Batch &entities, int64 row) const {
     return std::ranges::none_of(required, [&](int column) { return entities.columns[column][row].isnull; });
 }
 
-bool OneScan::Part::has_all_rows(const Batch &entities) const {
+bool OneScan::SideColumns::has_all_rows(const Batch &entities) const {
     if (filter)
         return false;
     if (required.empty())
@@ -71,7 +72,7 @@ bool OneScan::Part::has_all_rows(const Batch &entities) const {
     return row == entities.rows;
 }
 
-void OneScan::Part::keep_rows(const Batch &entities, Batch &own) const {
+void OneScan::SideColumns::keep_rows(const Batch &entities, Batch &own) const {
     bool *is_kept = make_array<bool>(CurrentMemoryContext, entities.rows);
     std::fill_n(is_kept, entities.rows, true);
     if (filter)
@@ -99,7 +100,7 @@ void OneScan::Part::keep_rows(const Batch &entities, Batch &own) const {
         own.columns[column] = kept(own.columns[column]);
 }
 
-void OneScan::Part::keep_paged_rows(const Batch &entity, Batch &own) const {
+void OneScan::SideColumns::keep_paged_rows(const Batch &entity, Batch &own) const {
     Assert(entity.entity_ends.size() == 1);
     Vector<engine::PagedColumn *> kept(side.types.size());
     for (const int column : side.columns)
@@ -117,7 +118,7 @@ void OneScan::Part::keep_paged_rows(const Batch &entity, Batch &own) const {
         own.columns[column] = kept[column]->finish();
 }
 
-Batch *OneScan::Part::rows_in(const Batch &entities) const {
+Batch *OneScan::SideColumns::rows_in(const Batch &entities) const {
     auto *own = make<Batch>(entities);
     own->columns.assign(side.types.size(), Column{});
     for (const int column : side.columns)
@@ -131,7 +132,7 @@ Batch *OneScan::Part::rows_in(const Batch &entities) const {
     return own;
 }
 
-EntityPairs::Pair OneScan::separate(const Batch &entities) const {
+BatchPair OneScan::separate(const Batch &entities) const {
     return {left_.rows_in(entities), right_.rows_in(entities)};
 }
 

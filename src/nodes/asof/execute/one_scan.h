@@ -3,27 +3,27 @@
 #pragma once
 
 #include "nodes/asof/execute/condition.h"
-#include "nodes/asof/execute/paired_rows.h"
+#include "nodes/asof/execute/entity_pairs.h"
 
 namespace feature_ext::join {
 
 class OneScan final : public PairedRows {
 public:
-    OneScan(const NodeSpec &spec, const Condition &condition, BatchSource &input);
+    OneScan(const NodeSpec &spec, const JoinCondition &condition, BatchSource &input);
 
     void start() override { input_.start(); }
     const Batch *next() override;
     void close() override { input_.close(); }
 
-    EntityPairs::Pair separate(const Batch &entities) const override;
+    BatchPair separate(const Batch &entities) const override;
 
 private:
-    // One side, in our columns.
-    struct Part {
-        const Side &side;
-        Vector<int> columns;            // for each that the side needs, by its number in that side
-        Vector<int> required = {};      // those that are not NULL in its rows
-        std::optional<int> filter = {}; // the one that is true in its rows
+    // Where one side's columns are among this class's, and which rows belong to that side.
+    struct SideColumns {
+        const JoinSide &side;
+        Vector<int> columns;            // indexed by the side's own column numbers
+        Vector<int> required = {};      // columns that are not NULL in the side's rows
+        std::optional<int> filter = {}; // a column that is true in the side's rows
 
         Batch *rows_in(const Batch &entities) const;
         bool has_row(const Batch &entities, int64 row) const;
@@ -35,11 +35,11 @@ private:
     int add_column(int source);
     int column_of(int source);
 
-    const Condition &condition_;
+    const JoinCondition &condition_;
     BatchSource &input_;
-    Vector<int> sources_; // the input's column for each of ours
-    Part left_;
-    Part right_;
+    Vector<int> input_columns_; // the input's column for each of ours
+    SideColumns left_;
+    SideColumns right_;
     Batch output_;
 };
 

@@ -2,7 +2,7 @@
 
 namespace feature_ext::join {
 
-Output::Output(const Condition &condition, bool has_numbers)
+OutputBuilder::OutputBuilder(const JoinCondition &condition, bool has_numbers)
     : keeps_unmatched_(condition.keeps_unmatched),
       buffer_(condition.scan_types.size() + (has_numbers ? 1 : 0)) {
     static constexpr std::array<Datum, block_rows> zeros{};
@@ -23,7 +23,8 @@ Output::Output(const Condition &condition, bool has_numbers)
                           make_array<engine::Code>(CurrentMemoryContext, block_rows)});
 }
 
-int64 Output::write(const Batch &left, int64 first, std::span<const int64> matches, const Batch &right) {
+int64 OutputBuilder::write(const Batch &left, int64 first, std::span<const int64> matches,
+                           const Batch &right) {
     CHECK_FOR_INTERRUPTS();
     matches = matches.first(std::min<size_t>(matches.size(), block_rows));
     if (!left.resident())
@@ -33,7 +34,7 @@ int64 Output::write(const Batch &left, int64 first, std::span<const int64> match
     const bool all_match = std::ranges::count(matches, no_match) == 0;
     int64 kept_matches[block_rows];
     if (all_match || keeps_unmatched_) {
-        for (const Copied &copied : left_)
+        for (const CopiedColumn &copied : left_)
             buffer_.batch.columns[copied.column] = left.columns[copied.source].from(first);
     } else {
         uint16 kept[block_rows];
@@ -44,17 +45,17 @@ int64 Output::write(const Batch &left, int64 first, std::span<const int64> match
             count += static_cast<size_t>(matches[row] != no_match);
         }
         matches = {kept_matches, count};
-        for (const Copied &copied : left_)
+        for (const CopiedColumn &copied : left_)
             buffer_.select(copied.column, left.columns[copied.source].from(first), {kept, count});
     }
     buffer_.batch.rows = std::ssize(matches);
-    for (const Copied &copied : right_)
+    for (const CopiedColumn &copied : right_)
         gather(copied, right.columns[copied.source], matches, all_match || !keeps_unmatched_);
     return taken;
 }
 
-void Output::gather(const Copied &target, const Column &source, std::span<const int64> matches,
-                    bool all_match) {
+void OutputBuilder::gather(const CopiedColumn &target, const Column &source, std::span<const int64> matches,
+                           bool all_match) {
     const Column from = source;
     const engine::ColumnArrays arrays = buffer_.write(target.column);
     for (int64 row = 0; const int64 match : matches)
@@ -72,11 +73,11 @@ void Output::gather(const Copied &target, const Column &source, std::span<const 
 }
 
 // A paged column's values do not last, so these are copied.
-int64 Output::write_paged(const Batch &left, int64 first, std::span<const int64> matches,
-                          const Batch &right) {
+int64 OutputBuilder::write_paged(const Batch &left, int64 first, std::span<const int64> matches,
+                                 const Batch &right) {
     arena_.reset();
     int64 &rows = buffer_.batch.rows = 0;
-    const auto copy = [&](const Copied &target, NullableDatum value) {
+    const auto copy = [&](const CopiedColumn &target, NullableDatum value) {
         buffer_.write(target.column)
             .set(rows, value.isnull ? null_datum : not_null(arena_.copy(value.value, target.type)));
     };
@@ -85,9 +86,9 @@ int64 Output::write_paged(const Batch &left, int64 first, std::span<const int64>
         const int64 match = matches[taken];
         if (match == no_match && !keeps_unmatched_)
             continue;
-        for (const Copied &copied : left_)
+        for (const CopiedColumn &copied : left_)
             copy(copied, left.columns[copied.source][first + taken]);
-        for (const Copied &copied : right_)
+        for (const CopiedColumn &copied : right_)
             copy(copied, match != no_match ? right.columns[copied.source][match] : null_datum);
         ++rows;
     }

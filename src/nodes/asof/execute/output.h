@@ -5,10 +5,10 @@
 
 namespace feature_ext::join {
 
-class Output {
+class OutputBuilder {
 public:
     // With `has_numbers`, the left rows' numbers follow the scan tuple's columns.
-    Output(const Condition &condition, bool has_numbers);
+    OutputBuilder(const JoinCondition &condition, bool has_numbers);
 
     // `matches` are those of the left rows from `first` on. Takes as many as fit in one batch, which may turn
     // out empty, and returns their number.
@@ -16,19 +16,20 @@ public:
     const Batch &batch() const { return buffer_.batch; }
 
 private:
-    struct Copied {
+    struct CopiedColumn {
         int column;
         int source;
         ValueType type;
-        engine::Code *codes = nullptr; // for a right column
+        engine::Code *codes = nullptr; // dictionary codes; only for a right column
     };
 
     int64 write_paged(const Batch &left, int64 first, std::span<const int64> matches, const Batch &right);
-    void gather(const Copied &target, const Column &source, std::span<const int64> matches, bool all_match);
+    void gather(const CopiedColumn &target, const Column &source, std::span<const int64> matches,
+                bool all_match);
 
     bool keeps_unmatched_;
-    Vector<Copied> left_;
-    Vector<Copied> right_;
+    Vector<CopiedColumn> left_;
+    Vector<CopiedColumn> right_;
     engine::BatchBuffer buffer_;
     ValueArena arena_{CurrentMemoryContext};
 };

@@ -11,7 +11,8 @@ namespace feature_ext::join {
 
 class RightScan final : public engine::BatchSource {
 public:
-    // Changes the order in `spec` to suit the columns that it gives. The first `outputs` stay as they are.
+    // Changes the order in `spec` to suit the columns that it gives. The first `outputs` columns keep their
+    // types.
     RightScan(PlanState *node, NodeSpec &spec, int outputs);
 
     void start() override { input_.start(); }

@@ -5,15 +5,15 @@
 namespace feature_ext::join {
 namespace {
 
-// What a row takes besides its place in the store: its columns, a sorted copy of them, and its reach.
-size_t bytes_per_row(const Condition &condition) {
+// The bytes that a row takes outside the store: its columns, a sorted copy of them, and its suffix minimum.
+size_t bytes_per_row(const JoinCondition &condition) {
     const size_t columns =
         condition.right.columns.size() * (sizeof(Datum) + sizeof(bool) + sizeof(engine::Code));
     const size_t sorting = condition.right.order.empty() ? 0 : columns + 3 * sizeof(int64);
     return columns + sorting + (condition.bound.exists() ? sizeof(int64) : 0);
 }
 
-engine::Layout layout_of(Condition &condition, double expected_rows) {
+engine::Layout layout_of(JoinCondition &condition, double expected_rows) {
     const Types types = condition.right.types;
     return {types,   static_cast<int>(types.size()), &condition.right.key,
             nullptr, bytes_per_row(condition),       expected_rows};
@@ -21,7 +21,7 @@ engine::Layout layout_of(Condition &condition, double expected_rows) {
 
 } // namespace
 
-RightTable::RightTable(Condition &condition, double expected_rows)
+RightTable::RightTable(JoinCondition &condition, double expected_rows)
     : condition_(condition), layout_(layout_of(condition, expected_rows)),
       dictionaries_(layout_, get_hash_memory_limit()),
       store_(layout_, dictionaries_, get_hash_memory_limit() / 4) {}
@@ -47,23 +47,24 @@ void RightTable::finish() {
         all->columns[column] = store_.gather(column, 0, store_.groups(), memory_);
     rows_ = engine::sort_batch(*all, layout_.types, condition_.right.order, condition_.right.columns).batch;
     if (condition_.bound.exists())
-        compute_reach();
+        compute_suffix_minimums();
 }
 
-void RightTable::compute_reach() {
+void RightTable::compute_suffix_minimums() {
     const std::span<const SortKey> keys = condition_.bound.keys();
     const bool has_ranks = condition_.bound.has_ranks();
     const Datum *values = rows_->columns[keys.front().column()].values;
-    reach_.resize(rows_->rows);
+    suffix_min_.resize(rows_->rows);
     for (size_t entity = 0; entity + 1 < starts_.size(); ++entity) {
         const int64 best = starts_[entity + 1] - 1;
         for (int64 row = best; row >= starts_[entity]; --row) {
             CHECK_FOR_INTERRUPTS();
             const int64 own = has_ranks ? keys.front().rank(values[row]) : row;
-            const bool reaches_further =
-                row == best || (has_ranks ? own < reach_[row + 1]
-                                          : engine::compare_rows(*rows_, keys, row, reach_[row + 1]) < 0);
-            reach_[row] = reaches_further ? own : reach_[row + 1];
+            const bool is_new_minimum =
+                row == best ||
+                (has_ranks ? own < suffix_min_[row + 1]
+                           : engine::compare_rows(*rows_, keys, row, suffix_min_[row + 1]) < 0);
+            suffix_min_[row] = is_new_minimum ? own : suffix_min_[row + 1];
         }
     }
 }
@@ -88,14 +89,14 @@ void RightTable::apply_bound_by_ranks(const Batch &left, Span *candidates) const
         open += static_cast<int>(limit && !range.empty());
         range.end = range.begin;
     }
-    const int64 *reach = reach_.data();
+    const int64 *suffix_min = suffix_min_.data();
     while (open > 0) {
         for (Search search : std::span(searches, std::exchange(open, 0))) {
             const int64 half = search.size / 2;
-            const auto is_admitted = static_cast<int64>(reach[search.begin + half] <= search.limit);
+            const auto is_admitted = static_cast<int64>(suffix_min[search.begin + half] <= search.limit);
             search.begin += is_admitted * (half + 1);
             search.size = (search.size - is_admitted) / 2;
-            __builtin_prefetch(reach + search.begin + search.size / 2);
+            __builtin_prefetch(suffix_min + search.begin + search.size / 2);
             candidates[search.row].end = search.begin;
             searches[open] = search;
             open += static_cast<int>(search.size > 0);
@@ -105,13 +106,13 @@ void RightTable::apply_bound_by_ranks(const Batch &left, Span *candidates) const
 
 void RightTable::apply_bound_by_rows(const Batch &left, Span *candidates) const {
     for (int row = 0; row < left.rows; ++row) {
-        const auto is_admitted = [&](int64 reach) {
-            return condition_.bound.admits({left, row}, {*rows_, reach});
+        const auto is_admitted = [&](int64 least_row) {
+            return condition_.bound.admits({left, row}, {*rows_, least_row});
         };
         Span &range = candidates[row];
-        range.end =
-            std::partition_point(reach_.begin() + range.begin, reach_.begin() + range.end, is_admitted) -
-            reach_.begin();
+        range.end = std::partition_point(suffix_min_.begin() + range.begin, suffix_min_.begin() + range.end,
+                                         is_admitted) -
+                    suffix_min_.begin();
     }
 }
 

@@ -1,7 +1,8 @@
 // The hash method: the whole right side in memory, grouped by key, and each key's rows in order.
 //
-// Beside each row stands its reach: the value, among it and the better rows of its key, that the bound admits
-// most easily. That only ever rises, whatever the order is, so a binary search finds the best admitted row.
+// The bound need not be on the first key of the order, so its column need not be sorted. Each row therefore
+// has a suffix minimum: the least bound value among it and the later, better rows of its key. Those minimums
+// never fall, so a binary search on them finds the last row that the bound admits.
 #pragma once
 
 #include "engine/partition/row_store.h"
@@ -12,11 +13,11 @@ namespace feature_ext::join {
 class RightTable {
 public:
     // Lives in the current memory context.
-    RightTable(Condition &condition, double expected_rows);
+    RightTable(JoinCondition &condition, double expected_rows);
 
     // This and probe() leave garbage in the current memory context.
     void add(const Batch &batch) { store_.add(batch); }
-    // Counts what finish() will take.
+    // The memory in use, plus what finish() will take.
     size_t bytes() const;
     bool exceeds(size_t limit) const { return bytes() > limit || store_.rows() > PG_INT32_MAX / 2; }
     void finish();
@@ -26,11 +27,11 @@ public:
     const Batch &rows() const { return *rows_; }
 
 private:
-    void compute_reach();
+    void compute_suffix_minimums();
     void apply_bound_by_ranks(const Batch &left, Span *candidates) const;
     void apply_bound_by_rows(const Batch &left, Span *candidates) const;
 
-    Condition &condition_;
+    JoinCondition &condition_;
     MemoryContext memory_ = CurrentMemoryContext;
     engine::Layout layout_;
     engine::ValueDictionaries dictionaries_;
@@ -38,7 +39,7 @@ private:
 
     Vector<int64> starts_; // of each entity's rows, and the end of the last
     const Batch *rows_ = nullptr;
-    Vector<int64> reach_; // a rank if the bound has ranks, and otherwise the number of a row
+    Vector<int64> suffix_min_; // a rank if the bound has ranks, or else a row number
 };
 
 } // namespace feature_ext::join

@@ -13,7 +13,7 @@ extern "C" {
 namespace feature_ext::join {
 namespace {
 
-// Of grouping a side's rows by key.
+// The cost of grouping a side's rows by key.
 Cost cost_of_partitioning(const Path *side) {
     const double bytes = side->rows * (side->pathtarget->width + 16);
     const bool spills = bytes > static_cast<double>(get_hash_memory_limit()) / 2;
@@ -49,8 +49,8 @@ bool is_divisible(const Path *path) {
 
 void estimate_cost(PlannerInfo *root, const NodeSpec &spec, const List *filter, const Path *left,
                    const Path *right, Path *path) {
-    // What is left to one process, of the node's work and of the left path's. A partial path's rows and
-    // costs are those of one process already.
+    // The fraction of the node's work, and of the left path's, that falls to one process. A partial path's
+    // rows and costs are those of one process already.
     const double share =
         path->parallel_workers > 0 ? 1 / engine::parallel_divisor(path->parallel_workers) : 1;
     const double left_share = spec.divides_left ? share : 1;

@@ -6,11 +6,12 @@
 
 namespace feature_ext::join {
 
-// Its rows come in any order.
+// A scan of the left side, which gives its rows in any order.
 Path *indexed_left(PlannerInfo *root, RelOptInfo *left, PathTarget *target, const NodeSpec &spec);
 
-// `right` has planned the right side, whose first columns are `outputs`. Where the index keeps ties in the
-// order of their ctids, those are taken out of `spec`, since reading them takes a look at each block.
+// A scan of the right side. `right` has planned that side, and the join's query reads its first `outputs`
+// columns. Where the index keeps ties in ctid order, the ctid is taken out of `spec`, since reading it costs
+// a visit to each block.
 Path *indexed_right(PlannerInfo *root, PlannerInfo *right, int outputs, NodeSpec &spec);
 
 // For a `spec` from make_self_join(). The scan does not apply the conditions in `left_only`.

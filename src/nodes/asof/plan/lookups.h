@@ -1,4 +1,4 @@
-// Whether the plain plan could find a left row's match without reading all of the right side.
+// Finds out whether a nested loop could use an index to look up a left row's match.
 #pragma once
 
 #include "pg/nodes.h"

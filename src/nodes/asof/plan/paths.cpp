@@ -31,9 +31,10 @@ extern "C" {
 namespace feature_ext::join {
 namespace {
 
-// Kept in the lateral relation's fdw_private, for which a subquery has no other use.
+// The plan of the whole right side. It is kept in the lateral relation's fdw_private, for which a subquery
+// has no other use.
 struct RightSide {
-    const Split *split;
+    const SplitSubquery *split;
     RelOptInfo *lateral;
     PlannerInfo *root;
     const RelOptInfo *rows;
@@ -41,7 +42,7 @@ struct RightSide {
 };
 
 // What the paths for one pair of relations share.
-struct Shape {
+struct JoinLayout {
     const RightSide *right;
     NodeSpec spec;
     PathTarget *left_target;
@@ -54,8 +55,8 @@ struct Shape {
 
 struct LastJoinPath {
     CustomPath custom;
-    const Shape *shape;
-    NodeSpec spec; // the shape's, with the method
+    const JoinLayout *layout;
+    NodeSpec spec; // the layout's, plus the choice of method
     Path *right;
 };
 
@@ -66,8 +67,8 @@ List *target_list_of(const List *columns) {
     return entries;
 }
 
-// The whole right side takes the place of the subquery as it was first planned. The scan only leads the
-// planner's last steps to it, and is then removed.
+// Plans the whole right side, in place of the lateral subquery as it was first planned. The SubqueryScan on
+// top only makes set_plan_references() descend into it, and is then removed as trivial.
 Plan *right_plan(const RightSide &right, Path *path) {
     right.lateral->subroot = right.root;
     auto *scan = makeNode(SubqueryScan);
@@ -83,14 +84,14 @@ Plan *right_plan(const RightSide &right, Path *path) {
 Plan *plan_last_join(PlannerInfo * /*root*/, RelOptInfo * /*join*/, CustomPath *path, List *target_list,
                      List * /*clauses*/, List *children) {
     const auto *chosen = reinterpret_cast<LastJoinPath *>(path);
-    const Shape &shape = *chosen->shape;
+    const JoinLayout &layout = *chosen->layout;
     auto *scan = makeNode(CustomScan);
     scan->methods = &scan_methods;
     scan->flags = path->flags;
     scan->scan.plan.targetlist = target_list;
-    scan->scan.plan.qual = shape.filter;
-    scan->custom_plans = lappend(children, right_plan(*shape.right, chosen->right));
-    scan->custom_scan_tlist = target_list_of(shape.scan_columns);
+    scan->scan.plan.qual = layout.filter;
+    scan->custom_plans = lappend(children, right_plan(*layout.right, chosen->right));
+    scan->custom_scan_tlist = target_list_of(layout.scan_columns);
     chosen->spec.store_in(scan);
     return &scan->scan.plan;
 }
@@ -105,9 +106,10 @@ bool is_same_column(Node *a, Node *b) {
            castNode(PlaceHolderVar, a)->phid == castNode(PlaceHolderVar, b)->phid;
 }
 
-// From version 16 a column also tells which outer joins lie below it, and must do so alike throughout a node.
-// This spells the columns of `expressions` as `known` does, and clears `all_known` if that lacks one.
-List *spelled_as(const List *known, const List *expressions, bool &all_known) {
+// From version 16 a Var also records the outer joins that can null it, and all Vars for one column must agree
+// on that within a node. This replaces the Vars of `expressions` by their counterparts in `known`, and clears
+// `all_known` if one has none.
+List *with_known_vars(const List *known, const List *expressions, bool &all_known) {
     return castNode(List, replace_nodes(expressions, [&](Node *part) -> Node * {
                         if (!IsA(part, Var) && !IsA(part, PlaceHolderVar))
                             return nullptr;
@@ -120,50 +122,50 @@ List *spelled_as(const List *known, const List *expressions, bool &all_known) {
                     }));
 }
 
-Shape *shape_of(PlannerInfo *root, const RelOptInfo *join, const RelOptInfo *left, const RightSide &right,
-                List *filter) {
-    // What identifies the rows of an updated partitioned table cannot be part of a scan tuple.
+JoinLayout *layout_of(PlannerInfo *root, const RelOptInfo *join, const RelOptInfo *left,
+                      const RightSide &right, List *filter) {
+    // The row identity columns of an updated partitioned table cannot be part of a scan tuple.
     if (any_node(left->reltarget->exprs,
                  [](Node *part) { return IsA(part, Var) && castNode(Var, part)->varno == ROWID_VAR; }))
         return nullptr;
-    const Split &split = *right.split;
+    const SplitSubquery &split = *right.split;
     bool is_complete = true;
     PathTarget *left_target = create_empty_pathtarget();
-    left_target->exprs = spelled_as(left->reltarget->exprs, split.left_columns, is_complete);
+    left_target->exprs = with_known_vars(left->reltarget->exprs, split.left_columns, is_complete);
     add_new_columns_to_pathtarget(left_target, left->reltarget->exprs);
 
     List *seen_above = columns_of(list_of(join->reltarget->exprs, filter), right.lateral);
-    List *outputs = spelled_as(list_concat(seen_above, split.outputs), split.outputs, is_complete);
-    auto *shape = make<Shape>(&right, split.spec, set_pathtarget_cost_width(root, left_target),
-                              list_concat_copy(left_target->exprs, outputs), filter);
-    shape->spec.residual = spelled_as(shape->scan_columns, split.spec.residual, is_complete);
-    return is_complete ? shape : nullptr;
+    List *outputs = with_known_vars(list_concat(seen_above, split.outputs), split.outputs, is_complete);
+    auto *layout = make<JoinLayout>(&right, split.spec, set_pathtarget_cost_width(root, left_target),
+                                    list_concat_copy(left_target->exprs, outputs), filter);
+    layout->spec.residual = with_known_vars(layout->scan_columns, split.spec.residual, is_complete);
+    return is_complete ? layout : nullptr;
 }
 
 // Null unless one scan can serve both sides.
-Shape *as_self_join(PlannerInfo *root, const RelOptInfo *left, const Shape &general) {
-    auto *shape = make<Shape>(general);
+JoinLayout *as_self_join(PlannerInfo *root, const RelOptInfo *left, const JoinLayout &general) {
+    auto *layout = make<JoinLayout>(general);
     List *outputs = list_copy_tail(general.scan_columns, list_length(general.left_target->exprs));
-    shape->left_target = copy_pathtarget(general.left_target);
-    if (!make_self_join(root, left, general.right->root, list_length(outputs), shape->left_target,
-                        shape->spec, shape->left_only))
+    layout->left_target = copy_pathtarget(general.left_target);
+    if (!make_self_join(root, left, general.right->root, list_length(outputs), layout->left_target,
+                        layout->spec, layout->left_only))
         return nullptr;
-    set_pathtarget_cost_width(root, shape->left_target);
-    shape->scan_columns = list_concat_copy(shape->left_target->exprs, outputs);
-    return shape;
+    set_pathtarget_cost_width(root, layout->left_target);
+    layout->scan_columns = list_concat_copy(layout->left_target->exprs, outputs);
+    return layout;
 }
 
 // Offers the paths for one pair of relations.
 class PathMaker {
 public:
-    PathMaker(PlannerInfo *root, RelOptInfo *join, RelOptInfo *left, const Shape &shape, JoinType type)
-        : root_(root), join_(join), left_(left), shape_(shape), type_(type) {}
+    PathMaker(PlannerInfo *root, RelOptInfo *join, RelOptInfo *left, const JoinLayout &layout, JoinType type)
+        : root_(root), join_(join), left_(left), layout_(layout), type_(type) {}
 
     void add_serial(Path *left, Path *right, bool needs_order) const {
         const bool merges = !fits_in_memory(right);
         // A merge would have to sort its result. So it keeps the order only where that is needed.
         List *pathkeys = merges ? NIL : build_join_pathkeys(root_, join_, type_, left->pathkeys);
-        NodeSpec spec = shape_.spec;
+        NodeSpec spec = layout_.spec;
         spec.merges = merges;
         spec.keeps_order = needs_order || pathkeys != NIL;
         add_path(join_, make_path(spec, left, right, 0, pathkeys));
@@ -174,7 +176,7 @@ public:
         if (!join_->consider_parallel || left == nullptr || right == nullptr || !left->parallel_safe ||
             !right->parallel_safe)
             return;
-        NodeSpec spec = shape_.spec;
+        NodeSpec spec = layout_.spec;
         spec.divides_left = !list_member_ptr(left_->partial_pathlist, left);
         if (fits_in_memory(right) && (!spec.divides_left || is_divisible(left)))
             add_partial(spec, left, right, workers_for(left, 0));
@@ -183,14 +185,14 @@ public:
             add_partial(spec, left, right, workers_for(left, size_of(right)));
     }
 
-    // For the shape of a self-join. In one process, a hash table that fits is as good as partitioning, and
-    // keeps the order.
+    // Adds paths that read both sides in one scan. In a single process that pays only if the rows come
+    // grouped or a hash table would not fit; otherwise hashing is as fast, and keeps the order.
     void add_self_join(Path *left, bool is_grouped, Path *right) const {
-        NodeSpec spec = shape_.spec;
+        NodeSpec spec = layout_.spec;
         spec.is_grouped = is_grouped;
         if (is_grouped || !fits_in_memory(right))
             add_path(join_, make_path(spec, left, right, 0, NIL));
-        right = get_cheapest_parallel_safe_total_inner(shape_.right->rows->pathlist);
+        right = get_cheapest_parallel_safe_total_inner(layout_.right->rows->pathlist);
         spec.divides_left = true;
         if (join_->consider_parallel && left->parallel_safe && right != nullptr && !spec.keys.empty())
             add_partial(spec, left, right, workers_for(left, 0));
@@ -214,8 +216,8 @@ private:
     }
 
     Path *make_path(const NodeSpec &spec, Path *left, Path *right, int workers, List *pathkeys) const {
-        left = &create_projection_path(root_, left_, left, shape_.left_target)->path;
-        auto *result = make<LastJoinPath>(CustomPath{}, &shape_, spec, right);
+        left = &create_projection_path(root_, left_, left, layout_.left_target)->path;
+        auto *result = make<LastJoinPath>(CustomPath{}, &layout_, spec, right);
         result->custom.flags = CUSTOMPATH_SUPPORT_PROJECTION;
         result->custom.custom_paths = list_of(left);
         result->custom.methods = &path_methods;
@@ -229,18 +231,19 @@ private:
         path->parallel_safe = join_->consider_parallel && left->parallel_safe && right->parallel_safe;
         path->parallel_workers = workers;
         path->pathkeys = pathkeys;
-        estimate_cost(root_, spec, shape_.filter, left, right, path);
+        estimate_cost(root_, spec, layout_.filter, left, right, path);
         return path;
     }
 
     PlannerInfo *root_;
     RelOptInfo *join_;
     RelOptInfo *left_;
-    const Shape &shape_;
+    const JoinLayout &layout_;
     JoinType type_;
 };
 
-// Cheapest first. If order matters, those with no Gather, which would mix rows differently on each run.
+// The side's unparameterised paths, cheapest first. If order matters, it prefers those with no Gather, which
+// would interleave rows differently on each run.
 List *usable_paths(const RelOptInfo *side, bool needs_order) {
     List *all = NIL;
     List *safe = NIL;
@@ -261,14 +264,16 @@ Path *left_for_workers(const RelOptInfo *left) {
     return takes_partial ? nth<Path>(left->partial_pathlist, 0) : whole;
 }
 
-// The planner keeps a LIMIT out of workers, which might pick different rows. This one's order is total.
-bool is_safe_in_workers(PlannerInfo *root, const RelOptInfo *lateral, const Split &split) {
+// The planner keeps any LIMIT out of workers, which might pick different rows. This subquery's order is
+// total, so only its expressions need to be parallel safe.
+bool is_safe_in_workers(PlannerInfo *root, const RelOptInfo *lateral, const SplitSubquery &split) {
     List *expressions = list_of(split.left_columns, split.spec.residual, lateral->reltarget->exprs,
                                 lateral->baserestrictinfo);
     return root->glob->parallelModeOK && is_parallel_safe(root, as_node(expressions));
 }
 
-// One that is estimated to run once could run a million times.
+// Removes the nested loops over the subquery. Without an index each left row scans the whole right side, so a
+// left side that was estimated at one row but has a million would be ruinous.
 void drop_nested_loops(RelOptInfo *join, const RelOptInfo *lateral) {
     for (Path *path : each<Path>(list_copy(join->pathlist))) {
         if (IsA(path, NestPath) && castNode(NestPath, path)->jpath.innerjoinpath->parent == lateral)
@@ -336,11 +341,13 @@ RelOptInfo *left_of(const Path *join) {
     return nth<Path>(reinterpret_cast<const CustomPath *>(join)->custom_paths, 0)->parent;
 }
 
+// A copy of a LastJoin path that reads its left side through the path that `scan` makes. Null if that makes
+// none.
 Path *with_left(Path *join, const List *needed, FunctionRef<Path *(PathTarget *)> scan) {
     auto *copy = make<LastJoinPath>(*reinterpret_cast<LastJoinPath *>(join));
     NodeSpec &spec = copy->spec;
-    PathTarget *target = copy->shape->left_target;
-    List *read = list_of(list_copy(needed), spec.residual, copy->shape->filter);
+    PathTarget *target = copy->layout->left_target;
+    List *read = list_of(list_copy(needed), spec.residual, copy->layout->filter);
     for (const Vector<ColumnPair> *pairs : {&spec.keys, &spec.bound.columns, &spec.stop.columns}) {
         for (const ColumnPair &pair : *pairs)
             read = lappend(read, list_nth(target->exprs, pair.left));
@@ -366,7 +373,7 @@ void prepare_last_join(PlannerInfo *root, RelOptInfo *lateral) {
     if (lateral->reloptkind != RELOPT_BASEREL || lateral->subroot == nullptr || IS_DUMMY_REL(lateral) ||
         bms_is_empty(lateral->lateral_relids) || has_row_of_two_types(root, lateral))
         return;
-    const Split *split = Split::of(root, lateral);
+    const SplitSubquery *split = SplitSubquery::of(root, lateral);
     if (split == nullptr)
         return;
     index::set_join_methods({find_hashed_join, left_of, with_left});
@@ -394,18 +401,18 @@ void add_last_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *left, 
         return;
     List *all = list_concat_copy(lateral->baserestrictinfo, conditions);
     List *filter = list_concat(extract_actual_clauses(all, true), extract_actual_clauses(all, false));
-    Shape *shape = shape_of(root, join, left, *right, filter);
+    JoinLayout *layout = layout_of(root, join, left, *right, filter);
     // The nested loop that a user wrote gave its rows in the left side's order.
     const bool needs_order = is_plain_sql || needs_input_order(root);
     const List *left_paths = usable_paths(left, needs_order);
-    if (shape == nullptr || left_paths == NIL)
+    if (layout == nullptr || left_paths == NIL)
         return;
-    shape->spec.keeps_unmatched = type == JOIN_LEFT;
+    layout->spec.keeps_unmatched = type == JOIN_LEFT;
     if (!right->has_index && !is_plain_sql)
         drop_nested_loops(join, lateral);
     Path *whole_right = nth<Path>(usable_paths(right->rows, needs_order), 0);
-    Path *left_by_index = needs_order ? nullptr : indexed_left(root, left, shape->left_target, shape->spec);
-    const auto add_paths = [&](const Shape &own, Path *serial_right, Path *parallel_right) {
+    Path *left_by_index = needs_order ? nullptr : indexed_left(root, left, layout->left_target, layout->spec);
+    const auto add_paths = [&](const JoinLayout &own, Path *serial_right, Path *parallel_right) {
         const PathMaker maker(root, join, left, own, type);
         for (Path *path : each<Path>(left_paths))
             maker.add_serial(path, serial_right, needs_order);
@@ -416,12 +423,12 @@ void add_last_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *left, 
             maker.add_parallel(left_by_index, parallel_right);
         }
     };
-    add_paths(*shape, whole_right, get_cheapest_parallel_safe_total_inner(right->rows->pathlist));
-    auto *indexed = make<Shape>(*shape);
-    if (Path *right_by_index = indexed_right(root, right->root, shape->outputs(), indexed->spec))
+    add_paths(*layout, whole_right, get_cheapest_parallel_safe_total_inner(right->rows->pathlist));
+    auto *indexed = make<JoinLayout>(*layout);
+    if (Path *right_by_index = indexed_right(root, right->root, layout->outputs(), indexed->spec))
         add_paths(*indexed, right_by_index, right_by_index);
 
-    const Shape *self_join = needs_order ? nullptr : as_self_join(root, left, *shape);
+    const JoinLayout *self_join = needs_order ? nullptr : as_self_join(root, left, *layout);
     if (self_join == nullptr)
         return;
     const PathMaker maker(root, join, left, *self_join, type);

@@ -38,7 +38,7 @@ bool belongs_to_plan(Node *node) {
            (IsA(node, Param) && castNode(Param, node)->paramkind != PARAM_EXTERN);
 }
 
-// Adds the column if it is new.
+// The index of the value among the target's columns, to which it is added if it is new.
 int column_in(PathTarget *target, Expr *value) {
     add_new_column_to_pathtarget(target, value);
     const auto columns = each<Expr>(target->exprs);
@@ -62,17 +62,17 @@ bool ends_in_scan_order(const NodeSpec &spec, const List *columns, int outputs) 
 
 bool make_self_join(const PlannerInfo *root, const RelOptInfo *left, const PlannerInfo *right, int outputs,
                     PathTarget *left_target, NodeSpec &spec, List *&left_only) {
-    int item = 0;
-    if (may_recheck_rows(root) || !bms_get_singleton_member(right->all_baserels, &item))
+    int rt_index = 0;
+    if (may_recheck_rows(root) || !bms_get_singleton_member(right->all_baserels, &rt_index))
         return false;
-    const RelOptInfo *table = right->simple_rel_array[item];
+    const RelOptInfo *table = right->simple_rel_array[rt_index];
     if (!OidIsValid(plain_table(root, left)) || plain_table(root, left) != plain_table(right, table))
         return false;
 
     List *moved = copy_node(list_of(get_tlist_exprs(right->processed_tlist, true), conditions_on(table)));
     if (any_node(moved, &belongs_to_plan))
         return false;
-    ChangeVarNodes(as_node(moved), item, static_cast<int>(left->relid), 0);
+    ChangeVarNodes(as_node(moved), rt_index, static_cast<int>(left->relid), 0);
     List *columns = nth<List>(moved, 0);
     List *conditions = nth<List>(moved, 1);
     const auto is_one_value = [&](const ColumnPair &pair) {

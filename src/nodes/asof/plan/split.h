@@ -10,15 +10,16 @@ extern "C" {
 
 namespace feature_ext::join {
 
-struct Split {
-    // Null if the right side's rows, or their order, depend on the left row or on chance.
-    static Split *of(PlannerInfo *root, const RelOptInfo *lateral);
+struct SplitSubquery {
+    // Returns null if the subquery is volatile, or if its rows or their order depend on the left row in any
+    // other way than through its WHERE clause.
+    static SplitSubquery *of(PlannerInfo *root, const RelOptInfo *lateral);
 
     NodeSpec spec;
     List *left_columns = NIL; // the expressions that the spec's left columns stand for
     Query *right_query = nullptr;
-    List *outputs = NIL; // the Vars of the lateral subquery that are the first columns of that query
-    bool compares_keys = false;
+    List *outputs = NIL;        // the Vars of the lateral subquery that are the first columns of that query
+    bool compares_keys = false; // it has an equality between the two sides
 };
 
 // The Vars of one relation in a planned expression.

@@ -1,6 +1,8 @@
-#include "nodes/asof/execute/partitioned_pairs.h"
+#include "nodes/asof/execute/entity_pairs.h"
 
 #include "engine/partition/grouped_entities.h"
+
+#include <numeric>
 
 namespace feature_ext::join {
 namespace {
@@ -15,7 +17,26 @@ engine::Layout layout_of(PairedRows &input, double expected_rows) {
 
 } // namespace
 
-PartitionedPairs::PartitionedPairs(PairedRows &input, double expected_rows, bool is_grouped) : input_(input) {
+using engine::Column;
+
+void RowList::add_entity(int64 begin, int64 end) {
+    std::iota(rows + count, rows + count + (end - begin), static_cast<uint32>(begin));
+    ends.push_back(count += end - begin);
+}
+
+Column RowList::operator()(const Column &column) const {
+    const engine::ColumnArrays arrays(CurrentMemoryContext, count);
+    engine::for_each_row(count, [arrays, column, rows = rows](int64 row) {
+        arrays.set(row, {column.values[rows[row]], column.nulls[rows[row]]});
+    });
+    if (column.codes == nullptr)
+        return arrays.column();
+    auto *codes = make_array<engine::Code>(CurrentMemoryContext, count);
+    std::transform(rows, rows + count, codes, [&column](uint32 row) { return column.codes[row]; });
+    return {arrays.values, arrays.nulls, nullptr, codes, column.dictionary};
+}
+
+EntityPairs::EntityPairs(PairedRows &input, double expected_rows, bool is_grouped) : input_(input) {
     const engine::Layout layout = layout_of(input, expected_rows);
     if (is_grouped)
         entities_ = make<engine::GroupedEntities>(layout, input);
@@ -23,7 +44,7 @@ PartitionedPairs::PartitionedPairs(PairedRows &input, double expected_rows, bool
         entities_ = partitioner_ = make<engine::Partitioner>(layout, input);
 }
 
-std::optional<EntityPairs::Pair> PartitionedPairs::next() {
+std::optional<BatchPair> EntityPairs::next() {
     const engine::Batch *entities = entities_->next();
     if (entities == nullptr)
         return std::nullopt;
