@@ -1,4 +1,4 @@
-"""The example goes from a CSV file to a model, and leaks nothing on the way."""
+"""The example goes from generated events or a CSV file to a model, and leaks nothing on the way."""
 
 import os
 import random
@@ -23,13 +23,25 @@ def shopping_log(rng):
                 yield f"{user},1,1,buy,{midnight + DAY + rng.choice([DAY, rng.randrange(1, DAY)])}"
 
 
-def test_example(database, connection, tmp_path):
+def score_of_example(database, *arguments):
+    output = subprocess.check_output([sys.executable, EXAMPLE, *arguments],
+                                     env={**os.environ, "PGDATABASE": database}, encoding="utf-8")
+    return float(re.search(r"ROC AUC: (.*)", output)[1])
+
+
+def test_example_on_generated_events(database, connection):
+    cursor = connection.cursor()
+    cursor.execute("DROP EXTENSION feature_ext")
+    assert 0.75 < score_of_example(database) < 0.95
+    cursor.execute("SELECT count(*), count(DISTINCT user_id) FROM examples")
+    assert cursor.fetchall() == [(400 * 8, 400)]
+
+
+def test_example_on_a_file(database, connection, tmp_path):
     log = tmp_path / "log.csv"
     log.write_text("\N{BYTE ORDER MARK}" + "\r\n".join(shopping_log(random.Random(1))), encoding="utf-8")
-    output = subprocess.check_output([sys.executable, EXAMPLE, log, "--time-zone=Asia/Shanghai"],
-                                     env={**os.environ, "PGDATABASE": database}, encoding="utf-8")
     # A label that leaked would score 1.
-    assert 0.75 < float(re.search(r"ROC AUC: (.*)", output)[1]) < 0.95, output
+    assert 0.75 < score_of_example(database, log, "--time-zone=Asia/Shanghai") < 0.95
 
     cursor = connection.cursor()
     cursor.execute("""
