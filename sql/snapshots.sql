@@ -81,6 +81,15 @@ CREATE FUNCTION @extschema@.history_meta(relation regclass)
     AS 'MODULE_PATHNAME', 'feature_ext_history_meta' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED;
 COMMENT ON FUNCTION @extschema@.history_meta(regclass) IS 'the snapshots of a tracked table';
 
+-- The same function, beside track() and expire_snapshots(). Its argument types are the same, so a call is never
+-- ambiguous: the schema that comes first on the search path wins.
+CREATE FUNCTION feature_ext.history_meta(relation regclass)
+    RETURNS TABLE (snapshot_generation integer, made_current_at timestamptz, snapshot_id bigint,
+                   parent_id bigint, is_current_ancestor boolean, is_current boolean,
+                   output_record_count bigint, output_byte_size bigint)
+    AS 'MODULE_PATHNAME', 'feature_ext_history_meta' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED;
+COMMENT ON FUNCTION feature_ext.history_meta(regclass) IS 'the snapshots of a tracked table';
+
 -- A bound is an id, or text that holds an id, HEAD or TAIL. The planner hook replaces these calls.
 CREATE FUNCTION @extschema@.snapshot_as_of(relation anyelement, last bigint) RETURNS SETOF anyelement
     AS 'MODULE_PATHNAME', 'feature_ext_snapshot_as_of' LANGUAGE c STABLE PARALLEL RESTRICTED;

@@ -47,6 +47,12 @@ SELECT snapshot_generation, snapshot_id, parent_id, is_current_ancestor, is_curr
        output_byte_size > 0, made_current_at >= lag(made_current_at) OVER (ORDER BY snapshot_id)
 FROM history_meta('t') ORDER BY 1;
 
+-- history_meta is in schema feature_ext too, and a call is not ambiguous with both on the search path.
+SET search_path = snapshots, feature_ext, public;
+SELECT ARRAY(SELECT h::text FROM feature_ext.history_meta('t') AS h) = ARRAY(SELECT h::text FROM public.history_meta('t') AS h) AS same,
+       (SELECT count(*) FROM history_meta('t')) AS snapshots;
+SET search_path = snapshots, public;
+
 SELECT snapshot_id,
        (SELECT string_agg(id || ' ' || v, ', ' ORDER BY id) FROM snapshot_as_of(NULL::t, snapshot_id))
 FROM history_meta('t');

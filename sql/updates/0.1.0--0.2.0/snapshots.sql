@@ -1,4 +1,11 @@
--- Tracked tables get new triggers.
+-- Tracked tables get new triggers, and history_meta gets a second name in schema feature_ext.
+
+CREATE FUNCTION feature_ext.history_meta(relation regclass)
+    RETURNS TABLE (snapshot_generation integer, made_current_at timestamptz, snapshot_id bigint,
+                   parent_id bigint, is_current_ancestor boolean, is_current boolean,
+                   output_record_count bigint, output_byte_size bigint)
+    AS 'MODULE_PATHNAME', 'feature_ext_history_meta' LANGUAGE c STABLE STRICT PARALLEL RESTRICTED;
+COMMENT ON FUNCTION feature_ext.history_meta(regclass) IS 'the snapshots of a tracked table';
 
 CREATE FUNCTION feature_ext.note_insert(oid, tid, feature_ext.stamp) RETURNS boolean
     AS 'MODULE_PATHNAME', 'feature_ext_note_insert' LANGUAGE c;
