@@ -124,10 +124,7 @@ std::optional<Tracked> find_by_history(Oid history) {
 }
 
 Tracked require_tracked(Oid table) {
-    const char *name = get_rel_name(table);
-    if (name == nullptr)
-        ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-                errmsg("relation with OID %u does not exist", table));
+    const char *name = existing_table_name(table);
     const char kind = get_rel_relkind(table);
     if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE)
         ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE), errmsg("\"%s\" is not a table", name),

@@ -2,6 +2,7 @@
 
 #include "pg/expressions.h"
 #include "pg/own_sql.h"
+#include "pg/sql_text.h"
 #include "snapshots/changes.h"
 #include "snapshots/snapshots.h"
 
@@ -31,9 +32,7 @@ struct Type {
     int32 modifier;
 
     bool operator==(const Type &) const = default;
-    const char *name() const {
-        return format_type_extended(id, modifier, FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY);
-    }
+    const char *name() const { return type_sql(id, modifier); }
 };
 
 Type base_type_of(const FormData_pg_attribute &column) {

@@ -3,6 +3,7 @@
 #include "dialect/setting.h"
 #include "pg/memory.h"
 #include "pg/names.h"
+#include "pg/sql_text.h"
 #include "templates/duration.h"
 #include "templates/properties.h"
 
@@ -224,12 +225,11 @@ private:
         write("SELECT ");
         for (const char *field : field_names(form, tag.option("groupFields")))
             appendStringInfo(output_, "%s::text AS %s, ", as_sql(field), as_sql(field));
-        write("feature_ext.rows_as_json(");
-        for (const char *separator = ""; const char *field : fields)
-            appendStringInfo(output_, "%s'%s', %s::text[]", std::exchange(separator, ", "), field,
-                             as_sql(field));
+        const char *arguments = sql_list(
+            fields, [](const char *field) { return psprintf("'%s', %s::text[]", field, as_sql(field)); });
         const char *key = tag.option("rowsKey");
-        appendStringInfo(output_, ") AS %s FROM ", as_sql(field_name(form, key != nullptr ? key : "rows")));
+        appendStringInfo(output_, "feature_ext.rows_as_json(%s) AS %s FROM ", arguments,
+                         as_sql(field_name(form, key != nullptr ? key : "rows")));
     }
 
     const char *text_;
