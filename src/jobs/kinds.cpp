@@ -27,7 +27,8 @@ void check_template(const Task &task) {
 }
 
 Outcome run_template(const Task &task) {
-    return outcome_of(templates::run_template(id_from_text(task.target), task.parameters));
+    return outcome_of(
+        templates::run_template(id_from_text(task.target), task.parameters, templates::Unused::ignored));
 }
 
 const Kind sql_kind("sql", {.check = check_sql, .run = run_sql});

@@ -11,12 +11,16 @@ using namespace feature_ext::templates;
 
 namespace {
 
-void check_before_saving(const Template &saved) {
+// The template must use each of `new_defaults`. Pass nullptr for defaults that are stored or checked already.
+void check_before_saving(const Template &saved, Jsonb *new_defaults) {
     check_parameter_values(saved.defaults, Bounds::allowed);
     const Script script(saved.text(), Script::Inclusions::if_saved);
     if (script.steps().empty())
         ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("template \"%s\" has no statement", saved.name));
-    const Parameters parameters{.defaults = saved.defaults, .may_be_missing = true};
+    const Parameters parameters{.defaults = saved.defaults,
+                                .may_be_missing = true,
+                                .used = make<UsedParameters>(),
+                                .must_be_used = unless_restoring(new_defaults)};
     check_script(script, &parameters);
 }
 
@@ -40,7 +44,7 @@ pg_uuid_t replace(const Template &old, Template saved) {
     lock_template(saved.id);
     update_template(saved);
     // Only now can a template that includes itself be noticed.
-    check_before_saving(saved);
+    check_before_saving(saved, nullptr);
     return saved.id;
 }
 
@@ -53,7 +57,7 @@ SQL_FUNCTION(feature_ext_create_template) {
                          .sql = required_text(fcinfo, 1, "sql"),
                          .defaults = DatumGetJsonbP(required(fcinfo, 2, "parameters")),
                          .dialect = dialect::dialect_for_stored_text()};
-    check_before_saving(saved);
+    check_before_saving(saved, saved.defaults);
     const std::optional<Template> old =
         definitions::may_replace(fcinfo) ? find_template(saved.owner, saved.name) : std::nullopt;
     PG_RETURN_UUID_P(make<pg_uuid_t>(old ? replace(*old, saved) : insert_template(saved)));
@@ -70,7 +74,7 @@ SQL_FUNCTION(feature_ext_alter_template) {
     if (!PG_ARGISNULL(3))
         saved.name = required_text(fcinfo, 3, "name");
     update_template(saved);
-    check_before_saving(saved);
+    check_before_saving(saved, PG_ARGISNULL(2) ? nullptr : saved.defaults);
     PG_RETURN_VOID();
 }
 
@@ -101,8 +105,8 @@ SQL_FUNCTION(feature_ext_set_template_marks) {
 }
 
 SQL_FUNCTION(feature_ext_run_template) {
-    const Outcome outcome =
-        run_template(template_argument(fcinfo), DatumGetJsonbP(required(fcinfo, 1, "parameters")));
+    const Outcome outcome = run_template(template_argument(fcinfo),
+                                         DatumGetJsonbP(required(fcinfo, 1, "parameters")), Unused::refused);
     if (outcome.selected_count)
         ereport(NOTICE, errmsg("the rows of the template's SELECT were discarded"),
                 errhint("Have the template write them to a table."));

@@ -262,6 +262,10 @@ private:
 
 void check_script(const Script &script, const Parameters *parameters) {
     check_steps(script, script.steps(), parameters);
+    // An included template that is not saved yet may use any parameter.
+    if (parameters != nullptr && parameters->must_be_used != nullptr &&
+        !script.has_inclusion(script.spliced()))
+        refuse_unused_parameters(parameters->must_be_used, *parameters->used, script.text().reading.dialect);
 }
 
 Outcome run_script(const Script &script, const Parameters *parameters, const pg_uuid_t *template_id,

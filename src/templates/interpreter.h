@@ -6,7 +6,8 @@
 
 namespace feature_ext::templates {
 
-// Raises the first syntax error of the script, or the error for a parameter that is missing or unfit.
+// Raises the first syntax error of the script, or the error for a parameter that is missing, invalid or
+// unused.
 void check_script(const Script &script, const Parameters *parameters);
 
 // Checks the script, and runs it. The rows of its last plain SELECT go to `client`, if there is one. It has a

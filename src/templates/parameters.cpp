@@ -1,12 +1,16 @@
 #include "templates/parameters.h"
 
 #include "dialect/constructs/raw_strings.h"
+#include "pg/sql_text.h"
 #include "templates/properties.h"
+
 extern "C" {
 #include <lib/stringinfo.h>
 #include <parser/scansup.h>
 #include <utils/builtins.h>
+#include <utils/guc.h>
 #include <utils/numeric.h>
+#include <utils/varlena.h>
 }
 
 namespace feature_ext::templates {
@@ -120,7 +124,7 @@ private:
         if (!value)
             value = value_in(parameters_.defaults, name);
         if (!value && parameters_.may_be_missing)
-            return {jbvString, "1"};
+            value = Value{jbvString, "1"};
         if (!value) {
             const char *shown = pnstrdup(name.data(), name.size());
             ereport(
@@ -251,6 +255,31 @@ private:
     StringInfoData output_;
 };
 
+// Whether two names differ only in letter case, or by one edit for each three characters, and at most two.
+bool looks_like(const char *given, const char *name) {
+    constexpr int most_edits = 2;
+    const int given_length = static_cast<int>(strlen(given));
+    const int length = static_cast<int>(strlen(name));
+    const int limit = std::min(most_edits, length / 3);
+    return varstr_levenshtein_less_equal(downcase_identifier(given, given_length, false, false), given_length,
+                                         downcase_identifier(name, length, false, false), length, 1, 1, 1,
+                                         limit, true) <= limit;
+}
+
+void report_unused(const char *name, Jsonb *values, const UsedParameters &used, dialect::Dialect dialect) {
+    const auto meant = std::ranges::find_if(used, [&](const UsedParameter &parameter) {
+        return !value_in(values, parameter.name) && looks_like(name, parameter.name);
+    });
+    const auto written = [](const UsedParameter &parameter) { return psprintf("$%s", parameter.name); };
+    const bool is_misspelt = meant != used.end();
+    ereport(dialect == dialect::Dialect::adobe && !is_misspelt ? WARNING : ERROR,
+            errcode(ERRCODE_UNDEFINED_PARAMETER), errmsg("parameter $%s is given, but is not used", name),
+            used.empty() ? errdetail("The SQL has no parameters.")
+                         : errdetail("The SQL has these parameters: %s.", sql_list(used, written)),
+            is_misspelt ? errhint("Perhaps you meant \"%s\".", meant->name)
+                        : errhint("Leave it out of \"parameters\"."));
+}
+
 } // namespace
 
 void check_parameter_values(Jsonb *values, Bounds bounds) {
@@ -279,6 +308,23 @@ void check_parameter_values(Jsonb *values, Bounds bounds) {
                     errmsg("parameter $%s can stand for a run's snapshot only in a run of a template", name),
                     errhint("Save the text with feature_ext.create_template, or give a snapshot's id."));
     }
+}
+
+void refuse_unused_parameters(Jsonb *values, const UsedParameters &used, dialect::Dialect dialect) {
+    JsonbIterator *iterator = JsonbIteratorInit(&values->root);
+    JsonbValue key;
+    for (JsonbIteratorToken kind; (kind = JsonbIteratorNext(&iterator, &key, true)) != WJB_DONE;) {
+        CHECK_FOR_INTERRUPTS();
+        if (kind != WJB_KEY)
+            continue;
+        const std::string_view name(key.val.string.val, key.val.string.len);
+        if (std::ranges::find(used, name, &UsedParameter::name) == used.end())
+            report_unused(pnstrdup(name.data(), name.size()), values, used, dialect);
+    }
+}
+
+Jsonb *unless_restoring(Jsonb *values) {
+    return check_function_bodies ? values : nullptr;
 }
 
 bool mentions_parameter(const Token &token, std::string_view name) {

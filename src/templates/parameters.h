@@ -35,11 +35,20 @@ struct Parameters {
     Jsonb *defaults = nullptr;
     bool may_be_missing = false;    // the text is only being checked, so any value will do
     UsedParameters *used = nullptr; // if set, it gains each parameter that is replaced
+    Jsonb *must_be_used = nullptr; // if set, check_script refuses any member of it that the text does not use
 
     // The text that stands in for a token, or nullptr if the token has no parameter. A position in an error
     // counts the tokens' text.
     const char *replacement(const dialect::Source &source, const dialect::Tokens &tokens, int at) const;
 };
+
+// Raises an error for a member of `values` that is not among the used parameters. Adobe documents that such a
+// member is ignored, so in its dialect that is only a warning, unless the name looks like a misspelling.
+void refuse_unused_parameters(Jsonb *values, const UsedParameters &used, dialect::Dialect dialect);
+
+// The `must_be_used` of a call that stores values for later runs. It is nullptr while check_function_bodies
+// is off, so that a script can restore stored values that the text has ceased to use.
+Jsonb *unless_restoring(Jsonb *values);
 
 // Whether the token could have this parameter in it.
 bool mentions_parameter(const dialect::Token &token, std::string_view name);

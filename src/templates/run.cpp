@@ -12,33 +12,35 @@ Script script_of(const char *sql) {
 }
 
 // Only a template has defaults.
-Parameters checked(Jsonb *given, Jsonb *defaults) {
+Parameters checked(Jsonb *given, Jsonb *defaults, Jsonb *must_be_used) {
     if (given != nullptr)
         check_parameter_values(given, defaults != nullptr ? Bounds::allowed : Bounds::refused);
-    return {.given = given, .defaults = defaults, .used = make<UsedParameters>()};
+    return {
+        .given = given, .defaults = defaults, .used = make<UsedParameters>(), .must_be_used = must_be_used};
 }
 
 } // namespace
 
 Outcome run_text(const char *sql, Jsonb *parameters) {
-    const Parameters values = checked(parameters, nullptr);
+    const Parameters values = checked(parameters, nullptr, nullptr);
     return run_script(script_of(sql), &values, nullptr, nullptr);
 }
 
-Outcome run_template(const pg_uuid_t &id, Jsonb *parameters) {
+Outcome run_template(const pg_uuid_t &id, Jsonb *parameters, Unused unused) {
     const Template stored = get_template(id);
-    const Parameters values = checked(parameters, stored.defaults);
+    const Parameters values =
+        checked(parameters, stored.defaults, unused == Unused::refused ? parameters : nullptr);
     return run_script({stored.text(), Script::Inclusions::required}, &values, &stored.id, nullptr);
 }
 
 void check_text(const char *sql, Jsonb *parameters) {
-    const Parameters values = checked(parameters, nullptr);
+    const Parameters values = checked(parameters, nullptr, unless_restoring(parameters));
     check_script(script_of(sql), &values);
 }
 
 void check_template(const pg_uuid_t &id, Jsonb *parameters) {
     const Template stored = get_template(id);
-    const Parameters values = checked(parameters, stored.defaults);
+    const Parameters values = checked(parameters, stored.defaults, unless_restoring(parameters));
     check_script({stored.text(), Script::Inclusions::required}, &values);
     check_bounds(*values.used);
 }

@@ -22,11 +22,15 @@ struct Outcome {
     std::optional<uint64> selected_count;
 };
 
-// Text is read in the dialect for stored text.
-Outcome run_text(const char *sql, Jsonb *parameters);
-Outcome run_template(const pg_uuid_t &id, Jsonb *parameters);
+// A job's parameters were checked when it was submitted or scheduled. It must still run if the template has
+// since ceased to use one.
+enum class Unused { refused, ignored };
 
-// These raise what running would before its first statement: a syntax error, or a missing parameter.
+// Plain text is read in the dialect for stored text. It runs only as a job, so unused parameters are ignored.
+Outcome run_text(const char *sql, Jsonb *parameters);
+Outcome run_template(const pg_uuid_t &id, Jsonb *parameters, Unused unused);
+
+// These check a job that is submitted or scheduled, for syntax errors and for missing or unused parameters.
 void check_text(const char *sql, Jsonb *parameters);
 void check_template(const pg_uuid_t &id, Jsonb *parameters);
 

@@ -33,6 +33,19 @@ def listing(session, schedule):
                         "FROM feature_ext.schedules WHERE id = %s", schedule)
 
 
+def test_a_stored_schedule_and_job_run_with_a_parameter_that_is_not_used(admin, user):
+    user.rows("CREATE TABLE output (n int)")
+    schedule = user.schedule("INSERT INTO output VALUES ($n + $m)", n=7, m=1)
+    [(job, _)] = user.rows("""
+        SELECT feature_ext.submit_query(template => id::text, parameters => '{"n": 1, "m": 1}'),
+               feature_ext.alter_template(id::text, 'INSERT INTO output VALUES ($n)')
+        FROM feature_ext.templates""")
+    assert user.outcome(job) == "SUCCESS"
+    admin.make_due(schedule)
+    user.wait_for_runs(schedule, "SUCCESS")
+    assert user.rows("TABLE output ORDER BY n") == [(1,), (7,)]
+
+
 def test_a_schedule_runs_at_its_slot_as_its_owner(admin, user):
     user.rows("CREATE TABLE output (who text, zone text, n int)")
     schedule = user.schedule("INSERT INTO output SELECT session_user, current_setting('TimeZone'), $n",

@@ -58,6 +58,9 @@ SELECT feature_ext.submit_query(template => 'add');
 SELECT feature_ext.submit_query(template => 'missing');
 SELECT feature_ext.submit_query('SELEC 1');
 SELECT feature_ext.schedule_template('add', '@yearly');
+SELECT feature_ext.submit_query(template => 'add', parameters => '{"n": 1, "m": 2}');
+SELECT feature_ext.submit_query('SELECT 1', parameters => '{"n": 1}');
+SELECT feature_ext.schedule_template('add', '@yearly', '{"n": 1, "m": 2}');
 
 SELECT feature_ext.schedule_template('add', 'manual', '{"n": 6}') AS schedule \gset
 SELECT feature_ext.drop_template('add');

@@ -101,12 +101,12 @@ SELECT try(sql), sql FROM unnest(ARRAY[
 SELECT count(*) FROM template_marks JOIN templates ON id = template_id WHERE sql LIKE '%NO DATA';
 SELECT * FROM feature_ext.query('SELECT * FROM events SNAPSHOT SINCE LAST RUN');
 
--- Other values would never get the rows that the last run left out. Unused parameters do not count.
+-- Other values would never get the rows that the last run left out. A number may come as a string.
 CREATE TABLE numbers AS SELECT generate_series(1, 4) AS n;
 SELECT track('numbers');
 SELECT create_template('rest', 'INSERT INTO output SELECT n * $times FROM numbers SNAPSHOT SINCE LAST RUN
                                 WHERE n % 2 = $rest', '{"times": 1}') \gset
-SELECT run('rest', '{"rest": 0}'), run('rest', '{"rest": "0", "unused": 1}');
+SELECT run('rest', '{"rest": 0}'), run('rest', '{"rest": "0"}');
 CALL run_template('rest', '{"rest": 1}');
 \set VERBOSITY terse
 SELECT run('rest', '{"rest": null}');

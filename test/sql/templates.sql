@@ -17,7 +17,7 @@ CREATE PROCEDURE save(name text, sql text, defaults jsonb = '{}') LANGUAGE sql
 
 -- Create, list, run, alter and drop.
 SELECT create_template('note', 'INSERT INTO log VALUES ($what || ''/$who'')', '{"who": "ann"}') AS note \gset
-CALL run_template('note', '{"what": "a", "unused": 1}');
+CALL run_template('note', '{"what": "a"}');
 CALL run_template(:'note', '{"what": "b", "who": "bob"}');
 CALL run_template('note');
 CALL run_template('note', '["a"]');
@@ -38,6 +38,46 @@ CALL run_template('final');
 SELECT name, sql, parameters, dialect, owner, updated_by FROM templates ORDER BY name;
 SELECT drop_template('final');
 CALL run_template('final');
+
+-- A parameter or a default that is not used is an error, and nothing runs.
+CALL run_template('note', '{"what": "a", "Who": "bob"}');
+CALL run_template('note', '{"what": "a", "unused": 1}');
+SELECT create_template('plain', 'SELECT $q$ $n $q$ -- $n', '{"n": 1}');
+SELECT create_template('note', 'SELECT $device', '{"devcie": 1}', or_replace => true);
+SELECT alter_template('note', parameters => '{"whom": "bob"}');
+SELECT taken();
+
+-- A use in a branch that is skipped counts, and so does one in an included template, saved or not.
+CALL save('branch', 'BEGIN IF false THEN SELECT $a; END IF; #part; END', '{"a": 1, "b": 2}');
+CALL save('part', 'INSERT INTO log VALUES ($b)');
+CALL run_template('branch', '{"a": 3, "b": 4}');
+-- Stored defaults may fall out of use, and a restore can store them again.
+SELECT alter_template('branch', '#part');
+CALL run_template('branch');
+SET check_function_bodies = off;
+CALL save('restored', '#part', '{"a": 1, "b": 5}');
+CALL run_template('restored', '{"a": 1}');
+RESET check_function_bodies;
+CALL run_template('restored');
+
+-- Adobe ignores extra parameters, so a template in its dialect refuses only what looks like a misspelling.
+SET feature_ext.dialect = adobe;
+CALL save('lenient', 'INSERT INTO log VALUES ($device)', '{"device": "phone"}');
+RESET feature_ext.dialect;
+CALL run_template('lenient', '{"region": "north"}');
+CALL run_template('lenient', '{"device": "laptop", "devices": 2}');
+CALL run_template('lenient', '{"DEVICE": "laptop"}');
+CALL run_template('lenient', '{"devcie": "laptop"}');
+SELECT taken();
+SELECT count(drop_template(name)) FROM unnest('{branch,part,restored,lenient}'::text[]) AS name;
+
+-- A client may pass a number as a string, also where a function takes either seconds or an interval.
+CALL save('sessions', $$
+    INSERT INTO log SELECT (sess_timeout(ts, $timeout) OVER (ORDER BY ts)).num
+    FROM unnest('{2024-05-01 09:00, 2024-05-01 09:30, 2024-05-01 10:01}'::timestamp[]) AS ts$$);
+CALL run_template('sessions', '{"timeout": "1800"}');
+SELECT taken();
+SELECT drop_template('sessions');
 
 -- Parameters as constants and as names.
 CALL save('constants', $$
