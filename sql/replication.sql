@@ -17,8 +17,8 @@ CREATE EVENT TRIGGER feature_ext_replication ON ddl_command_end
 COMMENT ON EVENT TRIGGER feature_ext_replication IS 'keeps the extension''s tables out of logical replication';
 ALTER EVENT TRIGGER feature_ext_replication ENABLE ALWAYS;
 
--- The planner hook calls one of these in place of pg_get_publication_tables, whatever the installer's default
--- privileges. That function gained a column in PostgreSQL 16, and pg_upgrade keeps these as they are.
+-- The planner hook calls one of these in place of pg_get_publication_tables, so everybody may execute them. Both forms
+-- exist on every version: that function gained a column in PostgreSQL 16, and pg_upgrade keeps ours as they are.
 CREATE FUNCTION feature_ext.published_tables(
     internal, OUT pubid oid, OUT relid oid, OUT attrs int2vector, OUT qual pg_node_tree) RETURNS SETOF record
     AS 'MODULE_PATHNAME', 'feature_ext_published_tables' LANGUAGE c STABLE STRICT PARALLEL SAFE;

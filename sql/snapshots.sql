@@ -127,7 +127,7 @@ CREATE FUNCTION feature_ext.removed_between(relation anyelement, after bigint, l
     AS 'MODULE_PATHNAME', 'feature_ext_removed_between' LANGUAGE c STABLE PARALLEL RESTRICTED;
 COMMENT ON FUNCTION feature_ext.removed_between(anyelement, bigint, bigint) IS 'rows replaced or deleted';
 
--- What those calls turn into.
+-- The functions that the replacement of those calls uses. See src/snapshots/read_query.h.
 CREATE FUNCTION feature_ext.snapshot_slice(relation regclass, after text, last text, removed boolean) RETURNS bigint[]
     AS 'MODULE_PATHNAME', 'feature_ext_snapshot_slice' LANGUAGE c STABLE PARALLEL RESTRICTED;
 COMMENT ON FUNCTION feature_ext.snapshot_slice(regclass, text, text, boolean) IS 'the stamps that a read wants';
@@ -141,7 +141,8 @@ CREATE FUNCTION feature_ext.in_slice(slice bigint[], written bigint, removed big
     SUPPORT feature_ext.in_slice_support;
 COMMENT ON FUNCTION feature_ext.in_slice(bigint[], bigint, bigint, float8) IS 'whether a read wants a row';
 
--- What track() puts on a table. A volatile default would make COPY insert its rows one by one.
+-- The column default and the trigger conditions that track() puts on a table. current_stamp is declared stable,
+-- because a volatile default would make COPY insert its rows one by one.
 CREATE FUNCTION feature_ext.current_stamp() RETURNS feature_ext.stamp
     AS 'MODULE_PATHNAME', 'feature_ext_current_stamp' LANGUAGE c STABLE;
 COMMENT ON FUNCTION feature_ext.current_stamp() IS 'the stamp of this transaction';

@@ -21,6 +21,7 @@ COMMENT ON FUNCTION @extschema@.time_between_next_match(anyelement, boolean, tex
 CREATE TYPE feature_ext.session_place AS (timestamp_diff bigint, num integer, is_new boolean, depth integer);
 COMMENT ON TYPE feature_ext.session_place IS 'where a row lies among the sessions of its partition';
 
+-- An untyped timeout resolves to this overload, since drivers and templates pass a number as an untyped string.
 CREATE FUNCTION @extschema@.sess_timeout(ts anyelement, seconds double precision)
     RETURNS feature_ext.session_place AS 'MODULE_PATHNAME', 'feature_ext_sess_timeout'
     LANGUAGE c WINDOW IMMUTABLE PARALLEL SAFE SUPPORT feature_ext.window_support;

@@ -19,9 +19,10 @@ extern "C" {
 namespace feature_ext::dump {
 namespace {
 
-// Whether it is a table of ours, and the user is the database's owner and cannot read it. Before the update
-// the owner cannot read the sequences, which not every version of pg_dump reports.
-bool needs_help(Oid table) {
+// Whether the table is the extension's, and the user is the database's owner and cannot read it. It is false
+// before ALTER EXTENSION UPDATE: the owner cannot read the sequences then, and not every version of pg_dump
+// reports that.
+bool needs_dump_rights(Oid table) {
     const char *schema = get_namespace_name(get_rel_namespace(table));
     return schema != nullptr && strcmp(schema, "feature_ext") == 0 &&
            get_rel_relkind(table) == RELKIND_RELATION && has_extension() &&
@@ -31,12 +32,12 @@ bool needs_help(Oid table) {
            !awaits_update();
 }
 
-// Locks the table if the user needs help with it, and otherwise gives InvalidOid. pg_dump names the schema.
-Oid lock_if_help_is_needed(const RangeVar *name) {
+// Locks the table if the user needs the rights, and otherwise gives InvalidOid. pg_dump names the schema.
+Oid lock_if_rights_are_needed(const RangeVar *name) {
     if (name->schemaname == nullptr || strcmp(name->schemaname, "feature_ext") != 0)
         return InvalidOid;
     const Oid table = get_relname_relid(name->relname, own_schema());
-    if (!needs_help(table))
+    if (!needs_dump_rights(table))
         return InvalidOid;
     LockRelationOid(table, AccessShareLock);
     return get_relname_relid(name->relname, own_schema()) == table ? table : InvalidOid;
@@ -94,7 +95,8 @@ void check_owns_history(Oid history) {
     }
 }
 
-// With the active snapshot, which the statement reads with too.
+// Raises an error if the table holds anything of another role's. It looks with the active snapshot, as the
+// statement will.
 void check_owns_rows(Oid table) {
     if (condition_of(table) != nullptr)
         check_owns_everything(table);
@@ -114,7 +116,7 @@ Oid table_dumped_by(const SelectStmt *query) {
     if (list_length(query->fromClause) != 1 || !IsA(linitial(query->fromClause), RangeVar))
         return InvalidOid;
     const auto *name = nth<RangeVar>(query->fromClause, 0);
-    const Oid table = lock_if_help_is_needed(name);
+    const Oid table = lock_if_rights_are_needed(name);
     const char *condition = OidIsValid(table) ? condition_of(table) : nullptr;
     if (condition == nullptr || name->alias != nullptr ||
         !std::ranges::all_of(each<ResTarget>(query->targetList), is_column_name))
@@ -132,7 +134,7 @@ bool permit_copy(const CopyStmt *copy) {
         (copy->query != nullptr && !IsA(copy->query, SelectStmt)))
         return false;
     const Oid table = copy->query != nullptr ? table_dumped_by(castNode(SelectStmt, copy->query))
-                                             : lock_if_help_is_needed(copy->relation);
+                                             : lock_if_rights_are_needed(copy->relation);
     if (OidIsValid(table))
         check_owns_rows(table);
     return OidIsValid(table);
@@ -147,7 +149,7 @@ PlannedStmt *permit_cursor(PlannedStmt *plan) {
     if (list_length(given->rtable) != 1 || given->rowMarks != NIL)
         return plan;
     const Oid table = nth<RangeTblEntry>(given->rtable, 0)->relid;
-    if (!needs_help(table))
+    if (!needs_dump_rights(table))
         return plan;
     check_owns_rows(table);
     PlannedStmt *permitted = copy_node(plan);
@@ -166,7 +168,7 @@ PlannedStmt *permit_locks(PlannedStmt *plan) {
         return plan;
     List *others = NIL;
     for (RangeVar *name : each<RangeVar>(lock->relations)) {
-        if (!OidIsValid(lock_if_help_is_needed(name)))
+        if (!OidIsValid(lock_if_rights_are_needed(name)))
             others = lappend(others, copy_node(name));
     }
     PlannedStmt *rest = copy_node(plan);

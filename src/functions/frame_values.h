@@ -89,7 +89,7 @@ class OutermostValue {
 public:
     explicit OutermostValue(const WindowFunc *call) : result_(call) {}
 
-    // That of the built-in functions, which have the same names.
+    // The same default frame as that of the built-in functions with these names.
     static NaturalFrame natural_frame() { return NaturalFrame::standard; }
 
     void reset() { outermost_value_.reset(); }

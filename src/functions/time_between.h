@@ -46,7 +46,8 @@ public:
         return {integer_result(function_, result, "Use a larger unit."), !match.matches};
     }
 
-    // As at(), for the running frames of the `wanted` rows. Returns the row at which at() must go on.
+    // Computes the `wanted` rows in one loop, for frames that run from `begin` to the current row. Returns
+    // the first row that it could not compute, from which the caller goes on with at().
     template <typename Rows>
     requires(direction == kernels::Direction::backward) [[gnu::always_inline]] int64
         run(kernels::Span wanted, int64 begin, const Rows &rows, Datum *values, bool *nulls) {

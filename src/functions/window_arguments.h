@@ -24,7 +24,8 @@ public:
         return timestamp;
     }
 
-    // Whether elapsed() is a plain subtraction, if the other time is so too.
+    // Whether the time is a timestamp near enough to zero that elapsed() between two such times is a plain
+    // subtraction.
     bool is_plain(Datum time) const { return time + quick_range < quick_limit_; }
 
     int64 elapsed(Datum from, Datum to) const {
@@ -37,7 +38,7 @@ private:
     // Timestamps this near to zero are finite, and their difference cannot overflow.
     static constexpr uint64 quick_range = uint64{1} << 62;
 
-    // By value, which leaves the caller free to keep its object in registers.
+    // This takes the type by value, so that the caller can keep its own object in registers.
     static int64 checked_elapsed(TimeType type, Datum from, Datum to);
     static Timestamp midnight_of(Datum date);
     [[noreturn]] static void fail_infinite(Oid function);
@@ -47,7 +48,7 @@ private:
     uint64 quick_limit_; // zero for dates, which never take the quick way
 };
 
-// A row with no time never matches.
+// Whether a row meets a condition. A row with no time never does.
 inline bool is_match(NullableDatum time, NullableDatum condition) {
     // Not &&, which would branch on the condition.
     return (static_cast<int>(!time.isnull) & static_cast<int>(!condition.isnull) &
@@ -56,11 +57,12 @@ inline bool is_match(NullableDatum time, NullableDatum condition) {
 
 kernels::TimeUnit parse_time_unit(Datum name);
 
-// A double precision number of seconds, in microseconds.
+// These convert a timeout to microseconds: the first from seconds in double precision, the second from an
+// interval.
 int64 parse_timeout(Oid function, Datum seconds);
 int64 parse_timeout_interval(Oid function, Datum interval);
 
-// A bigint number of rows.
+// Reads a bigint number of rows, and refuses a negative one.
 int64 parse_shift(Oid function, Datum rows);
 
 [[noreturn]] void fail_integer_overflow(Oid function, int64 result, const char *hint);

@@ -53,8 +53,8 @@ bool is_our_window_function(Oid function) {
     }
 FOR_EACH_WINDOW_FUNCTION(DEFINE_ENTRY_POINT)
 
-// Answers no request. Being asked loads the library while there is still time to offer FeatureWindow, and
-// lets a bad call fail even if the query finds no rows.
+// The planner support function answers no request. Being asked loads the library while there is still time to
+// offer FeatureWindow, and lets a bad call fail even if the query finds no rows.
 SQL_FUNCTION(feature_ext_window_support) {
     const auto *request = reinterpret_cast<const SupportRequestCost *>(PG_GETARG_POINTER(0));
     if (IsA(request, SupportRequestCost) && request->node != nullptr && IsA(request->node, WindowFunc))

@@ -16,7 +16,7 @@ namespace {
 constexpr int first_retry_milliseconds = 250;
 constexpr int most_doublings = 8;
 
-// A process that is in no database can only read the catalog through.
+// Scans all of pg_database, because a process that is connected to no database cannot use its indexes.
 template <typename Function>
 void for_each_database(const Function &function) {
     const MemoryScope scope(CurrentMemoryContext);
@@ -33,7 +33,7 @@ void for_each_database(const Function &function) {
     });
 }
 
-// Empty if the database is gone.
+// Returns nullopt if the database has been dropped.
 std::optional<bool> allows_connections(Oid wanted) {
     std::optional<bool> allows;
     for_each_database([&](const FormData_pg_database &database) {

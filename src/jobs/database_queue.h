@@ -8,7 +8,8 @@ namespace feature_ext::jobs {
 class DatabaseQueue {
 public:
     void add(VisitRequest request, TimestampTz now);
-    // For when nothing is known: every database gets one visit, in between the requested ones.
+    // Gives every database one visit, in between the requested ones. It is used at startup, and when requests
+    // were lost.
     void survey_all_databases();
     void revisit_all(TimestampTz now);
     // Gives each database with waiting jobs one more visit, as soon as a worker slot is free.
@@ -16,13 +17,13 @@ public:
 
     // The database that has waited longest, or InvalidOid.
     Oid next_due(TimestampTz now, bool slots_are_free);
-    // DT_NOEND if there is none.
+    // The time of the next visit that is due, or DT_NOEND.
     TimestampTz next_visit() const;
 
     bool awaits_update(Oid database) { return find(database)->awaits_update; }
 
     void begin_visit(Oid database);
-    // A dispatcher that failed gives no report.
+    // `report` is nullopt if the dispatcher failed. The visit is then retried after a growing delay.
     void end_visit(Oid database, std::optional<VisitReport> report, TimestampTz now);
 
 private:

@@ -20,7 +20,8 @@ extern "C" {
 namespace feature_ext::jobs {
 namespace {
 
-// The end of a restoring session brings a visit. This is for one that lets go of its locks and stays.
+// The end of a restoring session brings a visit. This interval covers a session that releases its locks but
+// stays connected.
 constexpr int restore_recheck_milliseconds = 60'000;
 // Expired jobs wait a little, to be deleted together.
 constexpr int expiry_slack_minutes = 60;
@@ -46,7 +47,8 @@ void stop_canceled_jobs(const SqlValue &in_slots) {
         ask_to_stop(row.uuid(0));
 }
 
-// They are never run again: it may have been they that crashed the server.
+// Fails the jobs that have started but have no worker slot. They are never run again, since one of them may
+// have crashed the server.
 void fail_lost_jobs(const SqlValue &in_slots) {
     ErrorData *error = make_error(ERRCODE_CRASH_SHUTDOWN, "the job's process ended before the job did");
     error->detail =
@@ -63,8 +65,8 @@ void fail_lost_jobs(const SqlValue &in_slots) {
     }
 }
 
-// Returns whether there were any.
-bool fail_jobs_of_unfit_owners() {
+// Fails the queued jobs of roles that can no longer connect. Returns whether there were any.
+bool fail_jobs_whose_owners_cannot_connect() {
     bool any = false;
     for (const SqlRow &row : run_own_sql("SELECT DISTINCT owner FROM feature_ext.stored_jobs WHERE "
                                          "finished_at IS NULL AND started_at IS NULL")) {
@@ -82,7 +84,8 @@ bool fail_jobs_of_unfit_owners() {
     return any;
 }
 
-// Returns the owner of each running job once for that job, in any database, and with this visit's claims.
+// The owner of each job that is running in any database, or that this visit has claimed. A role is listed
+// once for each job.
 Vector<Oid> running_roles(const Vector<Claim> &claims) {
     Vector<Oid> roles;
     for (const WorkerSlot &slot : read_taken_slots())
@@ -132,7 +135,8 @@ std::optional<Claim> claim_next_job(const Vector<Oid> &running) {
     return Claim{claimed[0].uuid(0), DatumGetObjectId(claimed[0].datum(1))};
 }
 
-// Returns whether it stopped to fail a job, whose owner has become unfit since the check above.
+// Claims jobs for the free slots. Returns true if it stopped early to fail a job whose owner has just lost
+// the right to connect.
 bool claim_jobs(int free_slots, Vector<Claim> &claims) {
     while (std::ssize(claims) < free_slots) {
         const std::optional<Claim> claim = claim_next_job(running_roles(claims));
@@ -156,7 +160,8 @@ bool jobs_are_waiting() {
                 .empty();
 }
 
-// Returns when there will be more to delete. A large backlog goes in parts, so that visits stay short.
+// Deletes expired jobs, and returns the time at which there will be more. A large backlog is deleted in
+// parts, so that visits stay short.
 TimestampTz delete_expired_jobs() {
     run_own_sql(R"(
         DELETE FROM feature_ext.stored_jobs
@@ -181,7 +186,8 @@ void log_wait_for_update() {
 
 VisitReport visit(VisitOrder order, Vector<Claim> &claims) {
     const TimestampTz now = GetCurrentTransactionStartTimestamp();
-    // A worker may have been restored from the coordinator's dump, schedules and all.
+    // A Citus worker runs no jobs, though it may have been restored from a dump that has the coordinator's
+    // schedules.
     if (!has_extension() || citus::is_worker()) {
         for (const WorkerSlot &slot : read_slots())
             if (slot.database == MyDatabaseId)
@@ -194,7 +200,8 @@ VisitReport visit(VisitOrder order, Vector<Claim> &claims) {
             log_wait_for_update();
         return {.awaits_update = true};
     }
-    // Read before the table: a job that has lost its slot by now has committed all that it ever will.
+    // The slots are read before the table, because a job that has lost its slot by now has committed all that
+    // it ever will.
     const SqlValue in_slots = jobs_in_slots();
     stop_canceled_jobs(in_slots);
     if (restore_is_in_progress())
@@ -203,9 +210,10 @@ VisitReport visit(VisitOrder order, Vector<Claim> &claims) {
     fail_lost_jobs(in_slots);
     TimestampTz next_slot = queue_due_runs(in_slots, now);
     // A run that has just failed may have been holding its schedule back.
-    if (fail_jobs_of_unfit_owners())
+    if (fail_jobs_whose_owners_cannot_connect())
         next_slot = now;
-    // It has been closed since this visit began. The launcher will wait for it to open.
+    // The database has stopped allowing connections since this visit began. The launcher will wait until it
+    // allows them again.
     if (!database_allows_connections())
         return {.next_visit = now};
     if (claim_jobs(order.free_slots, claims))
@@ -227,7 +235,7 @@ WORKER_MAIN(feature_ext_dispatch) {
     Vector<jobs::Claim> claims;
     jobs::VisitReport report;
     run_in_transaction([&] { report = jobs::visit(worker_argument<jobs::VisitOrder>(), claims); });
-    // Only now that their start is on disk.
+    // Slots are assigned only after the commit, so that no job runs before its start is on disk.
     for (const jobs::Claim &claim : claims)
         jobs::assign_slot(claim.job, claim.owner);
     jobs::post_visit_report(report);

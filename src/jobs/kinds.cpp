@@ -10,7 +10,7 @@ namespace {
 
 const Kind *first_kind = nullptr;
 
-Outcome outcome_of(const templates::Outcome &run) {
+Outcome outcome_of(const templates::RunResult &run) {
     return {not_null(UInt64GetDatum(run.row_count)), run.caught};
 }
 
@@ -27,8 +27,8 @@ void check_template(const Task &task) {
 }
 
 Outcome run_template(const Task &task) {
-    return outcome_of(
-        templates::run_template(id_from_text(task.target), task.parameters, templates::Unused::ignored));
+    return outcome_of(templates::run_template(id_from_text(task.target), task.parameters,
+                                              templates::UnusedParameters::ignored));
 }
 
 const Kind sql_kind("sql", {.check = check_sql, .run = run_sql});

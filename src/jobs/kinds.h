@@ -23,7 +23,7 @@ struct Outcome {
     const ErrorData *error = nullptr;
 };
 
-// A constant of this type adds a kind when the library is loaded.
+// Defining a constant of this type registers a kind of job when the library is loaded.
 struct Kind {
     struct Steps {
         void (*check)(const Task &task) = nullptr;
@@ -44,10 +44,11 @@ Task template_task(const char *name_or_id, Jsonb *parameters);
 // Raises the errors that are certain already, such as a syntax error or a missing parameter.
 void check_can_start(const Task &task);
 
-// In the current transaction, as the current user.
+// Runs the task in the current transaction, as the current user.
 Outcome run_task(const Task &task);
 
-// For a job that has failed and committed nothing, in the transaction that records this. Runs no user's code.
+// Tells the task's kind that its job has failed and committed nothing. It is called in the transaction that
+// records the failure, and runs no user's code.
 void note_failure(const Task &task, TimestampTz start, const ErrorData *error);
 
 } // namespace feature_ext::jobs

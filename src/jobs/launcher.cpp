@@ -36,7 +36,8 @@ public:
         }
     }
 
-    // The next launcher could not watch them.
+    // Stops the dispatcher and the runners when the launcher exits, because the next launcher has no handles
+    // for them.
     void stop_workers() const {
         if (dispatcher_ != nullptr)
             TerminateBackgroundWorker(dispatcher_);
@@ -80,7 +81,7 @@ private:
             databases_.begin_visit(visited_);
     }
 
-    // Returns the number of slots that stay taken.
+    // Starts, stops and collects the runners. Returns the number of slots that are still taken.
     int tend_runners() {
         const Vector<WorkerSlot> slots = read_slots();
         int taken = 0;
@@ -110,7 +111,7 @@ private:
             pfree(std::exchange(runner, nullptr));
             return false;
         }
-        // Not a mere cancel, which the job's own code could catch.
+        // The runner is terminated, because the job's own code could catch a cancel.
         if (slot.must_stop)
             TerminateBackgroundWorker(runner);
         return true;

@@ -10,7 +10,7 @@
 
 namespace feature_ext::jobs {
 
-// How a task's text is to be read when it runs.
+// The session's settings that are saved with a task, and applied when it runs.
 struct SavedSettings {
     const char *search_path;
     const char *dialect;
@@ -31,17 +31,17 @@ void check_task(const Task &task);
 // Queues a job for the current user. The name may be null.
 pg_uuid_t submit_job(const Task &task, const char *name);
 
-// The value of the column "errors", which is empty for a null pointer.
+// The value of the column "errors": a list that holds the error, or an empty list for nullptr.
 Jsonb *error_list(const ErrorData *error);
 ErrorData *make_error(int code, const char *message);
 
-// Returns false, and does nothing, if the job has finished.
+// Records that the job has failed. Returns false, and does nothing, if the job has finished.
 bool fail_job(const pg_uuid_t &job, const ErrorData *error);
 
 // Returns false if the job had finished. Its process is stopped once the caller commits.
 bool cancel_job(const pg_uuid_t &job);
 
-// Also for a job that the current user may not see.
+// Raises the error for a job that does not exist, or that the current user may not see.
 [[noreturn]] void fail_for_unknown_job(const pg_uuid_t &job);
 
 } // namespace feature_ext::jobs

@@ -30,7 +30,8 @@ namespace {
 
 bool running_job = false;
 
-// Also applies the job's settings. Empty if the job was cancelled while this process started.
+// Reads the job's task, and applies its settings. Returns nullopt if the job was canceled while this process
+// started.
 std::optional<Task> load_task(const pg_uuid_t &job) {
     const MemoryScope scope(TopMemoryContext);
     const auto rows = run_own_sql(R"(
@@ -44,8 +45,8 @@ std::optional<Task> load_task(const pg_uuid_t &job) {
     return Task{row.string(0), row.string(1), DatumGetJsonbP(row.datum(2))};
 }
 
-// A search by SQL would take predicate locks that cover other jobs' rows, and any two serializable jobs that
-// overlap would conflict. This takes none.
+// Finds the ctid of the job's row without taking predicate locks. A search by SQL would lock other jobs' rows
+// too, and any two serializable jobs that overlap would conflict.
 ItemPointerData locate_row(const pg_uuid_t &job) {
     Relation table =
         table_openrv(makeRangeVar(pstrdup("feature_ext"), pstrdup("stored_jobs"), -1), RowExclusiveLock);
@@ -53,17 +54,17 @@ ItemPointerData locate_row(const pg_uuid_t &job) {
     ScanKeyInit(&key, 1, BTEqualStrategyNumber, F_UUID_EQ, PointerGetDatum(&job));
     RelationGetIndexList(table); // sets rd_pkindex
     SysScanDesc scan = systable_beginscan(table, table->rd_pkindex, true, SnapshotSelf, 1, &key);
-    ItemPointerData place;
-    ItemPointerSetInvalid(&place);
+    ItemPointerData tid;
+    ItemPointerSetInvalid(&tid);
     if (HeapTuple tuple = systable_getnext(scan))
-        place = tuple->t_self;
+        tid = tuple->t_self;
     systable_endscan(scan);
     table_close(table, NoLock);
-    return place;
+    return tid;
 }
 
 void record_outcome(const pg_uuid_t &job, const Outcome &outcome) {
-    const ItemPointerData place = locate_row(job);
+    const ItemPointerData tid = locate_row(job);
     const int settings_level = NewGUCNestLevel();
     set_until_level_ends("enable_seqscan", "off");
     set_until_level_ends("enable_tidscan", "on");
@@ -72,7 +73,7 @@ void record_outcome(const pg_uuid_t &job, const Outcome &outcome) {
         UPDATE feature_ext.stored_jobs SET finished_at = clock_timestamp(), row_count = $2, errors = $3
         WHERE ctid = $1 AND state = 'IN_PROGRESS'
         RETURNING id)",
-        {{TIDOID, PointerGetDatum(&place)}, {INT8OID, outcome.row_count}, error_list(outcome.error)});
+        {{TIDOID, PointerGetDatum(&tid)}, {INT8OID, outcome.row_count}, error_list(outcome.error)});
     AtEOXact_GUC(false, settings_level);
     if (updated.empty())
         ereport(ERROR, errcode(ERRCODE_QUERY_CANCELED), errmsg("the job was canceled"));
@@ -146,7 +147,7 @@ WORKER_MAIN(feature_ext_run_job) {
     const auto job = worker_argument<pg_uuid_t>();
     jobs::running_job = true;
     jobs::suppress_wakeups();
-    jobs::announce_process(job);
+    jobs::announce_pid(job);
     jobs::limit_parallel_workers();
 
     static ErrorContextCallback context{nullptr, jobs::describe_job, pstrdup(id_text(job))};

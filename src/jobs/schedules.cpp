@@ -16,7 +16,7 @@ namespace {
 
 constexpr int max_schedules_per_role = 10'000;
 constexpr int max_lost_runs = 3;
-// The others are queued by the next visit, which follows at once.
+// Further runs that are due are queued by the next visit, which follows at once.
 constexpr int max_runs_per_visit = 500;
 
 struct StoredSchedule {
@@ -37,8 +37,8 @@ void check_room_for_schedule() {
                 errdetail("The limit is %d.", max_schedules_per_role), errhint("Drop some."));
 }
 
-// An update rather than FOR UPDATE, because the dispatcher skips a locked row, and only a write brings it
-// back.
+// Locks the schedule's row with an update rather than FOR UPDATE. The dispatcher skips a locked row, and only
+// a write fires the trigger that asks for another visit.
 StoredSchedule lock_schedule(const pg_uuid_t &schedule) {
     const auto rows = run_own_sql(R"(
         UPDATE feature_ext.stored_schedules SET enabled = enabled
@@ -100,7 +100,7 @@ pg_uuid_t create_schedule(const Task &task, const char *timetable, const char *t
 pg_uuid_t create_or_replace_schedule(const Task &task, const char *timetable, const char *time_zone) {
     const char *zone = ZonedTimetable::read(timetable, time_zone).zone_name();
     const char *search_path = SavedSettings::current().search_path;
-    // No unique index keeps two sessions from both finding none.
+    // This lock keeps two sessions from both finding no schedule and creating one. No unique index does that.
     LockDatabaseObject(InvalidOid,
                        hash_bytes(reinterpret_cast<const unsigned char *>(task.target),
                                   static_cast<int>(strlen(task.target))) ^
@@ -210,7 +210,7 @@ TimestampTz queue_due_runs(const SqlValue &jobs_in_slots, TimestampTz now) {
     if (std::ssize(due) == max_runs_per_visit)
         return now;
 
-    // One that is still due waits for its run, whose end brings a visit.
+    // A schedule that is still due is waiting for its last run, and the end of that run brings a visit.
     const SqlRow next = run_own_sql("SELECT coalesce(min(next_run_at), 'infinity') FROM "
                                     "feature_ext.stored_schedules WHERE next_run_at > $1",
                                     {instant(now)})[0];

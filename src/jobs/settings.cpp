@@ -18,7 +18,8 @@ namespace {
 
 int running_jobs_setting = 3;
 
-// For our launcher, that of logical replication, the dispatcher, and the sealing of snapshots.
+// The worker processes that jobs leave free: for our launcher, that of logical replication, the dispatcher,
+// and a sealer of snapshots.
 constexpr int reserved_workers = 4;
 
 } // namespace

@@ -8,7 +8,8 @@ namespace feature_ext::jobs {
 extern int max_queued_jobs;
 extern int job_retention_minutes;
 
-// The setting, lowered if need be so that other background work still finds worker processes.
+// The setting feature_ext.max_running_jobs, lowered if need be so that other background work still finds
+// worker processes.
 int max_running_jobs();
 
 // How many jobs of the role may run at once, in all databases together. The limit leaves a worker slot to
@@ -18,7 +19,8 @@ int max_running_jobs_of(Oid role);
 // The role's CONNECTION LIMIT, or INT_MAX if none applies.
 int connection_limit_of(Oid role);
 
-// In a job's process. Keeps parallel queries from taking the processes that jobs and visits need.
+// Keeps a job's parallel queries from taking the worker processes that other jobs and visits need. It is
+// called in the job's process.
 void limit_parallel_workers();
 
 void require_enough_workers();

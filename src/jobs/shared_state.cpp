@@ -15,7 +15,7 @@ namespace {
 
 constexpr const char *state_name = "feature_ext jobs";
 
-// Followed by max_worker_processes slots.
+// In shared memory, this is followed by max_worker_processes worker slots.
 struct SharedState {
     Latch *launcher = nullptr;
     VisitRequests visits{};
@@ -142,7 +142,7 @@ void release_slot(size_t number) {
     slots()[number] = {};
 }
 
-void announce_process(const pg_uuid_t &job) {
+void announce_pid(const pg_uuid_t &job) {
     const StateLock lock;
     if (WorkerSlot *slot = slot_of(job))
         slot->process = MyProcPid;
@@ -155,7 +155,7 @@ void ask_to_stop(const pg_uuid_t &job) {
     wake_launcher();
 }
 
-int process_of(const pg_uuid_t &job) {
+int pid_of(const pg_uuid_t &job) {
     const StateLock lock;
     const WorkerSlot *slot = slot_of(job);
     return slot == nullptr ? 0 : slot->process;

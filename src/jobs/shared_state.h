@@ -19,7 +19,8 @@ void attach_shared_state();
 // Raises an error that says what to configure, unless there is a launcher.
 void require_preloading();
 
-// The launcher's latch is set at each change that it must act on. A new launcher starts from an empty state.
+// Makes this process the launcher, and clears the shared state. Its latch is then set at each change that it
+// must act on.
 void become_launcher();
 
 struct VisitRequest {
@@ -68,15 +69,15 @@ struct WorkerSlot {
     bool is_taken() const { return OidIsValid(database); }
 };
 
-// Returns a copy. A slot's number is its position.
+// Returns a copy of all worker slots. A slot's number is its position.
 Vector<WorkerSlot> read_slots();
 Vector<WorkerSlot> read_taken_slots();
 void assign_slot(const pg_uuid_t &job, Oid role);
 void release_slot(size_t number);
 
-// These three look for a job of the current database, and do nothing or give 0 if it has no slot.
-void announce_process(const pg_uuid_t &job);
+// These three look for a job of the current database. If it has no slot, they do nothing or return 0.
+void announce_pid(const pg_uuid_t &job);
 void ask_to_stop(const pg_uuid_t &job);
-int process_of(const pg_uuid_t &job);
+int pid_of(const pg_uuid_t &job);
 
 } // namespace feature_ext::jobs

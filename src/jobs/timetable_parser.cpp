@@ -15,20 +15,20 @@ constexpr std::array<std::string_view, 7> weekday_names{"sunday",   "monday", "t
                                                         "thursday", "friday", "saturday"};
 constexpr std::array longest_months{31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
 
-struct Field {
+struct CronField {
     int first;
     int last;
     const char *description;
     std::span<const std::string_view> names{}; // of the values from `first` on
 };
 
-constexpr Field minute_field{0, 59, "a minute from 0 to 59"};
-constexpr Field hour_field{0, 23, "an hour from 0 to 23"};
-constexpr Field day_field{1, 31, "a day of the month from 1 to 31"};
-constexpr Field month_field{1, 12, "a month from 1 to 12, or its name", month_names};
-constexpr Field weekday_field{0, 7, "a day of the week from 0 to 7, or its name", weekday_names};
-constexpr Field step_field{1, 60, "a step from 1 to 60"};
-constexpr Field period_field{1, 60, "a number of hours from 1 to 24, or of minutes that divides 60"};
+constexpr CronField minute_field{0, 59, "a minute from 0 to 59"};
+constexpr CronField hour_field{0, 23, "an hour from 0 to 23"};
+constexpr CronField day_field{1, 31, "a day of the month from 1 to 31"};
+constexpr CronField month_field{1, 12, "a month from 1 to 12, or its name", month_names};
+constexpr CronField weekday_field{0, 7, "a day of the week from 0 to 7, or its name", weekday_names};
+constexpr CronField step_field{1, 60, "a step from 1 to 60"};
+constexpr CronField period_field{1, 60, "a number of hours from 1 to 24, or of minutes that divides 60"};
 
 struct Shorthand {
     std::string_view name;
@@ -72,7 +72,8 @@ bool is_letter(char c) {
     return to_lower(c) >= 'a' && to_lower(c) <= 'z';
 }
 
-// In some year, each date falls on each day of the week.
+// Whether the timetable names a date that exists. Plain weekdays need no check, since each date falls on each
+// day of the week in some year.
 bool names_a_date(const Timetable &timetable) {
     for (int month = 1; month <= 12; month++) {
         const int length = longest_months[month - 1];
@@ -193,7 +194,7 @@ private:
         return timetable;
     }
 
-    uint64_t cron_field(const Field &field) {
+    uint64_t cron_field(const CronField &field) {
         uint64_t values = 0;
         cron_list([&] { values |= cron_range(field); });
         return values;
@@ -222,7 +223,7 @@ private:
         return std::nullopt;
     }
 
-    uint64_t cron_range(const Field &field) {
+    uint64_t cron_range(const CronField &field) {
         int first = field.first;
         int last = field.last;
         if (!take('*')) {
@@ -235,7 +236,7 @@ private:
         return values_between(first, last, take('/') ? value(step_field) : 1);
     }
 
-    int range_end(const Field &field, int first) {
+    int range_end(const CronField &field, int first) {
         const size_t start = offset_;
         const int last = value(field);
         if (&field == &weekday_field && last == 0 && first > 0)
@@ -245,7 +246,7 @@ private:
         return last;
     }
 
-    int value(const Field &field) {
+    int value(const CronField &field) {
         if (const std::optional<int> named = take_name(field))
             return *named;
         const size_t start = offset_;
@@ -258,15 +259,15 @@ private:
         return field.first;
     }
 
-    // In full, or its first three letters.
-    std::optional<int> take_name(const Field &field) {
+    // Reads the name of a month or weekday, in full or as its first three letters.
+    std::optional<int> take_name(const CronField &field) {
         for (size_t index = 0; index < field.names.size(); index++)
             if (take_word(field.names[index]) || take_word(field.names[index].substr(0, 3)))
                 return field.first + static_cast<int>(index);
         return std::nullopt;
     }
 
-    // A word with any spaces around it.
+    // Reads a given word, with any spaces around it.
     bool take_keyword(std::string_view word) {
         skip_spaces();
         const bool found = take_word(word);

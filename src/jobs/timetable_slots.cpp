@@ -78,10 +78,10 @@ std::optional<int64_t> next_slot(const Timetable &timetable, TimeZone zone, int6
         slot = zone.instant_of(wall, zone.rules);
     }
 
-    const int64_t last_rival = slot + offsets_near(zone, slot).greatest;
-    while ((wall = next_wall_time(timetable, wall)) < last_rival)
-        if (const int64_t rival = zone.instant_of(wall, zone.rules); rival > after)
-            slot = std::min(slot, rival);
+    const int64_t last_candidate = slot + offsets_near(zone, slot).greatest;
+    while ((wall = next_wall_time(timetable, wall)) < last_candidate)
+        if (const int64_t candidate = zone.instant_of(wall, zone.rules); candidate > after)
+            slot = std::min(slot, candidate);
     return slot;
 }
 

@@ -71,9 +71,10 @@ bool are_full_and_blocked(const Vector<WorkerSlot> &slots, int limit) {
            std::ranges::all_of(slots, waits_for_this_session, &WorkerSlot::process);
 }
 
-// A queued job is stuck if all the jobs that could make room for it are.
+// Whether the job waits for a lock that this session holds. A queued job does if all the jobs that could make
+// room for it do.
 bool is_blocked_by_this_session(const pg_uuid_t &job, Oid owner) {
-    if (const int process = process_of(job); process != 0)
+    if (const int process = pid_of(job); process != 0)
         return waits_for_this_session(process);
     Vector<WorkerSlot> slots = read_taken_slots();
     if (are_full_and_blocked(slots, max_running_jobs()))

@@ -16,9 +16,10 @@ extern "C" {
 namespace feature_ext::jobs {
 namespace {
 
-// Advisory locks that SQL cannot name. They are held in share mode, as signs that others can test.
-enum class Sign { queue_changed, restoring };
-constexpr uint16 sign_lock_class = 0xFE47;
+// Advisory locks that SQL cannot name. A session holds one in share mode as a flag, which others test by
+// trying a conflicting mode.
+enum class FlagLock { queue_changed, restoring };
+constexpr uint16 flag_lock_class = 0xFE47;
 
 struct Cancellation {
     pg_uuid_t job;
@@ -30,14 +31,14 @@ List *visits_at_transaction_end = NIL;
 List *cancellations = NIL;
 bool restoring = false;
 
-LOCKTAG tag_of(Sign sign) {
+LOCKTAG tag_of(FlagLock flag) {
     LOCKTAG tag;
-    SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, 0, static_cast<uint32>(sign), sign_lock_class);
+    SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, 0, static_cast<uint32>(flag), flag_lock_class);
     return tag;
 }
 
-bool is_held_by_others(Sign sign) {
-    const LOCKTAG tag = tag_of(sign);
+bool is_held_by_others(FlagLock flag) {
+    const LOCKTAG tag = tag_of(flag);
     if (LockAcquire(&tag, RowExclusiveLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
         return true;
     LockRelease(&tag, RowExclusiveLock, false);
@@ -60,7 +61,8 @@ void forget_undone_cancellations() {
             cancellations = foreach_delete_current(cancellations, cell);
 }
 
-// A rollback counts too, because the dispatcher skips the rows that a transaction has locked.
+// Sends the requests for visits when the transaction ends. A rollback sends them too, because the dispatcher
+// has skipped the rows that the transaction locked.
 void on_transaction_event(XactEvent event, void * /*argument*/) {
     if (event == XACT_EVENT_PRE_COMMIT)
         forget_undone_cancellations();
@@ -80,7 +82,7 @@ void note_queue_change() {
     if (!enabled)
         return;
     // A prepared transaction keeps this lock, also across a restart, for whoever ends it to see.
-    const LOCKTAG tag = tag_of(Sign::queue_changed);
+    const LOCKTAG tag = tag_of(FlagLock::queue_changed);
     LockAcquire(&tag, ShareLock, false, false);
     visit_at_transaction_end({MyDatabaseId});
 }
@@ -90,9 +92,10 @@ void visit_at_exit(int /*code*/, Datum /*argument*/) {
         request_visit({MyDatabaseId});
 }
 
-// Exactly once, whether or not DISCARD ALL or pg_advisory_unlock_all() has released it since the last call.
-void hold_restoring_sign() {
-    const LOCKTAG tag = tag_of(Sign::restoring);
+// Holds the session lock exactly once, whether or not DISCARD ALL or pg_advisory_unlock_all() has released it
+// since the last call.
+void hold_restoring_flag() {
+    const LOCKTAG tag = tag_of(FlagLock::restoring);
     if (LockAcquire(&tag, ShareLock, true, false) != LOCKACQUIRE_OK)
         LockRelease(&tag, ShareLock, true);
 }
@@ -103,7 +106,7 @@ void note_restore() {
     static bool exit_is_watched = false;
     if (!std::exchange(exit_is_watched, true))
         on_shmem_exit(visit_at_exit, 0);
-    hold_restoring_sign();
+    hold_restoring_flag();
     restoring = true;
 }
 
@@ -111,7 +114,7 @@ bool has_running_jobs() {
     return std::ranges::count(read_slots(), MyDatabaseId, &WorkerSlot::database) > 0;
 }
 
-// In ways that fire no trigger.
+// Whether the statement may change the queue without firing a trigger.
 bool may_change_queue(Node *statement) {
     if (IsA(statement, DropStmt))
         return castNode(DropStmt, statement)->removeType == OBJECT_EXTENSION && has_running_jobs();
@@ -121,7 +124,7 @@ bool may_change_queue(Node *statement) {
         return false;
     const TransactionStmtKind kind = castNode(TransactionStmt, statement)->kind;
     return (kind == TRANS_STMT_COMMIT_PREPARED || kind == TRANS_STMT_ROLLBACK_PREPARED) &&
-           is_held_by_others(Sign::queue_changed);
+           is_held_by_others(FlagLock::queue_changed);
 }
 
 const char *template_of(const CreatedbStmt *statement) {
@@ -158,7 +161,7 @@ void run_and_wake_launcher(const UtilityCall &call, NextUtility next) {
     if (!may_start_workers())
         return next(call);
     Node *statement = call.statement();
-    // That is how a pooler ends a client's session.
+    // A connection pooler ends a client's session with DISCARD ALL.
     if (IsA(statement, DiscardStmt) && castNode(DiscardStmt, statement)->target == DISCARD_ALL)
         end_own_restore();
     if (may_change_queue(statement))
@@ -182,14 +185,14 @@ void stop_at_commit(const pg_uuid_t &job) {
 }
 
 bool restore_is_in_progress() {
-    return is_held_by_others(Sign::restoring);
+    return is_held_by_others(FlagLock::restoring);
 }
 
 void end_own_restore() {
     if (!std::exchange(restoring, false))
         return;
-    hold_restoring_sign();
-    const LOCKTAG tag = tag_of(Sign::restoring);
+    hold_restoring_flag();
+    const LOCKTAG tag = tag_of(FlagLock::restoring);
     LockRelease(&tag, ShareLock, true);
     request_visit({MyDatabaseId});
 }
@@ -202,7 +205,8 @@ SQL_FUNCTION(feature_ext_note_queue_change) {
     PG_RETURN_POINTER(nullptr);
 }
 
-// Our own SQL runs as a restricted operation, and a restore does not.
+// A row that is inserted outside a restricted operation comes from a restore, because the extension's own SQL
+// always runs in one.
 SQL_FUNCTION(feature_ext_note_restore) {
     feature_ext::trigger_call(fcinfo);
     if (!InSecurityRestrictedOperation())

@@ -18,7 +18,7 @@ constexpr size_t max_timetable_bytes = 1024;
     pg_unreachable();
 }
 
-// As AT TIME ZONE does it.
+// Converts a wall-clock time to an instant, as AT TIME ZONE does.
 int64_t instant_of(int64_t wall_time, void *zone) {
     pg_tm fields{};
     fsec_t fraction = 0;

@@ -13,14 +13,14 @@ namespace feature_ext::jobs {
 
 class ZonedTimetable {
 public:
-    // Raises an error that names the place.
+    // Reads a user's timetable and zone. A syntax error gives its position in the text.
     static ZonedTimetable read(const char *timetable, const char *time_zone);
     // These two take a zone as zone_name() gave it, in which an offset has the sign that PostgreSQL gives it.
     static ZonedTimetable read_stored(const char *timetable, const char *time_zone);
     static std::optional<ZonedTimetable> try_read_stored(const char *timetable, const char *time_zone);
 
     std::optional<TimestampTz> next_slot(TimestampTz after) const;
-    // Of a schedule that is created or enabled now.
+    // The first slot of a schedule that is created or enabled now.
     std::optional<TimestampTz> first_slot(TimestampTz now) const;
 
     const char *zone_name() const { return pg_get_timezone_name(zone_); }

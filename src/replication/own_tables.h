@@ -9,7 +9,8 @@
 
 namespace feature_ext::replication {
 
-// An event trigger hides new tables. This stands in for it under pg_upgrade, which creates the tables first.
+// An event trigger normally hides new tables. This hook does so under pg_upgrade, which creates the tables
+// before the trigger.
 void run_and_hide_own_tables(const UtilityCall &call, NextUtility next);
 
 } // namespace feature_ext::replication

@@ -19,7 +19,8 @@ bool lists_published_tables(Node *node) {
     return IsA(node, FuncExpr) && castNode(FuncExpr, node)->funcid == F_PG_GET_PUBLICATION_TABLES;
 }
 
-// The call stays as it is without the extension, and before the update.
+// Redirects a call of pg_get_publication_tables. It is left alone in a database that lacks the extension or
+// awaits its update.
 void redirect(FuncExpr *call) {
     const Oid argument = INTERNALOID;
     const Oid function =

@@ -104,7 +104,8 @@ int returned_width(const Query *query, Use use) {
                                                                : width_of(exprType(value));
 }
 
-// PL/pgSQL compares these only as it runs.
+// Checks that a query's columns fit their destination. PL/pgSQL itself checks that only when the statement
+// runs.
 void check_result(const Function &function, const Query *query, Use use) {
     TupleDesc columns = nullptr;
     get_func_result_type(function.id, nullptr, &columns);
@@ -115,7 +116,8 @@ void check_result(const Function &function, const Query *query, Use use) {
                 errmsg("it returns %d columns where %d are expected", returned, expected));
 }
 
-// As in EXECUTE format('INSERT INTO %I SELECT ($1).*', name) USING new. Where the row goes, only a run tells.
+// Whether dynamic SQL inserts a whole row, as in EXECUTE format('INSERT INTO %I SELECT ($1).*', name) USING
+// new. The target table is known only at run time.
 bool inserts_whole_parameter(const char *text) {
     return DatumGetBool(DirectFunctionCall2Coll(texticregexeq, C_COLLATION_OID, CStringGetTextDatum(text),
                                                 CStringGetTextDatum(R"(insert.*\$\d+\s*\)?\s*\.\s*\*)")));
@@ -155,7 +157,7 @@ public:
         table_close(relation, NoLock);
     }
 
-    Vector<Failure> failures;
+    Vector<CodeFailure> failures;
 
 private:
     static const char *describe_rule(Oid rule) {
@@ -198,7 +200,7 @@ private:
         failures.push_back({function.description, line, error->message});
     }
 
-    // Such an error, as a cancel or a deadlock, says nothing of the statement.
+    // Whether the error is one, such as a cancel or a deadlock, that says nothing about the statement.
     static bool is_transient(int code) {
         const int category = ERRCODE_TO_CATEGORY(code);
         return category == ERRCODE_OPERATOR_INTERVENTION || category == ERRCODE_TRANSACTION_ROLLBACK ||
@@ -208,7 +210,7 @@ private:
 
 } // namespace
 
-Vector<Failure> find_failures(Oid table) {
+Vector<CodeFailure> find_failures(Oid table) {
     Inspection inspection;
     for (const SqlRow &row : run_own_sql(find_functions, {regclass_array(lock_tree(table))}))
         inspection.inspect(Function(row));
@@ -216,11 +218,11 @@ Vector<Failure> find_failures(Oid table) {
     return std::move(inspection.failures);
 }
 
-void refuse_new_failures(Oid table, const Vector<Failure> &before) {
+void refuse_new_failures(Oid table, const Vector<CodeFailure> &before) {
     StringInfoData list;
     initStringInfo(&list);
-    for (const Failure &failure : find_failures(table)) {
-        const auto is_same = [&](const Failure &old) {
+    for (const CodeFailure &failure : find_failures(table)) {
+        const auto is_same = [&](const CodeFailure &old) {
             return old.line == failure.line && strcmp(old.object, failure.object) == 0 &&
                    strcmp(old.message, failure.message) == 0;
         };

@@ -6,18 +6,19 @@
 
 namespace feature_ext::snapshots {
 
-// A statement that does not work, or with line 0 a whole object.
-struct Failure {
+// A statement that fails to analyse. Line 0 stands for the whole object.
+struct CodeFailure {
     const char *object;
     int line;
     const char *message;
     bool is_due_to_stamp = false; // whatever was found before the column was added
 };
 
-// For a locked table with its partitions.
-Vector<Failure> find_failures(Oid table);
+// Analyses the code that uses a table or its partitions, and returns what fails. The table must be locked.
+Vector<CodeFailure> find_failures(Oid table);
 
-// Raises an error that names all that works no longer, now that the table has its stamp column.
-void refuse_new_failures(Oid table, const Vector<Failure> &before);
+// Raises an error that lists the code that fails now that the table has its stamp column, and did not fail
+// before.
+void refuse_new_failures(Oid table, const Vector<CodeFailure> &before);
 
 } // namespace feature_ext::snapshots

@@ -26,7 +26,8 @@ Oid primary_key_of(const char *catalog) {
     return own_relation(name.data());
 }
 
-// Not so while the extension is being dropped. Without it, a table of that name could be anybody's.
+// Whether the catalog tables exist and are the extension's. They are gone while it is being dropped, and
+// without the extension a table of that name could be anybody's.
 bool has_catalog() {
     return OidIsValid(primary_key_of("tracked_tables")) && has_extension();
 }
@@ -40,9 +41,10 @@ Commit as_commit(const Datum *values) {
             .rewrote = DatumGetBool(values[6])};
 }
 
-std::optional<Sealed> read_one(CatalogScan scan, ScanDirection direction) {
+std::optional<SealedCommit> read_one(CatalogScan scan, ScanDirection direction) {
     const Datum *values = scan.next(direction);
-    const std::optional<Sealed> found = values == nullptr ? std::nullopt : std::optional(as_sealed(values));
+    const std::optional<SealedCommit> found =
+        values == nullptr ? std::nullopt : std::optional(as_sealed(values));
     scan.close();
     return found;
 }
@@ -62,7 +64,7 @@ Oid own_relation(const char *name) {
     return get_relname_relid(name, get_namespace_oid("feature_ext", true));
 }
 
-// For a table that has no system cache, this is a new snapshot each time.
+// GetCatalogSnapshot takes a new snapshot each time for a table that has no system cache.
 Snapshot register_latest_snapshot() {
     return RegisterSnapshot(GetCatalogSnapshot(own_relation("snapshots")));
 }
@@ -187,16 +189,16 @@ void add_unsealed_commit(Oid table, const Commit &commit) {
     writer.close();
 }
 
-Sealed as_sealed(const Datum *values) {
+SealedCommit as_sealed(const Datum *values) {
     return {as_commit(values), DatumGetInt64(values[7]), DatumGetInt64(values[8]), DatumGetInt64(values[9]),
             DatumGetInt64(values[10])};
 }
 
-std::optional<Sealed> first_sealed(Oid table, Snapshot snapshot, SnapshotId from) {
+std::optional<SealedCommit> first_sealed(Oid table, Snapshot snapshot, SnapshotId from) {
     return read_one(CatalogScan("snapshots", table, snapshot, from), ForwardScanDirection);
 }
 
-std::optional<Sealed> last_sealed(Oid table, Snapshot snapshot) {
+std::optional<SealedCommit> last_sealed(Oid table, Snapshot snapshot) {
     return read_one(CatalogScan("snapshots", table, snapshot), BackwardScanDirection);
 }
 

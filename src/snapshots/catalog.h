@@ -35,7 +35,7 @@ struct Commit {
     bool rewrote; // took rows away from older MVCC snapshots too, as TRUNCATE does
 };
 
-struct Sealed : Commit {
+struct SealedCommit : Commit {
     SnapshotId parent;
     int64 generation;
     Stamp highest_stamp; // of this snapshot and all before it
@@ -53,7 +53,7 @@ Oid root_of(Oid relation);
 // A relation of schema feature_ext, or InvalidOid.
 Oid own_relation(const char *name);
 
-// Sees all that has committed. Give it to UnregisterSnapshot afterwards.
+// Registers an MVCC snapshot that sees all that has committed. Pass it to UnregisterSnapshot afterwards.
 Snapshot register_latest_snapshot();
 
 // The tracked table that is the relation, or has it as a partition.
@@ -93,7 +93,7 @@ private:
     std::array<Datum, 11> values_{};
 };
 
-Sealed as_sealed(const Datum *values);
+SealedCommit as_sealed(const Datum *values);
 
 // Visits the table's snapshots, from the first whose id is not below `from`, while the visitor returns true.
 template <typename Visit>
@@ -106,7 +106,7 @@ void each_sealed(Oid table, Snapshot snapshot, SnapshotId from, const Visit &vis
     scan.close();
 }
 
-std::optional<Sealed> first_sealed(Oid table, Snapshot snapshot, SnapshotId from = no_snapshot);
-std::optional<Sealed> last_sealed(Oid table, Snapshot snapshot);
+std::optional<SealedCommit> first_sealed(Oid table, Snapshot snapshot, SnapshotId from = no_snapshot);
+std::optional<SealedCommit> last_sealed(Oid table, Snapshot snapshot);
 
 } // namespace feature_ext::snapshots

@@ -37,9 +37,10 @@ Transaction &this_transaction() {
     return *transaction;
 }
 
-// No deeper level may have changes.
+// Finds or adds the table's entry for a level of subtransactions. No deeper level may have changes.
 Change &change_at(int level, const Tracked &tracked) {
     Vector<Change> &changes = this_transaction().changes;
+    Assert(changes.empty() || changes.back().level <= level);
     for (auto change = changes.rbegin(); change != changes.rend() && change->level == level; ++change) {
         if (change->tracked.history == tracked.history)
             return *change;
@@ -55,7 +56,7 @@ Change &current_change(const Tracked &tracked) {
 void record_commit() {
     if (transaction->changes.empty())
         return;
-    // Drawn after all that this transaction saw had committed, so those commits sort before this one.
+    // The commit order is drawn now, so that every commit that this transaction saw sorts before this one.
     int64 order = 0;
     // SET TRANSACTION READ ONLY may have followed the writes.
     with_value(XactReadOnly, false, [&] { order = draw_stamp(); });

@@ -8,25 +8,27 @@ namespace feature_ext::snapshots {
 
 void install_transaction_callbacks();
 
-// A number above all that were drawn before.
+// Returns a new stamp, which is greater than all earlier ones.
 Stamp draw_stamp();
 
-// Draws it at the first call.
+// The stamp of this transaction. The first function draws it if need be, and the second returns no_stamp
+// instead.
 Stamp transaction_stamp();
 Stamp transaction_stamp_if_any();
 
 // Whether a row with this value in its stamp column was written by this transaction.
 bool is_own_stamp(NullableDatum stamp);
 
-// The counts are negative for rows that the transaction wrote and then removed.
+// Adds to the counts of this transaction's snapshot. They are negative for rows that the transaction wrote
+// and then removed.
 void note_change(const Tracked &tracked, int64 rows, int64 bytes);
 
 bool has_changed(const Tracked &tracked);
 
-// See Commit::rewrote.
+// Records that this transaction has taken rows away from older MVCC snapshots. See Commit::rewrote.
 void note_rewrite(const Tracked &tracked);
 
-// For a table or partition of which every row from other transactions is now in the history.
+// Records that all rows that other transactions wrote to a table or partition are now in the history.
 void note_truncation(const Tracked &tracked, Oid leaf);
 bool was_truncated(const Tracked &tracked, Oid leaf);
 

@@ -134,7 +134,7 @@ void check_loss(const Event &event) {
         refuse(tracked, "drop the history", "Its snapshots would lose their replaced and deleted rows.");
     if (event.kind == Kind::partition)
         refuse_to_lose_rows(tracked, "drop", event.name);
-    // An older MVCC snapshot may have seen rows in it.
+    // An older MVCC snapshot may still see rows in the partition, though it is empty now.
     if (event.kind == Kind::empty_partition)
         note_rewrite(tracked);
     if (!is_part_of(tracked, event.relation))

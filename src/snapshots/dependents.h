@@ -9,10 +9,10 @@ namespace feature_ext::snapshots {
 void install_object_callbacks();
 void note_object(const ObjectAccess &access);
 
-// For the rest of the transaction. Until then, note_object() does nothing.
+// Starts watching for the rest of the transaction. Before this call, note_object() does nothing.
 void watch_objects();
 
-// At the end of a command.
+// Acts on what was created or dropped, or refuses it. It is called at the end of a command.
 void check_watched_objects();
 
 } // namespace feature_ext::snapshots

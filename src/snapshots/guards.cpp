@@ -35,7 +35,7 @@ namespace {
 
 constexpr const char *values_would_change = "Its snapshots would no longer give the values that they gave.";
 
-// For a relation that the command has locked already.
+// The tracked table that a command names, if any. The command must have locked the relation already.
 std::optional<Tracked> find_named(const RangeVar *name) {
     const Oid relation = name == nullptr ? InvalidOid : RangeVarGetRelid(name, NoLock, true);
     return OidIsValid(relation) ? find_tracked(relation) : std::nullopt;
@@ -46,7 +46,7 @@ void protect_stamp(const Tracked &tracked, const char *column) {
         refuse(tracked, psprintf("alter column \"%s\"", column), "The column ties each row to its snapshot.");
 }
 
-// Whether every value stays what it is.
+// Whether ALTER COLUMN TYPE leaves every value as it is.
 bool is_widening(Oid table, const AlterTableCmd *command) {
     const auto *definition = castNode(ColumnDef, command->def);
     const AttrNumber column = get_attnum(table, command->name);
@@ -129,7 +129,8 @@ void check_command(const Tracked &tracked, Oid table, const AlterTableCmd *comma
     }
 }
 
-// The table's rows would get one default, and the history, which follows after the command, the other.
+// Refuses to add a column and change its default in one command. The table's rows would get the first
+// default, and the history, which is altered after the command, the second.
 void check_new_defaults(const Tracked &tracked, const List *commands) {
     for (const AlterTableCmd *change : each<AlterTableCmd>(commands)) {
         if (change->subtype != AT_ColumnDefault)
@@ -148,7 +149,7 @@ void check_new_defaults(const Tracked &tracked, const List *commands) {
 
 // The locks are taken in the order of ATTACH PARTITION, since any other could deadlock where it does not.
 void check_attach(Oid table, const std::optional<Tracked> &parent, const PartitionCmd *command) {
-    // This comes first, so that the command does not hold the partition while it waits.
+    // This lock comes first, so that the command does not hold the partition while it waits.
     if (parent)
         lock_out_snapshot_reads(*parent);
     if (const Oid default_partition = get_default_partition_oid(table); OidIsValid(default_partition))
@@ -220,7 +221,8 @@ void after_alter_table(const AlterTableStmt *statement) {
             check_subscriptions_of(tracked->table);
         } else if (command->subtype == AT_EnableAlwaysTrig && is_tracking_trigger(command->name) &&
                    !awaits_update()) {
-            // A restore ends each trigger's definition so, and may not have listed the table as tracked yet.
+            // A restore ends each trigger's definition with ENABLE ALWAYS, and may not have listed the table
+            // as tracked yet.
             update_triggers(RangeVarGetRelid(statement->relation, NoLock, false));
         }
     }

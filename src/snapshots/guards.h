@@ -5,7 +5,7 @@
 
 namespace feature_ext::snapshots {
 
-// The action reads as in "cannot drop column "x" of tracked table "t"".
+// Raises the error "cannot ACTION of tracked table", where the action is a phrase such as `drop column "x"`.
 [[noreturn]] void refuse(const Tracked &tracked, const char *action, const char *reason,
                          const char *hint = nullptr);
 

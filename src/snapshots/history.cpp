@@ -141,7 +141,7 @@ void align(Oid table, Oid history, bool is_new) {
     }
     table_close(relation, NoLock);
 
-    // With no policy, this keeps out members of pg_read_all_data, who need no privilege.
+    // Row security with no policy keeps out members of pg_read_all_data, who need no privilege.
     if (has_row_security(table) != has_row_security(history))
         alter(history, has_row_security(table) ? "ENABLE ROW LEVEL SECURITY" : "DISABLE ROW LEVEL SECURITY");
 }
@@ -155,7 +155,7 @@ Oid partition_id(Oid partition) {
 }
 
 void add_position_columns(Oid history) {
-    // Two processes of a parallel restore may both find them missing.
+    // IF NOT EXISTS, because two processes of a parallel restore may both find the columns missing.
     if (get_attnum(history, ctid_column) == InvalidAttrNumber)
         alter(history, psprintf("ADD IF NOT EXISTS %1$s tid, ALTER %1$s SET STATISTICS 0, "
                                 "ADD IF NOT EXISTS %2$s oid, ALTER %2$s SET STATISTICS 0",
@@ -170,12 +170,14 @@ bool is_history(Oid relation) {
 
 Oid create_history(Oid table) {
     const Oid schema = get_namespace_oid("feature_ext", false);
-    // The number keeps two transactions that track tables of one name apart.
+    // The OID in the name keeps two transactions that track tables of the same name from choosing the same
+    // one.
     const char *name =
         ChooseRelationName(get_rel_name(table), nullptr, psprintf("history_%u", table), schema, false);
     const char *qualified = quote_qualified_identifier("feature_ext", name);
 
-    // The user's own default might be a tablespace that they have no right to use.
+    // The history goes into the table's tablespace. The user's default_tablespace might name one that they
+    // have no right to use.
     const int settings_level = NewGUCNestLevel();
     const Oid tablespace = get_rel_tablespace(table);
     set_until_level_ends("default_tablespace", OidIsValid(tablespace) ? get_tablespace_name(tablespace) : "");

@@ -21,18 +21,20 @@ inline constexpr const char *partition_column = "_snapshot_partition";
 // leaves the partition out.
 Oid partition_id(Oid partition);
 
-// Of the BRIN indexes on stamps. A read takes whole ranges, so PostgreSQL's 128 would dwarf a small one.
-// Updates and short rows also fill gaps in old pages, and each such page costs a range.
+// The range size of the BRIN indexes on stamps. A read scans whole ranges, so PostgreSQL's 128 pages would
+// dwarf a small read. Updates and short rows also fill gaps in old pages, and each such page costs a range.
 inline constexpr int pages_per_range = 4;
 
-// The table must have its stamp column.
+// Creates the history of a table, which must have its stamp column, and returns its OID.
 Oid create_history(Oid table);
 
-// By its columns, since a restore may not have listed it in the catalog yet.
+// Whether the relation is a history. This goes by its columns, since a restore may not have listed it in the
+// catalog yet.
 bool is_history(Oid relation);
 void add_position_columns(Oid history);
 
-// After ALTER TABLE, which may have added or widened columns, or turned row security on or off.
+// Makes the history match its table after ALTER TABLE, which may have added or widened columns, or turned row
+// security on or off.
 void align_history(const Tracked &tracked);
 void rename_history_column(const Tracked &tracked, const char *from, const char *to);
 
@@ -50,7 +52,7 @@ class HistoryMap {
 public:
     HistoryMap(Oid history, TupleDesc layout);
 
-    // In the current memory context.
+    // Returns a copy in the current memory context.
     HistoryMap clone() const { return {targets_, own_}; }
 
     void copy(TupleTableSlot *row, RowWriter &writer) const;

@@ -51,7 +51,7 @@ Oid role_argument(FunctionCallInfo fcinfo) {
 }
 
 void change_privilege(const Tracked &tracked, Oid role, const char *verb, const char *preposition) {
-    // Of two changes at once, PostgreSQL would fail the second.
+    // Without this lock, PostgreSQL would fail the second of two concurrent changes to the privileges.
     LockRelationOid(tracked.history, ShareUpdateExclusiveLock);
     run_own_sql(psprintf(
         "%s REFERENCES (%s) ON %s %s %s", verb, removed_column, qualified_table_name(tracked.history),
@@ -66,7 +66,7 @@ void change_privilege(FunctionCallInfo fcinfo, const char *verb, const char *pre
 
 } // namespace
 
-// Until the update nobody can grant a history, so SELECT gives it as it did.
+// Before ALTER EXTENSION UPDATE nobody can grant a history, so SELECT suffices, as in version 0.1.0.
 bool may_read_history(const Tracked &tracked) {
     replan_when_roles_change();
     return has_history_privilege(tracked, GetUserId()) || awaits_update();
@@ -116,7 +116,8 @@ SQL_FUNCTION(feature_ext_has_history_privilege) {
 SQL_FUNCTION(feature_ext_refuse_old_row) {
     using namespace feature_ext::snapshots;
     const char *table = feature_ext::qualified_table_name(PG_GETARG_OID(0));
-    // TAIL has every commit in sight, unless another session gave an earlier id to one that is not in sight.
+    // TAIL includes every commit that this statement sees, unless another session has given an earlier id to
+    // a commit that it does not see.
     if (is_tail(TextDatumGetCString(PG_GETARG_DATUM(2))) && !RecoveryInProgress() &&
         PG_GETARG_INT64(1) != transaction_stamp_if_any())
         fail_to_serialize(PG_GETARG_OID(0),

@@ -10,8 +10,8 @@ extern "C" {
 
 namespace feature_ext::snapshots {
 
-// For COPY without a column list: the columns other than the stamp, or NIL if there is none. A staging table
-// that was made LIKE a tracked one has a stamp too.
+// The columns that COPY without a column list should use: all but the stamp, or NIL if the table has no
+// stamp. A staging table that was made LIKE a tracked one has a stamp too.
 List *columns_to_copy(const CopyStmt *copy);
 
 // Runs a COPY into a tracked table that lists the stamp, as pg_dump's does, and stamps the rows anew. Gives

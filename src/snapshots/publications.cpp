@@ -75,7 +75,8 @@ struct Conflict {
     const char *with_column_list;
 };
 
-// Version 0.1.0 allowed such a publication, which works if the subscriber has the column. It must restore.
+// A restore may create a publication that has the stamp, because version 0.1.0 allowed one. It works if the
+// subscriber has the column.
 void check(Oid table, const char *publication, bool may_be_restored) {
     if (awaits_update())
         return;

@@ -6,7 +6,8 @@
 
 namespace feature_ext::snapshots {
 
-// Each raises an error if the two do not go together. The table, or partition, must have its stamp column.
+// Each raises an error if a publication would send the stamp of a tracked table, or cannot leave it out. The
+// table, or partition, must have its stamp column.
 void check_publications_of(Oid table);
 void check_tables_of_publication(const char *publication);
 

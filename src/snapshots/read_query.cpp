@@ -29,7 +29,8 @@ Expr *by_value(Oid type, Datum value) {
     return as_expression(makeConst(type, -1, InvalidOid, get_typlen(type), value, false, true));
 }
 
-// By the catalog, since a lookup by name would need the user to have a right on the schema.
+// A call of one of the extension's functions. It is found through the catalog, since a lookup by name would
+// need the user to have a right on the schema.
 Expr *call(const char *name, Oid result, List *arguments) {
     const Oid schema = get_rel_namespace(own_relation("snapshots"));
     Vector<Oid> types;
@@ -106,7 +107,7 @@ public:
         : read_(read), table_(table), history_(history),
           partitions_(partitions_in_order(read.tracked.table)) {}
 
-    // Rewriting adds the policies.
+    // The branch that reads the table itself. Rewriting adds its row security policies.
     Query *live_rows() const {
         Query *query = select_from(table_);
         Bitmapset *selected = nullptr;
@@ -123,7 +124,8 @@ public:
         return nth<Query>(QueryRewrite(query), 0);
     }
 
-    // Its columns have the numbers that the table's have, so the policies apply to it as they stand.
+    // The branch that reads the history. Its columns have the same numbers as the table's, so the policies
+    // apply to it unchanged.
     Query *old_rows(const Query *live) const {
         Query *stored = select_from(history_);
         require_select(stored, source_of(stored), history_->rd_rel->relowner, nullptr);
@@ -260,8 +262,8 @@ Node *value_of(Query *subquery) {
     return as_node(link);
 }
 
-// A subquery, so that it is computed once, and by the leader of a parallel query. It is for a query that
-// stands `depth` levels below the one that has the bounds.
+// The read's slice, for a query that stands `depth` levels below the one that has the bounds. It is a
+// subquery so that it is computed once, and by the leader of a parallel query.
 Node *slice_of(const Read &read, int depth) {
     Expr *slice =
         call("snapshot_slice", INT8ARRAYOID,
@@ -285,8 +287,8 @@ Node *bounds_are_valid(const Read &read) {
     return null_test(slice_of(read, 1), IS_NOT_NULL);
 }
 
-// The function is strict, so it is called only if the search finds a row. As a subquery, it is left to the
-// leader of a parallel query.
+// The condition that fails a read of old rows that the user may not see. Its function is strict, so it is
+// called only if the search finds a row. As a subquery, it is left to the leader of a parallel query.
 Node *wants_no_old_row(const Read &read) {
     Expr *table = by_value(REGCLASSOID, ObjectIdGetDatum(read.tracked.table));
     Expr *last = copy_node(read.last);

@@ -24,19 +24,21 @@ namespace feature_ext::snapshots {
 struct Read {
     Tracked tracked;
     Rows rows;
-    // Expressions of type text, as the query that holds the read has them.
+    // The bounds: expressions of type text, whose variables are those of the query that holds the read.
     Expr *after;
     Expr *last;
     double share;
-    // By number. 0 is the whole row. The others come out as NULL.
+    // The attribute numbers of the columns that are needed, where 0 is the whole row. The other columns come
+    // out as NULL.
     const Bitmapset *columns;
 };
 
-// For the current user. It needs no more rewriting, and has a column for each of the table's, dropped or not.
+// Builds the query of a read for the current user. It needs no more rewriting, and has a column for each of
+// the table's, dropped or not.
 Query *make_read_query(const Read &read);
 
-// Gives a row if the read wants any of the history's, and checks no privilege. It is to stand `depth` levels
-// below the query that has the bounds.
+// Builds a query that returns a row if the read wants any row of the history, and checks no privilege. It is
+// to stand `depth` levels below the query that has the bounds.
 Query *make_old_row_search(const Read &read, int depth);
 
 Expr *constant_bound(const char *text);

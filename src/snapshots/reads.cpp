@@ -77,7 +77,7 @@ Expr *bound_of(const List *arguments, int position, const char *otherwise) {
                                                COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1));
 }
 
-// Null if only the executor can tell.
+// The value of a bound, or nullptr if it is not known at planning time.
 const char *value_of(Expr *bound, Query *query, ParamListInfo parameters) {
     auto *root = makeNode(PlannerInfo);
     root->glob = makeNode(PlannerGlobal);
@@ -121,8 +121,8 @@ void expand(Query *query, int outer_levels, int index, const FuncExpr *call, con
         columns = bms_add_member(columns, list_nth_int(numbers, at));
     const Tracked tracked = open_for_reading(table_of(call->funcresulttype));
     Query *read = query_for(tracked, form, arguments, columns, query, parameters);
-    // Merged into the outer query, it would compute its slice for each row that it tests. OFFSET 0 prevents
-    // that.
+    // If it were pulled up into the outer query, a correlated read would compute its slice for each row that
+    // it tests. OFFSET 0 prevents that.
     if (is_correlated(arguments, outer_levels))
         read->limitOffset = bigint_constant(0);
 
@@ -137,7 +137,7 @@ void expand(Query *query, int outer_levels, int index, const FuncExpr *call, con
             lappend(entry->eref->colnames, makeString(nth<TargetEntry>(read->targetList, column)->resname));
 }
 
-// For a call that the planner hook did not replace: one outside FROM, WITH ORDINALITY, or in an inlined
+// Runs a call that the planner hook did not replace: one outside FROM, WITH ORDINALITY, or in an inlined
 // function.
 Datum read_all_rows(FunctionCallInfo fcinfo) {
     const Form &form = *std::ranges::find(forms, fcinfo->flinfo->fn_addr, &Form::function);

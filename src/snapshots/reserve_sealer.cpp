@@ -21,7 +21,8 @@ namespace {
 constexpr const char *worker_type = "feature_ext reserve sealer";
 constexpr long idle_milliseconds = 3'600'000;
 
-// Whoever takes the latch away may hand in the request.
+// The reserve publishes its latch while it is idle. The backend that swaps the latch for null may hand in a
+// request.
 struct SharedState {
     std::atomic<Latch *> idle_worker = nullptr;
     std::atomic<dsm_handle> request = DSM_HANDLE_INVALID;

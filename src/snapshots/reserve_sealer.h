@@ -18,10 +18,10 @@ void register_reserve_sealer();
 void request_sealer_state();
 void attach_sealer_state();
 
-// Says whether the reserve was there and idle, and so has taken the request.
+// Hands a request to the reserve sealer. Returns false if that is busy or not running.
 bool call_reserve_sealer(dsm_handle request);
 
-// For the reserve itself.
+// In the reserve sealer, waits for a request and returns it.
 dsm_handle wait_for_call();
 
 } // namespace feature_ext::snapshots

@@ -31,8 +31,9 @@ constexpr const char *worker_type = "feature_ext sealer";
 constexpr int wait_for_start_milliseconds = 30'000;
 constexpr long retry_milliseconds = 10;
 
-// In shared memory, and followed by the commits' positions. The sealer takes no other commits: it could order
-// one that the caller cannot see before them, which would hide them from the caller too.
+// A request in dynamic shared memory, followed by the positions of the commits to seal. The sealer takes no
+// other commits: it could order one that the caller cannot see before them, which would hide them from the
+// caller too.
 struct Request {
     Oid database;
     Oid table;
@@ -47,6 +48,7 @@ struct Request {
 };
 
 bool are_sealed(Oid table, const Vector<Commit> &commits) {
+    Assert(std::ranges::is_sorted(commits, {}, &Commit::position));
     return std::ranges::none_of(unsealed_commits(table, nullptr), [&](const Commit &unsealed) {
         return std::ranges::binary_search(commits, unsealed.position, {}, &Commit::position);
     });
@@ -56,8 +58,8 @@ bool has_passed(TimestampTz start, int milliseconds) {
     return TimestampDifferenceExceeds(start, GetCurrentTimestamp(), milliseconds);
 }
 
-// Gives a new worker's handle, null for the reserve, or nothing if somebody else's sealer did the work while
-// neither was to be had.
+// Returns a new worker's handle, or nullptr if the reserve took the request. Returns nullopt if another
+// session's sealer did the work while no worker was free.
 std::optional<BackgroundWorkerHandle *> start_sealer(Oid table, const Vector<Commit> &commits,
                                                      dsm_handle request) {
     Worker sealer{"feature_ext_sealer_main", worker_type, InvalidOid, InvalidOid};
@@ -127,7 +129,7 @@ void seal_and_report(Request &request) {
     PG_END_TRY();
 }
 
-// Gives null if the caller has given up.
+// Seals the commits of a request. Returns nullptr if the caller has given up.
 const Request *serve(dsm_handle handle) {
     dsm_segment *segment = dsm_attach(handle);
     if (segment == nullptr)
@@ -150,8 +152,8 @@ bool is_stamp_index(Oid table, Oid index) {
     return matches;
 }
 
-// Each read takes all pages that BRIN has not summarised. A table that is busy is left to the next sealer, or
-// to vacuum.
+// Summarises the new pages in the BRIN index on stamps, because every read scans all pages that are not
+// summarised. A table that is busy is left to the next sealer, or to vacuum.
 void summarize_new_pages(Oid table) {
     if (!ConditionalLockRelationOid(table, ShareUpdateExclusiveLock) ||
         get_rel_relkind(table) != RELKIND_RELATION)
@@ -212,7 +214,7 @@ WORKER_MAIN(feature_ext_sealer_main) {
         summarize_tree(request->table);
 }
 
-// It leaves the indexes to the next sealer, because others may be waiting for it.
+// The reserve leaves the indexes to the next sealer, because other sessions may be waiting for it.
 WORKER_MAIN(feature_ext_reserve_sealer_main) {
     using namespace feature_ext::snapshots;
     serve(wait_for_call());

@@ -9,7 +9,7 @@ namespace feature_ext::snapshots {
 // Returns once these commits, which one MVCC snapshot saw as unsealed, are sealed. Not for a standby.
 void seal_commits(Oid table, const Vector<Commit> &commits);
 
-// Until the end of the transaction.
+// Keeps others from sealing the table's commits until this transaction ends.
 void lock_out_sealers(Oid table);
 
 } // namespace feature_ext::snapshots

@@ -54,7 +54,7 @@ std::optional<Bound> parse_bound(std::string_view text, bool is_start) {
                                                      : std::nullopt;
 }
 
-// With a time of day, or else as a date in any of PostgreSQL's styles.
+// Whether a bound has a time of day, or is a date in one of PostgreSQL's styles.
 bool looks_like_time(std::string_view text) {
     return text.find(':') != std::string_view::npos ||
            std::ranges::count_if(text, [](char c) { return c == '-' || c == '/' || c == '.'; }) == 2;
@@ -72,7 +72,7 @@ Bound read_bound(const char *text, bool is_start) {
     return *bound;
 }
 
-// A place in the timeline: all snapshots with higher ids come after it.
+// A position among a table's snapshots: all those with higher ids come after it.
 struct Point {
     SnapshotId id = no_snapshot;
     Stamp highest_stamp = no_stamp;
@@ -81,7 +81,7 @@ struct Point {
 };
 
 // Sealing keeps the times of a table's snapshots in the order of their ids.
-Sealed current_at(Oid table, const Timeline &timeline, TimestampTz time) {
+SealedCommit current_at(Oid table, const Timeline &timeline, TimestampTz time) {
     if (time > GetCurrentTimestamp())
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("table \"%s\" has no snapshot for a time in the future", get_rel_name(table)));
@@ -89,11 +89,11 @@ Sealed current_at(Oid table, const Timeline &timeline, TimestampTz time) {
         ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
                 errmsg("table \"%s\" has no snapshot that old", get_rel_name(table)),
                 errdetail("The oldest that is kept is of %s.", timestamptz_to_str(timeline.oldest().time)));
-    Sealed found = timeline.oldest();
+    SealedCommit found = timeline.oldest();
     timeline.each_after(found.id(),
-                        [&](const Sealed &sealed) { found = sealed.time <= time ? sealed : found; });
+                        [&](const SealedCommit &sealed) { found = sealed.time <= time ? sealed : found; });
 
-    const std::optional<Sealed> next = first_sealed(table, nullptr, found.id() + 1);
+    const std::optional<SealedCommit> next = first_sealed(table, nullptr, found.id() + 1);
     const auto is_early = [time](const Commit &commit) { return commit.time <= time; };
     if (next ? is_early(*next)
              : std::ranges::any_of(unsealed_commits(table, nullptr), [&](const Commit &commit) {
@@ -106,12 +106,13 @@ Sealed current_at(Oid table, const Timeline &timeline, TimestampTz time) {
 Point locate(Oid table, const Timeline &timeline, const Bound &bound, bool may_fall_back) {
     if (bound.kind == Kind::head)
         return {};
-    const std::optional<Sealed> found = bound.kind == Kind::tail   ? timeline.newest()
-                                        : bound.kind == Kind::time ? current_at(table, timeline, bound.time)
-                                                                   : timeline.find(bound.id);
+    const std::optional<SealedCommit> found = bound.kind == Kind::tail ? timeline.newest()
+                                              : bound.kind == Kind::time
+                                                  ? current_at(table, timeline, bound.time)
+                                                  : timeline.find(bound.id);
     if (found)
         return {bound.is_included ? found->parent : found->id(), found->highest_stamp};
-    const Sealed &oldest = timeline.oldest();
+    const SealedCommit &oldest = timeline.oldest();
     if (may_fall_back && falls_back_to_oldest)
         return {oldest.parent, oldest.highest_stamp};
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -123,11 +124,12 @@ Point locate(Oid table, const Timeline &timeline, const Bound &bound, bool may_f
                 : errhint("Read a later snapshot, and keep snapshots longer."));
 }
 
-// The stamps of expired snapshots are not known, so "all up to a point" is told as "none after it".
+// The stamps of expired snapshots are not known, so "every stamp up to a point" is encoded as "every stamp
+// but the later ones".
 ArrayType *make_slice(const Timeline &timeline, const Point &start, const Point &end, Rows rows) {
     Vector<Stamp> within;
-    Vector<Stamp> later = timeline.stamps_beyond();
-    timeline.each_after(start.is_head() ? end.id : start.id, [&](const Sealed &sealed) {
+    Vector<Stamp> later = timeline.excluded_stamps();
+    timeline.each_after(start.is_head() ? end.id : start.id, [&](const SealedCommit &sealed) {
         (sealed.id() <= end.id ? within : later).push_back(sealed.stamp);
     });
     if (rows == Rows::removed) {
@@ -142,8 +144,8 @@ ArrayType *make_slice(const Timeline &timeline, const Point &start, const Point 
 ArrayType *resolve(Oid table, const Bound &after, const Bound &last, Rows rows) {
     const bool needs_newest = after.kind >= Kind::time || last.kind >= Kind::time;
     const Tracked tracked = open_for_reading(table);
-    // This raises the error of row_security = off. The plan cache has not seen the policies, and keeps the
-    // plan.
+    // This raises the error for row_security = off. Planning may not, because the plan cache has not seen the
+    // policies and so keeps the plan when that setting changes.
     check_enable_rls(table, InvalidOid, false);
     const Timeline timeline(tracked, needs_newest ? Timeline::Sealing::first : Timeline::Sealing::never);
     const Point start = locate(table, timeline, after, rows == Rows::written);
@@ -160,7 +162,7 @@ ArrayType *resolve(Oid table, const Bound &after, const Bound &last, Rows rows) 
 } // namespace
 
 void define_fallback_setting() {
-    // It has no prefix, so that Adobe's scripts can set it as they are.
+    // The setting has no prefix, so that Adobe's scripts can set it as they are.
     DefineCustomBoolVariable("resolve_fallback_snapshot_on_failure",
                              "Starts a read at the oldest kept snapshot if its own start has expired.",
                              nullptr, &falls_back_to_oldest, false, PGC_USERSET, 0, nullptr, nullptr,
@@ -168,7 +170,7 @@ void define_fallback_setting() {
 }
 
 const char *start_after(Oid table, SnapshotId id) {
-    const std::optional<Sealed> next = first_sealed(table, nullptr, id);
+    const std::optional<SealedCommit> next = first_sealed(table, nullptr, id);
     if (next && next->id() == id)
         return psprintf(INT64_FORMAT, id);
     return next && next->parent == id ? psprintf("%s" INT64_FORMAT, including.data(), next->id()) : nullptr;
@@ -189,7 +191,7 @@ double estimate_share(const Tracked &tracked, const char *after, const char *las
         return unknown_share;
     if (start->kind == Kind::head && (!end || end->kind == Kind::tail))
         return 1;
-    const std::optional<Sealed> newest = last_sealed(tracked.table, nullptr);
+    const std::optional<SealedCommit> newest = last_sealed(tracked.table, nullptr);
     if (!end || !newest)
         return unknown_share;
 

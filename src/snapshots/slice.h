@@ -13,11 +13,12 @@ enum class Rows {
 
 void define_fallback_setting();
 
-// The start of a read of all that was written after a snapshot, which may itself have expired. It is nullptr
-// if a later one has too, or if the table has been tracked anew since.
+// The start bound for a read of all that was written after a snapshot, which may itself have expired. It is
+// nullptr if a later snapshot has expired too, or if the table has been tracked anew since.
 const char *start_after(Oid table, SnapshotId id);
 
-// The newest snapshot that was current at a time. Raises an error unless that is known for good.
+// The snapshot that was current at a time. Raises an error if that has expired, or if this statement cannot
+// see every commit before that time.
 SnapshotId snapshot_at(Oid table, TimestampTz time);
 
 bool is_tail(const char *bound);

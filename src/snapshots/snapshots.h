@@ -21,7 +21,8 @@ inline constexpr const char *stamp_column = "_snapshot_stamp";
 // snapshot that the active MVCC snapshot, and so any later one, can read.
 int64 newest_snapshot(Oid table);
 
-// For a single table, partition or view, tracked or not; InvalidAttrNumber if it has none.
+// The stamp column of a single table, partition or view, tracked or not. It is InvalidAttrNumber if there is
+// none.
 AttrNumber stamp_column_of(Oid table);
 
 // Whether a column, of whatever table or query, holds stamps.

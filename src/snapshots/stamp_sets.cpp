@@ -20,7 +20,7 @@ constexpr int header_length = 2 * fields_per_set;
 // The arguments of in_slice.
 enum Argument { slice_argument, written_argument, removed_argument, share_argument };
 
-// Above this, a plain scan is as fast, and can use more workers.
+// For a larger share of the table, a sequential scan is as fast as the index, and can use more workers.
 constexpr double largest_share_for_index = 0.5;
 
 using ShortArraySpace = std::array<int64, (VARHDRSZ + VARATT_SHORT_MAX) / sizeof(int64) + 1>;
@@ -68,7 +68,8 @@ double share_in(const List *arguments) {
     return std::clamp(DatumGetFloat8(share->constvalue), 0.0, 1.0);
 }
 
-// An index on `removed` is the history's, whose rows all have been.
+// The BRIN conditions that in_slice implies. An index on `removed` can only be the history's, where every row
+// has been removed.
 List *index_conditions(const SupportRequestIndexCondition &request) {
     const List *arguments = castNode(FuncExpr, request.node)->args;
     auto *slice = nth<Node>(arguments, slice_argument);

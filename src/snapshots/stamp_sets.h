@@ -10,7 +10,7 @@ extern "C" {
 namespace feature_ext::snapshots {
 
 struct StampSet {
-    // Both sort the stamps, and refer to them.
+    // Both sort `stamps` in place, and the set refers to that memory.
     static StampSet only(std::span<Stamp> stamps);
     static StampSet all_but(std::span<Stamp> stamps, Stamp highest);
 
@@ -25,7 +25,8 @@ struct StampSet {
     std::span<const Stamp> listed;
 };
 
-// A row that has not been removed needs only to be in the first set.
+// Encodes a slice. A row is in it if its stamp is in `written` and, for a row of the history, the stamp that
+// removed it is in `removed`.
 ArrayType *encode_slice(const StampSet &written, const StampSet &removed);
 
 } // namespace feature_ext::snapshots

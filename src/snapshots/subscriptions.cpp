@@ -24,7 +24,8 @@ extern "C" {
 namespace feature_ext::snapshots {
 namespace {
 
-// By the catalog, because an apply worker must not wait for a table that its parallel worker has locked.
+// Whether the table has a key. This reads the catalog, because an apply worker must not wait for a table that
+// its parallel worker has locked.
 bool has_key(Oid leaf) {
     Relation catalog = table_open(IndexRelationId, AccessShareLock);
     ScanKeyData key;

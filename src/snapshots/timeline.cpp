@@ -8,8 +8,12 @@ extern "C" {
 #include <access/xact.h>
 #include <access/xlog.h>
 #include <catalog/pg_class.h>
+#include <funcapi.h>
+#include <utils/builtins.h>
 #include <utils/lsyscache.h>
+#include <utils/rls.h>
 #include <utils/snapmgr.h>
+#include <utils/timestamp.h>
 }
 
 namespace feature_ext::snapshots {
@@ -22,8 +26,8 @@ void fail_to_serialize(Oid table, const char *cause) {
 
 Timeline::Timeline(const Tracked &tracked, Sealing sealing)
     : tracked_(tracked), snapshot_(GetActiveSnapshot()) {
-    const std::optional<Sealed> oldest = first_sealed(tracked.table, snapshot_);
-    const std::optional<Sealed> newest = last_sealed(tracked.table, snapshot_);
+    const std::optional<SealedCommit> oldest = first_sealed(tracked.table, snapshot_);
+    const std::optional<SealedCommit> newest = last_sealed(tracked.table, snapshot_);
     if (!oldest || !newest || oldest->id() < tracked.first_snapshot)
         fail_to_serialize(tracked.table, "The table was tracked after this statement or transaction began.");
     oldest_ = *oldest;
@@ -48,14 +52,14 @@ void Timeline::catch_up(const Vector<Commit> &unsealed) {
     std::ranges::sort(seen);
     const auto is_seen = [&](const Commit &commit) { return std::ranges::binary_search(seen, commit.stamp); };
 
-    // Even an unseen commit may have visible rows: COPY FREEZE and ATTACH PARTITION show theirs to everybody.
-    // The latter waits for the history's lock, so it overtakes only an MVCC snapshot that is older than the
-    // lock.
+    // Even a commit that the MVCC snapshot does not see may have visible rows: COPY FREEZE and ATTACH
+    // PARTITION show theirs to everybody. ATTACH PARTITION waits for the history's lock, so it affects only
+    // an MVCC snapshot that is older than the lock.
     const bool may_have_new_partitions =
         IsolationUsesXactSnapshot() && get_rel_relkind(tracked_.table) == RELKIND_PARTITIONED_TABLE;
     const auto leave_out = [&](const Commit &commit) {
-        beyond_.push_back(commit.stamp);
-        is_overtaken_ |= commit.rewrote && !is_seen(commit);
+        excluded_stamps_.push_back(commit.stamp);
+        may_have_lost_rows_ |= commit.rewrote && !is_seen(commit);
         may_see_later_commits_ |= is_seen(commit) || may_have_new_partitions;
     };
 
@@ -63,9 +67,9 @@ void Timeline::catch_up(const Vector<Commit> &unsealed) {
     const bool may_extend = !RecoveryInProgress();
     Snapshot latest = register_latest_snapshot();
     SnapshotId previous = newest_seen_.id();
-    each_sealed(tracked_.table, latest, previous + 1, [&](const Sealed &sealed) {
-        // What the snapshots in a gap did, nobody knows any more.
-        is_overtaken_ |= sealed.parent != std::exchange(previous, sealed.id());
+    each_sealed(tracked_.table, latest, previous + 1, [&](const SealedCommit &sealed) {
+        // A gap means that snapshots have expired, and any of them may have rewritten the table.
+        may_have_lost_rows_ |= sealed.parent != std::exchange(previous, sealed.id());
         if (may_extend && sealed.parent == newest().id() && is_seen(sealed))
             sealed_since_.push_back(sealed);
         else
@@ -77,18 +81,19 @@ void Timeline::catch_up(const Vector<Commit> &unsealed) {
     UnregisterSnapshot(latest);
 
     if (transaction_stamp_if_any() != no_stamp)
-        beyond_.push_back(transaction_stamp_if_any());
+        excluded_stamps_.push_back(transaction_stamp_if_any());
 }
 
-std::optional<Sealed> Timeline::find(SnapshotId id) const {
+std::optional<SealedCommit> Timeline::find(SnapshotId id) const {
     if (id >= tracked_.first_snapshot && id < oldest_.id())
         return {};
-    if (const auto found = std::ranges::find(sealed_since_, id, &Sealed::id); found != sealed_since_.end())
+    if (const auto found = std::ranges::find(sealed_since_, id, &SealedCommit::id);
+        found != sealed_since_.end())
         return *found;
-    if (const std::optional<Sealed> found = first_sealed(tracked_.table, snapshot_, id);
+    if (const std::optional<SealedCommit> found = first_sealed(tracked_.table, snapshot_, id);
         found && found->id() == id)
         return found;
-    if (const std::optional<Sealed> found = first_sealed(tracked_.table, nullptr, id);
+    if (const std::optional<SealedCommit> found = first_sealed(tracked_.table, nullptr, id);
         found && found->id() == id)
         fail_to_serialize(
             tracked_.table,
@@ -99,11 +104,11 @@ std::optional<Sealed> Timeline::find(SnapshotId id) const {
 }
 
 bool Timeline::is_in_plain_view() const {
-    return !is_overtaken_ && !may_see_later_commits_ && !has_changed(tracked_);
+    return !may_have_lost_rows_ && !may_see_later_commits_ && !has_changed(tracked_);
 }
 
 void Timeline::check_rows_are_readable() const {
-    if (is_overtaken_)
+    if (may_have_lost_rows_)
         fail_to_serialize(tracked_.table,
                           "After this statement or transaction began, the table was truncated or "
                           "rewritten, lost a partition, or had newer snapshots expired.");
@@ -114,3 +119,29 @@ int64 newest_snapshot(Oid table) {
 }
 
 } // namespace feature_ext::snapshots
+
+// history_meta(table): a row for each snapshot.
+SQL_FUNCTION(feature_ext_history_meta) {
+    using namespace feature_ext::snapshots;
+    const Tracked tracked = open_for_reading(PG_GETARG_OID(0));
+    const Timeline timeline(tracked, Timeline::Sealing::first);
+    // The counts would tell of rows that the policies hide.
+    const bool hides_counts = check_enable_rls(tracked.table, InvalidOid, true) == RLS_ENABLED;
+
+    InitMaterializedSRF(fcinfo, 0);
+    const auto *result = reinterpret_cast<ReturnSetInfo *>(fcinfo->resultinfo);
+    timeline.each_after(no_snapshot, [&](const SealedCommit &sealed) {
+        std::array values{DirectFunctionCall1(int84, Int64GetDatum(sealed.generation)),
+                          TimestampTzGetDatum(sealed.time),
+                          Int64GetDatum(sealed.id()),
+                          Int64GetDatum(sealed.parent),
+                          BoolGetDatum(true),
+                          BoolGetDatum(sealed.id() == timeline.newest().id()),
+                          Int64GetDatum(sealed.rows),
+                          Int64GetDatum(sealed.bytes)};
+        std::array nulls{false, false, false,        sealed.parent == no_snapshot,
+                         false, false, hides_counts, hides_counts};
+        tuplestore_putvalues(result->setResult, result->setDesc, values.data(), nulls.data());
+    });
+    return 0;
+}

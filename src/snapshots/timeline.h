@@ -15,27 +15,27 @@ public:
     // The table and the partitions that will be read must be locked.
     Timeline(const Tracked &tracked, Sealing sealing);
 
-    const Sealed &oldest() const { return oldest_; }
-    const Sealed &newest() const { return sealed_since_.empty() ? newest_seen_ : sealed_since_.back(); }
+    const SealedCommit &oldest() const { return oldest_; }
+    const SealedCommit &newest() const { return sealed_since_.empty() ? newest_seen_ : sealed_since_.back(); }
 
-    // Nothing if the snapshot has expired. Raises an error if it is unknown or too new.
-    std::optional<Sealed> find(SnapshotId id) const;
+    // Returns nullopt if the snapshot has expired. Raises an error if it is unknown or too new.
+    std::optional<SealedCommit> find(SnapshotId id) const;
 
-    // In order.
+    // Visits the snapshots after `id`, oldest first.
     template <typename Visit>
     void each_after(SnapshotId id, const Visit &visit) const {
-        each_sealed(tracked_.table, snapshot_, id + 1, [&](const Sealed &sealed) {
+        each_sealed(tracked_.table, snapshot_, id + 1, [&](const SealedCommit &sealed) {
             visit(sealed);
             return true;
         });
-        for (const Sealed &sealed : sealed_since_) {
+        for (const SealedCommit &sealed : sealed_since_) {
             if (sealed.id() > id)
                 visit(sealed);
         }
     }
 
     // The stamps that a visible row may have, but that belong to none of these snapshots.
-    const Vector<Stamp> &stamps_beyond() const { return beyond_; }
+    const Vector<Stamp> &excluded_stamps() const { return excluded_stamps_; }
 
     // Whether a plain scan with the active MVCC snapshot gives the rows of the newest snapshot, and no
     // others.
@@ -49,11 +49,11 @@ private:
 
     Tracked tracked_;
     Snapshot snapshot_;
-    Sealed oldest_{};
-    Sealed newest_seen_{};
-    Vector<Sealed> sealed_since_;
-    Vector<Stamp> beyond_;
-    bool is_overtaken_ = false;
+    SealedCommit oldest_{};
+    SealedCommit newest_seen_{};
+    Vector<SealedCommit> sealed_since_;
+    Vector<Stamp> excluded_stamps_;
+    bool may_have_lost_rows_ = false;
     bool may_see_later_commits_ = false;
 };
 

@@ -29,15 +29,15 @@ extern "C" {
 namespace feature_ext::snapshots {
 namespace {
 
-Contents measure_latest(Oid table) {
+TableSummary measure_latest(Oid table) {
     Snapshot latest = register_latest_snapshot();
-    const Contents contents = measure(table, latest);
+    const TableSummary contents = measure(table, latest);
     UnregisterSnapshot(latest);
     return contents;
 }
 
 // The first snapshot holds the rows that are there now, and this transaction can read it at once.
-void check_sees_all_rows(Oid table, const Contents &contents) {
+void check_sees_all_rows(Oid table, const TableSummary &contents) {
     if (!IsolationUsesXactSnapshot())
         return;
     Snapshot own = RegisterSnapshot(GetTransactionSnapshot());
@@ -49,7 +49,7 @@ void check_sees_all_rows(Oid table, const Contents &contents) {
 }
 
 // Nobody else can see the table as tracked yet, so these snapshots need no sealing.
-void start_snapshots(Oid table, Oid history, Stamp stamp, const Contents &contents) {
+void start_snapshots(Oid table, Oid history, Stamp stamp, const TableSummary &contents) {
     const SnapshotId first = draw_numbers("snapshot_ids", contents.rows > 0 ? 2 : 1);
     run_own_sql(
         R"(
@@ -73,8 +73,8 @@ void track(Oid table) {
     require_update("track()");
     check_trackable(table);
     check_subscriptions_of(table);
-    const Vector<Failure> failures = find_failures(table);
-    const Contents contents = measure_latest(table);
+    const Vector<CodeFailure> failures = find_failures(table);
+    const TableSummary contents = measure_latest(table);
     check_sees_all_rows(table, contents);
 
     // A copy of a tracked table, or one from a partial dump, has triggers and stamps that mean nothing here.
@@ -110,7 +110,8 @@ void untrack(Oid table) {
     remove_stamp_column(table);
 }
 
-// No snapshot that stays needs the rows that the oldest of them removed.
+// Deletes old snapshots, and the history's rows that they or the oldest remaining snapshot removed. Returns
+// the number of snapshots.
 int64 expire(const Tracked &tracked, Datum older_than) {
     seal_commits(tracked.table, unsealed_commits(tracked.table, nullptr));
     // One expiry at a time. Readers and writers go on.
@@ -166,8 +167,8 @@ void include_histories_in_drop(Oid role) {
 
 void adopt_partition(const Tracked &tracked, Oid partition) {
     check_trackable(partition);
-    const Contents contents = measure_latest(partition);
-    const Vector<Failure> failures = find_failures(partition);
+    const TableSummary contents = measure_latest(partition);
+    const Vector<CodeFailure> failures = find_failures(partition);
     remove_triggers(partition);
     remove_stamp_column(partition);
     add_stamp_column(partition, transaction_stamp());

@@ -22,7 +22,7 @@ MemoryContext cache_memory = nullptr;
 HTAB *cache = nullptr;
 uint64 invalidations = 0;
 
-// Such changes are rare, so one empties the whole cache.
+// Changes to a tracked table or a history are rare, so any of them empties the whole cache.
 void on_invalidation(Datum /*argument*/, Oid relation) {
     invalidations++;
     if (cache == nullptr ||

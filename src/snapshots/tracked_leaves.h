@@ -14,8 +14,8 @@ struct TrackedLeaf {
 
 void install_leaf_cache();
 
-// A copy in the current memory context, or null unless the relation holds rows of a tracked table. The
-// relation must be locked.
+// Returns a copy of the entry in the current memory context, or nullptr unless the relation holds rows of a
+// tracked table. The relation must be locked.
 TrackedLeaf *find_tracked_leaf(Oid relation);
 
 } // namespace feature_ext::snapshots

@@ -82,8 +82,8 @@ int64 row_size(TupleTableSlot *row) {
     return size;
 }
 
-Contents measure(Oid table, Snapshot snapshot) {
-    Contents contents;
+TableSummary measure(Oid table, Snapshot snapshot) {
+    TableSummary contents;
     each_leaf(table, [&](Oid leaf) {
         Relation relation = table_open(leaf, NoLock);
         scan_table(relation, snapshot, [&](TupleTableSlot *row) {

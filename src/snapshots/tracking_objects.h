@@ -12,7 +12,7 @@ extern "C" {
 
 namespace feature_ext::snapshots {
 
-// The table and all below it, locked against everybody.
+// Locks the table and all its partitions exclusively, and returns their OIDs.
 List *lock_tree(Oid table);
 
 // These two lock the tree, and visit parents before their partitions.
@@ -34,20 +34,20 @@ void each_leaf(Oid table, const Visit &visit) {
 // Raises an error for a table that cannot keep a history, such as an unlogged one.
 void check_trackable(Oid table);
 
-struct Contents {
+struct TableSummary {
     int64 rows = 0;
     int64 bytes = 0;
     uint64 checksum = 0; // of the rows' addresses
 
-    bool operator==(const Contents &) const = default;
+    bool operator==(const TableSummary &) const = default;
 };
 
-Contents measure(Oid table, Snapshot snapshot);
+TableSummary measure(Oid table, Snapshot snapshot);
 
-// With its toasted values, as they are stored.
+// The size of a row in bytes, with its toasted values as they are stored.
 int64 row_size(TupleTableSlot *row);
 
-// For a single table or partition. Sees all that has committed.
+// Whether a single table or partition has rows, counting all that has committed.
 bool has_rows(Oid leaf);
 
 // Gives all present rows the stamp, without rewriting them.

@@ -141,7 +141,7 @@ void add_truncate_triggers(Oid table) {
     each_leaf(table, [](Oid leaf) { add_trigger(leaf, truncate_trigger, "BEFORE TRUNCATE", ""); });
 }
 
-// Parents come first, and take the copies on their partitions with them.
+// Parents come first, and dropping their triggers drops the copies on their partitions.
 void remove_triggers(Oid table) {
     each_in_tree(table, [](Oid member) {
         while (const char *name = last_trigger(

@@ -20,8 +20,9 @@ void remove_triggers(Oid table);
 void keep_restamp_trigger_last(Oid table);
 bool may_fire_after_restamp(const char *trigger);
 
-// For a table that a subscription writes. An apply worker inserts a row that moves between partitions with
-// the stamp that it had. Other tables go without this trigger, because it makes COPY insert rows one by one.
+// Adds the trigger that a table needs if a subscription writes it: an apply worker inserts a row that moves
+// between partitions with the stamp that it had. Other tables go without this trigger, because it makes COPY
+// insert rows one by one.
 void add_subscriber_trigger(Oid table);
 
 // Replaces those triggers that are still as version 0.1.0 made them.
@@ -32,7 +33,7 @@ bool is_defining_triggers();
 
 bool is_tracking_trigger(const char *name);
 
-// For a single table or partition.
+// Whether a single table or partition has the triggers of a tracked table.
 bool has_tracking_triggers(Relation table);
 
 // Whether the table's triggers accept an updated row that keeps its stamp, which those of 0.1.0 do not.

@@ -221,7 +221,8 @@ private:
     Vector<Generated> generated_;
 };
 
-// Another BEFORE TRUNCATE trigger may yet delete or update rows, which must not be kept a second time.
+// Copies all rows to the history before a TRUNCATE. Another BEFORE TRUNCATE trigger may yet delete or update
+// rows, which must not be copied a second time.
 void keep_all_rows(const TrackedLeaf &leaf, Relation table) {
     const bool is_kept = was_truncated(leaf.tracked, RelationGetRelid(table));
     RowWriter writer(leaf.tracked.history);
@@ -240,7 +241,7 @@ void keep_all_rows(const TrackedLeaf &leaf, Relation table) {
 
 } // namespace
 
-// Only in a trigger's condition does the executor refer to a system column in this way.
+// The executor refers to a system column in this way only in a trigger's condition.
 void require_row_column(FunctionCallInfo fcinfo, int argument, AttrNumber column) {
     Node *call = fcinfo->flinfo->fn_expr;
     if (call == nullptr || !IsA(call, FuncExpr))

@@ -2,10 +2,15 @@
 
 #include "dialect/analyse.h"
 #include "dialect/statement.h"
+#include "pg/extension.h"
 #include "pg/scoped_value.h"
-#include "templates/sql_arguments.h"
 
 extern "C" {
+#include <access/htup_details.h>
+#include <catalog/pg_proc.h>
+#include <funcapi.h>
+#include <parser/scansup.h>
+#include <utils/catcache.h>
 #include <utils/syscache.h>
 }
 
@@ -31,7 +36,8 @@ void supply_variables(dialect::Statement &statement, Node * /*reference*/) {
 
 const dialect::Registered<dialect::TreeRule> rule({.node = T_ParamRef, .apply = supply_variables});
 
-// Positions count from the start of the text, for ErrorPlace to move.
+// The script's reading, with error positions that count from the start of the command. ErrorLocation moves
+// them into the user's text.
 dialect::Reading reading_of(const Script &script) {
     dialect::Reading reading = script.text().reading;
     reading.characters_before = 0;
@@ -51,10 +57,77 @@ bool is_query(const Tokens &tokens) {
     return tokens[0].is_any({"select", "with", "values", "table"});
 }
 
-// In any other, $n is not allowed, or is an argument of the function or prepared statement being made.
+// Whether the statement can use variables. In other statements $n is not allowed, or is an argument of the
+// function or prepared statement that is being created.
 bool takes_variables(const Tokens &tokens, std::string_view statement) {
     return tokens[0].is("call") || (dialect::may_need_dialect(statement) &&
                                     !tokens[0].is_any({"prepare", "alter", "drop", "comment"}));
+}
+
+struct TokenRange {
+    int first;
+    int end;
+};
+
+const char *name_in(const dialect::Token &token) {
+    if (token.kind == TokenKind::word)
+        return downcase_identifier(token.text.data(), static_cast<int>(token.text.size()), false, true);
+    const bool is_quoted = token.kind == TokenKind::quoted_name || token.kind == TokenKind::backtick_name;
+    return is_quoted ? pnstrdup(token.text.data() + 1, token.text.size() - 2) : "";
+}
+
+bool names_sql(std::string_view argument) {
+    return argument == "sql" || argument == "query";
+}
+
+struct Signature {
+    int sql_position;
+    int arguments;
+};
+
+std::optional<Signature> own_function_named(const char *name) {
+    if (strlen(name) >= NAMEDATALEN)
+        return std::nullopt;
+    std::optional<Signature> found;
+    CatCList *functions = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(name));
+    for (CatCTup *member : std::span(functions->members, functions->n_members)) {
+        const auto &function = *reinterpret_cast<Form_pg_proc>(GETSTRUCT(&member->tuple));
+        if (function.pronamespace != own_schema())
+            continue;
+        Oid *types = nullptr;
+        char **names = nullptr;
+        char *modes = nullptr;
+        get_func_arg_info(&member->tuple, &types, &names, &modes);
+        for (int position = 0; names != nullptr && position < function.pronargs; position++) {
+            if (names_sql(names[position]))
+                found = {position, function.pronargs};
+        }
+    }
+    ReleaseSysCacheList(functions);
+    return found;
+}
+
+// If the token names one of the extension's functions in a call, returns the argument that the function runs
+// as SQL, which is the one named "sql" or "query". A parameter's value would become syntax there.
+std::optional<TokenRange> sql_argument(const Tokens &tokens, int at) {
+    const std::optional<Signature> function =
+        tokens[at + 1].is("(") ? own_function_named(name_in(tokens[at])) : std::nullopt;
+    if (!function)
+        return std::nullopt;
+    std::optional<TokenRange> found;
+    const int close = tokens.partner(at + 1);
+    for (int position = 0, first = at + 2, end = first; first < close; position++, first = ++end) {
+        // A call with more arguments is to another function of the same name, such as PostgreSQL's
+        // translate().
+        if (position == function->arguments)
+            return std::nullopt;
+        while (end < close && !tokens[end].is(","))
+            end = tokens.after(end);
+        const bool has_name = tokens[first + 1].is_any({"=>", ":=", ":"});
+        if (has_name ? names_sql(name_in(tokens[first])) : position == function->sql_position)
+            found = {first, end};
+    }
+    return found;
 }
 
 bool holds_code(const Node *statement) {
@@ -66,7 +139,7 @@ bool holds_code(const Node *statement) {
 
 Command::Command(const Script &script, std::string_view part, Form form, const Parameters *parameters)
     : edited_(pnstrdup(part.data(), part.size()), reading_of(script)), source_(edited_),
-      place_(script, part, edited_) {
+      location_(script, part, edited_) {
     {
         const dialect::ErrorPositions unedited(&edited_);
         dialect::Source edited = edited_;

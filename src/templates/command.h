@@ -11,8 +11,7 @@
 
 namespace feature_ext::templates {
 
-// All that it allocates is in the current memory context. Errors point into the user's text until the end of
-// its scope.
+// A Command allocates in the current memory context. While it is in scope, errors point into the user's text.
 class Command {
 public:
     enum class Form { statement, value, condition };
@@ -20,10 +19,11 @@ public:
     // Without parameters, $name is left alone.
     Command(const Script &script, std::string_view part, Form form, const Parameters *parameters);
 
-    // Resolves no names.
+    // Parses the command, without looking up any name.
     void check_syntax();
 
-    // Analyses, rewrites and plans it. The result holds PlannedStmts, and has any number because of rules.
+    // Analyses, rewrites and plans the command. Returns a list of PlannedStmt, which rules can make empty or
+    // long.
     List *plan(const Variables &variables, LastRun &last_run);
 
     QueryCompletion execute(PlannedStmt *plan, DestReceiver *destination);
@@ -31,7 +31,7 @@ public:
     // Whether a value is one bare constant, such as 'text' or NULL.
     bool is_literal() const { return is_literal_; }
 
-    // For the analyser's hooks.
+    // These two serve the parser hooks that replace each $n by its variable's value.
     Node *value_of(ParseState *state, const ParamRef *reference) const;
     const char *sql() const { return edited_.parsed(); }
 
@@ -41,7 +41,7 @@ private:
 
     dialect::Source edited_; // from the user's text to SQL
     dialect::Source source_; // from that to what PostgreSQL's parser accepts
-    ErrorPlace place_;
+    ErrorLocation location_;
     Vector<size_t> parameter_edits_;
     Vector<std::string_view> variable_names_; // of $1, $2 and so on
     const Variables *variables_ = nullptr;

@@ -20,7 +20,7 @@ struct Unit {
 
 constexpr long double day = 86'400'000;
 
-// Largest first. The micro sign and the Greek letter look alike.
+// The units, largest first. Both the micro sign and the Greek letter mu are accepted, since they look alike.
 constexpr std::array<Unit, 10> units{{{day * 365.25L, {"y", "yr", "year"}},
                                       {day * 365.25L / 12, {"mo", "mth", "month"}},
                                       {day * 7, {"w", "wk", "week"}},
@@ -34,8 +34,9 @@ constexpr std::array<Unit, 10> units{{{day * 365.25L, {"y", "yr", "year"}},
 
 constexpr size_t unknown_unit = units.size();
 
-// The word is not empty.
+// Finds a unit by its singular or plural name. `word` must not be empty.
 size_t unit_named(std::string_view word) {
+    Assert(!word.empty());
     for (const std::string_view name : {word, word.ends_with('s') ? word.substr(0, word.size() - 1) : word}) {
         for (size_t unit = 0; unit < units.size(); unit++) {
             if (std::ranges::count(units[unit].names, name) > 0)
@@ -53,7 +54,7 @@ bool is_separator(char character) {
     return character == ',' || character == ' ' || character == '_';
 }
 
-// In UTF-8 and lower case, with plain spaces.
+// Converts the text to UTF-8 and lower case, and its no-break spaces to plain ones.
 const char *normalized(const char *text) {
     constexpr std::string_view no_break_space = "\xC2\xA0";
     std::string_view rest = pg_server_to_any(text, static_cast<int>(strlen(text)), PG_UTF8);
@@ -109,7 +110,7 @@ private:
             note_unknown("text", text);
     }
 
-    // One number, or several between colons, and any unit.
+    // Reads one number, or several between colons, and the unit if one follows.
     void read_amount() {
         if (follows_bare_number_)
             note_fault("Only the last number may lack a unit.");

@@ -7,7 +7,8 @@
 namespace feature_ext::templates {
 
 struct Duration {
-    // Nothing if the text has no number with a known unit, or has one such as "1,5".
+    // The total, or nullopt if the text has no number with a known unit, or has an ambiguous one such as
+    // "1,5".
     std::optional<double> milliseconds;
     // A sentence about the first part of the text that was not understood, if there is one.
     const char *fault = nullptr;

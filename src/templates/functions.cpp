@@ -13,7 +13,7 @@ namespace {
 
 // The template must use each of `new_defaults`. Pass nullptr for defaults that are stored or checked already.
 void check_before_saving(const Template &saved, Jsonb *new_defaults) {
-    check_parameter_values(saved.defaults, Bounds::allowed);
+    check_parameter_values(saved.defaults, RunBounds::allowed);
     const Script script(saved.text(), Script::Inclusions::if_saved);
     if (script.steps().empty())
         ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("template \"%s\" has no statement", saved.name));
@@ -28,14 +28,15 @@ pg_uuid_t template_argument(FunctionCallInfo fcinfo) {
     return get_template(required_text(fcinfo, 0, "template")).id;
 }
 
-// As it is once any run or change that is under way has ended.
+// Locks the template that the first argument names, and reads it after any concurrent run or change has
+// ended.
 Template locked_template(FunctionCallInfo fcinfo) {
     const pg_uuid_t id = template_argument(fcinfo);
     lock_template(id);
     return get_template(id);
 }
 
-// It keeps its id, and so its marks and schedules.
+// Replaces a template in place. It keeps its id, and so its marks and schedules.
 pg_uuid_t replace(const Template &old, Template saved) {
     if (strcmp(old.sql, saved.sql) == 0 && old.dialect == saved.dialect &&
         compareJsonbContainers(&old.defaults->root, &saved.defaults->root) == 0)
@@ -105,8 +106,9 @@ SQL_FUNCTION(feature_ext_set_template_marks) {
 }
 
 SQL_FUNCTION(feature_ext_run_template) {
-    const Outcome outcome = run_template(template_argument(fcinfo),
-                                         DatumGetJsonbP(required(fcinfo, 1, "parameters")), Unused::refused);
+    const RunResult outcome =
+        run_template(template_argument(fcinfo), DatumGetJsonbP(required(fcinfo, 1, "parameters")),
+                     UnusedParameters::refused);
     if (outcome.selected_count)
         ereport(NOTICE, errmsg("the rows of the template's SELECT were discarded"),
                 errhint("Have the template write them to a table."));

@@ -1,16 +1,21 @@
 #include "templates/interpreter.h"
 
 #include "pg/attempt.h"
-#include "templates/selected_rows.h"
+#include "pg/memory.h"
+#include "pg/scoped_value.h"
 
 extern "C" {
 #include <access/xact.h>
 #include <executor/executor.h>
+#include <executor/tstoreReceiver.h>
 #include <nodes/makefuncs.h>
+#include <tcop/dest.h>
 #include <utils/builtins.h>
 #include <utils/datum.h>
 #include <utils/guc.h>
+#include <utils/resowner.h>
 #include <utils/snapmgr.h>
+#include <utils/tuplestore.h>
 }
 
 namespace feature_ext::templates {
@@ -26,7 +31,7 @@ Form form_of(const Step &step) {
     return step.kind == Step::Kind::assignment ? Form::value : Form::condition;
 }
 
-// An error leaves the memory to its parent.
+// Does the work in a temporary memory context. After an error, that context is freed with its parent.
 template <typename Work>
 void in_scratch_memory(const Work &work) {
     MemoryContext scratch = new_context(CurrentMemoryContext, "step of a script");
@@ -46,7 +51,7 @@ void check_steps(const Script &script, const Steps &steps, const Parameters *par
     }
 }
 
-// Takes the one value that a query gives.
+// A DestReceiver for the single value that the query of a SET or an IF returns.
 struct ValueReceiver {
     ValueReceiver()
         : receiver{receive, start, [](DestReceiver *) {}, [](DestReceiver *) {}, DestNone},
@@ -92,6 +97,51 @@ struct ValueReceiver {
     bool has_row = false;
 };
 
+// The rows of a SELECT, kept until the block ends and it is known whether that SELECT was the last. They
+// spill beyond work_mem, and outlast the table that they came from.
+class SelectedRows {
+public:
+    // `owner` gets any temporary file, so it must outlast every subtransaction that the rows outlast.
+    static SelectedRows *create(MemoryContext parent, ResourceOwner owner, TupleDesc columns);
+    void destroy();
+
+    DestReceiver *receiver() const { return receiver_; }
+    void send_to(DestReceiver *client) const;
+
+private:
+    MemoryContext memory_;
+    TupleDesc columns_;
+    Tuplestorestate *rows_;
+    DestReceiver *receiver_;
+};
+
+SelectedRows *SelectedRows::create(MemoryContext parent, ResourceOwner owner, TupleDesc columns) {
+    MemoryContext memory = new_context(parent, "rows of a block");
+    const MemoryScope scope(memory);
+    auto *selected = make<SelectedRows>();
+    selected->memory_ = memory;
+    selected->columns_ = CreateTupleDescCopy(columns);
+    with_value(CurrentResourceOwner, owner,
+               [&] { selected->rows_ = tuplestore_begin_heap(false, false, work_mem); });
+    selected->receiver_ = CreateDestReceiver(DestTuplestore);
+    SetTuplestoreDestReceiverParams(selected->receiver_, selected->rows_, memory, true, nullptr, nullptr);
+    return selected;
+}
+
+void SelectedRows::destroy() {
+    tuplestore_end(rows_);
+    MemoryContextDelete(memory_);
+}
+
+void SelectedRows::send_to(DestReceiver *client) const {
+    TupleTableSlot *slot = MakeSingleTupleTableSlot(columns_, &TTSOpsMinimalTuple);
+    client->rStartup(client, CMD_SELECT, columns_);
+    while (tuplestore_gettupleslot(rows_, true, false, slot) && client->receiveSlot(slot, client))
+        CHECK_FOR_INTERRUPTS();
+    client->rShutdown(client);
+    ExecDropSingleTupleTableSlot(slot);
+}
+
 // A handler that does nothing would otherwise hide every failure.
 void warn_of(const ErrorData &error) {
     ereport(WARNING, errcode(error.sqlerrcode), errmsg("the block was undone: %s", error.message),
@@ -107,7 +157,7 @@ public:
         : script_(script), parameters_(parameters), client_(client),
           last_run_(script, template_id, parameters) {}
 
-    Outcome run() {
+    RunResult run() {
         in_scratch_memory([&] {
             Variables variables(nullptr);
             run_with_own_settings(script_.steps(), variables);
@@ -261,6 +311,7 @@ private:
 } // namespace
 
 void check_script(const Script &script, const Parameters *parameters) {
+    Assert(parameters == nullptr || parameters->must_be_used == nullptr || parameters->used != nullptr);
     check_steps(script, script.steps(), parameters);
     // An included template that is not saved yet may use any parameter.
     if (parameters != nullptr && parameters->must_be_used != nullptr &&
@@ -268,11 +319,12 @@ void check_script(const Script &script, const Parameters *parameters) {
         refuse_unused_parameters(parameters->must_be_used, *parameters->used, script.text().reading.dialect);
 }
 
-Outcome run_script(const Script &script, const Parameters *parameters, const pg_uuid_t *template_id,
-                   DestReceiver *client) {
+RunResult run_script(const Script &script, const Parameters *parameters, const pg_uuid_t *template_id,
+                     DestReceiver *client) {
     check_script(script, parameters);
     CommandCounterIncrement();
-    // Not on the stack, where what a failed body changed would be lost to longjmp.
+    // The interpreter is not on the stack, because the longjmp of a failed block could lose changes to a
+    // local variable.
     return make<Interpreter>(script, parameters, template_id, client)->run();
 }
 

@@ -10,9 +10,9 @@ namespace feature_ext::templates {
 // unused.
 void check_script(const Script &script, const Parameters *parameters);
 
-// Checks the script, and runs it. The rows of its last plain SELECT go to `client`, if there is one. It has a
-// template's id if it is a template's.
-Outcome run_script(const Script &script, const Parameters *parameters, const pg_uuid_t *template_id,
-                   DestReceiver *client);
+// Checks the script, and runs it. The rows of its last plain SELECT go to `client`, if there is one.
+// `template_id` is nullptr unless the script is a template.
+RunResult run_script(const Script &script, const Parameters *parameters, const pg_uuid_t *template_id,
+                     DestReceiver *client);
 
 } // namespace feature_ext::templates

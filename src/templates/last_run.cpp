@@ -20,7 +20,7 @@ extern "C" {
 namespace feature_ext::templates {
 namespace {
 
-// `matches` is given each token, after the one before it.
+// Whether `matches(previous, token)` is true for any token of the step.
 template <typename Matches>
 bool has_tokens(const dialect::Step &step, const dialect::Reading &reading, const Matches &matches) {
     dialect::Lexer lexer(step.text, {reading.standard_conforming_strings});
@@ -85,7 +85,8 @@ public:
 private:
     static constexpr int none = -1;
 
-    // These give the location of a clause.
+    // Each slice_read_by returns the location of a SINCE LAST RUN clause whose rows reach its argument, or
+    // `none`.
     int slice_read_by(Query *query, const QueryLevel *outer) {
         check_stack_depth();
         const auto [entry, is_new] = slices_.emplace(query, none);
@@ -135,8 +136,8 @@ private:
 
 } // namespace
 
-// The lock comes before the first statement: what that finds must still hold when the slice is read, and the
-// failure of a block must not release it.
+// The template is locked before its first statement. What that statement finds must still hold when the slice
+// is read, and the failure of a block must not release the lock.
 LastRun::LastRun(const Script &script, const pg_uuid_t *template_id, const Parameters *parameters)
     : template_id_(template_id), used_(parameters != nullptr ? parameters->used : nullptr),
       reading_(script.text().reading) {
@@ -184,7 +185,7 @@ int LastRun::slice_of(Oid table) {
         return static_cast<int>(known - slices_.begin());
     if (marks_ == nullptr) {
         const MemoryScope scope(memory_);
-        marks_ = make<Marks>(*template_id_, *used_);
+        marks_ = make<TemplateMarks>(*template_id_, *used_);
     }
     const int64 end = snapshots::newest_snapshot(table);
     const std::optional<int64> start = marks_->find(table);
@@ -196,7 +197,8 @@ int LastRun::slice_of(Oid table) {
     return static_cast<int>(slices_.size()) - 1;
 }
 
-// A variable that is set from a table has something that was read, and not the start itself.
+// Finds the variables that the start is copied to. An assignment with FROM is not a copy: it holds something
+// that was read from a table.
 void LastRun::find_copies(const dialect::Steps &steps, Start &start) const {
     const auto is_from = [](const dialect::Token &, const dialect::Token &token) { return token.is("from"); };
     for (const dialect::Step &step : steps) {
@@ -269,7 +271,7 @@ void LastRun::finish(const Progress &progress, ErrorData *caught) const {
         marks_->move(slices_[number].table, slices_[number].start, slices_[number].end);
 }
 
-// A read from the start to TAIL would get rows that the next run gets again.
+// A start needs an end, because a read up to TAIL could get rows that the next run gets again.
 void check_bounds(const UsedParameters &used) {
     for (const UsedParameter &bound : used) {
         if (!is_bound(bound))

@@ -14,10 +14,11 @@ extern "C" {
 
 namespace feature_ext::templates {
 
-// One run's slices.
+// The slices that one run of a template reads.
 class LastRun {
 public:
-    // A copy is unaffected by later changes. The sets hold the slices' numbers.
+    // Which slices the run has read so far, as sets of their numbers. A copy is unaffected by later changes,
+    // so it can be restored when a block is undone.
     struct Progress {
         const Bitmapset *read = nullptr;      // by statements
         const Bitmapset *looked_at = nullptr; // by SET and IF
@@ -25,8 +26,9 @@ public:
         bool has_pending_reader = false;
     };
 
-    // Waits for any other run of the template, if it uses the clause or bounds, and gives those bounds their
-    // values. Text that is no template has no id, and may have no parameters.
+    // If the template uses the clause or bounds, this waits for its other runs and gives the bounds their
+    // values. `template_id` is nullptr for text that is not a template, and `parameters` may then be nullptr
+    // too.
     LastRun(const Script &script, const pg_uuid_t *template_id, const Parameters *parameters);
 
     // Allows the clause while `analyse` makes the query of one statement.
@@ -38,9 +40,10 @@ public:
         return query;
     }
 
-    // For the query that was analysed last, whose locations count `sql`.
+    // Refuses the clause in a command that cannot have it, and below a window. `query` is the one that was
+    // analysed last, and its locations are offsets in `sql`.
     void check_use(Query *query, const char *sql) const;
-    // For that query, and the step that it came from.
+    // Adds to `slices` those that the query analysed last reads, and those whose start its step uses.
     void note_reads(const dialect::Step &step, const Bitmapset *&slices) const;
 
     void note_skipped(const dialect::Steps &steps, Progress &progress) const;
@@ -49,7 +52,7 @@ public:
     // `caught`: that output must not commit without its mark, nor the mark without the output that failed.
     void finish(const Progress &progress, ErrorData *caught) const;
 
-    // For the clause at a location of the statement that is being analysed.
+    // Returns the bounds for the clause at a location in the statement that is being analysed.
     static dialect::SnapshotBounds bounds_for_clause(Oid table, int location);
 
 private:
@@ -63,7 +66,7 @@ private:
         int slice;
     };
 
-    // A parameter that has a slice's start, and the variables that it is copied to.
+    // A parameter that holds the start of a slice, and the variables that it is copied to.
     struct Start {
         const char *parameter;
         int slice;
@@ -84,7 +87,7 @@ private:
     Vector<Slice> slices_;
     Vector<Clause> clauses_;
     Vector<Start> starts_;
-    const Marks *marks_ = nullptr; // once a slice has been found
+    const TemplateMarks *marks_ = nullptr; // once a slice has been found
 };
 
 // Raises an error unless each bound names a tracked table, and each start has its end.

@@ -18,7 +18,7 @@ JsonbValue json_string(const char *text) {
     return value;
 }
 
-// As strings, because clients pass the same number as 1 or as "1".
+// The constant parameters as a JSON object of strings, because clients pass the same number as 1 or as "1".
 Jsonb *constants_of(const UsedParameters &used) {
     JsonbParseState *state = nullptr;
     pushJsonbValue(&state, WJB_BEGIN_OBJECT, nullptr);
@@ -50,7 +50,8 @@ void forget_dropped_tables(const pg_uuid_t &template_id) {
 
 } // namespace
 
-Marks::Marks(const pg_uuid_t &template_id, const UsedParameters &used) : template_id_(template_id) {
+TemplateMarks::TemplateMarks(const pg_uuid_t &template_id, const UsedParameters &used)
+    : template_id_(template_id) {
     require_update("reading a table since a template's last run");
     const auto rows = run_own_sql(psprintf(R"(
         SELECT %s, parameters, %s
@@ -70,7 +71,7 @@ Marks::Marks(const pg_uuid_t &template_id, const UsedParameters &used) : templat
 
 // A parameter that the mark lacks is no conflict: the template has gained it since, or the mark is older than
 // the recording of values.
-std::optional<int64> Marks::find(Oid table) const {
+std::optional<int64> TemplateMarks::find(Oid table) const {
     const auto rows = run_own_sql(R"(
         SELECT snapshot_id, member, (parameters -> member)::text, ($4 -> member)::text
         FROM feature_ext.stored_marks
@@ -94,7 +95,7 @@ std::optional<int64> Marks::find(Oid table) const {
     return DatumGetInt64(mark.datum(0));
 }
 
-void Marks::move(Oid table, std::optional<int64> from, int64 to) const {
+void TemplateMarks::move(Oid table, std::optional<int64> from, int64 to) const {
     forget_dropped_tables(template_id_);
     // The lock does not keep out a run that this one has started itself.
     if (run_own_sql(R"(
@@ -149,7 +150,7 @@ void forget_marks(const pg_uuid_t &template_id) {
 }
 
 void forget_marks(const pg_uuid_t &template_id, Jsonb *values) {
-    check_parameter_values(values, Bounds::refused);
+    check_parameter_values(values, RunBounds::refused);
     if (run_own_sql(R"(
             DELETE FROM feature_ext.stored_marks
             WHERE template_id = $1

@@ -13,14 +13,15 @@ extern "C" {
 namespace feature_ext::templates {
 
 // The marks that belong to one run's values. The template must be locked.
-class Marks {
+class TemplateMarks {
 public:
-    Marks(const pg_uuid_t &template_id, const UsedParameters &used);
+    TemplateMarks(const pg_uuid_t &template_id, const UsedParameters &used);
 
-    // Nothing before the first run. Raises an error if the mark was set with other values.
+    // The mark for a table, or nullopt before the first run. Raises an error if the mark was set with other
+    // values.
     std::optional<int64> find(Oid table) const;
 
-    // Raises an error unless the mark is still at `from`.
+    // Moves the mark for a table. Raises an error unless it is still at `from`.
     void move(Oid table, std::optional<int64> from, int64 to) const;
 
 private:
@@ -29,12 +30,13 @@ private:
     Jsonb *parameters_; // the values of all that it does not ignore
 };
 
-// Says, in lists of char *, which parameters get a mark for each value and which may vary under one mark.
+// Sets which parameters get a mark for each value, and which may vary under one mark. Both are lists of char
+// *.
 void set_mark_parameters(const pg_uuid_t &template_id, const List *per, const List *ignored);
 
-// The template's next run reads its tables from their start.
+// Deletes the template's marks, so that its next run reads its tables from the start.
 void forget_marks(const pg_uuid_t &template_id);
-// Likewise, for those marks that were set with these values of parameters.
+// Deletes only the marks that were set with these values of parameters.
 void forget_marks(const pg_uuid_t &template_id, Jsonb *values);
 
 } // namespace feature_ext::templates

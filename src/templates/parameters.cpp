@@ -23,7 +23,7 @@ using dialect::Tokens;
 
 constexpr size_t nowhere = std::string_view::npos;
 
-// The name of the parameter that the text starts with, or nothing. $$ and $1 are none.
+// The name of the parameter that the text starts with, or an empty view. $$ and $1 are not parameters.
 std::string_view parameter_at(std::string_view text) {
     if (text.size() < 2 || text[0] != '$' || (text[1] >= '0' && text[1] <= '9'))
         return {};
@@ -84,7 +84,7 @@ std::optional<Value> value_in(Jsonb *object, std::string_view name) {
     }
 }
 
-// How a value can stay inside the token that it is put in.
+// How to escape a value so that it cannot end the token that it is put in.
 struct Quoting {
     char quote = '\0';        // is doubled. Without one, a value may have only the characters of a name.
     bool has_escapes = false; // a backslash is doubled too
@@ -206,7 +206,8 @@ private:
         return has_parameter ? output_.data : nullptr;
     }
 
-    // In an ordinary string. A value that has one then goes into E'...'.
+    // Whether the dialect may refuse or reinterpret a backslash in an ordinary string. A value that has one
+    // then goes into E'...'.
     bool refuses_backslashes() const { return tokens_.switches().escaped_patterns; }
 
     bool stands_for_name() const {
@@ -216,7 +217,8 @@ private:
                tokens_[0].is_any({"drop", "truncate", "analyze", "lock", "grant", "revoke"});
     }
 
-    // In quotes, or else it could be a keyword. Some dialects read "x" as a string, but none U&"x".
+    // The token as a quoted name, so that it cannot be a keyword. Some dialects read "x" as a string, but
+    // none reads U&"x" as one.
     const char *name() {
         if (!fill(text_, {}))
             return nullptr;
@@ -224,7 +226,8 @@ private:
                         downcase_identifier(output_.data, output_.len, false, false));
     }
 
-    // Clients pass numbers as strings. A string of no type takes a column's, which is wrong for day - $n.
+    // Whether the parameter must become a number. Clients pass numbers as strings, and an untyped string
+    // takes the type of the other operand, which is wrong for day - $n.
     bool needs_number() const {
         const auto is_arithmetic = [&](int at) { return tokens_[at].is_any({"+", "-", "*", "/", "%", "^"}); };
         return is_arithmetic(at_ - 1) || is_arithmetic(at_ + 1) ||
@@ -282,7 +285,7 @@ void report_unused(const char *name, Jsonb *values, const UsedParameters &used, 
 
 } // namespace
 
-void check_parameter_values(Jsonb *values, Bounds bounds) {
+void check_parameter_values(Jsonb *values, RunBounds bounds) {
     if (!JB_ROOT_IS_OBJECT(values))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("parameters must be a JSON object"),
                 errhint("For $day, write '{\"day\": \"2024-05-01\"}'."));
@@ -303,7 +306,7 @@ void check_parameter_values(Jsonb *values, Bounds bounds) {
                     ? errhint("The only objects allowed are {\"last_run\": \"table\"} and {\"this_run\": "
                               "\"table\"}.")
                     : errhint("Pass a list as a string such as \"{a,b}\", and compare with = ANY ($name)."));
-        if (bounds == Bounds::refused)
+        if (bounds == RunBounds::refused)
             ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                     errmsg("parameter $%s can stand for a run's snapshot only in a run of a template", name),
                     errhint("Save the text with feature_ext.create_template, or give a snapshot's id."));

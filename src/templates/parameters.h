@@ -1,5 +1,5 @@
-// $name in stored text. A value becomes one constant, one name, or a part of what is in quotes, and never
-// syntax.
+// Replaces $name in stored text by its value. A value becomes one constant, one name, or a part of a quoted
+// string or name. It never becomes syntax.
 #pragma once
 
 #include "dialect/tokens.h"
@@ -13,11 +13,12 @@ namespace feature_ext::templates {
 // {"last_run": "table"} and {"this_run": "table"} stand for the bounds of a table's new snapshots.
 enum class ParameterKind { constant, last_run, this_run };
 
-// Only a template has the marks that such bounds need.
-enum class Bounds { allowed, refused };
+// Whether a parameter may be such a bound. Only templates allow it, since only they have marks.
+enum class RunBounds { allowed, refused };
 
-// Raises an error unless it is an object of strings, numbers, booleans and nulls, and of bounds if allowed.
-void check_parameter_values(Jsonb *values, Bounds bounds);
+// Raises an error unless `values` is an object of strings, numbers, booleans and nulls, and of bounds if
+// allowed.
+void check_parameter_values(Jsonb *values, RunBounds bounds);
 
 struct UsedParameter {
     const char *name;

@@ -11,25 +11,25 @@ Script script_of(const char *sql) {
     return {{sql, {dialect::dialect_for_stored_text(), true, -1}, GetUserId()}, Script::Inclusions::required};
 }
 
-// Only a template has defaults.
+// Checks the form of the given values. `defaults` is nullptr for text that is not a template.
 Parameters checked(Jsonb *given, Jsonb *defaults, Jsonb *must_be_used) {
     if (given != nullptr)
-        check_parameter_values(given, defaults != nullptr ? Bounds::allowed : Bounds::refused);
+        check_parameter_values(given, defaults != nullptr ? RunBounds::allowed : RunBounds::refused);
     return {
         .given = given, .defaults = defaults, .used = make<UsedParameters>(), .must_be_used = must_be_used};
 }
 
 } // namespace
 
-Outcome run_text(const char *sql, Jsonb *parameters) {
+RunResult run_text(const char *sql, Jsonb *parameters) {
     const Parameters values = checked(parameters, nullptr, nullptr);
     return run_script(script_of(sql), &values, nullptr, nullptr);
 }
 
-Outcome run_template(const pg_uuid_t &id, Jsonb *parameters, Unused unused) {
+RunResult run_template(const pg_uuid_t &id, Jsonb *parameters, UnusedParameters unused) {
     const Template stored = get_template(id);
     const Parameters values =
-        checked(parameters, stored.defaults, unused == Unused::refused ? parameters : nullptr);
+        checked(parameters, stored.defaults, unused == UnusedParameters::refused ? parameters : nullptr);
     return run_script({stored.text(), Script::Inclusions::required}, &values, &stored.id, nullptr);
 }
 

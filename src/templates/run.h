@@ -13,7 +13,7 @@ extern "C" {
 
 namespace feature_ext::templates {
 
-struct Outcome {
+struct RunResult {
     // The rows that were written and not undone. If no statement writes, those of the last SELECT.
     uint64 row_count = 0;
     // The first error that the handler of an outermost block caught, which makes the run a failed one.
@@ -24,11 +24,11 @@ struct Outcome {
 
 // A job's parameters were checked when it was submitted or scheduled. It must still run if the template has
 // since ceased to use one.
-enum class Unused { refused, ignored };
+enum class UnusedParameters { refused, ignored };
 
 // Plain text is read in the dialect for stored text. It runs only as a job, so unused parameters are ignored.
-Outcome run_text(const char *sql, Jsonb *parameters);
-Outcome run_template(const pg_uuid_t &id, Jsonb *parameters, Unused unused);
+RunResult run_text(const char *sql, Jsonb *parameters);
+RunResult run_template(const pg_uuid_t &id, Jsonb *parameters, UnusedParameters unused);
 
 // These check a job that is submitted or scheduled, for syntax errors and for missing or unused parameters.
 void check_text(const char *sql, Jsonb *parameters);

@@ -43,32 +43,32 @@ void point_at(const Script::Origin &origin) {
 
 } // namespace
 
-Script::Script(const Text &text, Inclusions inclusions)
+Script::Script(const ScriptText &text, Inclusions inclusions)
     : inclusions_(inclusions), text_(with_tags_expanded(text)) {
     splice({text_, nullptr});
     outline_ = dialect::outline_script(spliced(), text.reading.standard_conforming_strings,
                                        text.reading.lexer_options().zetasql_comments);
     if (outline_.fault) {
-        const ErrorPlace place(origin_of(outline_.fault->token.data()));
+        const ErrorLocation location(origin_of(outline_.fault->token.data()));
         report(*outline_.fault);
     }
 }
 
-const Text *Script::with_tags_expanded(Text text) const {
+const ScriptText *Script::with_tags_expanded(ScriptText text) const {
     if (text.has_tags)
         text.sql = expand_tags(text.sql, text.reading.dialect,
                                inclusions_ == Inclusions::required ? Unset::fails : Unset::passes);
-    return make<Text>(text);
+    return make<ScriptText>(text);
 }
 
 void Script::splice(const Chain &chain) {
     check_stack_depth();
-    const Text *text = chain.text;
+    const ScriptText *text = chain.text;
     const dialect::Outline outline =
         dialect::outline_script(text->sql, text_->reading.standard_conforming_strings,
                                 text_->reading.lexer_options().zetasql_comments);
     if (outline.fault) {
-        const ErrorPlace place({text, static_cast<size_t>(outline.fault->token.data() - text->sql)});
+        const ErrorLocation location({text, static_cast<size_t>(outline.fault->token.data() - text->sql)});
         report(*outline.fault);
     }
 
@@ -92,7 +92,7 @@ void Script::include(const Chain &chain, std::string_view inclusion) {
     const char *name = included_name(inclusion);
     std::optional<Template> found;
     {
-        const ErrorPlace place({chain.text, static_cast<size_t>(inclusion.data() - chain.text->sql)});
+        const ErrorLocation location({chain.text, static_cast<size_t>(inclusion.data() - chain.text->sql)});
         for (const Chain *link = &chain; link != nullptr; link = link->includer) {
             if (link->text->template_name != nullptr && strcmp(link->text->template_name, name) == 0)
                 ereport(ERROR, errcode(ERRCODE_INVALID_RECURSION),
@@ -127,7 +127,7 @@ void Script::include(const Chain &chain, std::string_view inclusion) {
     spliced_.push_back(' ');
 }
 
-void Script::append(const Text *text, std::string_view part) {
+void Script::append(const ScriptText *text, std::string_view part) {
     pieces_.push_back({spliced_.size(), {text, static_cast<size_t>(part.data() - text->sql)}});
     spliced_.insert(spliced_.end(), part.begin(), part.end());
 }
@@ -138,33 +138,33 @@ bool Script::has_inclusion(std::string_view part) const {
     return first != outline_.inclusions.end() && first->begin() < part.end();
 }
 
-Script::Origin Script::origin_of(const char *place) const {
-    const size_t offset = place - spliced_.data();
+Script::Origin Script::origin_of(const char *location) const {
+    const size_t offset = location - spliced_.data();
     const Piece &piece = *std::prev(std::ranges::upper_bound(pieces_, offset, {}, &Piece::begin));
     // A space after an inclusion belongs to no text.
     return {piece.origin.text, strnlen(piece.origin.text->sql, piece.origin.offset + (offset - piece.begin))};
 }
 
-ErrorPlace::Pushed::Pushed(ErrorPlace *place) : callback{error_context_stack, describe, place} {
+ErrorLocation::Pushed::Pushed(ErrorLocation *location) : callback{error_context_stack, describe, location} {
     error_context_stack = &callback;
 }
 
-ErrorPlace::ErrorPlace(Script::Origin origin) : origin_(origin) {}
+ErrorLocation::ErrorLocation(Script::Origin origin) : origin_(origin) {}
 
-ErrorPlace::ErrorPlace(const Script &script, std::string_view part, const dialect::Source &source)
+ErrorLocation::ErrorLocation(const Script &script, std::string_view part, const dialect::Source &source)
     : script_(&script), part_(part), source_(&source) {}
 
-void ErrorPlace::describe(void *self) {
-    const auto &place = *static_cast<const ErrorPlace *>(self);
-    Script::Origin origin = place.origin_;
+void ErrorLocation::describe(void *self) {
+    const auto &location = *static_cast<const ErrorLocation *>(self);
+    Script::Origin origin = location.origin_;
     const int position = geterrposition();
-    if (place.script_ != nullptr) {
-        const int location = position > 0 ? place.source_->location_of_position(position) : 0;
-        origin = place.script_->origin_of(place.part_.data() + place.source_->typed_offset(location));
+    if (location.script_ != nullptr) {
+        const int offset = position > 0 ? location.source_->location_of_position(position) : 0;
+        origin = location.script_->origin_of(location.part_.data() + location.source_->typed_offset(offset));
     }
-    if (place.script_ == nullptr || position > 0)
+    if (location.script_ == nullptr || position > 0)
         point_at(origin);
-    // PostgreSQL takes it for a letter, and the message shows it as a space.
+    // PostgreSQL's lexer reads a no-break space as a letter, while the error message shows it as a space.
     if (geterrcode() == ERRCODE_SYNTAX_ERROR && GetDatabaseEncoding() == PG_UTF8 &&
         strstr(origin.text->sql + origin.offset, "\xC2\xA0") != nullptr)
         errhint("The text has a no-break space (U+00A0), which SQL does not take for a space.");

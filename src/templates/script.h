@@ -1,5 +1,5 @@
-// Users' text with other templates spliced in, cut into steps, and the way back from a place in it to the
-// text that the user wrote.
+// A script is a user's text with its included templates spliced in, divided into steps. This file also maps a
+// position in the script back to the text that the user wrote, for errors.
 #pragma once
 
 #include "dialect/blocks.h"
@@ -10,7 +10,7 @@ namespace feature_ext::templates {
 inline constexpr int most_inclusions = 1000;
 inline constexpr size_t most_included_bytes = 16 * 1024 * 1024;
 
-struct Text {
+struct ScriptText {
     const char *sql;
     dialect::Reading reading;
     Oid owner;                           // whose templates #name means
@@ -26,9 +26,9 @@ public:
         left_out, // all stay, and no table is read
     };
 
-    Script(const Text &text, Inclusions inclusions);
+    Script(const ScriptText &text, Inclusions inclusions);
 
-    const Text &text() const { return *text_; }
+    const ScriptText &text() const { return *text_; }
     std::string_view spliced() const { return {spliced_.data(), spliced_.size()}; }
     const dialect::Steps &steps() const { return outline_.steps; }
 
@@ -36,10 +36,10 @@ public:
     bool has_inclusion(std::string_view part) const;
 
     struct Origin {
-        const Text *text;
+        const ScriptText *text;
         size_t offset;
     };
-    Origin origin_of(const char *place) const;
+    Origin origin_of(const char *location) const;
 
 private:
     struct Piece {
@@ -47,17 +47,17 @@ private:
         Origin origin;
     };
     struct Chain {
-        const Text *text;
+        const ScriptText *text;
         const Chain *includer;
     };
 
-    const Text *with_tags_expanded(Text text) const;
+    const ScriptText *with_tags_expanded(ScriptText text) const;
     void splice(const Chain &chain);
     void include(const Chain &chain, std::string_view inclusion);
-    void append(const Text *text, std::string_view part);
+    void append(const ScriptText *text, std::string_view part);
 
     Inclusions inclusions_;
-    const Text *text_;
+    const ScriptText *text_;
     int included_ = 0;
     size_t included_bytes_ = 0;
     Vector<char> spliced_;
@@ -67,21 +67,21 @@ private:
 
 // Until the end of the scope, errors name a line of the user's text and point into it. Skipping the
 // destructor is harmless, because error recovery restores the stack.
-class ErrorPlace {
+class ErrorLocation {
 public:
     // Errors point at this byte.
-    explicit ErrorPlace(Script::Origin origin);
+    explicit ErrorLocation(Script::Origin origin);
 
     // Errors are about a part of the spliced text. A position in them counts the parsed text of `source`,
     // whose typed text is that part.
-    ErrorPlace(const Script &script, std::string_view part, const dialect::Source &source);
+    ErrorLocation(const Script &script, std::string_view part, const dialect::Source &source);
 
-    ErrorPlace(const ErrorPlace &) = delete;
-    ErrorPlace &operator=(const ErrorPlace &) = delete;
+    ErrorLocation(const ErrorLocation &) = delete;
+    ErrorLocation &operator=(const ErrorLocation &) = delete;
 
 private:
     struct Pushed {
-        explicit Pushed(ErrorPlace *place);
+        explicit Pushed(ErrorLocation *location);
         ~Pushed() { error_context_stack = callback.previous; }
         ErrorContextCallback callback;
     };

@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t longest_name = 255;
 
-// Only as PostgreSQL prints one.
+// Whether the text is a UUID in the form that PostgreSQL prints.
 bool is_id(std::string_view text) {
     constexpr std::string_view pattern = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
     return std::ranges::equal(text, pattern, [](char byte, char wanted) {
@@ -126,9 +126,10 @@ void update_template(const Template &saved) {
                  GetUserId()});
 }
 
-// Other roles' schedules do not count: the owner could neither see nor drop them.
+// Other roles' schedules do not prevent the drop, because the owner could neither see nor drop them.
 void delete_template(const Template &saved) {
-    // Comes first, to wait for a schedule that is being created.
+    // The deletion comes before the check, because it waits for any transaction that is scheduling the
+    // template.
     run_own_sql("DELETE FROM feature_ext.stored_templates WHERE id = $1", {saved.id});
     const auto schedules = run_own_sql("SELECT id FROM feature_ext.stored_schedules WHERE kind = 'template' "
                                        "AND target = $1 AND owner = $2 LIMIT 1",
@@ -140,16 +141,16 @@ void delete_template(const Template &saved) {
                 errhint("Call feature_ext.drop_schedule first."));
 }
 
-void reassign_templates(Oid owner, Oid heir) {
+void reassign_templates(Oid owner, Oid new_owner) {
     const auto clashes = run_own_sql("SELECT name FROM feature_ext.stored_templates WHERE owner IN ($1, $2) "
                                      "GROUP BY name HAVING count(*) > 1 ORDER BY name LIMIT 1",
-                                     {owner, heir});
+                                     {owner, new_owner});
     if (!clashes.empty())
         ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
                 errmsg("roles \"%s\" and \"%s\" both have a template \"%s\"", GetUserNameFromId(owner, false),
-                       GetUserNameFromId(heir, false), clashes.front().string(0)),
+                       GetUserNameFromId(new_owner, false), clashes.front().string(0)),
                 errhint("Rename one of them with feature_ext.alter_template."));
-    run_own_sql("UPDATE feature_ext.stored_templates SET owner = $2 WHERE owner = $1", {owner, heir});
+    run_own_sql("UPDATE feature_ext.stored_templates SET owner = $2 WHERE owner = $1", {owner, new_owner});
 }
 
 // Each deletion waits for a run of the template, so the marks that the run leaves are seen afterwards.

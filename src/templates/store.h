@@ -15,10 +15,10 @@ struct Template {
     Jsonb *defaults;
     dialect::Dialect dialect;
 
-    Text text() const { return {sql, {dialect, true, -1}, owner, name}; }
+    ScriptText text() const { return {sql, {dialect, true, -1}, owner, name}; }
 };
 
-// Checks no right.
+// Finds any role's template, without checking privileges.
 std::optional<Template> find_template(Oid owner, const char *name);
 
 // These raise an error unless the template exists and the user may use it.
@@ -30,17 +30,17 @@ bool template_exists(const char *name_or_id);
 
 // Waits for any other transaction that has locked or changed the template.
 void lock_template(const pg_uuid_t &id);
-// Until the end of the transaction. It waits for no run.
+// Keeps others from dropping the template until this transaction ends. It does not wait for a run.
 void keep_from_being_dropped(const pg_uuid_t &id);
 
-// Gives it an id.
+// Stores a new template, and returns the id that it is given.
 pg_uuid_t insert_template(const Template &saved);
 void update_template(const Template &saved);
-// Raises an error if its owner has scheduled it.
+// Raises an error if the template's owner has scheduled it.
 void delete_template(const Template &saved);
 
 // These two act on all templates of a role, for REASSIGN OWNED and DROP OWNED. They check no right.
-void reassign_templates(Oid owner, Oid heir);
+void reassign_templates(Oid owner, Oid new_owner);
 void delete_templates(Oid owner);
 
 } // namespace feature_ext::templates

@@ -11,8 +11,10 @@ extern "C" {
 #include <lib/stringinfo.h>
 #include <mb/pg_wchar.h>
 #include <parser/scansup.h>
+#include <utils/array.h>
 #include <utils/builtins.h>
 #include <utils/float.h>
+#include <utils/json.h>
 #include <utils/varlena.h>
 }
 
@@ -33,9 +35,9 @@ struct Tag {
 
 class Expander;
 
-struct Form {
+struct TagForm {
     const char *name;
-    void (Expander::*write)(const Form &form, const Tag &tag);
+    void (Expander::*write)(const TagForm &form, const Tag &tag);
     size_t arguments = 0;
     std::array<const char *, 3> options{};
     const char *example = "";
@@ -51,7 +53,7 @@ public:
             CHECK_FOR_INTERRUPTS();
             if (take("\\{{"))
                 write("{{");
-            else if (const Form *form = take_opening())
+            else if (const TagForm *form = take_opening())
                 (this->*form->write)(*form, read_tag(*form));
             else
                 appendStringInfoChar(output_, *at_++);
@@ -60,7 +62,7 @@ public:
     }
 
 private:
-    static const std::array<Form, 8> forms;
+    static const std::array<TagForm, 8> forms;
 
     bool take(std::string_view expected) {
         const bool matches = strncmp(at_, expected.data(), expected.size()) == 0;
@@ -80,22 +82,23 @@ private:
         return pnstrdup(begin, at_ - begin);
     }
 
-    // Takes nothing from an array such as {{1,2},{3,4}} or {{ms},{us}}.
-    const Form *take_opening() {
+    // Consumes the start of a tag and returns its form, or returns nullptr. An array such as {{1,2},{3,4}} or
+    // {{ms},{us}} is not a tag.
+    const TagForm *take_opening() {
         tag_start_ = at_;
         if (!take("{{"))
             return nullptr;
         skip_spaces();
         const char *name = take_word();
         const auto *form =
-            std::ranges::find_if(forms, [&](const Form &one) { return same_name(one.name, name); });
+            std::ranges::find_if(forms, [&](const TagForm &one) { return same_name(one.name, name); });
         if (form != forms.end() && *at_ != ',' && (at_[0] != '}' || at_[1] != ','))
             return form;
         at_ = tag_start_;
         return nullptr;
     }
 
-    Tag read_tag(const Form &form) {
+    Tag read_tag(const TagForm &form) {
         Tag tag;
         for (skip_spaces(); !take("}}"); skip_spaces()) {
             const char *name = take_word();
@@ -118,7 +121,7 @@ private:
         return tag;
     }
 
-    const char *read_string(const Form &form) {
+    const char *read_string(const TagForm &form) {
         if (!take("\""))
             fail(form, "Arguments need double quotes, and a tag ends with }}.");
         StringInfo value = makeStringInfo();
@@ -135,7 +138,7 @@ private:
         return internalerrposition(pg_mbstrlen_with_len(text_, static_cast<int>(tag_start_ - text_)) + 1);
     }
 
-    [[noreturn]] void fail(const Form &form, const char *detail) const {
+    [[noreturn]] void fail(const TagForm &form, const char *detail) const {
         ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("invalid template tag \"%s\"", form.name),
                 errdetail("%s", detail),
                 errhint("Write {{%s%s}}. For text that only looks like a tag, write \\{{.", form.name,
@@ -156,13 +159,13 @@ private:
         return name;
     }
 
-    const char *field_name(const Form &form, std::string_view written) const {
+    const char *field_name(const TagForm &form, std::string_view written) const {
         if (written.empty() || !std::ranges::all_of(written, is_name_character))
             fail(form, "The name of a field may hold only letters, digits and underscores.");
         return pnstrdup(written.data(), written.size());
     }
 
-    Vector<const char *> field_names(const Form &form, const char *list) const {
+    Vector<const char *> field_names(const TagForm &form, const char *list) const {
         List *parts = NIL;
         // This splits at commas and trims, but keeps the case.
         if (list != nullptr && !SplitGUCList(pstrdup(list), ',', &parts))
@@ -173,7 +176,8 @@ private:
         return names;
     }
 
-    // Double quotes make a string in some dialects.
+    // The field's name in SQL. It is quoted with backticks, because double quotes make a string in some
+    // dialects.
     static const char *as_sql(const char *field) {
         const char *folded = downcase_identifier(field, static_cast<int>(strlen(field)), false, false);
         return quote_identifier(folded) == folded ? field : psprintf("`%s`", field);
@@ -181,9 +185,9 @@ private:
 
     void write(const char *text) { appendStringInfoString(output_, text); }
 
-    void write_variable(const Form &form, const Tag & /*tag*/) { write(value_of(form.name)); }
+    void write_variable(const TagForm &form, const Tag & /*tag*/) { write(value_of(form.name)); }
 
-    void write_milliseconds(const Form & /*form*/, const Tag &tag) {
+    void write_milliseconds(const TagForm & /*form*/, const Tag &tag) {
         const auto [total, fault] = read_duration(tag.arguments[0]);
         if (!total || fault != nullptr)
             ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
@@ -196,7 +200,7 @@ private:
         write(*total == std::trunc(*total) ? psprintf("%.0f", *total) : float8out_internal(*total));
     }
 
-    void write_event_table(const Form & /*form*/, const Tag &tag) {
+    void write_event_table(const TagForm & /*form*/, const Tag &tag) {
         const char *client = value_of("clientId");
         const char *prefix = value_of("namespace");
         appendStringInfo(output_, "qubit-client-%s:%s.event_%s%s", client, value_of("trackingId"), prefix,
@@ -209,7 +213,7 @@ private:
         }
     }
 
-    void write_concatenation(const Form &form, const Tag &tag) {
+    void write_concatenation(const TagForm &form, const Tag &tag) {
         const char *order = tag.option("orderBy");
         // Spark's array_agg drops NULLs, and the fields of a row would no longer line up.
         write(dialect_ == dialect::Dialect::adobe ? "pg_catalog." : "");
@@ -218,7 +222,7 @@ private:
                          as_sql(field_name(form, tag.arguments[1])));
     }
 
-    void write_json_group(const Form &form, const Tag &tag) {
+    void write_json_group(const TagForm &form, const Tag &tag) {
         const Vector<const char *> fields = field_names(form, tag.option("rowFields"));
         if (fields.empty())
             fail(form, "Option \"rowFields\" must name at least one field.");
@@ -240,7 +244,7 @@ private:
     StringInfo output_ = makeStringInfo();
 };
 
-const std::array<Form, 8> Expander::forms{{
+const std::array<TagForm, 8> Expander::forms{{
     {property_names[0].data(), &Expander::write_variable},
     {property_names[1].data(), &Expander::write_variable},
     {property_names[2].data(), &Expander::write_variable},
@@ -255,6 +259,45 @@ const std::array<Form, 8> Expander::forms{{
      R"( groupFields="a,b" rowFields="x,y" rowsKey="rows")"},
 }};
 
+// A key of the objects that rows_as_json writes, and its value in each row.
+struct JsonColumn {
+    const char *key;
+    Datum *values = nullptr;
+    bool *nulls = nullptr;
+    int count = 0;
+};
+
+// Arguments alternate between a key and its values.
+Vector<JsonColumn> read_columns(FunctionCallInfo fcinfo) {
+    Vector<JsonColumn> columns;
+    for (int at = 0; at < PG_NARGS(); at += 2) {
+        const Oid key_type = get_fn_expr_argtype(fcinfo->flinfo, at);
+        if ((key_type != TEXTOID && key_type != UNKNOWNOID) || PG_ARGISNULL(at) || at + 1 == PG_NARGS() ||
+            get_fn_expr_argtype(fcinfo->flinfo, at + 1) != TEXTARRAYOID)
+            ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                    errmsg("rows_as_json takes pairs of a key and an array of text"));
+        JsonColumn &column = columns.emplace_back(JsonColumn{
+            key_type == TEXTOID ? TextDatumGetCString(PG_GETARG_DATUM(at)) : PG_GETARG_CSTRING(at)});
+        if (!PG_ARGISNULL(at + 1))
+            deconstruct_array(PG_GETARG_ARRAYTYPE_P(at + 1), TEXTOID, -1, false, TYPALIGN_INT, &column.values,
+                              &column.nulls, &column.count);
+    }
+    return columns;
+}
+
+void write_object(StringInfo json, const Vector<JsonColumn> &columns, int row) {
+    for (char before = '{'; const JsonColumn &column : columns) {
+        appendStringInfoChar(json, std::exchange(before, ','));
+        escape_json(json, column.key);
+        appendStringInfoChar(json, ':');
+        if (row >= column.count || column.nulls[row])
+            appendStringInfoString(json, "null");
+        else
+            escape_json(json, TextDatumGetCString(column.values[row]));
+    }
+    appendStringInfoChar(json, '}');
+}
+
 } // namespace
 
 const char *expand_tags(const char *text, dialect::Dialect dialect, Unset unset) {
@@ -267,4 +310,21 @@ SQL_FUNCTION(feature_ext_render_template) {
     using namespace feature_ext;
     PG_RETURN_TEXT_P(cstring_to_text(
         templates::expand_tags(TextDatumGetCString(PG_GETARG_DATUM(0)), dialect::dialect_for_stored_text())));
+}
+
+// The function that the tag groupAsJson calls.
+SQL_FUNCTION(feature_ext_rows_as_json) {
+    using namespace feature_ext::templates;
+    const auto columns = read_columns(fcinfo);
+    const int rows = std::ranges::max(columns, {}, &JsonColumn::count).count;
+    StringInfo json = makeStringInfo();
+    appendStringInfoChar(json, '[');
+    for (int row = 0; row < rows; row++) {
+        CHECK_FOR_INTERRUPTS();
+        if (row > 0)
+            appendStringInfoChar(json, ',');
+        write_object(json, columns, row);
+    }
+    appendStringInfoChar(json, ']');
+    PG_RETURN_TEXT_P(cstring_to_text_with_len(json->data, json->len));
 }

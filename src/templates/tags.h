@@ -11,7 +11,7 @@ enum class Unset {
     passes, // the text is only being checked, so any name will do
 };
 
-// For text that will be read in that dialect.
+// Returns the text with its tags expanded. `dialect` is the one in which the result will be read.
 const char *expand_tags(const char *text, dialect::Dialect dialect, Unset unset = Unset::fails);
 
 } // namespace feature_ext::templates

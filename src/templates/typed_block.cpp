@@ -24,7 +24,7 @@ const char *translate(const dialect::Source &source) {
 const dialect::Registered<dialect::StatementRule>
     rule({.construct = "block", .recognizes = dialect::starts_block, .translate = translate});
 
-std::optional<Text> block_in(const Node *statement) {
+std::optional<ScriptText> block_in(const Node *statement) {
     if (!IsA(statement, DoStmt))
         return std::nullopt;
     const char *sql = nullptr;
@@ -37,13 +37,13 @@ std::optional<Text> block_in(const Node *statement) {
     }
     if (sql == nullptr || !reading)
         return std::nullopt;
-    return Text{sql, *reading, GetUserId(), nullptr, false};
+    return ScriptText{sql, *reading, GetUserId(), nullptr, false};
 }
 
-void run_block(const Text &text, DestReceiver *destination, QueryCompletion *completion) {
+void run_block(const ScriptText &text, DestReceiver *destination, QueryCompletion *completion) {
     // Only the simple protocol describes the rows after the statement has begun to run.
     DestReceiver *client = destination->mydest == DestRemote ? destination : nullptr;
-    const Outcome result = run_script({text, Script::Inclusions::required}, nullptr, nullptr, client);
+    const RunResult result = run_script({text, Script::Inclusions::required}, nullptr, nullptr, client);
     if (result.selected_count && client == nullptr)
         ereport(NOTICE, errmsg("the rows of the block's SELECT were discarded"),
                 errdetail("A block returns rows only when a client sends it over the simple query protocol."),
@@ -60,7 +60,7 @@ void initialize() {
 }
 
 void run_if_block(const UtilityCall &call, NextUtility next) {
-    if (const std::optional<Text> text = block_in(call.statement()))
+    if (const std::optional<ScriptText> text = block_in(call.statement()))
         citus::in_transaction_block([&] { run_block(*text, call.destination, call.completion); });
     else
         next(call);

@@ -1,5 +1,5 @@
-// A block that a client sends as a statement. The dialect turns it into a DO whose language is a wrapper's
-// label, and a utility hook runs that.
+// A block that a client sends as a statement. The dialect turns it into a DO statement whose language name
+// says how to read the text (dialect/wrapper.h), and a utility hook runs that.
 #pragma once
 
 #include "pg/hook_calls.h"

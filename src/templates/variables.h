@@ -8,15 +8,17 @@
 
 namespace feature_ext::templates {
 
-// Those of one block. It must not outlive the memory context that was current when it was made.
+// The variables of one block. The object must not outlive the memory context that was current when it was
+// made.
 class Variables {
 public:
     explicit Variables(Variables *outer) : outer_(outer) {}
 
-    // Names have their @, and ignore case. A name that no enclosing block has set is this block's.
+    // Sets the variable in the innermost block that has it, or else in this block. A name includes its @, and
+    // ignores case.
     void set(std::string_view name, const Const &value);
 
-    // A copy in the current memory context, or nullptr if it is not set.
+    // Returns a copy of the value in the current memory context, or nullptr if the variable is not set.
     Const *get(std::string_view name) const;
 
 private:

@@ -14,12 +14,14 @@ public:
     virtual ~Accumulator() = default;
 
     virtual void add(Number value) = 0;
-    // `value` is the oldest one.
+    // Removes `value`, which must be the oldest one.
     virtual void remove(Number value) = 0;
-    // Of `rows` values, at least one. A numeric lasts until the next change or the current context's reset.
+    // The result over `rows` values, of which there must be at least one. A numeric result lasts until the
+    // next change or the current context's reset.
     virtual Number result(int64 rows) = 0;
 
-    // As in State, with at least one value and none that left.
+    // Parallel aggregation, as in State. The accumulator must hold at least one value, and none may have been
+    // removed.
     virtual void write(StringInfo out) = 0;
     virtual void absorb(StringInfo in) = 0;
 };

@@ -22,19 +22,19 @@ State *start_at_site(const Aggregate &aggregate, bool moving, FunctionCallInfo f
     MemoryContext context = aggregate_context(fcinfo);
     if (fcinfo->flinfo->fn_extra == nullptr) {
         const MemoryScope scope(fcinfo->flinfo->fn_mcxt);
-        Call call{aggregate.name, {}, InvalidOid, moving};
+        AggregateCall call{aggregate.name, {}, InvalidOid, moving};
         describe(call);
-        fcinfo->flinfo->fn_extra = const_cast<Site *>(aggregate.prepare(call));
+        fcinfo->flinfo->fn_extra = const_cast<CallSite *>(aggregate.prepare(call));
     }
     const MemoryScope scope(context);
-    State *state = static_cast<const Site *>(fcinfo->flinfo->fn_extra)->start();
+    State *state = static_cast<const CallSite *>(fcinfo->flinfo->fn_extra)->start();
     state->aggregate_name = aggregate.name;
     return state;
 }
 
 // A combine function's own arguments are states, so it asks the plan for the aggregate's.
 State *start_combined_state(const Aggregate &aggregate, FunctionCallInfo fcinfo) {
-    return start_at_site(aggregate, false, fcinfo, [&](Call &call) {
+    return start_at_site(aggregate, false, fcinfo, [&](AggregateCall &call) {
         const Aggref *aggref = AggGetAggref(fcinfo);
         if (aggref == nullptr)
             elog(ERROR, "combine function of %s called outside an aggregate node", aggregate.name);
@@ -53,8 +53,9 @@ bool has_field(Oid type, NullableDatum value, const char *name) {
     return SPI_fnumber(lookup_rowtype_tupdesc_copy(type, modifier), name) > 0;
 }
 
-// Without the extension, PostgreSQL reads entropy(t) as t.entropy, unless it has an aggregate's clauses.
-void refuse_functional_notation(const Call &call, FunctionCallInfo fcinfo) {
+// Refuses entropy(t) for a row t that has a field of that name. Without the extension PostgreSQL would read
+// it as t.entropy, unless the call has an aggregate's clauses.
+void refuse_functional_notation(const AggregateCall &call, FunctionCallInfo fcinfo) {
     if (PG_NARGS() != 2 || !has_field(call.types[0], fcinfo->args[1], call.name))
         return;
     const Aggref *aggref = AggGetAggref(fcinfo);
@@ -102,7 +103,7 @@ Aggregate::Aggregate(const char *name, Prepare prepare) noexcept
     : name(name), prepare(prepare), next(std::exchange(all_aggregates, this)) {}
 
 State *start_state(const Aggregate &aggregate, bool moving, FunctionCallInfo fcinfo) {
-    return start_at_site(aggregate, moving, fcinfo, [&](Call &call) {
+    return start_at_site(aggregate, moving, fcinfo, [&](AggregateCall &call) {
         for (int at = 1; at < PG_NARGS(); ++at)
             call.types.at(at - 1) = getBaseType(get_fn_expr_argtype(fcinfo->flinfo, at));
         call.collation = PG_GET_COLLATION();
@@ -110,14 +111,14 @@ State *start_state(const Aggregate &aggregate, bool moving, FunctionCallInfo fci
     });
 }
 
-void Parameter::fail_varying(const char *aggregate, const char *name) {
+void ConstantArgument::fail_varying(const char *aggregate, const char *name) {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
             errmsg("argument %s of %s must be the same in every row", name, aggregate),
             errhint("Use a constant, or a value that is constant within each group or partition."));
     pg_unreachable();
 }
 
-void fail_unsupported_type(const Call &call, int argument, const char *role, const char *hint) {
+void fail_unsupported_type(const AggregateCall &call, int argument, const char *role, const char *hint) {
     ereport(
         ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
         errmsg("%s cannot take a %s of type %s", call.name, role, format_type_be(call.types.at(argument))),

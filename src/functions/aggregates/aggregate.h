@@ -12,10 +12,10 @@ extern "C" {
 namespace feature_ext::aggregates {
 
 // The aggregate's arguments for one row.
-using Row = const NullableDatum *;
+using RowArguments = const NullableDatum *;
 
 // One use of an aggregate in a query.
-struct Call {
+struct AggregateCall {
     const char *name;
     std::array<Oid, 4> types; // with domains resolved to their base types
     Oid collation;
@@ -25,8 +25,8 @@ struct Call {
 // A State is constructed with its own memory context current. Its methods run in a short-lived one.
 class State {
 public:
-    virtual void add(Row row) = 0;
-    virtual void remove(Row row) = 0;
+    virtual void add(RowArguments row) = 0;
+    virtual void remove(RowArguments row) = 0;
     virtual NullableDatum result() = 0;
 
     // Parallel aggregation: absorb() adds the rows of the state that write() described.
@@ -39,20 +39,20 @@ protected:
     ~State() = default;
 };
 
-// What is worked out once for a Call.
-class Site {
+// What is prepared once for a call of an aggregate, and shared by the states of all its groups.
+class CallSite {
 public:
     virtual State *start() const = 0;
 
 protected:
-    ~Site() = default;
+    ~CallSite() = default;
 };
 
-// The Site that makes a StateClass::Setup of these arguments, and starts each state from that.
+// The CallSite that makes a StateClass::Setup of these arguments, and starts each state from that.
 template <typename StateClass, typename... Arguments>
-const Site *site_of(const Call &call, Arguments... arguments) {
-    struct Prepared final : Site {
-        explicit Prepared(const Call &call, Arguments... arguments) : setup(call, arguments...) {}
+const CallSite *site_of(const AggregateCall &call, Arguments... arguments) {
+    struct Prepared final : CallSite {
+        explicit Prepared(const AggregateCall &call, Arguments... arguments) : setup(call, arguments...) {}
         State *start() const override { return make<StateClass>(setup); }
         typename StateClass::Setup setup;
     };
@@ -61,7 +61,7 @@ const Site *site_of(const Call &call, Arguments... arguments) {
 
 // Aggregates are listed by name, so that a partial state can say whose it is.
 struct Aggregate {
-    using Prepare = const Site *(*)(const Call &);
+    using Prepare = const CallSite *(*)(const AggregateCall &);
     Aggregate(const char *name, Prepare prepare) noexcept;
 
     const char *name;
@@ -71,7 +71,8 @@ struct Aggregate {
 
 const Aggregate &aggregate_named(const char *name);
 
-// Where states are kept. Raises an error if the call is no aggregate's.
+// The memory context in which states are kept. Raises an error if the function is not called as part of an
+// aggregate.
 MemoryContext aggregate_context(FunctionCallInfo fcinfo);
 
 State *start_state(const Aggregate &aggregate, bool moving, FunctionCallInfo fcinfo);
@@ -89,9 +90,10 @@ inline Datum add_row(const Aggregate &aggregate, bool moving, FunctionCallInfo f
 }
 
 // An argument, such as n, that must be the same in every row. Its type is passed by value.
-class Parameter {
+class ConstantArgument {
 public:
-    // Tells whether this is the first row.
+    // Remembers the argument of the first row, and returns true for that row. Raises an error if a later row
+    // has another value.
     bool take(NullableDatum argument, const char *aggregate, const char *name) {
         if (!known_) {
             value_ = argument;
@@ -112,21 +114,22 @@ private:
     bool known_ = false;
 };
 
-[[noreturn]] void fail_unsupported_type(const Call &call, int argument, const char *role, const char *hint);
+[[noreturn]] void fail_unsupported_type(const AggregateCall &call, int argument, const char *role,
+                                        const char *hint);
 [[noreturn]] void fail_corrupt_state();
 
-// Read a number from a partial state: a count of rows, which is also added to `total`, and the length of a
-// list that follows.
+// These read a number from a partial state. The first reads a count of rows, and also adds it to `total`. The
+// second reads the length of a list that follows.
 int64 read_row_count(StringInfo in, int64 &total);
 int64 read_length(StringInfo in);
 
 } // namespace feature_ext::aggregates
 
 // Defines the plain and the moving transition function of an aggregate. The rest of the arguments are an
-// expression that makes the Site for `call`. Use it outside any namespace.
+// expression that makes the CallSite for `call`. Use it outside any namespace.
 #define DEFINE_AGGREGATE(name, ...)                                                                          \
     static const feature_ext::aggregates::Aggregate name##_aggregate(                                        \
-        #name, [](const feature_ext::aggregates::Call &call) { return __VA_ARGS__; });                       \
+        #name, [](const feature_ext::aggregates::AggregateCall &call) { return __VA_ARGS__; });              \
     SQL_FUNCTION(feature_ext_##name##_add) {                                                                 \
         return add_row(name##_aggregate, false, fcinfo);                                                     \
     }                                                                                                        \

@@ -46,7 +46,7 @@ struct CategorySetup {
         }
     }
 
-    CategorySetup(const Call &call, Measure measure, Listing listing)
+    CategorySetup(const AggregateCall &call, Measure measure, Listing listing)
         : measure(measure), listing(listing), moving(call.moving), at(positions_of(listing)),
           key_type(call, at.key, at.key == 0 ? KeyType::Use::listed : KeyType::Use::category) {
         if (measure != Measure::count && measure != Measure::ratio)
@@ -61,7 +61,7 @@ struct CategorySetup {
     std::optional<NumberType> value_type;
 };
 
-// See kernels::Categories.
+// The rules by which kernels::Categories compares keys and scores categories.
 struct Rules {
     using Key = aggregates::Key;
 
@@ -130,7 +130,7 @@ public:
     explicit CategoryList(const Setup &setup)
         : setup_(setup), rules_{setup, CurrentMemoryContext}, categories_(rules_) {}
 
-    void add(Row row) override {
+    void add(RowArguments row) override {
         if (setup_.at.limit != absent)
             take_limit(row[setup_.at.limit]);
         ++rows_seen_;
@@ -142,7 +142,7 @@ public:
         forget_unreachable();
     }
 
-    void remove(Row row) override {
+    void remove(RowArguments row) override {
         --rows_seen_;
         if (!takes(row))
             return;
@@ -228,15 +228,15 @@ private:
             limit_ = n;
     }
 
-    bool takes(Row row) const {
+    bool takes(RowArguments row) const {
         return !row[0].isnull && !row[setup_.at.key].isnull &&
                (setup_.at.condition == absent || setup_.measure == Measure::ratio ||
                 is_true(row[setup_.at.condition]));
     }
 
-    Key key_of(Row row) const { return setup_.key_type.read(row[setup_.at.key].value); }
+    Key key_of(RowArguments row) const { return setup_.key_type.read(row[setup_.at.key].value); }
 
-    Number value_of(Row row) const {
+    Number value_of(RowArguments row) const {
         return setup_.value_type ? setup_.value_type->read(row[0].value)
                                  : Number::of_integer(is_true(row[setup_.at.condition]) ? 1 : 0);
     }
@@ -278,7 +278,7 @@ private:
     const Setup &setup_;
     Rules rules_;
     kernels::Categories<Rules> categories_;
-    Parameter n_;
+    ConstantArgument n_;
     int64 limit_ = PG_INT64_MAX;
     int64 rows_seen_ = 0; // skipped ones included
 };

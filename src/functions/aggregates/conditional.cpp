@@ -11,7 +11,7 @@ namespace {
 class Conditional final : public State {
 public:
     struct Setup {
-        Setup(const Call &call, Measure measure)
+        Setup(const AggregateCall &call, Measure measure)
             : measure(measure), moving(call.moving),
               result_type(measure == Measure::avg ? FLOAT8OID : call.types[0]) {
             if (measure != Measure::count)
@@ -29,7 +29,7 @@ public:
             accumulator_ = make_accumulator(setup.measure, setup.value_type->kind(), setup.moving);
     }
 
-    void add(Row row) override {
+    void add(RowArguments row) override {
         if (!takes(row))
             return;
         ++rows_;
@@ -37,7 +37,7 @@ public:
             accumulator_->add(setup_.value_type->read(row[0].value));
     }
 
-    void remove(Row row) override {
+    void remove(RowArguments row) override {
         if (!takes(row))
             return;
         if (--rows_ < 0)
@@ -65,7 +65,7 @@ public:
     }
 
 private:
-    static bool takes(Row row) { return !row[0].isnull && is_true(row[1]); }
+    static bool takes(RowArguments row) { return !row[0].isnull && is_true(row[1]); }
 
     const Setup &setup_;
     Accumulator *accumulator_ = nullptr;

@@ -83,7 +83,7 @@ template <typename Statistic>
 class Frequencies final : public State {
 public:
     struct Setup {
-        explicit Setup(const Call &call)
+        explicit Setup(const AggregateCall &call)
             : type(call, 0, KeyType::Use::counted),
               null_equivalent(Statistic::null_is_zero ? distinct_null_equivalent(call.types[0]) : null_datum),
               moving(call.moving) {}
@@ -95,14 +95,14 @@ public:
 
     explicit Frequencies(const Setup &setup) : setup_(setup), counts_(setup.type), statistic_(setup.moving) {}
 
-    void add(Row row) override {
+    void add(RowArguments row) override {
         if (const NullableDatum value = value_of(row); value.isnull)
             ++nulls_;
         else
             add_rows(setup_.type.read(value.value), 1);
     }
 
-    void remove(Row row) override {
+    void remove(RowArguments row) override {
         const NullableDatum value = value_of(row);
         if (value.isnull) {
             --nulls_;
@@ -146,7 +146,7 @@ public:
     }
 
 private:
-    NullableDatum value_of(Row row) const { return row[0].isnull ? setup_.null_equivalent : row[0]; }
+    NullableDatum value_of(RowArguments row) const { return row[0].isnull ? setup_.null_equivalent : row[0]; }
 
     void add_rows(Key key, int64 rows) {
         auto &slot = counts_.find_or_add(key);

@@ -22,8 +22,8 @@ extern "C" {
 namespace feature_ext::aggregates {
 namespace {
 
-// A string's word is its first bytes, most significant first, then its length or, if longer, one more than
-// fit.
+// The word of a string key holds its first seven bytes, most significant first, and then its length, or 8 for
+// any longer string.
 constexpr size_t bytes_in_word = 7;
 constexpr uint64 sign_bit = uint64{1} << 63;
 using WordBytes = std::array<char, bytes_in_word>;
@@ -67,7 +67,7 @@ void print_date(StringInfo out, DateADT date) {
     appendStringInfoString(out, JsonEncodeDateTime(buffer.data(), DateADTGetDatum(date), DATEOID, nullptr));
 }
 
-// In whole seconds, whatever DateStyle says.
+// Prints a timestamp in whole seconds, whatever DateStyle says.
 void print_timestamp(StringInfo out, Timestamp time, bool in_session_zone) {
     std::array<char, MAXDATELEN + 1> buffer;
     pg_tm parts;
@@ -84,7 +84,7 @@ void print_timestamp(StringInfo out, Timestamp time, bool in_session_zone) {
 
 } // namespace
 
-KeyType::KeyType(const Call &call, int argument, Use use)
+KeyType::KeyType(const AggregateCall &call, int argument, Use use)
     : type_(call.types.at(argument)), collation_(call.collation) {
     switch (type_) {
     case FLOAT4OID:
@@ -116,7 +116,7 @@ KeyType::KeyType(const Call &call, int argument, Use use)
     look_up_functions(call, argument, use);
 }
 
-void KeyType::look_up_functions(const Call &call, int argument, Use use) {
+void KeyType::look_up_functions(const AggregateCall &call, int argument, Use use) {
     const TypeCacheEntry *type =
         lookup_type_cache(type_, TYPECACHE_EQ_OPR | TYPECACHE_HASH_PROC | TYPECACHE_CMP_PROC);
     // Whether an anonymous record can be hashed shows only when its fields do.

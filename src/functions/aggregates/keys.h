@@ -26,7 +26,7 @@ public:
         category, // likewise, but no floats, which print rounded
     };
 
-    KeyType(const Call &call, int argument, Use use);
+    KeyType(const AggregateCall &call, int argument, Use use);
 
     // The key may point into `value`, or into the current context.
     Key read(Datum value) const;
@@ -44,7 +44,7 @@ public:
     }
 
     void print(StringInfo out, Key key) const;
-    // No two keys have the same name.
+    // Prints a key as the name of a JSON member. Different keys get different names.
     void print_json_name(StringInfo out, Key key) const;
 
     void write(StringInfo out, Key key) const;
@@ -54,7 +54,7 @@ private:
     enum class Form { word, string, datum };
 
     bool in_word(Key key) const { return key.rest == 0 && form_ != Form::datum; }
-    void look_up_functions(const Call &call, int argument, Use use);
+    void look_up_functions(const AggregateCall &call, int argument, Use use);
     Key copy_rest(Key key, MemoryContext context) const;
     uint64 hash_rest(Key key) const;
     bool equal_rest(Key a, Key b) const;

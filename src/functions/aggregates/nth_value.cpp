@@ -1,4 +1,5 @@
-// The aggregates that pick values by their place: nth_value_where, first_non_null, last_non_null and collect.
+// The aggregates that pick values by their position: nth_value_where, first_non_null, last_non_null and
+// collect.
 #include "kernels/nth_value.h"
 #include "functions/aggregates/aggregate.h"
 #include "pg/aggregate_calls.h"
@@ -12,11 +13,11 @@ extern "C" {
 namespace feature_ext::aggregates {
 namespace {
 
-// Gives the n-th of the values that a subclass hands on.
-class PlacedValues : public State {
+// The base of the states that return the n-th of the values that a subclass passes in.
+class PositionalValues : public State {
 public:
     struct Setup {
-        explicit Setup(const Call &call) : call(call) {
+        explicit Setup(const AggregateCall &call) : call(call) {
             get_typlenbyvalalign(call.types[0], &length, &by_value, &alignment);
         }
 
@@ -24,13 +25,13 @@ public:
             return value.isnull ? null_datum : not_null(datumCopy(value.value, by_value, length));
         }
 
-        Call call;
+        AggregateCall call;
         int16 length = 0;
         bool by_value = false;
         char alignment = 0;
     };
 
-    explicit PlacedValues(const Setup &setup)
+    explicit PositionalValues(const Setup &setup)
         : setup_(setup), values_({setup, CurrentMemoryContext}, setup.call.moving) {}
 
     NullableDatum result() override {
@@ -64,48 +65,49 @@ private:
     kernels::NthValue<Copies> values_;
 };
 
-class NthMatch final : public PlacedValues {
+class NthMatch final : public PositionalValues {
 public:
-    using PlacedValues::PlacedValues;
+    using PositionalValues::PositionalValues;
 
-    void add(Row row) override {
+    void add(RowArguments row) override {
         if (n_.take(row[1], aggregate_name, "n") && !row[1].isnull)
             values().set_n(DatumGetInt64(row[1].value));
         if (is_true(row[2]))
             values().add(row[0]);
     }
 
-    void remove(Row row) override {
+    void remove(RowArguments row) override {
         if (is_true(row[2]))
             values().remove_oldest();
     }
 
 private:
-    Parameter n_;
+    ConstantArgument n_;
 };
 
 template <int64 n>
-class NthNonNull : public PlacedValues {
+class NthNonNull : public PositionalValues {
 public:
-    explicit NthNonNull(const Setup &setup) : PlacedValues(setup) { values().set_n(n); }
+    explicit NthNonNull(const Setup &setup) : PositionalValues(setup) { values().set_n(n); }
 
-    void add(Row row) override {
+    void add(RowArguments row) override {
         if (!row[0].isnull)
             values().add(row[0]);
     }
 
-    void remove(Row row) override {
+    void remove(RowArguments row) override {
         if (!row[0].isnull)
             values().remove_oldest();
     }
 };
 
-// Whoever looks for the n-th newest value keeps the newest n.
+// The state of collect. A search for the n-th newest value keeps the newest n, so with the largest n it keeps
+// them all.
 class Collection final : public NthNonNull<-PG_INT64_MAX> {
 public:
     using NthNonNull::NthNonNull;
 
-    void add(Row row) override {
+    void add(RowArguments row) override {
         const auto given = [&](int at) {
             return OidIsValid(setup().call.types.at(at)) ? row[at] : null_datum;
         };
@@ -140,8 +142,8 @@ private:
         values().set_n(-most);
     }
 
-    Parameter most_;
-    Parameter least_;
+    ConstantArgument most_;
+    ConstantArgument least_;
 };
 
 bool accepts_no_rows(FunctionCallInfo final_call) {

@@ -115,7 +115,7 @@ JsonbValue Number::to_json() const {
     return json;
 }
 
-NumberType::NumberType(const Call &call, int argument) : type_(call.types.at(argument)) {
+NumberType::NumberType(const AggregateCall &call, int argument) : type_(call.types.at(argument)) {
     if (type_ == INT2OID || type_ == INT4OID || type_ == INT8OID)
         kind_ = Number::Kind::integer;
     else if (type_ == FLOAT4OID)

@@ -19,10 +19,11 @@ struct Number {
 
     double to_double() const;
 
-    // As a value of `type`, which must be of this kind unless it is double precision. Fails if out of range.
+    // Converts to a datum of `type`, which must be of this kind unless it is double precision. Raises an
+    // error if out of range.
     Datum to_datum(Oid type) const;
 
-    // With `other` of the same kind.
+    // Compares with `other`, which must be of the same kind.
     int compare(Number other) const;
 
     // Integers print plainly and floats with six decimals. A numeric has more if it needs them.
@@ -42,7 +43,7 @@ inline constexpr int printed_decimals = 6;
 // The type of an argument that must be a number. An untyped literal is read as a numeric.
 class NumberType {
 public:
-    NumberType(const Call &call, int argument);
+    NumberType(const AggregateCall &call, int argument);
 
     Number::Kind kind() const { return kind_; }
 
@@ -72,7 +73,7 @@ private:
 
 Datum copy_numeric(Datum numeric, MemoryContext context);
 
-// In a partial state.
+// These write and read a numeric in a partial state.
 void write_numeric(StringInfo out, Datum numeric);
 Datum receive_numeric(StringInfo in);
 

@@ -20,8 +20,8 @@ PGDLLEXPORT Datum feature_ext_aggregate_combine(PG_FUNCTION_ARGS);
 namespace feature_ext::aggregates {
 namespace {
 
-// A state holds values of other types as their bytes, which cannot be checked, and which for an enum differ
-// between servers.
+// The argument types that a state may carry between servers. A state holds other types as raw bytes, which
+// cannot be checked, and which for an enum differ between servers.
 constexpr auto portable_types =
     std::to_array<Oid>({BOOLOID, INT2OID, INT4OID, INT8OID, FLOAT4OID, FLOAT8OID, NUMERICOID, DATEOID,
                         TIMESTAMPOID, TIMESTAMPTZOID, TEXTOID, VARCHAROID, BPCHAROID, UUIDOID});
@@ -83,7 +83,7 @@ public:
         check_execute_privilege(aggregate, GetUserId());
 
         const Aggregate &named = aggregate_named(get_func_name(aggregate));
-        Call call{named.name, {}, PG_GET_COLLATION(), false};
+        AggregateCall call{named.name, {}, PG_GET_COLLATION(), false};
         for (int at = 0; at < list_length(types); at++)
             call.types.at(at) = getBaseType(list_nth_oid(types, at));
         name_ = named.name;
@@ -116,7 +116,7 @@ public:
 private:
     Oid aggregate_;
     const char *name_ = nullptr;
-    const Site *site_ = nullptr;
+    const CallSite *site_ = nullptr;
     Oid result_type_ = InvalidOid;
     FmgrInfo final_function_{};
 };

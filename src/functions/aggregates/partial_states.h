@@ -12,7 +12,7 @@
 
 namespace feature_ext::aggregates {
 
-// Whether a call can be taken apart like that. `types` are the OIDs of its arguments' types.
+// Whether a call can be split into these two steps. `types` are the OIDs of its arguments' types.
 bool has_portable_state(Oid aggregate, const List *types, Oid collation);
 
 } // namespace feature_ext::aggregates

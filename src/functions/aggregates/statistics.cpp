@@ -11,7 +11,7 @@ namespace feature_ext::aggregates {
 namespace {
 
 struct NumberSetup {
-    explicit NumberSetup(const Call &call) : type(call, 0) {}
+    explicit NumberSetup(const AggregateCall &call) : type(call, 0) {}
     NumberType type;
 };
 
@@ -25,12 +25,12 @@ public:
 
     explicit Median(const Setup &setup) : type_(setup.type) {}
 
-    void add(Row row) override {
+    void add(RowArguments row) override {
         if (!row[0].isnull)
             values_.add(ordered(row[0].value));
     }
 
-    void remove(Row row) override {
+    void remove(RowArguments row) override {
         if (!row[0].isnull)
             values_.remove(ordered(row[0].value));
     }
@@ -74,7 +74,7 @@ private:
 // result(state). This is the base of those that have no other argument.
 struct OneArgument {
     using Value = double;
-    static void see(Row /*row*/) {}
+    static void see(RowArguments /*row*/) {}
     static Value value_of(double number) { return number; }
 };
 
@@ -100,7 +100,7 @@ public:
     using Fold = kernels::DecayingMean;
     using Value = Fold::Value;
 
-    void see(Row row) {
+    void see(RowArguments row) {
         if (!alpha_.take(row[1], "ew_avg", "alpha") || row[1].isnull)
             return;
         const double alpha = DatumGetFloat8(row[1].value);
@@ -117,7 +117,7 @@ public:
     }
 
 private:
-    Parameter alpha_;
+    ConstantArgument alpha_;
     double decay_ = 1;
 };
 
@@ -128,13 +128,13 @@ public:
 
     explicit Folded(const Setup &setup) : type_(setup.type) {}
 
-    void add(Row row) override {
+    void add(RowArguments row) override {
         statistic_.see(row);
         if (!row[0].isnull)
             fold_.push(statistic_.value_of(type_.read(row[0].value).to_double()));
     }
 
-    void remove(Row row) override {
+    void remove(RowArguments row) override {
         if (!row[0].isnull)
             fold_.pop();
     }
@@ -148,7 +148,7 @@ private:
 };
 
 template <typename Statistic>
-const Site *folded_site(const Call &call) {
+const CallSite *folded_site(const AggregateCall &call) {
     return call.moving ? site_of<Folded<Statistic, true>>(call) : site_of<Folded<Statistic, false>>(call);
 }
 
