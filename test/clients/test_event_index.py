@@ -329,6 +329,50 @@ def test_new_rows_enter_a_table_that_their_transaction_has_locked():
                 wait_until(lambda: one(cursor, "SELECT coverage FROM feature_ext.event_indexes") == 1)
 
 
+@pytest.mark.parametrize("end, rows_after", [("COMMIT", 59700), ("ROLLBACK", 30000)])
+def test_the_worker_gives_up_the_blocks_of_a_prepared_transaction(end, rows_after):
+    """PREPARE TRANSACTION starts the worker as a commit does, but its rows are still in progress."""
+    query = digest("SELECT who, ts, lag(kind) OVER (PARTITION BY who ORDER BY ts) FROM events")
+    uncovered_blocks = """SELECT round((1 - coverage) * pg_relation_size('events') / 8192)
+                          FROM feature_ext.event_indexes"""
+    with own_server() as server:
+        server.start(PRELOAD, "max_prepared_transactions = 1")
+        with server.connect("off") as connection:
+            cursor = connection.cursor()
+
+            def expect(rows):
+                cursor.execute("RESET ALL; SET feature_ext.enable_feature_window = off")
+                assert "FeatureWindow" not in str(one(cursor, f"EXPLAIN (FORMAT JSON) {query}"))
+                plain = row(cursor, query)
+                cursor.execute(f"RESET ALL; {WITH_INDEX}")
+                assert "Event Index" in str(one(cursor, f"EXPLAIN (FORMAT JSON) {query}"))
+                assert row(cursor, query) == plain and plain[0] == rows
+                check(cursor)
+
+            # These rows start no worker, so any coverage is the work of the one that PREPARE starts.
+            cursor.execute(f"SET feature_ext.maintain_event_indexes = off; {PLAIN}; {LOAD}")
+            assert one(cursor, "SELECT coverage FROM feature_ext.event_indexes") == 0
+            cursor.execute("BEGIN; RESET feature_ext.maintain_event_indexes")
+            changed_blocks = one(cursor, f"""
+                WITH deleted AS (DELETE FROM events WHERE ts <= 300 RETURNING ctid),
+                     inserted AS ({LOAD} RETURNING ctid)
+                SELECT count(DISTINCT (ctid::text::point)[0])
+                FROM (TABLE deleted UNION ALL TABLE inserted) AS changed""")
+            cursor.execute("PREPARE TRANSACTION 'load'")
+            wait_until(lambda: one(cursor, "SELECT coverage FROM feature_ext.event_indexes") > 0)
+            assert one(cursor, uncovered_blocks) == changed_blocks
+            expect(30000)
+            cursor.execute("VACUUM events")
+            assert one(cursor, uncovered_blocks) == changed_blocks
+            expect(30000)
+
+            cursor.execute(f"{end} PREPARED 'load'")
+            expect(rows_after)
+            cursor.execute("VACUUM events")
+            assert one(cursor, uncovered_blocks) == 0
+            expect(rows_after)
+
+
 def test_the_worker_gives_way_to_a_command(connection):
     cursor = connection.cursor()
     cursor.execute(f"""{PLAIN};
