@@ -1,4 +1,5 @@
-// The callbacks of the access method. It has none for scans, so the planner makes no paths of its own for it.
+// The callbacks of the access method. It has none for scans, so PostgreSQL's planner makes no paths for it.
+// plan/paths.h makes them instead.
 #include "index/access_method.h"
 
 #include "index/background.h"
@@ -23,6 +24,7 @@ void build_empty(Relation index) {
     create_meta(index, INIT_FORKNUM);
 }
 
+// aminsert stores nothing. It only uncovers the row's block, so that queries read that block from the table.
 bool insert(Relation index, Datum * /*values*/, bool * /*nulls*/, ItemPointer row, Relation table,
             IndexUniqueCheck /*check*/, bool /*is_unchanged*/, IndexInfo *statement) {
     if (statement->ii_AmCache == nullptr)
@@ -34,6 +36,7 @@ bool insert(Relation index, Datum * /*values*/, bool * /*nulls*/, ItemPointer ro
     return false;
 }
 
+// ambulkdelete uncovers the blocks of dead rows. The rows leave their segment when it is next merged.
 IndexBulkDeleteResult *bulk_delete(IndexVacuumInfo *vacuum, IndexBulkDeleteResult *result,
                                    IndexBulkDeleteCallback is_dead, void *argument) {
     result = result != nullptr ? result : make<IndexBulkDeleteResult>();
@@ -41,6 +44,7 @@ IndexBulkDeleteResult *bulk_delete(IndexVacuumInfo *vacuum, IndexBulkDeleteResul
     return result;
 }
 
+// amvacuumcleanup covers the uncovered blocks with a new segment.
 IndexBulkDeleteResult *clean_up(IndexVacuumInfo *vacuum, IndexBulkDeleteResult *result) {
     if (vacuum->analyze_only)
         return result;

@@ -1,4 +1,4 @@
-// The access method event_index.
+// The index access method event_index. README.md describes how the index works.
 #pragma once
 
 #include "pg/postgres.h"

@@ -32,23 +32,25 @@ BlockNumber blocks_per_segment(BlockNumber heap_blocks) {
     return std::max<BlockNumber>(128, std::bit_floor(heap_blocks / 256));
 }
 
-// The worker skips a table that is locked, so it starts only when the transaction has released its locks.
-// XACT_EVENT_COMMIT comes before that.
+// The worker skips a table that is locked, so it must start after the transaction has released its locks.
+// XACT_EVENT_COMMIT comes before that. PREPARE TRANSACTION gets here with `is_commit` too. Its rows are still
+// in progress, so the worker gives their blocks up, and a later worker or VACUUM covers them.
 void on_resource_release(ResourceReleasePhase phase, bool is_commit, bool is_top_level, void * /*argument*/) {
     if (phase != RESOURCE_RELEASE_AFTER_LOCKS || !is_top_level || !std::exchange(is_worker_due, false) ||
         !is_commit)
         return;
-    // If no worker is to be had, a later transaction or VACUUM will make up for it.
+    // If no worker slot is free, a later transaction or VACUUM covers the blocks.
     try_start_worker({"feature_ext_maintain_event_indexes", "feature_ext event index maintenance",
                       MyDatabaseId, InvalidOid});
 }
 
-// Of a database's workers, one works and one waits, so no commit goes unnoticed. Any other returns false.
+// In each database, one worker may work and one may wait for it, so that no commit goes unnoticed. Returns
+// false in any further worker, which has nothing to do.
 bool wait_for_turn(Oid access_method) {
     LOCKTAG waiting;
     LOCKTAG working;
-    // Of a session's locks, only advisory ones go however the process ends. SQL cannot name this kind of
-    // them.
+    // Advisory locks are the only session locks that are released however the process ends. SQL cannot take
+    // one with this value in the tag's last field.
     constexpr uint16 own_kind = 0x4556;
     SET_LOCKTAG_ADVISORY(waiting, MyDatabaseId, access_method, 1, own_kind);
     SET_LOCKTAG_ADVISORY(working, MyDatabaseId, access_method, 2, own_kind);
@@ -73,14 +75,15 @@ void list_indexes(Oid access_method, Vector<Oid> &indexes) {
     table_close(classes, AccessShareLock);
 }
 
-// The worker neither waits for a command nor lets one wait.
+// Returns null if the relation is gone or locked, since the worker must not wait for a user's command.
 Relation try_open(Oid relation) {
     return OidIsValid(relation) && ConditionalLockRelationOid(relation, AccessShareLock)
                ? try_relation_open(relation, NoLock)
                : nullptr;
 }
 
-// LockHasWaiters() cannot be asked about a weak lock, which may have taken the fast path.
+// Whether a command waits for our lock on the table or the index. LockHasWaiters() cannot be asked about a
+// weak lock, which may have taken the fast path.
 bool is_awaited(Relation table, Relation index) {
     LockData *all = GetLockStatusData();
     const bool is_found =
@@ -96,6 +99,8 @@ bool is_awaited(Relation table, Relation index) {
     return is_found;
 }
 
+// Writes a segment if at least half of blocks_per_segment() are uncovered. Cancels itself if it blocks a
+// command.
 void cover_if_due(Relation table, Relation index) {
     const BlockNumber blocks = RelationGetNumberOfBlocks(table);
     if (2 * (1 - BlockMap(index).estimate_coverage(read_meta(index), blocks)) * blocks <
@@ -136,7 +141,7 @@ void maintain_all() {
     run_in_transaction([&] { access_method = get_index_am_oid("event_index", true); });
     if (!OidIsValid(access_method))
         return;
-    // With no snapshot, which would hold back VACUUM while the worker waits.
+    // This transaction takes no snapshot, which would hold back VACUUM while the worker waits.
     StartTransactionCommand();
     const bool has_turn = wait_for_turn(access_method);
     CommitTransactionCommand();
@@ -165,7 +170,8 @@ void install_background_maintenance() {
 }
 
 void note_uncovered(Relation table, BlockNumber block) {
-    // Sampling by the block's number needs no count that sessions would have to share.
+    // Every n-th block triggers the worker, so sessions need not share a count. The first test uses the least
+    // n, and spares most rows the look at the table's size.
     const auto is_sampled = [block](BlockNumber heap_blocks) {
         return (block + 1) % blocks_per_segment(heap_blocks) == 0;
     };

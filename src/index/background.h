@@ -1,5 +1,5 @@
 // Brings new rows into event indexes without a command. A transaction that has uncovered enough blocks starts
-// a background worker when it commits, and that looks after all event indexes of the database.
+// a background worker when it commits or prepares. The worker maintains all event indexes of the database.
 #pragma once
 
 #include "pg/postgres.h"
@@ -14,7 +14,7 @@ namespace feature_ext::index {
 // Defines feature_ext.maintain_event_indexes.
 void install_background_maintenance();
 
-// For a block of the table that is new, or was covered until now.
+// aminsert calls this for a block of the table that is new, or was covered until now.
 void note_uncovered(Relation table, BlockNumber block);
 
 } // namespace feature_ext::index

@@ -53,7 +53,8 @@ Merger &sort_table(const Schema &schema, Relation table, Snapshot snapshot, Sort
     return *make<Merger>(schema, runs, all_columns(schema));
 }
 
-// Both sides are in the same order, so they must agree row by row.
+// Raises an error unless the index and the table have the same rows, and returns their number. Both are in
+// the index's order, so they must agree row by row.
 int64 compare(const Schema &schema, Merger &of_index, Merger &of_table, const Bitmapset *columns) {
     RowIterator stored(of_index);
     RowIterator actual(of_table);

@@ -19,7 +19,7 @@ extern "C" {
 namespace feature_ext::index {
 namespace {
 
-// A query loads the dictionary of each column that it reads.
+// Limits the dictionary of a segment's column, since a query loads all of it to read that column.
 constexpr size_t dictionary_bytes = size_t{1} << 20;
 // A segment is merged with all later ones unless it is this many times as large.
 constexpr uint64 size_ratio = 4;
@@ -34,7 +34,8 @@ size_t memory_limit() {
            (is_autovacuum && autovacuum_work_mem != -1 ? autovacuum_work_mem : maintenance_work_mem);
 }
 
-// Runs `work` in memory of its own, and under the maintenance lock, which neither queries nor inserts take.
+// Runs `work` in a memory context of its own, under the index's maintenance lock. Queries and inserts do not
+// take that lock.
 template <typename Work>
 void maintain(Relation index, const Work &work) {
     LockDatabaseObject(RelationRelationId, RelationGetRelid(index), 0, ExclusiveLock);
@@ -47,7 +48,7 @@ void maintain(Relation index, const Work &work) {
     UnlockDatabaseObject(RelationRelationId, RelationGetRelid(index), 0, ExclusiveLock);
 }
 
-// The stored rows that the block map vouches for, as of now.
+// Returns the stored rows that are in blocks which the block map shows as covered now.
 ValidRows *covered_rows(Relation index, const Meta &meta) {
     const uint32 pages = BlockMap::pages_in(meta);
     const auto blocks =
@@ -65,7 +66,8 @@ ValidRows *covered_rows(Relation index, const Meta &meta) {
     return valid;
 }
 
-// The segment that is being made. Until publish(), its generation means "uncovered" to everyone else.
+// The segment that is being built. Until publish(), the metapage does not list its generation, so everyone
+// else takes a block with that generation for uncovered.
 class NextSegment {
 public:
     NextSegment(Relation table, Relation index)
@@ -81,18 +83,20 @@ public:
     Sorter &sorter() { return sorter_; }
     BlockNumber heap_blocks() const { return heap_blocks_; }
     uint32 map_pages() const { return BlockMap::pages_in(meta_); }
-    // False while a long transaction keeps too many retired segments from being reused.
+    // Whether the metapage can take another segment. It cannot if the lists of live and of retired segments
+    // are both full, which a long transaction can cause.
     bool has_room() const {
         return meta_.segment_count < meta_.segments.size() || meta_.retired_count < meta_.retired.size();
     }
 
-    // Gives this generation to the uncovered blocks of one page of the map, and returns them. It comes before
-    // they are read, so that a row that is added too late uncovers its block again. It must be called for
-    // every page, since an attempt that failed may have left the generation anywhere.
+    // Gives the new generation to the uncovered blocks on one page of the map, and returns those blocks.
+    // Claim a block before reading it, so that a row that arrives later uncovers it again. Every page must be
+    // claimed, since an earlier attempt that failed may have left this generation on any block.
     Vector<BlockNumber> claim(uint32 page);
     // Takes back the claim on a block whose rows have not been added.
     void give_up(BlockNumber block);
-    // Returns the number of rows.
+    // Writes the segment, merged with those that are due, and lists it in the metapage. Returns its number of
+    // rows.
     int64 publish(FunctionRef<void(int64)> on_progress);
 
 private:
@@ -108,6 +112,7 @@ private:
     BlockNumber claimed_ = 0;
 };
 
+// Drops the retired segments that no snapshot can still be reading. That frees their pages.
 void NextSegment::forget_unread_segments(Relation table) {
     const std::span<RetiredSegment> waiting = std::span(meta_.retired).first(meta_.retired_count);
     const auto unread = std::ranges::remove_if(waiting, [table](const RetiredSegment &segment) {
@@ -141,7 +146,8 @@ void NextSegment::give_up(BlockNumber block) {
     --claimed_;
 }
 
-// Only the latest segments can be merged, since a segment has a range of generations.
+// Returns the first of the segments to merge into the new one. They must be the latest, since a segment has a
+// range of generations. A segment is due if it is small beside the later ones or beside its stale blocks.
 uint32 NextSegment::first_to_merge(const ValidRows &valid) const {
     const auto room = static_cast<uint32>(meta_.retired.size() - meta_.retired_count);
     uint32 first = std::min<uint32>(meta_.segment_count, meta_.segments.size() - 1);

@@ -1,4 +1,4 @@
-// Everything that writes segments, and VACUUM's pass over them.
+// Changes an event index: builds it, covers new blocks, merges segments, and takes VACUUM's dead rows out.
 #pragma once
 
 #include "index/format/pages.h"
@@ -14,6 +14,7 @@ namespace feature_ext::index {
 // The steps that pg_stat_progress_create_index shows. PostgreSQL has taken 1.
 enum BuildPhase : uint8 { scanning_table = 2, writing_segment };
 
+// The access method's ambuild.
 IndexBuildResult *build(Relation table, Relation index, IndexInfo *definition);
 
 // Writes the rows of the uncovered blocks as a new segment, together with those of the segments that are due
@@ -21,6 +22,7 @@ IndexBuildResult *build(Relation table, Relation index, IndexInfo *definition);
 // It calls `pause` often, with no page locked.
 void cover_blocks(Relation table, Relation index, BufferAccessStrategy strategy, FunctionRef<void()> pause);
 
+// Calls vacuum_delay_point(), whose arguments differ between versions.
 void pause_for_vacuum_cost();
 
 // Uncovers the blocks of the rows for which `is_dead` holds, and returns how many rows those are.

@@ -1,4 +1,4 @@
-// The rows of an event index that a snapshot sees, in the index's order.
+// Reads the rows of an event index that a snapshot sees, in the index's order.
 #pragma once
 
 #include "index/rows/merger.h"
@@ -8,8 +8,8 @@ namespace feature_ext::index {
 
 class Reader {
 public:
-    // Lives in the current memory context, and does all its reading of the table here. It needs an MVCC
-    // snapshot that may use the index, and that stays registered.
+    // The constructor does all the reading of the table, and keeps its data in the current memory context. It
+    // needs an MVCC snapshot that may use the index, and that stays registered.
     //
     // Rows of one entity and time always come in the order of their ctids. If the address is among the
     // `wanted` columns, it is the ctid, and finding that out takes a look at every block of the table.

@@ -17,6 +17,7 @@ namespace {
 using engine::BatchNode;
 using engine::block_rows;
 
+// The node's batches. A range of the ScanPart stands for the same fraction of the range of hashes.
 class IndexRows final : public engine::BatchSource, private engine::ScanPart {
 public:
     IndexRows(BatchNode &node, Relation index)
@@ -56,7 +57,7 @@ public:
         const Batch *batch = reader_->rows().next();
         if (batch == nullptr) {
             is_reading_ = false;
-            // No range follows, and an Append may have many more tables to read.
+            // Free the reader after the last range, since an Append may have many more tables to read.
             if (end_ == size_)
                 close();
             return nullptr;
@@ -69,7 +70,8 @@ public:
         output_.batch.rows = batch->rows;
         const int64 from_table = reader_->rows().unstored_rows();
         pgstat_count_index_tuples(index(), batch->rows - from_table);
-        // PostgreSQL adds these two up over the workers.
+        // These two counters are borrowed for EXPLAIN's rows from the index and from the table, because
+        // PostgreSQL adds them up over the workers.
         InstrCountTuples2(state_, static_cast<double>(batch->rows - from_table));
         InstrCountFiltered2(state_, static_cast<double>(from_table));
         return &output_.batch;
@@ -138,6 +140,7 @@ private:
         return wanted;
     }
 
+    // Turns the skip conditions into ranges of hashes and times. A NULL value makes the ranges empty.
     Bounds evaluate_bounds() const {
         Bounds bounds;
         Vector<NullableDatum> entity(schema_.entity_columns(), null_datum);
@@ -170,7 +173,7 @@ private:
 
     Reader *reader_ = nullptr;
     Bounds bounds_;
-    int64 begin_ = 0; // of the range that is still to be begun
+    int64 begin_ = 0; // the range that has not been begun yet
     int64 end_ = 0;
     bool is_reading_ = false;
 };

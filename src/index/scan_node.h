@@ -1,8 +1,8 @@
-// The plan node that reads an event index. It is a BatchNode, whose one ScanPart is the range of entity
-// hashes.
+// EventIndexScan, the plan node that reads an event index. It is a BatchNode with one ScanPart, which is the
+// range of entity hashes.
 //
-// Its scan tuple has the index's columns, then ctid and tableoid. Its private list has the index's OID, and
-// the size of that part.
+// Its scan tuple has the index's columns, then ctid and tableoid. Its custom_private has the index's OID and
+// the size of the ScanPart.
 #pragma once
 
 #include "pg/postgres.h"
@@ -17,8 +17,9 @@ inline constexpr const char *node_name = "EventIndexScan";
 
 extern const CustomScanMethods scan_methods;
 
-// For a consumer that seeks the greatest value in an output column. If the node is such a scan and the column
-// is its time, it may leave out rows with less than any of `seen`, which are not NULL, until it starts again.
+// A hint from a consumer that only looks for the greatest value of an output column, and has `seen` these
+// values, none of them NULL. If the node is an EventIndexScan and the column is its time, the node may leave
+// out rows with earlier times until it is restarted. Any other node ignores the hint.
 void skip_before(PlanState *node, int column, std::span<const Datum> seen);
 
 } // namespace feature_ext::index

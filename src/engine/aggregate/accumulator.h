@@ -1,4 +1,4 @@
-// The states of one aggregate, for all groups.
+// An accumulator holds the transition states of one aggregate call, one state for each group.
 #pragma once
 
 #include "engine/vector/batch_source.h"
@@ -13,8 +13,8 @@ namespace feature_ext::engine {
 struct AggregateCall {
     const Aggref *call;
     Vector<int> arguments;
-    int filter; // or -1
-    // Whether it is count(DISTINCT entity). The Aggref does not say so.
+    int filter; // the column of the FILTER's result, or -1
+    // Whether the call is count(DISTINCT entity). The planner has removed DISTINCT from the Aggref.
     bool counts_entities;
 };
 
@@ -23,26 +23,29 @@ struct GroupedRows {
     const Batch &batch;
     const Code *groups; // null if there is only group 0
 
-    // The rows that the call's filter rejects, and those where its first argument is NULL, if it has any.
+    // Flags the rows that the call skips: those that its FILTER rejects, and those whose first argument is
+    // NULL. The result may point into `buffer`.
     const bool *skipped_by(const AggregateCall &call, std::array<bool, block_rows> &buffer) const;
 };
 
 class Accumulator {
 public:
-    // Adds groups that have no rows yet.
+    // Raises the number of groups to `groups`. The new ones have no rows yet.
     virtual void grow(size_t groups) = 0;
-    // These two leave garbage in the current memory context.
+    // add() and partial_state() leave garbage in the current memory context.
     virtual void add(const GroupedRows &rows) = 0;
-    // What a Partial Aggregate would pass to Finalize. It may point into the state.
+    // Returns what a Partial Aggregate would pass to Finalize Aggregate. The result may point into the state.
     virtual NullableDatum partial_state(Code group) = 0;
 };
 
 // Whether make_fold_accumulator() has a loop for the call.
 bool has_fold_accumulator(const Aggref *call);
-// Whether the call's own functions can make states for Finalize, and those are smaller than the rows.
+// Whether the aggregate's own support functions can make partial states, and those states are smaller than
+// the rows that they stand for.
 bool has_transition_accumulator(const Aggref *call);
 
-// Both live in the current memory context. The first returns null for a call that is not its kind.
+// Returns null unless has_fold_accumulator(). An accumulator of either kind keeps its data in the current
+// memory context.
 Accumulator *make_fold_accumulator(const AggregateCall &call);
 // The per-tuple memory of `states` must be the current context.
 Accumulator *make_transition_accumulator(const AggregateCall &call, ExprContext *states,

@@ -38,7 +38,8 @@ void EntityCount::add(const GroupedRows &rows) {
     State *states = states_.data();
     for (int64 row = 0, count = rows.batch.rows; row < count; ++row) {
         State &state = states[groups != nullptr ? groups[row] : 0];
-        // The numbers only grow, so this leaves the state of a skipped row as it is, without a branch.
+        // A skipped row counts as entity 0. Entity numbers only grow, so that leaves the state as it is,
+        // without a branch.
         const int64 last = std::max(state.last, entities[row] * static_cast<int64>(!skips[row]));
         state.first = state.count == 0 ? last : state.first;
         state.count += static_cast<int64>(last != state.last);

@@ -1,5 +1,5 @@
-// count(DISTINCT entity), over rows that come an entity at a time. It needs no set of values: a group has met
-// a new entity if that differs from the last one that it met.
+// Computes count(DISTINCT entity) over rows that come one entity at a time. That needs no set of values: a
+// group counts an entity if it differs from the last one that the group has seen.
 #pragma once
 
 #include "engine/aggregate/accumulator.h"
@@ -15,10 +15,10 @@ public:
     EntityNumbers(int column, const Equality &equality) : column_(column), equality_(equality) {}
 
     void restart() { latest_ = none; }
-    // Leaves garbage in the current memory context.
+    // Numbers the rows of the next batch. Leaves garbage in the current memory context.
     void read(const Batch &batch);
 
-    // By row of the batch that was read last.
+    // The entity number of each row of the batch that was read last.
     const int64 *numbers() const { return numbers_.data(); }
     int64 latest() const { return latest_; }
 
@@ -31,6 +31,7 @@ private:
     MemoryContext key_memory_ = new_small_context(CurrentMemoryContext, "feature_ext entity");
 };
 
+// The accumulator of count(DISTINCT entity).
 class EntityCount final : public Accumulator {
 public:
     EntityCount(const AggregateCall &call, const EntityNumbers &entities)

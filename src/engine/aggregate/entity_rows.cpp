@@ -31,7 +31,7 @@ const Batch *EntityRows::next() {
     return &output_.batch;
 }
 
-// Shortens the output if its values are large.
+// Copies the next rows of a batch that is on disk. The output ends early if the values are large.
 void EntityRows::copy_paged_rows() {
     arena_.reset();
     int64 row = 0;

@@ -1,4 +1,5 @@
-// The rows of an EntitySource in small batches. The rows of an entity still follow each other.
+// Presents an EntitySource as a BatchSource, by cutting its batches into small ones. The rows of an entity
+// still follow each other.
 #pragma once
 
 #include "engine/partition/entity_source.h"

@@ -15,8 +15,9 @@ extern "C" {
 namespace feature_ext::engine {
 namespace {
 
-// An Aggregate has a State, adds a value to it or skips one, and gives it in PostgreSQL's form. NULLs come in
-// no pattern, so a skipped value is replaced by one that changes nothing, without a branch.
+// Each struct below describes one aggregate: its State, add() for one row, and partial() for the state in
+// PostgreSQL's form. A branch on NULL would be hard to predict, so a skipped value is replaced by a neutral
+// one, which changes nothing.
 Datum unless_skipped(Datum value, bool skips, Datum neutral) {
     const Datum mask = static_cast<Datum>(skips) - 1;
     return (value & mask) | (neutral & ~mask);
@@ -69,7 +70,7 @@ struct BigintSum {
     }
 };
 
-// Finalize lets avg and the variances share one state, so each needs all of it.
+// Finalize Aggregate lets avg and the variances share one state, so even avg must compute all three moments.
 template <typename Input>
 struct Moments {
     using State = kernels::Moments::State;
@@ -135,7 +136,7 @@ Accumulator *make_fold(const AggregateCall &call) {
 }
 
 Maker maker_for(const Aggref *call) {
-    // Another aggregate may use the same transition function with another first state.
+    // A user's aggregate may use the same transition function with another initial state.
     if (call->aggfnoid >= FirstGenbkiObjectId)
         return nullptr;
     switch (GetSysCacheOid1(AGGFNOID, Anum_pg_aggregate_aggtransfn, call->aggfnoid)) {

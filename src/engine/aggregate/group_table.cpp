@@ -19,7 +19,7 @@ void GroupTable::encode(Part &part, const Column &column, int rows, Code *codes)
     part.values->encode(values, column.nulls, rows, codes);
 }
 
-// Hashes only the values whose codes are new.
+// Does the same as encode() for a column that has dictionary codes, but hashes each distinct code only once.
 void GroupTable::translate(Part &part, const Column &column, int rows, Code *codes) {
     if (std::exchange(part.translated_dictionary, column.dictionary->id()) != column.dictionary->id())
         part.translation.clear();
@@ -53,7 +53,8 @@ void GroupTable::translate(Part &part, const Column &column, int rows, Code *cod
 const Code *GroupTable::find_groups(const Batch &batch) {
     if (parts_.empty())
         return nullptr;
-    // The input's dictionary may be far larger than all of our memory should be.
+    // A translation has an entry for each code of the input's dictionary, which could exceed our memory
+    // limit.
     const size_t most_translated = get_hash_memory_limit() / 16 / sizeof(Code) / parts_.size();
     const auto rows = static_cast<int>(batch.rows);
     for (Part &part : parts_) {
@@ -76,7 +77,8 @@ const Code *GroupTable::find_groups(const Batch &batch) {
     return groups_.data();
 }
 
-// A dictionary's values would not do: it may hold 1.0 from another group, where this one has only 1.00.
+// Copies the kept columns from the first row of each new group. The dictionaries cannot supply them, because
+// one may hold 1.0 from another group where this group has only 1.00.
 void GroupTable::keep_new_groups(const Batch &batch) {
     const Dictionary &last = parts_.back().pairs != nullptr ? *parts_.back().pairs : *parts_.back().values;
     const size_t groups = last.size() - (last.has_null() ? 0 : 1);

@@ -8,11 +8,11 @@ namespace feature_ext::engine {
 struct GroupKey {
     int column;
     Equality equality;
-    // For the rare sort of SplitEntities.
+    // The key's sort operator, which only SplitEntities needs.
     Oid less;
 };
 
-// It leaves garbage in the current memory context.
+// Compares two values that may be toasted. Leaves garbage in the current memory context.
 inline bool same_after_detoasting(const Equality &equality, NullableDatum a, NullableDatum b) {
     equality.detoast(&a.value, &a.isnull, 1);
     equality.detoast(&b.value, &b.isnull, 1);
@@ -21,25 +21,30 @@ inline bool same_after_detoasting(const Equality &equality, NullableDatum a, Nul
 
 class GroupTable {
 public:
-    // It keeps the first columns of the input, which have `kept_types`. It lives in the current memory
-    // context.
+    // For each group the table keeps the leading columns of the input, which have `kept_types`. It keeps its
+    // data in the current memory context.
     GroupTable(std::span<const GroupKey> keys, Types kept_types);
 
-    // The group of each row, or null if there are no keys, and so only group 0. The result lasts until the
-    // next call. It leaves garbage in the current memory context.
+    // Returns the group of each row, and adds the groups that are new. Returns null if there are no keys,
+    // since all rows are then in group 0. The result lasts until the next call. Leaves garbage in the current
+    // memory context.
     const Code *find_groups(const Batch &batch);
 
-    // All groups are less than this, but not every such number is a group.
+    // Every group's number is less than size(), but not every such number is a group: see exists().
     size_t size() const { return exists_.size(); }
     bool exists(Code group) const { return exists_[group] != 0; }
     NullableDatum kept(Code group, size_t column) const { return kept_[group * kept_types_.size() + column]; }
 
 private:
+    // One column of the key.
     struct Part {
         int column;
         Dictionary *values;
-        Dictionary *pairs; // folds its codes into those of the parts before; null for the first
-        // Our code plus one, or 0, for each code of the input's dictionary.
+        // Numbers the pairs of the earlier parts' combined code and this part's code. Null for the first
+        // part.
+        Dictionary *pairs;
+        // For each code of the input's dictionary: its code in `values` plus one, or 0 if that is not known
+        // yet.
         Vector<Code> translation = {};
         uint64 translated_dictionary = 0;
     };
@@ -51,7 +56,7 @@ private:
     Vector<Part> parts_;
     Types kept_types_;
     std::array<Code, block_rows> groups_{};
-    std::array<Code, block_rows> codes_{}; // of a part after the first
+    std::array<Code, block_rows> codes_{}; // scratch space for each part after the first
     size_t existing_ = 0;
     Vector<char> exists_;
     Vector<NullableDatum> kept_;

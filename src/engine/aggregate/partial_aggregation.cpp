@@ -80,6 +80,7 @@ void PartialAggregation::read_input() {
     step_ = Step::giving_groups;
 }
 
+// Takes the entities that straddle a flush out of the groups' counts, and hands them to SplitEntities.
 void PartialAggregation::set_aside_split_entities() {
     if (split_ == nullptr) {
         const MemoryScope scope(split_memory_);
@@ -127,7 +128,7 @@ void PartialAggregation::give_groups() {
         return;
     step_ = !has_read_all_ ? Step::reading : split_ != nullptr ? Step::giving_split_entities : Step::done;
     if (step_ == Step::giving_split_entities)
-        new_table(); // for the states of a group with no rows
+        new_table(); // an empty table supplies the states of the other calls
 }
 
 void PartialAggregation::give_split_entities() {

@@ -1,7 +1,7 @@
 // Groups batches and aggregates them into the states that PostgreSQL's Finalize Aggregate combines.
 //
-// Finalize accepts a group any number of times. So nothing is spilled here: when the groups fill their
-// memory, they are output and forgotten.
+// Finalize Aggregate accepts a group any number of times. So nothing is spilled here: when the groups fill
+// their memory, they are output and forgotten.
 #pragma once
 
 #include "engine/aggregate/entity_count.h"
@@ -9,12 +9,14 @@
 
 namespace feature_ext::engine {
 
+// What to compute: the GROUP BY keys and the aggregate calls.
 struct Grouping {
-    // An output row is the first columns of the input, from the first row of its group, and then the states.
+    // An output row has the leading columns of the input, taken from the group's first row, and then one
+    // partial state for each call.
     Types output_types;
-    Vector<GroupKey> keys; // among those first columns
+    Vector<GroupKey> keys; // all are among those leading columns
     Vector<AggregateCall> calls;
-    // Set if a call counts entities. The rows of each must follow each other.
+    // Set if a call is count(DISTINCT entity). The rows of each entity must then follow each other.
     EntityNumbers *entities = nullptr;
 
     Types kept_types() const { return output_types.first(output_types.size() - calls.size()); }
@@ -24,10 +26,10 @@ class PartialAggregation final : public BatchSource {
 public:
     struct Statistics {
         size_t peak_memory = 0;
-        int64 flushes = 0; // times that the memory was full
+        int64 flushes = 0; // how often the groups filled their memory
     };
 
-    // `memory_share` is the part of the hash memory limit that it may use.
+    // `memory_share` is the fraction of the hash memory limit that the groups may use.
     PartialAggregation(const Grouping &grouping, BatchSource &input, double memory_share, EState *executor);
 
     void start() override;

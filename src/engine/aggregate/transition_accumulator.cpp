@@ -1,4 +1,5 @@
-// PostgreSQL's other aggregates that have partial states, through their transition and serial functions.
+// The accumulator for built-in aggregates that have partial states but no loop in fold_accumulators.cpp. It
+// calls their transition and serialization functions row by row.
 #include "engine/aggregate/accumulator.h"
 #include "pg/aggregate_states.h"
 #include "pg/expressions.h"
@@ -138,11 +139,11 @@ NullableDatum TransitionAccumulator::partial_state(Code group) {
 } // namespace
 
 bool has_transition_accumulator(const Aggref *call) {
-    // The state of another aggregate may be as large as its rows, or give another result once combined.
+    // The state of a user's aggregate may be as large as its rows, or give another result once combined.
     if (call->aggfnoid >= FirstGenbkiObjectId)
         return false;
     const Definition definition(call->aggfnoid);
-    // These collect their input, and have partial states from version 16.
+    // These aggregates have partial states from version 16 on, but the states hold all their input.
     constexpr std::array<Oid, 4> collectors{F_ARRAY_AGG_TRANSFN, F_ARRAY_AGG_ARRAY_TRANSFN,
                                             F_STRING_AGG_TRANSFN, F_BYTEA_STRING_AGG_TRANSFN};
     return OidIsValid(definition.combine) &&

@@ -49,7 +49,7 @@ public:
         return loop_->select(values_.data(), rows, passed);
     }
 
-    // As the last call of evaluate() found it.
+    // The values that an argument had in the last call of evaluate().
     const Column &argument(int number) const { return values_[number]; }
 
 private:
@@ -75,7 +75,7 @@ private:
         }
     }
 
-    const Loop *loop_; // may be null
+    const Loop *loop_; // null if the function has no loop
     Vector<ExpressionNode *> arguments_;
     Vector<Column> values_;
     ExpressionContext &context_;

@@ -63,7 +63,8 @@ private:
     static constexpr uint8 is_null = 2;
     static constexpr uint8 is_unknown = 4;
 
-    // Returns null if the cache does not apply, and otherwise gives it an entry for every code.
+    // Returns the column's codes, after making sure that the cache has an entry for each. Returns null if the
+    // cache cannot be used.
     const Code *usable_codes(const ExpressionInput &input) {
         const Column &column = input.columns[column_];
         if (column.codes == nullptr)
@@ -100,7 +101,7 @@ private:
         states_.resize(codes, is_unknown);
     }
 
-    // Evaluates one row for each unknown code. It gives up the cache if their results do not fit.
+    // Evaluates one row for each code that has no result yet. Disables the cache if the results do not fit.
     void learn(const ExpressionInput &input, const Code *codes, Selection rows) {
         SelectionBuffer buffer;
         const Selection firsts = select_where(rows, buffer.data(), [&](uint16 row) {

@@ -1,5 +1,6 @@
-// Chooses the nodes for an expression. What has no node of its own is left to PostgreSQL's evaluator. So is
-// whatever reads a computed value of unbounded size, since only one such value may be in memory at a time.
+// Compiles an expression into a tree of ExpressionNodes. A construct that has no node of its own is left to
+// PostgreSQL's evaluator. So is any construct that reads a computed value of unbounded size, since only one
+// such value may be in memory at a time.
 #include "engine/expression/node.h"
 
 extern "C" {
@@ -33,8 +34,8 @@ int only_column_of(const Expr *expression) {
     return has_several ? several_columns : column;
 }
 
-// The conditions of a CASE, or NIL if they cannot be evaluated apart from it. Those of CASE column WHEN ...
-// get the column in place of their placeholder.
+// Returns the WHEN conditions of a CASE, or NIL if they cannot be evaluated on their own. In the form CASE
+// column WHEN ..., the column replaces the CaseTestExpr.
 List *conditions_of(const CaseExpr *choice) {
     List *conditions = NIL;
     for (const CaseWhen *branch : each<CaseWhen>(choice->args)) {
@@ -61,7 +62,7 @@ List *results_of(const CaseExpr *choice) {
     return lappend(results, choice->defresult);
 }
 
-// Also for a DistinctExpr or a NullIfExpr, which call an equality operator.
+// `call` may also be a DistinctExpr or a NullIfExpr. Those call an equality operator, which gives a boolean.
 FunctionCall call_of(const OpExpr *call) {
     return {as_expression(call), call->opfuncid, call->inputcollid, call->args,
             ValueType::of(IsA(call, OpExpr) ? call->opresulttype : BOOLOID)};
@@ -69,7 +70,7 @@ FunctionCall call_of(const OpExpr *call) {
 
 bool any_is_large(const List *expressions);
 
-// Whether the expression's node takes one row at a time.
+// Whether the expression computes a value of unbounded size, and so must be evaluated one row at a time.
 bool is_large(Expr *expression) {
     check_stack_depth();
     expression = without_relabel(expression);
@@ -150,7 +151,8 @@ private:
         return nodes;
     }
 
-    // These return null before they compile any operand, because a subquery must have only one state.
+    // Returns null if the construct has no node of its own. That is decided before any operand is compiled,
+    // because a SubPlan must be initialized only once.
     ExpressionNode *compile_construct(Expr *expression) {
         switch (nodeTag(expression)) {
         case T_FuncExpr: {
@@ -209,7 +211,7 @@ private:
     }
 
     ExpressionContext &context_;
-    bool is_cached_; // by a node above
+    bool is_cached_; // whether an enclosing expression has a code cache
 };
 
 } // namespace

@@ -15,8 +15,9 @@ namespace feature_ext::engine {
 
 class ExpressionNode;
 
-// The columns that expressions read. One without arrays is read on demand, and if its values are passed by
-// reference, only one row may be selected. A column with codes has Dictionary::null_code where it is NULL.
+// The columns that expressions read. A column that has no arrays is read on demand, and if its values are
+// passed by reference, only one row may be selected. A column with codes has Dictionary::null_code where it
+// is NULL.
 struct ExpressionInput {
     ExpressionInput(const Batch &batch, int64 first_row = 0) : columns(batch.columns), first_row(first_row) {}
     ExpressionInput(std::span<const Column> columns, int64 first_row = 0)
@@ -26,18 +27,20 @@ struct ExpressionInput {
     int64 first_row; // the row of the columns that the selection and the result call 0
 };
 
-// What the expressions of one plan node share. They all live in the memory context that is current when they
-// are made, and are made while the executor starts, which checks the right to execute their functions.
+// The state that the expressions of one plan node share. Create the context and its expressions while the
+// executor starts, since that checks the right to execute their functions. They keep their data in the memory
+// context that is current then.
 class ExpressionContext {
 public:
     // An expression with a subquery needs a node whose scan slot is virtual, as a CustomScan's is.
     explicit ExpressionContext(PlanState *node) : node_(node) {}
 
     PlanState *node() const { return node_; }
-    // Its per-tuple memory is reset for each row that needs it.
+    // The context for evaluation row by row. Its per-tuple memory is reset for each row.
     ExprContext *per_row();
 
-    // Accounts for results that are cached by dictionary code. It returns false if they do not fit.
+    // Accounts for the memory of results that are cached by dictionary code. Returns false if they do not
+    // fit.
     bool reserve_cache(size_t bytes);
     void release_cache(size_t bytes) { cache_bytes_ -= bytes; }
     // The columns for which an expression caches its results, if they have codes.
@@ -51,11 +54,13 @@ private:
     Bitmapset *cached_columns_ = nullptr;
 };
 
+// One compiled expression.
 class Expression {
 public:
     Expression(Expr *expression, ExpressionContext &context);
 
-    // Whether it computes values of unbounded size, such as text or numeric. Passing them on does not count.
+    // Whether the expression computes values of unbounded size, such as text or numeric. One that only passes
+    // on such values from its input does not.
     bool is_large() const;
     // False only if no row can raise an error, so that evaluating a row too many does no harm.
     bool can_fail() const;
@@ -65,19 +70,21 @@ public:
     // The result lasts until the next call, or as long as the input if that is shorter. If is_large(), at
     // most one row may be selected; ExpressionList takes care of that.
     Column evaluate(const ExpressionInput &input, Selection rows);
-    // The same for one row of the columns.
+    // Evaluates a single row, which may be any row of the columns.
     NullableDatum evaluate_row(std::span<const Column> columns, int64 row);
 
 private:
     ExpressionNode *root_;
 };
 
+// A compiled qual.
 class Filter {
 public:
     // Takes a list of conditions that must all be true, such as a plan's qual. It may be empty.
     Filter(List *conditions, ExpressionContext &context);
 
-    // The rows that pass. The result lasts until the next call, and may be that call's `rows`.
+    // Returns the rows that pass. The result lasts until the next call, and may be given to that call as
+    // `rows`.
     Selection select(const ExpressionInput &input, Selection rows);
 
 private:
@@ -92,13 +99,14 @@ class ExpressionList {
 public:
     explicit ExpressionList(ExpressionContext &context) : context_(context) {}
 
-    // Returns the number of its result.
+    // Returns the number to pass to result().
     int add(Expr *expression);
 
     // Evaluates all of `rows`, or only the first few if their results are large, and returns those. Unless
     // `rows` is empty, that is at least one.
     Selection evaluate(const ExpressionInput &input, Selection rows);
-    // It lasts as a result of Expression does. An expression that only names a column keeps its codes.
+    // The column lasts as long as a result of Expression::evaluate() does. An expression that only names a
+    // column keeps that column's codes.
     const Column &result(int number) const { return results_[number]; }
 
 private:
@@ -126,8 +134,8 @@ private:
 // The column that an expression passes on unchanged, or null.
 const Var *as_column(const Expr *expression);
 
-// Whether the same inputs may give another value. A subquery may hide a volatile function, but one that is
-// hashed runs only once.
+// Whether the expression may give another value for the same inputs. A SubPlan counts, since it may hide a
+// volatile function, unless it is hashed and so runs only once.
 bool may_vary(const void *expression);
 
 // Defines feature_ext.enable_vector_expressions.

@@ -1,4 +1,4 @@
-// The nodes that have no others below them.
+// The expression nodes that have no children: columns, constants, and subtrees that PostgreSQL evaluates.
 #include "engine/expression/node.h"
 
 extern "C" {
@@ -85,8 +85,9 @@ public:
         if (!types.empty())
             slot_ = ExecStoreAllNullTuple(MakeTupleTableSlot(describe_row(types), &TTSOpsVirtual));
 
-        // With a parent, PostgreSQL takes the slot to be of the same kind as the parent's. It would also
-        // compile the expression, which is a waste for the many that run only a few times.
+        // Given a parent, ExecInitExpr assumes that our slot is of the same kind as the parent's scan slot,
+        // so only a SubPlan gets one. JIT is switched off, since most of these expressions run only a few
+        // times.
         PlanState *parent = contain_subplans(as_node(expression)) ? context.node() : nullptr;
         int &jit_flags = context.node()->state->es_jit_flags;
         const int wanted_flags = std::exchange(jit_flags, 0);
@@ -111,7 +112,8 @@ public:
     }
 
 private:
-    // The slot has only the columns that the expression reads.
+    // Returns a Var that reads the column from our slot, which has only the columns that the expression
+    // reads.
     Var *in_slot(const Var *column, Vector<ValueType> &types) {
         Assert(column->varattno > 0);
         const auto attribute = std::ranges::find(columns_, column->varattno - 1) - columns_.begin();
@@ -123,7 +125,8 @@ private:
                        column->varcollid, 0);
     }
 
-    // The copy is flat, so no function that gets it can change it.
+    // Copies a large result out of per-row memory. The copy is never an expanded object, so no function that
+    // receives it can change it.
     NullableDatum keep(NullableDatum value) const {
         reset_memory(large_value_);
         const MemoryScope scope(large_value_);

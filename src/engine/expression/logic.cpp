@@ -79,7 +79,8 @@ public:
         check_stack_depth();
         if (is_or_)
             return select_any_true(input, rows, passed);
-        // PostgreSQL goes on after a NULL, which matters only if that can raise an error.
+        // After a NULL operand, PostgreSQL goes on to evaluate the later ones. Skipping them is safe only if
+        // they cannot raise an error.
         return later_can_fail_ ? ExpressionNode::select(input, rows, passed)
                                : select_all_true(operands_, input, rows, passed);
     }
@@ -153,7 +154,7 @@ private:
     ResultArrays result_;
 };
 
-// Its operands are the results, of which the last has no condition.
+// CASE. The operands are the results of the branches, and the last is that of ELSE.
 class Case final : public NodeWithOperands {
 public:
     Case(ExpressionNodes conditions, ExpressionNodes results) : NodeWithOperands(results) {

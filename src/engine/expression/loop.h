@@ -12,10 +12,11 @@ namespace feature_ext::engine {
 
 class Loop {
 public:
-    // Returns the rows that it leaves to the function, listed in `left`. It has set their null flags.
+    // Computes the ordinary rows into `result`. Lists the other rows in `left` and returns them, for the
+    // caller to pass to the function itself. It sets the null flags of all rows.
     virtual Selection compute(const Column *arguments, Selection rows, ColumnArrays result,
                               uint16 *left) const = 0;
-    // As ExpressionNode::select, if the loop selects().
+    // Works as ExpressionNode::select() does. Call it only if selects().
     virtual Selection select(const Column * /*arguments*/, Selection /*rows*/, uint16 * /*passed*/) const {
         pg_unreachable();
     }
@@ -23,7 +24,7 @@ public:
     bool selects() const { return selects_; }
     bool can_fail() const { return can_fail_; }
     bool follows_pointers() const { return follows_pointers_; }
-    // For a loop that leaves only rows on which the function succeeds.
+    // Declares that the function succeeds on every row that the loop leaves to it.
     Loop *never_fails() {
         can_fail_ = false;
         return this;
@@ -35,7 +36,7 @@ protected:
     bool follows_pointers_ = false;
 };
 
-// Each of these returns null for a function that is not its kind.
+// Each of these returns null if it has no loop for the function.
 Loop *make_comparison_loop(Oid function, Oid collation);
 Loop *make_number_loop(Oid function);
 Loop *make_time_loop(Oid function, const List *arguments);
@@ -62,16 +63,16 @@ Datum to_datum(T value) {
         return static_cast<Datum>(value);
 }
 
-// The result of an operation that may leave its row to the function.
+// The result of an operation that may fail to handle its row. PostgreSQL's function then computes that row.
 template <typename T>
 struct Attempt {
     T value{};
     bool succeeded = false;
 };
 
-// `Operation` takes the arguments from the one numbered `first` on, and returns a value or an Attempt. Any
-// other arguments are constants that are not NULL. To spare a branch, it is also applied to whatever by-value
-// columns hold where they are NULL.
+// A loop that applies `Operation` to each row. The operation takes the arguments from number `first` on, and
+// returns a value or an Attempt. Any other arguments must be constants that are not NULL. To avoid a branch,
+// the operation is also applied to whatever a by-value column holds where it is NULL.
 template <typename Operation, typename... Operands>
 class OperationLoop final : public Loop {
 public:
@@ -114,7 +115,7 @@ private:
     static constexpr bool is_attempt = !std::is_arithmetic_v<Result>;
     static constexpr bool by_reference = (std::is_pointer_v<Operands> || ...);
 
-    // Copies of all that a row needs, so that they live in registers.
+    // Local copies of everything that the loop reads, which the compiler can keep in registers.
     struct Reader {
         Reader(const Column *operands, Operation operation)
             : first(operands[0]), last(operands[sizeof...(Operands) - 1]), operation(operation) {}

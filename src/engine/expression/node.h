@@ -12,20 +12,20 @@ using SelectionBuffer = std::array<uint16, block_rows>;
 
 class ExpressionNode {
 public:
-    // Both take at least one row. The result lasts until the node's next call.
+    // evaluate() and select() need at least one row. Their result lasts until the node's next call.
     virtual Column evaluate(const ExpressionInput &input, Selection rows) = 0;
-    // Lists the rows for which a condition is true in `passed`, which may be where `rows` is.
+    // Lists in `passed` the rows for which a condition is true. `passed` may be the array behind `rows`.
     virtual Selection select(const ExpressionInput &input, Selection rows, uint16 *passed);
 
-    // These are as Expression's.
+    // These three are described at the methods of Expression that have the same names.
     bool is_large() const { return is_large_; }
     bool can_fail() const { return can_fail_; }
     bool copies_values() const { return copies_values_; }
-    // Whether a row takes more than some arithmetic, so that it pays to cache results.
+    // Whether a row costs more than some arithmetic, so that it pays to cache results by dictionary code.
     bool is_costly() const { return is_costly_; }
 
 protected:
-    // Records that this node evaluates another.
+    // Records that this node evaluates `child`, and so can fail or is costly if the child is.
     ExpressionNode *adopt(ExpressionNode *child) {
         can_fail_ = can_fail_ || child->can_fail_;
         is_costly_ = is_costly_ || child->is_costly_;
@@ -49,14 +49,14 @@ public:
     bool has_room_for(Selection rows) const { return rows.back() < capacity_; }
     int capacity() const { return capacity_; }
 
-    // What the arrays held is lost if they have to grow.
+    // Makes room for the rows. The contents are lost if the arrays have to grow.
     const ColumnArrays &reserve(Selection rows) {
         if (!has_room_for(rows)) [[unlikely]]
             grow(rows.back() + 1);
         return arrays_;
     }
 
-    // Copies the value, if there is a width.
+    // Sets a row. If the arrays have a width, the bytes of the value are copied.
     void store(uint16 row, NullableDatum value) const {
         if (width_ == 0)
             return arrays_.set(row, {value.isnull ? 0 : value.value, value.isnull});
@@ -74,7 +74,8 @@ private:
     ColumnArrays arrays_{memory_, 0};
 };
 
-// Lists the rows for which `test` holds, without a branch. `passed` may be where `rows` is.
+// Lists in `passed` the rows for which `test` holds, without a branch. `passed` may be the array behind
+// `rows`.
 template <typename Test>
 Selection select_where(Selection rows, uint16 *passed, const Test &test) {
     uint16 *end = passed;
@@ -117,8 +118,8 @@ ExpressionNode *make_column(const Var *column);
 ExpressionNode *make_constant(const Const *constant);
 // Leaves the expression to PostgreSQL's evaluator, row by row.
 ExpressionNode *make_interpreted(Expr *expression, ExpressionContext &context);
-// For an expression that reads no column. It is evaluated when a row first needs it, and again for each batch
-// unless it `lasts` for the whole query.
+// Makes the node for an expression that reads no column. It is evaluated when a row first needs it, and again
+// for each batch unless its value `lasts` for the whole query.
 ExpressionNode *make_scalar(Expr *expression, bool lasts, ExpressionContext &context);
 
 // call.cpp
@@ -127,7 +128,7 @@ struct FunctionCall {
     Oid function;
     Oid collation;
     const List *arguments;
-    ValueType result; // of the function
+    ValueType result; // the type that the function returns
 };
 
 // Returns null unless the function is strict, and track_functions does not count its calls.
@@ -147,7 +148,7 @@ ExpressionNode *make_test(ExpressionNode *operand, TestResults results);
 // The last of the results is that of ELSE.
 ExpressionNode *make_case(ExpressionNodes conditions, ExpressionNodes results);
 ExpressionNode *make_coalesce(ExpressionNodes operands);
-// For GREATEST and LEAST. The first returns null for a type that has no loop.
+// These two are for GREATEST and LEAST. comparison_for() returns null for a type that has no loop.
 const Loop *comparison_for(const MinMaxExpr *extreme);
 ExpressionNode *make_extreme(const Loop *comparison, ExpressionNodes operands);
 

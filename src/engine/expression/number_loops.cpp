@@ -10,7 +10,8 @@ extern "C" {
 namespace feature_ext::engine {
 namespace {
 
-// An infinity or a NaN may be an error, and so may a zero that comes from an underflow.
+// Leaves an infinity or a NaN to PostgreSQL's function, which may raise an error for it. The same goes for a
+// zero that comes from an underflow.
 template <typename Float>
 Attempt<Float> checked(Float result, bool may_be_zero = true) {
     return {result, std::isfinite(result) && (may_be_zero || result != 0)};

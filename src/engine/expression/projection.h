@@ -7,7 +7,8 @@ namespace feature_ext::engine {
 
 class Projection final : public BatchSource {
 public:
-    // Whether the node's expressions can be evaluated apart from the node. A subquery must have one state.
+    // Whether a Projection can evaluate the node's filter and target list. It cannot if they have a SubPlan,
+    // because the node has initialized that already, and it must have only one state.
     static bool suits(const PlanState *node);
 
     // A Var in `filter` or `targets` names a column of `input` by its varattno, whatever its varno.
@@ -40,12 +41,12 @@ private:
     ExpressionList expressions_{context_};
     Vector<Copied> copied_;
     Vector<Computed> computed_;
-    // Volatile functions on both sides must be called in turn.
+    // Set if both the filter and the target list are volatile. Their calls must then alternate row by row.
     bool filters_by_row_;
 
     const Batch *batch_ = nullptr;
     Selection unfiltered_;
-    Selection passed_; // and not yet output
+    Selection passed_; // the rows that have passed the filter and are not yet output
 };
 
 } // namespace feature_ext::engine

@@ -14,8 +14,8 @@ namespace {
 
 using Time = Attempt<int64>;
 
-// The loops take times within about 1,900 years of 2000, and shifts of at most as much. No sum of these
-// overflows, or leaves the range of a timestamp.
+// A time is "ordinary" if it lies within about 1,900 years of 2000, and a shift if it is at most that long.
+// The loops handle only those, since no sum of them overflows or leaves the range of a timestamp.
 constexpr int64 most_days = 700'000;
 
 bool is_ordinary_day(int64 day) {
@@ -26,7 +26,7 @@ bool is_ordinary(int64 time) {
     return time > -most_days * USECS_PER_DAY && time < most_days * USECS_PER_DAY;
 }
 
-// For an ordinary time. Unsigned division rounds down, and is faster.
+// Divides an ordinary time by `length`, rounding down. The bias allows unsigned division, which is faster.
 template <int64 length>
 int64 units_in(int64 time) {
     constexpr int64 bias = 2 * most_days * USECS_PER_DAY;
@@ -34,8 +34,9 @@ int64 units_in(int64 time) {
     return static_cast<int64>(static_cast<uint64>(time + bias) / length) - bias / length;
 }
 
-// The offset of the session's time zone at an ordinary time. The attempt fails within two days of a change.
-// Elsewhere the answer is the same whether the time is local or UTC, and no local time is ambiguous.
+// Returns the offset of the session's time zone at an ordinary time. The attempt fails within two days of a
+// change of the offset. Elsewhere the answer is the same whether the time is local or UTC, and no local time
+// is ambiguous.
 Time steady_offset(int64 time) {
     struct Day {
         const pg_tz *zone; // PostgreSQL never frees one
@@ -64,8 +65,8 @@ Time to_utc(int64 local) {
     return offset.succeeded ? Time{local - offset.value, true} : Time{};
 }
 
-// Applies a step to the time that the clock shows: a timestamp itself, or a timestamptz in the session's
-// zone.
+// Makes a loop that applies `step` to the local time: a timestamp itself, or a timestamptz in the session's
+// zone. `then_add` is added afterwards, as elapsed time.
 template <typename Step>
 Loop *on_the_clock(bool has_zone, int argument, Step step, int64 then_add = 0) {
     if (!has_zone) {
@@ -136,7 +137,8 @@ Loop *truncation(bool has_zone, const Const *unit) {
     }
 }
 
-// An interval's days move the clock, and then its time elapses.
+// Adds or subtracts a constant interval. As in PostgreSQL, its days are added to the local time, and its
+// microseconds to the result.
 Loop *shift(bool has_zone, int sign, const Const *by) {
     if (by == nullptr)
         return nullptr;

@@ -1,4 +1,5 @@
-// Where windows, as-of joins and journeys get their rows: in batches of whole entities.
+// The interface through which windows, as-of joins and journeys get their rows, in batches of whole entities.
+// An entity is all the rows that have one value of a key, such as a user.
 #pragma once
 
 #include "engine/vector/batch.h"
@@ -14,14 +15,15 @@ public:
         int64 paged_entities = 0;
     };
 
-    // Comes before the first batch, and begins again after that.
+    // Call this before the first batch. Calling it again restarts the scan.
     virtual void start() = 0;
-    // Null at the end. Each entity is in one batch of one process, with its rows in the order of their
-    // positions. The batch, and all else in its memory context, lasts until the next call.
+    // Returns the next batch, or null at the end. Each entity is in one batch of one process, and its rows
+    // are in the order of a serial scan. The batch, and all else in its memory context, lasts until the next
+    // call.
     virtual Batch *next() = 0;
-    // For a resident batch whose results turn out not to fit in memory.
+    // Gives a temporary file to a batch that is in memory, when its results turn out not to fit beside it.
     virtual void move_results_to_disk(Batch &batch) = 0;
-    // Gives back all memory and files.
+    // Releases all memory and files.
     virtual void close() = 0;
 
     virtual Statistics statistics() = 0;

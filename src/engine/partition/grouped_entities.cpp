@@ -48,8 +48,8 @@ bool GroupedEntities::has_one_entity(int first, int last) const {
     });
 }
 
-// Most often an entity's rows have the very same Datums in the key. Gives the end of such rows, from `begin`
-// on.
+// Returns the end of the rows from `begin` on that have identical Datums in the key. Most entities' rows do,
+// so this saves calls of the equality function.
 int GroupedEntities::end_of_alike(int begin) const {
     constexpr int stride = 8;
     auto end = static_cast<int>(fetched_->rows);
@@ -59,7 +59,8 @@ int GroupedEntities::end_of_alike(int begin) const {
             return key.values[row] == key.values[begin] && key.nulls[row] == key.nulls[begin];
         };
         int row = begin + 1;
-        // Only with one part does a row that is alike vouch for those before it.
+        // If the key has one column, the rows between two identical ones belong to the same entity, and can
+        // be skipped.
         while (layout_.key->parts().size() == 1 && row + stride <= end && is_alike(row + stride - 1))
             row += stride;
         while (row < end && is_alike(row))
@@ -100,8 +101,8 @@ void GroupedEntities::end_entity(int64 end) {
         ends_.push_back(end);
 }
 
-// Takes the fetched rows, or those up to an entity that the batch has no room for. Returns whether it is
-// full.
+// Appends the fetched rows to the batch, up to the first entity that the batch has no room for. Returns
+// whether the batch is full.
 bool GroupedEntities::take_rows() {
     const bool must_end = !paged_columns_.empty() || value_bytes() > limit_ / 4;
     for (; next_start_ < starts_.size(); ++next_start_) {
@@ -174,7 +175,8 @@ void GroupedEntities::append_coded(Field &field, const Column &column, int count
     }
 }
 
-// Copies the key once for each entity, unless its rows may have values that are merely equal.
+// Copies a by-reference key once for each entity. If equal keys may differ in their bytes, as 1.0 and 1.00
+// do, it is copied for each row.
 void GroupedEntities::append_key(int column, int begin, int end) {
     const Column key = fetched_->columns[column];
     const bool are_alike = layout_.key_part_of(column) >= 0;

@@ -1,4 +1,5 @@
-// Cuts rows that come grouped by entity into batches of whole entities. It holds one batch at a time.
+// The EntitySource for rows that already come grouped by entity, as those of an event index do. It only cuts
+// them into batches, and holds one batch at a time.
 #pragma once
 
 #include "engine/partition/entity_source.h"
@@ -20,6 +21,7 @@ public:
     Statistics statistics() override { return statistics_; }
 
 private:
+    // A value of the input's dictionary, as our own dictionary has it.
     struct Entry {
         static constexpr Code unknown = PG_UINT32_MAX;
 
@@ -27,12 +29,13 @@ private:
         Code code = unknown;
     };
 
+    // One column of the batch that is being built.
     struct Field {
         Datum *values = nullptr;
         bool *nulls = nullptr;
         Code *codes = nullptr;
         Dictionary *dictionary = nullptr;
-        // Our entries, by the codes of the input's dictionary.
+        // `translation` is indexed by the codes of the input's dictionary that has this id.
         uint64 translated_id = 0;
         Vector<Entry> translation;
     };
@@ -64,19 +67,20 @@ private:
 
     bool is_exhausted_ = true;
     const Batch *fetched_ = nullptr;
-    int taken_ = 0;         // of its rows
-    Vector<uint16> starts_; // those of its rows that begin an entity
+    int taken_ = 0;         // how many rows of fetched_ have been appended
+    Vector<uint16> starts_; // the rows of fetched_ that begin an entity
     size_t next_start_ = 0;
-    Vector<NullableDatum> last_key_; // of its last row
+    Vector<NullableDatum> last_key_; // the key of the last row of fetched_
 
-    // The rows that have been taken. Those after the last end are of an entity that goes into the next batch.
+    // The rows that have been appended. Those after ends_.back() belong to an entity that is not complete
+    // yet, and move on to the next batch.
     Vector<Field> fields_;
     ValueArena keys_{CurrentMemoryContext};
     int64 rows_ = 0;
     int64 capacity_ = 0;
     Vector<int64> ends_;
     TempFile pages_;
-    Vector<PagedColumn *> paged_columns_; // instead of the fields, for an entity that does not fit
+    Vector<PagedColumn *> paged_columns_; // replace the buffers for an entity that does not fit in memory
 
     uint64 scans_ = 0;
     uint64 batches_ = 0;

@@ -1,4 +1,4 @@
-// What an EntitySource is told about its rows.
+// Describes the rows that an EntitySource groups: their types, their key and their expected size.
 #pragma once
 
 #include "engine/vector/entity_key.h"
@@ -14,14 +14,14 @@ struct Layout {
     static constexpr int64 usual_batch_rows = 1024;
 
     Types types;     // of the input's columns
-    int batch_width; // those, and room for results
+    int batch_width; // the number of input columns plus the number of result columns
     EntityKey *key;
     const Bitmapset *coded; // the by-value columns that are worth a dictionary; all others get one anyway
-    size_t bytes_per_row;   // that evaluating a batch in memory takes
+    size_t bytes_per_row;   // the memory that a row takes while its batch is evaluated
     double expected_rows;
 
-    // The part of the key whose dictionary serves the column, or -1. That needs equal keys to be stored
-    // alike, which 1.0 and 1.00 are not.
+    // Returns the part of the key whose dictionary can supply the column's values, or -1. That works only if
+    // equal keys have the same bytes, which 1.0 and 1.00 do not.
     int key_part_of(int column) const {
         const auto parts = key->parts();
         const auto found = std::ranges::find_if(parts, [column](const EntityKey::Part &part) {
@@ -34,7 +34,8 @@ struct Layout {
         return key_part_of(column) < 0 && (!types[column].by_value || bms_is_member(column, coded));
     }
 
-    // Its first block is kept between batches, and is large enough for most.
+    // Makes the context for one batch at a time. Its first block survives resets, and is large enough for
+    // most batches.
     MemoryContext new_batch_memory() const {
         const size_t usual = std::min(2 * usual_batch_rows * bytes_per_row, get_hash_memory_limit() / 8);
         const size_t first_block = MAXALIGN(std::clamp<size_t>(usual, BLCKSZ, ALLOCSET_DEFAULT_MAXSIZE));

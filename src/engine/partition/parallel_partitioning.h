@@ -16,7 +16,8 @@ public:
     // `scan` is null if the input is a partial plan, which divides its rows by itself.
     ParallelPartitioning(DividedScan *scan, Partitioner &partitioner, EState *executor)
         : scan_(scan), partitioner_(&partitioner), executor_(executor) {}
-    // For an input that gives each process whole entities, so that no rows pass between them.
+    // This form is for an input that gives each process whole entities, so that no rows pass between
+    // processes.
     explicit ParallelPartitioning(DividedScan *scan) : scan_(scan) {}
 
     size_t estimate() const;

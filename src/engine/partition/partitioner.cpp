@@ -1,5 +1,6 @@
-// Of the memory limit, half is for the store, an eighth for the lasting dictionaries, and a quarter for
-// evaluating batches. Runs get what the first two leave of their five eighths.
+// Hash partitioning by entity. Half of the memory limit is for the store, an eighth for the
+// ValueDictionaries, and a quarter for evaluating batches. Runs stay in memory as far as the store and the
+// dictionaries leave their five eighths unused.
 #include "engine/partition/partitioner.h"
 
 #include "engine/scan/divided_scan.h"
@@ -65,7 +66,8 @@ void Partitioner::read_input() {
     int64 first_morsel = 0;
     int64 last_morsel = 0;
     while (const Batch *batch = input_.next()) {
-        // Runs are put in order as wholes, so none may have a gap that another fills.
+        // Readers restore the input's order by sorting whole runs, so a run must consist of consecutive
+        // morsels.
         const int64 morsel = morsel_of(batch->position);
         if (store_->rows() > 0 && (morsel > last_morsel + 1 || store_exceeds(store_budget_)))
             write_input_run(first_morsel);
@@ -116,7 +118,7 @@ Partitioner::Level &Partitioner::add_level(bool is_shared) {
         make<Level>(memory, is_shared ? RunSet(directory_, area_) : RunSet(nullptr, nullptr)));
 }
 
-// Empties the store into the last level.
+// Empties the store into a new run of the latest pass.
 void Partitioner::write_run(int64 morsel, size_t most_memory) {
     Level &level = *levels_.back();
     Code largest = PG_UINT32_MAX;
@@ -133,8 +135,8 @@ void Partitioner::write_run(int64 morsel, size_t most_memory) {
     store_->clear();
 }
 
-// Every process makes the same choice. There are enough partitions for all to finish at about the same time,
-// and the largest come first.
+// Joins the buckets of the latest pass into partitions. Every process makes the same choice. There are enough
+// partitions for all processes to finish at about the same time, and the largest come first.
 void Partitioner::choose_partitions() {
     Level &level = *levels_.back();
     const auto weight_of = [&level](Partition partition) {
@@ -144,8 +146,8 @@ void Partitioner::choose_partitions() {
         return weight;
     };
     uint64 target = std::min(usual_partition_bytes, store_budget_);
-    // Weights are estimates. If they joined again the buckets of a partition that did not fit, it would never
-    // shrink.
+    // Weights are only estimates. A later pass must make several partitions whatever they say, or a partition
+    // that did not fit might never shrink.
     if (levels_.size() > 1)
         target = std::min(target, weight_of({0, buckets_}) / 4);
     else if (processes_ > 1)
@@ -185,7 +187,8 @@ bool Partitioner::load_next_partition() {
     return false;
 }
 
-// Leaves its rows in the store, in paged columns, or in a new level.
+// Loads a partition into the store. If it does not fit, a single entity goes to paged columns, and several
+// entities go to a new pass.
 void Partitioner::load_partition(Level &level, Partition partition) {
     MemoryContextReset(partition_memory_);
     ++partitions_loaded_;

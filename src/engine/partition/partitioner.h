@@ -1,10 +1,10 @@
 // Groups the rows of a scan by entity, within a memory limit, in one process or several.
 //
-// Rows are loaded into a RowStore. If one process reads them all and they fit, batches are cut from that.
-// Else each process writes its store out as a run whenever it is full, divided into buckets by the entities'
-// hashes. When all have finished, each claims one partition after another, which is a range of buckets, and
-// loads that range of every run. A partition that does not fit is divided again in the same way. An entity
-// that is too large by itself becomes a paged batch.
+// Rows are loaded into a RowStore. If one process reads them all and they fit, batches are cut from that
+// store. Otherwise each process writes its store out as a run whenever it is full, divided into buckets by
+// the entities' hashes. When all have finished, each claims one partition after another, which is a range of
+// buckets, and loads that range of every run. A partition that does not fit is divided again in another pass.
+// An entity that is too large by itself becomes a batch of PagedColumns.
 #pragma once
 
 #include "engine/partition/entity_source.h"
@@ -18,7 +18,8 @@ public:
     // `input` must give positions, as a DividedScan does.
     Partitioner(const Layout &layout, BatchSource &input);
 
-    // From now on, groups the rows that all processes read, and returns some of the entities. Nulls end that.
+    // Joins a parallel plan. From now on the partitioner groups the rows that all processes read, and returns
+    // this process's share of the entities. Null pointers make it serial again.
     void share(RunDirectory *directory, dsa_area *area, int processes);
 
     // Reads this process's input, and waits for the others to do so.
@@ -34,13 +35,15 @@ private:
         int end_bucket;
     };
 
-    // The runs that the input, or one partition of the level before, was divided into.
+    // One pass of partitioning. The first divides the input, and each later one divides a partition of the
+    // pass before it.
     struct Level {
         MemoryContext memory;
         RunSet runs;
         Vector<Partition> partitions = {};
-        // Below the first level, the key of the entity that has the last bucket to itself. That way a huge
-        // entity is parted from the rest at once, and every division makes progress, however the hashes fall.
+        // After the first pass, the key of the largest entity, which gets the last bucket to itself. That
+        // separates a huge entity from the rest at once, so every pass makes progress, however the hashes
+        // fall.
         BatchBuffer *largest = nullptr;
     };
 
@@ -79,7 +82,7 @@ private:
     MemoryContext store_memory_ = new_context(CurrentMemoryContext, "feature_ext rows");
     MemoryContext partition_memory_ = new_context(CurrentMemoryContext, "feature_ext partition");
     MemoryContext scratch_ = new_context(CurrentMemoryContext, "feature_ext keys");
-    // Its first block is kept between batches, and is large enough for most.
+    // See Layout::new_batch_memory().
     MemoryContext batch_memory_;
 
     ValueDictionaries *dictionaries_ = nullptr;
@@ -92,7 +95,7 @@ private:
     size_t end_group_ = 0;
 
     TempFile pages_;
-    Vector<PagedColumn *> paged_columns_; // of the entity that is being written there
+    Vector<PagedColumn *> paged_columns_; // those of the entity that is being written to pages_
     int64 paged_rows_ = 0;
 
     uint64 partitions_loaded_ = 0;

@@ -7,7 +7,7 @@ namespace feature_ext::engine {
 namespace {
 
 constexpr std::array<bool, block_rows> no_nulls{};
-// For each entity.
+// The memory that grouping takes for each entity.
 constexpr size_t grouping_bytes = sizeof(uint64) + sizeof(uint16) + sizeof(Code) + 2 * sizeof(RowId);
 
 Datum pair_of(Code first, Code second) {

@@ -13,16 +13,19 @@ using RowId = uint32;
 
 class RowStore {
 public:
-    // Lives in the current memory context. It has its own dictionary for a column whose lasting one is
-    // retired.
+    // The store keeps its data in the current memory context. It makes a dictionary of its own for each
+    // column whose dictionary in `dictionaries` is retired.
     RowStore(const Layout &layout, const ValueDictionaries &dictionaries, size_t expected_bytes);
 
-    // These two leave garbage in the current memory context, and read a batch of at most block_rows.
+    // add() and find_entities() take a batch of at most block_rows, and leave garbage in the current memory
+    // context.
     void add(const Batch &batch);
-    // Reads only the key's columns. An entity that gets no rows is left out of the groups.
+    // Numbers the entities of a batch, and adds those that are new. Only the key's columns are read. An
+    // entity that never gets a row is left out of the groups.
     void find_entities(const Batch &keys, Code *entities);
-    // Finds the entities of the rows that another key of the same types has hashed. Entities are numbered
-    // from 1 as they first come, and one that is not here is 0.
+    // Looks up the entities of the rows that `key` has hashed last, which must have the same types as our
+    // key. Entities are numbered from 1 in the order of their first rows. An entity that the store lacks gets
+    // 0.
     void look_up(const EntityKey &key, int count, Code *entities) const;
     // Forgets the rows, but keeps the arrays.
     void clear();
@@ -30,7 +33,7 @@ public:
     int64 rows() const { return rows_; }
     size_t bytes() const;
     size_t bytes_per_row() const { return bytes_per_row_; }
-    // At most, and without the values of a key that is passed by reference.
+    // An upper bound, which leaves out the bytes of by-reference keys.
     size_t bytes_per_entity() const;
 
     // Makes a group of each entity's rows. Groups are ordered by `bucket_of(entity, hash)`, which must be
@@ -46,7 +49,7 @@ public:
         group(1, [](Code /*entity*/, uint64 /*hash*/) { return 0; });
     }
 
-    // The rest is for after the grouping, and counts rows in grouped order.
+    // The methods below need group() to have been called. They number the rows in grouped order.
     size_t groups() const { return group_entities_.size(); }
     int64 first_row_of(size_t group) const { return group_starts_[group]; }
     NullableDatum key_of(size_t group, size_t part) const;
@@ -58,11 +61,11 @@ private:
     friend class SegmentReader;
 
     struct Field {
-        int key_part; // or -1
+        int key_part; // the part of the key that supplies the values, or -1
         Dictionary *dictionary = nullptr;
         bool owns_dictionary = false;
         Code *codes = nullptr; // if it has a dictionary and is not part of the key
-        // If it has no dictionary. The flags are written only from the first NULL on.
+        // These hold a column that has no dictionary. `nulls` is valid only once `has_nulls` is set.
         Datum *values = nullptr;
         bool *nulls = nullptr;
         bool has_nulls = false;
@@ -70,7 +73,9 @@ private:
 
     struct KeyPart {
         Dictionary *dictionary;
-        Dictionary *pairs;  // folds its codes into those of the parts before; null for the first
+        // Numbers the pairs of the earlier parts' combined code and this part's code. Null for the first
+        // part.
+        Dictionary *pairs;
         Vector<Code> codes; // by entity
         std::array<Code, block_rows> of_batch;
     };
@@ -95,8 +100,8 @@ private:
     Vector<uint16> buckets_; // by entity
     Vector<RowId> next_row_; // by entity
     Vector<Code> group_entities_;
-    Vector<RowId> group_starts_; // and the end of the last
-    Vector<size_t> bucket_ends_; // in groups
+    Vector<RowId> group_starts_; // by group, followed by the end of the last group
+    Vector<size_t> bucket_ends_; // by bucket: the end of its groups
 };
 
 } // namespace feature_ext::engine

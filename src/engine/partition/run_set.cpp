@@ -9,7 +9,7 @@ extern "C" {
 namespace feature_ext::engine {
 namespace {
 
-// Large enough that the call to the kernel does not count.
+// Writes of this size make the overhead of a system call negligible.
 constexpr size_t write_bytes = size_t{128} * 1024;
 
 constexpr int writing_phase = 0;

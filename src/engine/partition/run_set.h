@@ -18,9 +18,9 @@ namespace feature_ext::engine {
 
 inline constexpr int most_buckets = 256;
 
-// What the processes that write one RunSet share. A serial one has its own.
+// The state that the processes of one RunSet share. A serial RunSet keeps it in private memory.
 struct RunDirectory {
-    // These three are for a directory in the shared memory of a parallel plan.
+    // These three methods are only for a directory in the shared memory of a parallel plan.
     void initialize(dsm_segment *segment);
     void attach();
     // Frees the runs, for a rescan.
@@ -31,10 +31,11 @@ struct RunDirectory {
     SharedFileSet files;
     dsm_handle segment;
 
-    int processes; // that have joined as writers
+    int processes; // how many have joined as writers
     uint64 last_run;
     int64 partitions_claimed;
-    // The memory that loading each bucket will take. The last is for an entity that has one to itself.
+    // The memory that loading each bucket will take. The extra bucket is for an entity that has one to
+    // itself.
     std::array<uint64, most_buckets + 1> weights;
 };
 
@@ -42,25 +43,26 @@ class RunSet {
 public:
     static constexpr int holds_rows = -1;
 
-    // The end of each section follows.
+    // The header of a run. It is followed in memory by the end offset of each section.
     struct Run {
         int64 morsel; // of its first row
-        int column;   // whose dictionary it holds, or holds_rows
+        int column;   // the column whose dictionary the run holds, or holds_rows
         int process;
         int64 number; // among those of its process
         uint64 previous;
-        uint64 memory; // 0 if it is in the file
+        uint64 memory; // the address of the bytes, or 0 if they are in the file
         int64 file_offset;
 
         const uint64 *ends() const { return reinterpret_cast<const uint64 *>(this + 1); }
     };
 
-    // Lives in the current memory context. Both arguments are null for a set that is not shared.
+    // The set keeps its data in the current memory context. Both arguments are null for a serial plan.
     RunSet(RunDirectory *shared, dsa_area *area);
 
-    // False if the others have finished writing already, and so have read all the input.
+    // Registers this process as a writer. Returns false if the others have finished writing already, which
+    // means that they have read all the input.
     bool join_writers();
-    // The run stays in memory if all of this process's runs there then take at most `most_memory`.
+    // Begins a run. It stays in memory if this process's runs in memory then take at most `most_memory`.
     void begin_run(int64 morsel, int column, size_t most_memory);
     ByteWriter &writer() { return writer_; }
     void end_section();
@@ -69,11 +71,11 @@ public:
     // Waits for the other writers.
     void finish_writing();
 
-    // The rest is for after the writing. Runs come in the order of their rows' positions.
+    // The methods below need all writing to have finished. Runs come in the order of their rows' positions.
     std::span<const Run *const> runs();
     int processes() const { return directory_->processes; }
     uint64 weight(int bucket) const { return directory_->weights[bucket]; }
-    // Counts from 0, across the processes.
+    // Returns the number of the next partition that no process has claimed, counting from 0.
     int64 claim_partition();
     // The bytes last until the next call.
     ByteReader read(const Run &run, int first_section, int end_section);
@@ -100,7 +102,7 @@ private:
     Vector<uint64> ends_;
     ByteWriter writer_;
     size_t room_ = 0;
-    size_t spilled_bytes_ = 0; // of that run
+    size_t spilled_bytes_ = 0; // how much of run_ is in the file already
 
     int64 runs_written_ = 0;
     int64 spilled_runs_ = 0;

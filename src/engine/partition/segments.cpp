@@ -5,7 +5,7 @@ namespace {
 
 enum Coding : uint8 { lasting_codes, listed_values };
 
-// Most entities have few rows in a segment, so writing this many at once spares a loop that is hard to
+// Most entities have few rows in a section. Always filling this many avoids a loop whose end is hard to
 // predict.
 constexpr int64 rows_at_once = 8;
 

@@ -1,4 +1,4 @@
-// Moves rows between a RowStore and a run. A segment is the rows of one bucket in one run:
+// Moves rows between a RowStore and a run. A run has a section for the rows of each bucket, which holds:
 //
 //     the number of entities, and of rows
 //     for each block_rows of the entities: their keys, and how many rows each has
@@ -36,19 +36,19 @@ private:
     const ValueDictionaries &dictionaries_;
     ScratchColumn scratch_;
     ScratchColumn list_;
-    Vector<Code> index_of_code_; // all zero between segments
+    Vector<Code> index_of_code_; // all zero between sections
     Vector<Code> listed_codes_;
 };
 
 class SegmentReader {
 public:
-    // Stands for the process of a run that was written after the dictionaries were merged.
+    // Pass this as `process` for a run that was written after the dictionaries were merged.
     static constexpr int merged_codes = -1;
 
     SegmentReader(const Layout &layout, const ValueDictionaries &dictionaries)
         : dictionaries_(dictionaries), keys_(layout.types.size()) {}
 
-    // Adds the rows of the next segment, which `process` wrote. Leaves garbage in the current memory context.
+    // Adds the rows of the next section, which `process` wrote. Leaves garbage in the current memory context.
     void read(ByteReader &in, int process, RowStore &store);
 
 private:

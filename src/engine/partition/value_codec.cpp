@@ -31,7 +31,8 @@ void ByteWriter::put_values(const ValueType &type, std::span<Datum> values, cons
     }
 
     if (type.by_value) {
-        // A NULL takes the word of some value, so that it does not widen their spread.
+        // A NULL is stored as a copy of some other value, so that it does not widen the range that must be
+        // packed.
         const size_t present = has_nulls ? std::find(nulls, nulls + values.size(), false) - nulls : 0;
         for (size_t at = 0; has_nulls && at < values.size(); ++at)
             values[at] = !nulls[at] ? values[at] : present < values.size() ? values[present] : 0;

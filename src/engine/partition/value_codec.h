@@ -1,7 +1,8 @@
 // Writes arrays of values as compact bytes, for a run, and reads them back.
 //
-// Words are packed. By-reference values follow each other, aligned as in a heap tuple, so they can be used
-// where they lie. That needs the bytes to be read at the alignment at which they were written.
+// By-value Datums are bit-packed. By-reference values follow each other, aligned as in a heap tuple, so a
+// reader can use them without copying. For that, the bytes must be read at the alignment at which they were
+// written.
 #pragma once
 
 #include "engine/vector/column.h"
@@ -39,7 +40,7 @@ public:
 
     bool at_end() const { return next_ == end_; }
     uint64 get_number();
-    // Calls `take(at, word)` for each.
+    // Reads `count` words, and calls `take(index, word)` for each.
     template <typename Take>
     void get_words(size_t count, const Take &take) {
         next_ = kernels::unpack_words(next_, count, take);

@@ -89,7 +89,7 @@ void ValueDictionaries::merge(RunSet &runs) {
         Entry &entry = entries_[run->column];
         ByteReader reader = runs.read(*run, 0, 1);
         entry.is_retired = reader.get_number() != 0 || entry.is_retired;
-        // The first code is that of NULL, which a dictionary must not learn unless some row has it.
+        // Code 0 stands for NULL. It is encoded only if some row has it, so that has_null() stays exact.
         const size_t first = reader.get_number() != 0 ? 0 : 1;
         const size_t codes = reader.get_number() + 1;
         const ColumnArrays values(scratch, static_cast<int64>(codes));

@@ -1,5 +1,5 @@
-// The state of a CustomScan that makes its scan tuples in batches. Another node of ours takes those as they
-// are, through PlanScan. Any other gets them a row at a time.
+// The common state of a CustomScan that makes its scan tuples in batches. A parent node of this extension
+// takes the batches as they are, through PlanScan. Any other parent gets one row at a time.
 #pragma once
 
 #include "engine/vector/batch_source.h"
@@ -13,12 +13,12 @@ namespace feature_ext::engine {
 struct BatchNode {
     class RowReader;
 
-    // The node's ExecCustomScan. It applies the node's filter and target list.
+    // Serves as the node's ExecCustomScan. It applies the node's filter and target list.
     static TupleTableSlot *next_row(CustomScanState *node);
-    // Null for any other kind of node.
+    // Returns null unless the node is a BatchNode.
     static BatchNode *of(PlanState *node);
 
-    // For the node's ReScanCustomScan.
+    // Call this from the node's ReScanCustomScan.
     void rescan() {
         batch = nullptr;
         rows_taken = rows = 0;
@@ -29,13 +29,13 @@ struct BatchNode {
     List *remaining_filter() const { return source_filters ? NIL : base.ss.ps.plan->qual; }
 
     CustomScanState base;
-    // Its batches need only have the columns that the remaining filter and the target list read.
+    // The source's batches need only have the columns that the remaining filter and the target list read.
     BatchSource *source;
     bool source_filters;
     // More columns that the source may leave out, because the parent ignores them. It is set before start().
     const Bitmapset *ignored_columns;
 
-    // For next_row().
+    // The state of next_row().
     RowReader *reader;
     const Batch *batch;
     int64 rows;

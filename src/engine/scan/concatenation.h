@@ -20,7 +20,7 @@ public:
             if (const Batch *batch = sources_[current_]->next())
                 return batch;
         }
-        current_ = 0; // any of them may get a new range
+        current_ = 0; // a DividedScan may now give any source a new range
         return nullptr;
     }
 

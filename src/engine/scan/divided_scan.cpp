@@ -3,7 +3,7 @@
 namespace feature_ext::engine {
 namespace {
 
-// Reading this many pages takes long enough that the start of a morsel does not count.
+// A morsel of this many pages makes the cost of starting it negligible.
 constexpr int64 enough_pages = 256;
 
 } // namespace

@@ -1,9 +1,10 @@
 // Divides a scan among the processes of a parallel plan, so that each row is read once.
 //
-// The source's parts are laid end to end, and a process claims one range of them after another: a morsel.
-// Morsels are numbered in stored order, and shrink towards the end, so that there are few of them and the
-// processes finish together. A row's position is its morsel's number and its place in that morsel. So
-// positions order the rows as a serial scan gives them, whoever has read them.
+// The source's ScanParts are treated as one sequence, and each process claims one range of it after another.
+// Such a range is a morsel. Morsels are numbered in stored order, and shrink towards the end, so that there
+// are few of them and the processes finish together. A row's position is its morsel's number followed by its
+// own number within the morsel. So positions order the rows as a serial scan would, whichever process has
+// read them.
 #pragma once
 
 #include "engine/vector/batch_source.h"
@@ -22,23 +23,23 @@ inline int64 morsel_of(int64 position) {
 
 class DividedScan final : public BatchSource {
 public:
-    // With `adds_positions`, its batches have one more column than the source's `width`, of type bigint.
+    // With `adds_positions`, batches have the source's `width` columns and then the position, as a bigint.
     DividedScan(BatchSource &source, size_t width, bool adds_positions);
 
-    // Until the scan is given shared memory, and after detach(), it reads everything.
+    // These manage the shared memory. Without it, as after detach(), this process reads all rows.
     size_t shared_bytes();
     void initialize_shared(void *memory, int processes);
     void attach(void *memory);
     void detach() { shared_ = nullptr; }
 
     void start() override;
-    // As start(), but this process reads everything, and claims nothing.
+    // Starts a scan in which this process reads all rows, and claims no morsels.
     void start_undivided();
     const Batch *next() override;
     void close() override { source_.close(); }
 
 private:
-    // The size of each part follows.
+    // The state in shared memory. It is followed by the size of each part.
     struct Shared {
         slock_t lock;
         int processes;

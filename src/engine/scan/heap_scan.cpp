@@ -16,7 +16,8 @@ extern "C" {
 namespace feature_ext::engine {
 namespace {
 
-// Its batches have a column for each attribute, then ctid and tableoid. Only the wanted ones are filled.
+// Makes one batch of each page. A batch has a column for each attribute, then ctid and tableoid. Only the
+// wanted columns are filled.
 class HeapScan final : public BatchSource, private ScanPart {
 public:
     HeapScan(Relation table, EState *executor, Bitmapset *wanted)

@@ -10,7 +10,7 @@ extern "C" {
 
 namespace feature_ext::engine {
 
-// Gives the node's rows, or is null unless the node is a plain scan of a plain heap table.
+// Returns a source of the node's rows, or null unless the node is a plain scan of a plain heap table.
 BatchSource *make_heap_scan(SeqScanState *node);
 
 } // namespace feature_ext::engine

@@ -3,7 +3,7 @@
 namespace feature_ext::engine {
 namespace {
 
-// A row's data begins at the greatest alignment, so addresses align as offsets do.
+// A tuple's data begins at a MAXALIGNed address, so aligning an address also aligns its offset.
 const char *aligned(const char *address, size_t alignment) {
     return reinterpret_cast<const char *>(TYPEALIGN(alignment, address));
 }
@@ -49,8 +49,9 @@ PageRows::PageRows(TupleDesc stored, const Bitmapset *wanted) : stored_(stored) 
 }
 
 void PageRows::load(Page page, std::span<const OffsetNumber> visible) {
-    // A table that was read in order lies in consecutive buffers, so the next page probably follows this one.
-    // Prefetching is harmless if it does not. A part is asked for at each step, so that no step waits.
+    // A table that was read in order lies in consecutive buffers, so the next page probably follows this one
+    // in memory. Prefetching is harmless if it does not. The prefetches are spread over the attributes, so
+    // that the processor never stalls on them.
     constexpr int cache_line = 64;
     const int lines_per_step = BLCKSZ / cache_line / static_cast<int>(attributes_.size() + 1) + 1;
     auto prefetch = [lines_per_step, ahead = page + BLCKSZ]() mutable {

@@ -1,5 +1,5 @@
-// The visible rows of one heap page, taken apart an attribute at a time. Rows do not depend on each other, so
-// the processor works on several at once, and each loop knows its attribute's type.
+// Deforms the visible tuples of one heap page, one attribute at a time. The tuples do not depend on each
+// other, so the processor works on several at once, and each loop knows its attribute's type.
 #pragma once
 
 #include "engine/vector/batch_source.h"
@@ -19,7 +19,7 @@ public:
 
     void load(Page page, std::span<const OffsetNumber> visible);
 
-    // For a wanted attribute. The arrays stay the same from page to page.
+    // The values of a wanted attribute. The same arrays serve every page.
     Column column(int attribute) const { return attributes_[attribute].target.column(); }
 
 private:
@@ -27,7 +27,7 @@ private:
         int16 length;
         uint8 alignment;
         bool by_value;
-        ColumnArrays target; // those that are not wanted share theirs
+        ColumnArrays target; // all unwanted attributes share one pair of arrays
     };
 
     template <bool may_be_absent>

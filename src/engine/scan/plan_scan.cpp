@@ -15,8 +15,8 @@ extern "C" {
 namespace feature_ext::engine {
 namespace {
 
-// Left to itself, a sequential scan of a large table starts where another has got to. One that has been begun
-// keeps its options, also in a rescan.
+// Keeps the SeqScans in a plan from synchronizing with other scans, which would make them start in mid-table
+// and so change the order of the rows. A scan that has been begun keeps its options, also in a rescan.
 bool begin_scans_at_first_page(Node *state, void *context) {
     auto *node = reinterpret_cast<PlanState *>(state);
     if (node == nullptr || BatchNode::of(node) != nullptr)
@@ -97,7 +97,7 @@ bool reads_only_columns(const PlanState *node) {
                                 [](int column) { return column < 0; });
 }
 
-// The node's target list, with NULL for what need not be computed. A subquery's lists its sort keys, for one.
+// Returns the node's target list, with NULL in place of the ignored columns, such as a subquery's sort keys.
 List *needed_targets(const PlanState *node, const Bitmapset *ignored) {
     List *targets = NIL;
     for (TargetEntry *entry : each<TargetEntry>(node->plan->targetlist)) {
@@ -142,7 +142,7 @@ BatchSource *make_batch_node_scan(PlanState *node, const Bitmapset *ignored) {
 
 BatchSource *replacement_for(PlanState *node, const Bitmapset *ignored) {
     check_stack_depth();
-    // A recheck of an updated row changes what scans return.
+    // During an EvalPlanQual recheck, scans must return the updated row, which only their own code does.
     if (node->state->es_epq_active != nullptr)
         return nullptr;
     switch (nodeTag(node)) {
@@ -201,7 +201,7 @@ bool PlanScan::list_parts(Vector<ScanPart *> &parts) {
 }
 
 int64 PlanScan::size() {
-    // Costs are counted in pages.
+    // The unit of cost is the read of one page, so the plan's cost can serve as a size in pages.
     return static_cast<int64>(std::clamp(node_->plan->total_cost, 1.0, static_cast<double>(MaxBlockNumber)));
 }
 

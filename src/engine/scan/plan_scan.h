@@ -1,7 +1,7 @@
 // The rows of a child plan, in batches.
 //
-// Where it can, it does the work of the child's nodes itself, which is several times faster than asking them
-// for a row at a time. The nodes stay in the plan, so privileges are checked and EXPLAIN shows them.
+// Where it can, PlanScan does the work of the child's nodes itself, which is several times faster than asking
+// them for a row at a time. The nodes stay in the plan, so privileges are checked and EXPLAIN shows them.
 #pragma once
 
 #include "engine/vector/batch_source.h"
@@ -17,7 +17,7 @@ public:
     // The `ignored` columns, counted from 0, may be NULL instead of what the plan says.
     explicit PlanScan(PlanState *node, const Bitmapset *ignored = nullptr);
 
-    // From the second time on, it rescans the node.
+    // Every call after the first rescans the node.
     void start() override;
     const Batch *next() override;
     void close() override { source_->close(); }
@@ -38,7 +38,7 @@ private:
     BatchSource *source_;
     bool replaces_node_;
     bool has_started_ = false;
-    bool is_ours_ = true; // false while it is a part for another process or another time
+    bool is_ours_ = true; // false if the current morsel does not include this undividable plan
 };
 
 } // namespace feature_ext::engine

@@ -1,8 +1,9 @@
-// The setting feature_ext.max_processes.
+// Limits the processes that the extension's plan nodes use.
 #pragma once
 
 namespace feature_ext::engine {
 
+// Defines feature_ext.max_processes.
 void define_process_limit();
 
 // How many workers one of our nodes may plan, beside the leader.

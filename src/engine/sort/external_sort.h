@@ -1,4 +1,4 @@
-// PostgreSQL's sort, for rows given as loose values.
+// A wrapper of PostgreSQL's tuplesort, for rows that are set and read one value at a time.
 #pragma once
 
 #include "engine/vector/batch.h"
@@ -18,11 +18,11 @@ public:
         bool nulls_first;
     };
 
-    // For a bigint column of row numbers.
+    // An ascending key for a bigint column, such as one of row numbers.
     static Key by_number(int column);
 
-    // Use it in the batch's memory context. Read it to the end, or call end(). One that `rewinds` needs
-    // end().
+    // Create and use the sort in the batch's memory context. Either read it to the end or call end(). A sort
+    // that `rewinds` always needs end().
     ExternalSort(Types types, std::span<const Key> keys, size_t bytes, bool rewinds = false);
     void end();
 
@@ -33,11 +33,11 @@ public:
     bool next();
     NullableDatum get(int column) const { return {output_->tts_values[column], output_->tts_isnull[column]}; }
 
-    // For a sort that rewinds: remembers the current row, and makes it current again.
+    // mark() remembers the current row, and rewind() makes it current again. Both need a sort that `rewinds`.
     void mark();
     void rewind();
 
-    // Reads all rows into paged columns: those from `first` up to `end`.
+    // Reads all rows, and returns the columns from `first` up to `end` as PagedColumns in `file`.
     Vector<Column> drain(TempFile *file, int first, int end);
 
 private:

@@ -1,4 +1,4 @@
-// One column of a window's order.
+// One sort key of a window or an as-of join, with fast comparisons for common types.
 #pragma once
 
 #include "engine/vector/batch.h"
@@ -20,7 +20,8 @@ public:
     bool nulls_first() const { return support_->ssup_nulls_first; }
     bool descending() const { return support_->ssup_reverse; }
 
-    // Whether values order as their ranks do. Integers, floats, times and ctids in their usual order do.
+    // Whether rank() can map values to integers that sort in the same way. It can for integers, floats, times
+    // and ctids under their usual operators.
     bool has_ranks() const { return kind_ != Kind::other; }
 
     int64 rank(Datum value) const {

@@ -21,7 +21,7 @@ bool is_sorted(const Batch &batch, Keys keys, Span rows) {
     return true;
 }
 
-// Sorts entity after entity, by the first key's ranks if it has any, and then by comparing what ties.
+// Sorts each entity by the ranks of the first key, if it has ranks, and then compares only the rows that tie.
 class MemorySort {
 public:
     MemorySort(const Batch &batch, Keys keys) : batch_(batch), keys_(keys), tie_keys_(keys) {
@@ -34,12 +34,13 @@ public:
         for_each_row(batch.rows, [=](int64 row) {
             ranks[row] = column.nulls[row] ? null_rank : key.rank(column.values[row]);
         });
-        // A value may share its rank with NULL.
+        // The least or greatest value has the same rank as NULL, so with NULLs, ties must compare the first
+        // key too.
         if (memchr(column.nulls, true, batch.rows) == nullptr)
             tie_keys_ = keys.subspan(1);
     }
 
-    // Null if every entity is in order already.
+    // Returns the row numbers in sorted order, or null if every entity is in order already.
     const uint32 *order() {
         for (int64 begin = 0; const int64 end : batch_.entity_ends)
             sort_entity({std::exchange(begin, end), end});
@@ -118,7 +119,7 @@ SortedBatch sort_on_disk(Batch &batch, Types types, Keys keys, std::span<const i
         }))
         return {&batch, false, {}};
 
-    // The sorted rows are the carried columns, then the origin, then the entity.
+    // A row of the sort has the carried columns, then its number in the input, then its entity.
     const int origin = static_cast<int>(columns.size());
     const int entity = origin + 1;
     Vector<ValueType> sort_types;

@@ -1,4 +1,4 @@
-// A batch with each entity's rows in a window's order. Rows that tie stay in input order.
+// Sorts the rows of each entity in a batch. Rows that tie stay in input order.
 #pragma once
 
 #include "engine/sort/sort_key.h"
@@ -8,10 +8,11 @@ namespace feature_ext::engine {
 struct SortedBatch {
     Batch *batch;
     bool reordered;
-    Column origin; // if reordered: where each row was before
+    Column origin; // if reordered: the number that each row had in the input
 };
 
-// Only `columns`, which must include the keys', are carried over. Allocates in the current memory context.
+// The sorted batch has only `columns`, which must include those of the keys. Allocates in the current memory
+// context.
 SortedBatch sort_batch(Batch &batch, Types types, std::span<const SortKey> keys,
                        std::span<const int> columns);
 

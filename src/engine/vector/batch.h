@@ -19,24 +19,26 @@ struct Batch {
 
     int64 rows = 0;
     Vector<Column> columns;
-    // Where the first row stands in the input; the others follow it. Only a DividedScan sets it.
+    // The position of the first row in the input (scan/divided_scan.h). Only a DividedScan sets it.
     int64 position = 0;
 
-    // All the rest is set only if the batch holds whole entities, as those of an EntitySource do.
+    // The members below are set only if the batch holds whole entities, as those of an EntitySource do. For
+    // each entity, `entity_ends` has the row after its last.
     std::span<const int64> entity_ends;
 
     // Set if the batch is too large for arrays. Whatever takes space for each row then goes to this file.
     TempFile *pages = nullptr;
-    size_t spare_bytes = 0; // for sorts and by-reference results
+    size_t spare_bytes = 0; // the memory that sorts and by-reference results may use
 
     MemoryContext memory = nullptr; // lasts as long as the batch
-    uint64 number = 0;              // tells whether something cached is of this batch
-    // The same two for the dictionaries, which outlast many batches.
+    uint64 number = 0;              // identifies the batch, for whatever caches results for it
+    // The dictionaries outlast many batches, and so have a context and a number of their own.
     MemoryContext dictionary_memory = nullptr;
     uint64 dictionary_number = 0;
 
-    // For EMIT. The first is false if rows are evaluated more than once, or not at all, with ticks between.
-    // The second is set if ticks are rows of the batch, and is NULL on the others.
+    // These two are for EMIT. The first is false if a window function may evaluate a row several times or not
+    // at all, as it does for ticks. The second is set if the batch has rows for ticks, and is NULL on its
+    // events.
     bool has_rows_in_turn = true;
     const Column *tick_times = nullptr;
 

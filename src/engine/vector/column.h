@@ -12,13 +12,14 @@ public:
     virtual NullableDatum read(int64 row) = 0;
 };
 
-// Hot loops copy this into a local, so that it lives in registers.
+// A column has either arrays or a ValueSource. Hot loops copy this struct into a local, so that it stays in
+// registers.
 struct Column {
     const Datum *values = nullptr;
     const bool *nulls = nullptr;
     ValueSource *source = nullptr; // instead of the arrays
 
-    // If the values came out of a dictionary.
+    // These are set if the values came from a dictionary. `codes` then has each row's code.
     const Code *codes = nullptr;
     const Dictionary *dictionary = nullptr;
 

@@ -3,7 +3,7 @@
 namespace feature_ext::engine {
 namespace {
 
-// A table this small stays in the processor's cache: prefetching gains nothing, and giving up saves little.
+// A table this small stays in the processor's cache, so neither prefetching nor stop_looking_up() would pay.
 constexpr size_t cached_entries = 2048;
 
 uint64 last_id = 0;
@@ -97,7 +97,7 @@ void Dictionary::look_up(const Datum *values, const bool *nulls, const uint64 *h
     Slot *slots = slots_.data();
     const size_t mask = slots_.size() - 1;
 
-    // Start all the block's cache misses together, instead of waiting for each in turn.
+    // Start the cache misses of all rows together, instead of waiting for each in turn.
     if (size() > cached_entries) {
         for (int row = 0; row < count; ++row)
             __builtin_prefetch(&slots[hashes[row] & mask]);
@@ -138,7 +138,7 @@ Code Dictionary::append(Datum value) {
     return static_cast<Code>(values_.size() - 1);
 }
 
-// Keeps the table at most half full, whatever the next values are.
+// Grows the hash table so that it is at most half full even if the next `count` values are all new.
 void Dictionary::make_room(int count) {
     const size_t needed = 2 * (size() + count);
     if (needed <= slots_.size())

@@ -10,25 +10,29 @@ using Code = uint32;
 class Dictionary {
 public:
     static constexpr Code null_code = 0;
-    // Beside the value, if that is passed by reference. The table has from two to four slots for each entry.
+    // The memory of an entry, without the bytes of a by-reference value. The hash table has two to four slots
+    // for each entry.
     static constexpr size_t bytes_per_entry = sizeof(Datum) + 3 * (sizeof(uint32) + sizeof(Code));
 
-    // One that `may_repeat` gives a value a second code rather than detoast it, and stops looking values
-    // up once most turn out to be new. It lives in the current memory context.
+    // A dictionary that `may_repeat` can give one value several codes: it does not detoast values, and it
+    // stops looking values up once most turn out to be new. The dictionary keeps its data in the current
+    // memory context.
     Dictionary(const Equality &equality, bool may_repeat);
 
-    // `hashes` are Equality's, and are not read unless looks_up().
+    // Sets the code of each value, and adds the values that are new. `hashes` come from Equality::hash(), and
+    // are read only if looks_up().
     void encode(const Datum *values, const bool *nulls, const uint64 *hashes, int count, Code *codes);
-    // The same, for any number of values that are not hashed yet.
+    // This form hashes the values itself, and takes any number of them.
     void encode(const Datum *values, const bool *nulls, int64 count, Code *codes);
-    // As the first, but a value that the dictionary lacks is not added, and gets null_code.
+    // Sets the code of each value without adding any. A value that the dictionary lacks gets null_code.
     void find(const Datum *values, const bool *nulls, const uint64 *hashes, int count, Code *codes) const;
     // Forgets all values, but keeps the memory of its table.
     void clear();
 
-    // Changes with the meaning of the codes, so that what is known of each code can be cached.
+    // The id changes whenever the codes change their meaning, so it can validate a cache that is indexed by
+    // code.
     uint64 id() const { return id_; }
-    // What its values take. Memory that clear() has kept does not count.
+    // The memory that the entries take. Memory that clear() has kept does not count.
     size_t bytes() const;
     const Equality &equality() const { return equality_; }
     bool looks_up() const { return !slots_.empty(); }

@@ -10,7 +10,7 @@ public:
     struct Part {
         int column;
         Equality equality;
-        // Of the batch that was hashed last. The values are not toasted.
+        // These describe the batch that was hashed last. The values are detoasted.
         Datum *values = make_array<Datum>(CurrentMemoryContext, block_rows);
         const bool *nulls = nullptr;
         uint64 *hashes = make_array<uint64>(CurrentMemoryContext, block_rows);

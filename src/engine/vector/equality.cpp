@@ -64,7 +64,7 @@ void Equality::hash(const Datum *values, const bool *nulls, int count, uint64 *h
     case Kind::word:
         return hash_each([type = type_](Datum value) { return kernels::mix(type.widen(value)); });
     case Kind::bytes:
-        // A copy, which the stores of the hashes cannot change.
+        // The lambda takes a copy, so that the compiler knows that storing a hash cannot change it.
         return hash_each([self = *this](Datum value) {
             const std::string_view bytes = self.bytes_of(value);
             return kernels::hash_bytes(bytes.data(), bytes.size());

@@ -14,9 +14,9 @@ public:
         function, // the type's own functions decide
     };
 
-    // Equal only if stored alike, so either can stand for the other.
+    // Values are equal only if their bytes are, so either can stand for the other.
     static Equality of_images(const ValueType &type);
-    // As a hashable equality operator has it. Toasted values must be detoasted first.
+    // Values are equal if a hashable equality operator says so. Toasted values must be detoasted first.
     static Equality of_operator(const ValueType &type, Oid equality_operator);
 
     Kind kind() const { return kind_; }
@@ -40,7 +40,7 @@ public:
         }
     }
 
-    // Whether the value's bytes say nothing about its content.
+    // Whether the value is compressed or stored out of line, so that its bytes cannot be compared.
     bool is_toasted(Datum value) const {
         const char *pointer = DatumGetPointer(value);
         return type_.length == -1 && !is_short(value) &&

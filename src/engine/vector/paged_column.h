@@ -1,6 +1,6 @@
-// Columns in a temporary file, for an entity that is larger than memory. A column is written once, in
-// order, and then read anywhere. Windows read at a few places that each move forwards, so a handful of cached
-// pages serves them.
+// A column in a temporary file, for an entity that is larger than memory. It is written once, in order, and
+// can then be read at any row. Windows read at a few positions that each move forwards, so a handful of
+// cached pages is enough.
 #pragma once
 
 #include "engine/vector/batch.h"
@@ -10,10 +10,10 @@ namespace feature_ext::engine {
 
 class PagedColumn final : public ValueSource {
 public:
-    // Lives in the current memory context.
+    // The object keeps its data in the current memory context.
     PagedColumn(TempFile *file, const ValueType &type) : file_(file), type_(type) {}
 
-    // A by-reference value must point to no other memory.
+    // A by-reference value must not be an expanded object, since only its own bytes are stored.
     void append(NullableDatum value);
     Column finish();
     NullableDatum read(int64 row) override;

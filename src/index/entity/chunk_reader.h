@@ -1,4 +1,4 @@
-// Reads any row of a segment. It keeps the last chunk of each column.
+// Gives random access to the rows of a segment. For each column it caches the chunk that was read last.
 #pragma once
 
 #include "index/format/column_reader.h"
@@ -7,12 +7,12 @@ namespace feature_ext::index {
 
 class ChunkReader {
 public:
-    // Lives in the current memory context.
+    // The object keeps its data in the current memory context.
     ChunkReader(const Schema &schema, const Segment &segment);
 
     const Segment &segment() const { return segment_; }
 
-    // The entity's first row in the chunk, and the end of its rows.
+    // Returns the entity's first row in the chunk, and the row after its last.
     std::pair<size_t, size_t> find_entity(size_t chunk, uint32 hash, const NullableDatum *entity);
 
     int64 time_at(size_t chunk, size_t row) {

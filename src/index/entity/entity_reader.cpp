@@ -32,7 +32,8 @@ void EntityReader::seek(const NullableDatum *entity) {
     follow_segments();
 }
 
-// Only the latest segments are ever replaced. TRUNCATE starts the generations anew, but not the checksums.
+// Brings segments_ in line with the metapage. Only the latest segments are ever replaced. Whole entries are
+// compared, because TRUNCATE reuses generations, but the checksums then differ.
 void EntityReader::follow_segments() {
     const auto is_same = [](const KnownSegment *known, const StoredSegment &stored) {
         return memcmp(&known->stored, &stored, sizeof stored) == 0;
@@ -140,7 +141,8 @@ int64 EntityReader::count(const Range &range) {
 std::optional<Position> EntityReader::find_from_end(const Range &range, int64 later) {
     if (count(range) <= later)
         return std::nullopt;
-    // The greatest value from `least` to `greatest` from which on there are enough rows.
+    // Finds by bisection the greatest value from `least` to `greatest` that has more than `later` rows at or
+    // after it.
     const auto search = [&](int64 least, int64 greatest, const auto &position_at) {
         while (least < greatest) {
             const int64 middle = std::midpoint(greatest, least);
@@ -157,7 +159,7 @@ std::optional<Position> EntityReader::find_from_end(const Range &range, int64 la
                     }))};
 }
 
-// Before the last `later` rows, unless there are fewer.
+// Makes the cut before the last `later` rows of the range. Returns nothing if the range has fewer.
 std::optional<EntityReader::Cut> EntityReader::cut_off(const Range &range, int64 later, bool &splits_ties) {
     const std::optional<Position> first = find_from_end(range, later - 1);
     if (!first)
@@ -170,7 +172,8 @@ std::optional<EntityReader::Cut> EntityReader::cut_off(const Range &range, int64
         slice.piece->for_each_address(slice, [&](RowAddress address) {
             ItemPointerData ctid;
             ItemPointerSet(&ctid, block, offset_of(address));
-            // This follows a chain from its root. A row that came from the table has its ctid already.
+            // This follows the HOT chain from its root, and updates `ctid`. A row that came from the table
+            // has its ctid already.
             table_index_fetch_tuple_check(table_, &ctid, snapshot_, nullptr);
             ties.emplace_back(OffsetNumber{ItemPointerGetOffsetNumber(&ctid)}, address);
             cut.first_later += address < first->address ? 1 : 0;
@@ -198,7 +201,7 @@ Vector<Range> EntityReader::last_rows(const Range &range, int64 skipped, int64 m
         add_rows(*start, start->first_later, end->first_later);
         return ranges;
     }
-    // No row is at either end of a block's range.
+    // The ends of a block's range are offsets that no row has, so the ranges cannot overlap.
     if (start)
         add_rows(*start, start->first_later, start->rows.size());
     ranges.push_back({start ? start->block.last : range.first, end ? end->block.first : range.last});

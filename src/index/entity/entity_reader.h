@@ -1,5 +1,6 @@
-// The rows of one entity that a snapshot sees, by ranges of time. A reader serves many snapshots in turn, and
-// keeps what it has learnt of the segments, which never change. See README.md.
+// Reads the rows of one entity that a snapshot sees, by ranges of time, for a served request. A reader serves
+// many snapshots in turn, and caches what it has read of the segments, which never change. "Summaries" in
+// ../README.md describes the method.
 #pragma once
 
 #include "index/entity/piece.h"
@@ -9,30 +10,32 @@ namespace feature_ext::index {
 
 class EntityReader {
 public:
-    // Lives in the current memory context. `columns` are those that will be read.
+    // The object keeps its data in the current memory context. `columns` are those that will be read.
     EntityReader(Relation index, const Bitmapset *columns);
 
     const Schema &schema() const { return schema_; }
 
-    // Begins a read, for which the index is open and the snapshot has been taken. Until close(), the current
-    // memory context and the values of the entity must last.
+    // Begins a read of one entity. The index must be open, and the snapshot taken. The current memory context
+    // and the entity's values must last until close().
     void seek(const NullableDatum *entity);
-    // Judged by the chunks that the entity fills. It reads no page.
+    // Estimates the range's rows from the chunks that the entity fills alone. It reads no page.
     int64 estimate_rows(const Range &range) const;
-    // Finds out which rows are visible. All that follows needs this.
+    // Finds out which rows are visible. Call it after seek(), and before any of the methods below.
     void open(Relation table, Snapshot snapshot);
     void close();
 
     int64 count(const Range &range);
-    // The position of the range's row that has `later` rows after it, if there is one.
+    // Returns the key of the range's row that has `later` rows after it, if there is one.
     std::optional<Position> find_from_end(const Range &range, int64 later);
-    // Leaves out the last `skipped` rows of a range of times, and gives at most `most` before those. Ties
-    // count in the order of their ctids. `splits_ties` is set if that order matters.
+    // Returns ranges that hold the last `most` rows of a range of times, after leaving out the last
+    // `skipped`. Ties count in the order of their ctids. Sets `splits_ties` if the result depends on that
+    // order.
     Vector<Range> last_rows(const Range &range, int64 skipped, int64 most, bool &splits_ties);
 
-    // In no particular order.
+    // Visits the range's rows as slices, in no particular order.
     void for_each_slice(const Range &range, FunctionRef<void(const Slice &)> visit);
-    // Gives the visible rows, some at a time. Only `columns` are filled.
+    // Passes the slice's rows to `take` in batches, with a selection of the visible ones. Only `columns` are
+    // filled.
     void read(const Slice &slice, const Bitmapset *columns,
               FunctionRef<void(const Batch &, engine::Selection)> take);
 
@@ -47,14 +50,15 @@ private:
         StoredSegment stored;
         MemoryContext memory;
         ChunkReader *chunks;
-        Vector<KnownEntity> entities; // those that fill a chunk
+        Vector<KnownEntity> entities; // only entities that fill a chunk alone are cached
     };
 
-    // Divides a range's rows. Only among the ties of one block may the order of the ctids not be that of the
-    // addresses, after HOT updates.
+    // A cut between a range's earlier and later rows. Rows are stored by address but must be cut by ctid.
+    // After HOT updates the two orders can differ, though only among the rows of one block that have the same
+    // time. `block` is the range of those rows.
     struct Cut {
         Range block;
-        Vector<Position> rows; // of that range, by ctid
+        Vector<Position> rows; // the rows of `block`, in the order of their ctids
         size_t first_later;
     };
 
@@ -68,10 +72,10 @@ private:
     Schema schema_;
     const Bitmapset *columns_;
     Vector<KnownSegment *> segments_; // as in the metapage
-    ValidRows known_valid_{0};        // by which the known pieces have been judged
+    ValidRows known_valid_{0};        // the rows that were valid when the cached pieces were checked
     engine::BatchBuffer batch_;
 
-    // Of the present read.
+    // The state of the current read.
     const NullableDatum *entity_ = nullptr;
     uint32 hash_ = 0;
     Meta meta_;

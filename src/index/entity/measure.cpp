@@ -95,7 +95,7 @@ void Measure::add(Summary &summary, const Column &values, engine::Selection rows
     }
     for (const uint16 row : rows)
         merge(own, {values.nulls[row] ? 0 : 1, 0, values.values[row]});
-    // It may be one of the values, which do not last.
+    // The result may point at one of the batch's values, which do not last.
     own.value = own.count > 0 ? datumCopy(own.value, type_.by_value, type_.length) : 0;
     merge(summary, own);
 }

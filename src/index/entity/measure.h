@@ -1,4 +1,5 @@
-// A measure reduces an entity's rows to summaries, which add up in any order. A piece keeps its summary.
+// A measure reduces an entity's rows to summaries, which can be combined in any order. Each Piece caches its
+// summary, so a request need not read the piece again.
 #pragma once
 
 #include "engine/expression/expression.h"
@@ -14,7 +15,7 @@ struct MeasureDefinition {
     // Immutable expressions, in which a Var names a column of the index by its varattno.
     Node *value;
     List *conditions;
-    Oid sort_operator = InvalidOid; // that puts the extreme first
+    Oid sort_operator = InvalidOid; // for an extreme: the operator that sorts it first
     Oid collation = InvalidOid;     // for that operator
 
     bool operator==(const MeasureDefinition &other) const {
@@ -32,22 +33,25 @@ struct Summary {
 
     int64 count = 0; // of the values that are not NULL
     int128 integer_sum = 0;
-    Datum value = 0; // any other sum, or the extreme
+    Datum value = 0; // a float or numeric sum, or the extreme
     std::span<const Frequency> frequencies = {};
 };
 
 class Measure {
 public:
-    // Lives in the current memory context. No two measures of a reader have the same `number`.
+    // The object keeps its data in the current memory context. No two measures of a reader have the same
+    // `number`.
     Measure(const MeasureDefinition &definition, size_t number, engine::ExpressionContext &context);
 
-    // These allocate in the current memory context. A piece gets a new summary only if `may_keep()`.
+    // of_slice() and of_value() allocate in the current memory context. The summary of a whole piece is
+    // cached in the piece, if `may_keep()` allows that.
     Summary of_slice(EntityReader &reader, const Slice &slice, FunctionRef<bool()> may_keep);
     Summary of_value(NullableDatum value);
 
-    // The sum, which is a numeric unless it is of floats, or the extreme.
+    // Returns the extreme or the sum of all the summaries. A sum is a numeric, unless the values are floats.
     NullableDatum combine(std::span<const Summary> summaries) const;
-    // For frequencies. Values are the same only if they are stored alike. NULL is among them.
+    // Visits each distinct value of a measure of frequencies, NULL included, with its number of rows. Values
+    // are the same only if their bytes are.
     void for_each_value(std::span<const Summary> summaries, FunctionRef<void(NullableDatum, int64)> visit);
 
 private:

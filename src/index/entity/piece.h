@@ -1,4 +1,4 @@
-// A piece is the rows of one entity in one chunk, with what is known of them.
+// A piece is the rows of one entity in one chunk. It caches which of them are visible, and their summaries.
 #pragma once
 
 #include "index/entity/chunk_reader.h"
@@ -9,7 +9,7 @@ namespace feature_ext::index {
 
 inline constexpr RowAddress last_address = (RowAddress{1} << 48) - 1;
 
-// Of a row among those of its entity.
+// What orders a row among those of its entity.
 struct Position {
     int64 time;
     RowAddress address;
@@ -17,7 +17,7 @@ struct Position {
     auto operator<=>(const Position &) const = default;
 };
 
-// Both ends belong to it.
+// A range of an entity's rows, which includes both ends.
 struct Range {
     static Range of_times(int64 least, int64 greatest) { return {{least, 0}, {greatest, last_address}}; }
 
@@ -41,26 +41,29 @@ struct Slice {
 
 class Piece {
 public:
-    // Lives in the current memory context.
+    // The object keeps its data in the current memory context.
     Piece(ChunkReader &chunks, size_t chunk, size_t begin, size_t end);
 
     Slice within(const Range &range);
     bool is_whole(const Slice &slice) const { return slice.begin == begin_ && slice.end == end_; }
 
-    // Finds out which rows are visible, unless that is known. All that follows needs this.
+    // Finds out which rows are visible, unless that is known already. Call it before count_visible() and the
+    // methods after that.
     void judge(const MergeInput &input);
-    // Takes the ascending blocks of the table in which other rows are visible than before.
+    // Takes the blocks of the table whose visible rows have changed, in ascending order. If the piece may
+    // have rows in any, its visibility must be checked again.
     void note_changes(std::span<const BlockNumber> blocks);
 
     int64 count_visible(const Slice &slice) const;
-    // Counts from the slice's beginning. `room` has an element for each of its rows.
+    // Selects the visible rows, numbered from the slice's beginning. `room` needs an element for each of its
+    // rows.
     engine::Selection select_visible(const Slice &slice, uint16 *room) const;
-    // Of the visible rows.
+    // Visits the address of each visible row.
     void for_each_address(const Slice &slice, FunctionRef<void(RowAddress)> visit) const;
     void copy(const Slice &slice, int column, const engine::ColumnArrays &to) const;
 
-    // The place for a summary of all visible rows, which is to be in memory(). It is null again once other
-    // rows are visible.
+    // The cache entry for a measure's summary of all visible rows. Allocate the summary in memory(). The
+    // entry becomes null again when the visible rows change.
     const Summary *&summary(size_t number);
     MemoryContext memory() const { return memory_; }
 
@@ -77,7 +80,7 @@ private:
     int64 greatest_time_;
 
     bool is_judged_ = false;
-    // No row is in another block.
+    // All rows of the piece lie in this range of the table's blocks.
     BlockNumber least_block_ = 0;
     BlockNumber greatest_block_ = MaxBlockNumber;
     Vector<uint16> hidden_; // the rows that are not visible, ascending

@@ -57,7 +57,7 @@ BlockNumber PageReader::copy_from(BlockNumber block, size_t offset, std::span<ch
     std::copy_n(PageGetContents(BufferGetPage(buffer)) + offset, target.size(), target.begin());
     UnlockReleaseBuffer(buffer);
 
-    // The primary does not know of a standby's snapshots, unless it gets feedback.
+    // Without hot_standby_feedback, the primary may reuse pages that a standby's snapshot still needs.
     if (trailer.generation > generation_ && TransactionStartedDuringRecovery())
         ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
                 errmsg("canceling statement due to conflict with recovery"),
@@ -90,7 +90,8 @@ Vector<BlockNumber> PageReader::list_pages(const Blob &page_list) {
     const std::span listed(reinterpret_cast<const BlockNumber *>(bytes.data()),
                            bytes.size() / sizeof(BlockNumber));
     Vector<BlockNumber> pages(listed.begin(), listed.end());
-    // The list ends with the page on which it begins.
+    // The stored list ends with the page on which the list itself begins. The chain gives the pages after
+    // that.
     while (!pages.empty() && pages.back() < size_ && pages.size() <= size_)
         pages.push_back(copy_from(pages.back(), 0, {}));
     if (pages.empty() || pages.back() != InvalidBlockNumber)

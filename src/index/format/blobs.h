@@ -1,5 +1,5 @@
-// Where the bytes of a segment are kept: in pages of the index, or, for a run of a sort, in memory or a
-// temporary file. They are written once, in order.
+// Stores the blobs of a segment: in pages of the index or, for a run of a sort, in memory or a temporary
+// file. Blobs are written once, in order.
 #pragma once
 
 #include "index/format/pages.h"
@@ -43,7 +43,8 @@ private:
     TempFile file_;
 };
 
-// A segment's pages are a chain. An address is a page's number times BLCKSZ, plus a place in its contents.
+// Reads blobs from the index. A segment's pages form a chain. A blob's address is the number of its first
+// page times BLCKSZ, plus its offset in that page's contents.
 class PageReader final : public BlobSource {
 public:
     PageReader(Relation index, Generation generation)
@@ -54,7 +55,7 @@ public:
     Vector<BlockNumber> list_pages(const Blob &page_list);
 
 private:
-    // Returns the next page.
+    // Copies bytes out of one page, and returns the next page of the chain.
     BlockNumber copy_from(BlockNumber block, size_t offset, std::span<char> target) const;
 
     Relation index_;
@@ -62,10 +63,10 @@ private:
     BlockNumber size_;
 };
 
-// The caller holds the maintenance lock.
+// Writes blobs to the index. The caller must hold the maintenance lock.
 class PageWriter final : public BlobSink {
 public:
-    // Uses the pages that `meta` does not refer to, before it adds any.
+    // The writer reuses the pages that `meta` does not lead to, before it extends the file.
     PageWriter(Relation index, const Meta &meta, Generation generation);
 
     Blob write(std::span<const char> bytes) override;
@@ -80,7 +81,7 @@ private:
     Vector<bool> is_used_;
     BlockNumber next_free_ = 0;
     Vector<BlockNumber> pages_;
-    Vector<char> contents_; // of the last of them
+    Vector<char> contents_; // the contents of pages_.back(), which is not written yet
 };
 
 } // namespace feature_ext::index

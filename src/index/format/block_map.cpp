@@ -11,7 +11,8 @@ uint32 checksum_of_entries(const BlockMap::Entries &entries) {
     return checksum_of({reinterpret_cast<const char *>(&entries), sizeof entries});
 }
 
-// A wrong entry could hide a block's rows.
+// Locks a page of the map and verifies its checksum, since a damaged entry could silently hide a block's
+// rows.
 Buffer lock_checked_page(Relation index, BlockNumber block, bool exclusive) {
     const Buffer buffer = lock_page(index, block, PageKind::map, exclusive);
     Page page = BufferGetPage(buffer);

@@ -37,7 +37,7 @@ void ColumnReader::read_dictionary() {
         merged_->encode(&shared_[first], no_nulls.data(),
                         static_cast<int64>(std::min(no_nulls.size(), shared_.size() - first)),
                         &merged_codes_[first]);
-    // The dictionary is to know of NULL before any batch has one.
+    // Encode a NULL now, so that has_null() is true before any batch has one.
     const bool is_null = true;
     merged_->encode(shared_.data(), &is_null, 1, merged_codes_.data());
     std::ranges::transform(merged_codes_, shared_.begin(),

@@ -8,13 +8,13 @@ namespace feature_ext::index {
 
 class ColumnReader {
 public:
-    // `merged` gives the values of the segment's dictionary their codes. It is null for a column that has
-    // none.
+    // `merged` is a dictionary that the readers of several segments share, so that a value has the same code
+    // in all of them. It is null for a column that has no dictionary.
     ColumnReader(const Schema &schema, const Segment &segment, int column, Dictionary *merged)
         : schema_(schema), segment_(segment), column_(column), type_(schema.types()[column]),
           merged_(merged) {}
 
-    // Does nothing if the chunk is loaded. By-reference values last until another is.
+    // Loads a chunk, unless it is loaded already. By-reference values last until another chunk is loaded.
     void load(size_t chunk) {
         if (chunk != chunk_)
             read_chunk(chunk);
@@ -27,7 +27,7 @@ public:
         return {values_[code], code == Dictionary::null_code};
     }
 
-    // Returns whether it has set `codes`.
+    // Copies rows of the loaded chunk. Returns whether it has also set `codes`.
     bool copy(size_t first, size_t count, Datum *values, bool *nulls, Code *codes) const;
 
 private:
@@ -50,11 +50,12 @@ private:
 
     size_t chunk_ = SIZE_MAX;
     BlobBuffer buffer_;
-    kernels::PackedWords words_; // or codes
+    kernels::PackedWords words_; // the values, or the codes of by-reference values
     kernels::PackedWords nulls_;
-    double scale_ = 0; // unless the words are doubles that have been scaled to integers
+    double scale_ = 0; // not 0 if the words are doubles that were scaled to integers
     Vector<std::string_view> strings_;
-    // These three are by code. The first is one of the others.
+    // These are indexed by code. `values_` points at the chunk's own list, `listed_`, or at the segment's
+    // dictionary, `shared_`.
     std::span<const Datum> values_;
     Vector<Datum> listed_;
     Vector<Datum> shared_;

@@ -127,7 +127,8 @@ BlockNumber read_map_extent(Relation index, int extent) {
 
 void write_meta(Relation index, Meta &meta) {
     const Buffer buffer = lock_page(index, meta_block, PageKind::meta, true);
-    // Under the page's lock, so that whoever has seen the segments as live took a snapshot before this.
+    // Read the next XID under the page's lock, so that whoever has seen these segments as live took a
+    // snapshot before it.
     for (RetiredSegment &segment : std::span(meta.retired).first(meta.retired_count)) {
         if (!FullTransactionIdIsValid(segment.next_xid))
             segment.next_xid = ReadNextFullTransactionId();

@@ -12,11 +12,12 @@ extern "C" {
 
 namespace feature_ext::index {
 
-// Counts the segments that an index has had, from 1.
+// Each new segment of an index gets the next generation, starting from 1.
 using Generation = uint32;
 
 enum class PageKind : uint16 { meta = 0xFE01, map, data };
 
+// The special space of every page.
 struct PageTrailer {
     Generation generation; // of the segment that a data page belongs to
     BlockNumber next;      // that segment's next page
@@ -33,18 +34,20 @@ inline PageTrailer &trailer_of(void *page) {
                                             MAXALIGN(sizeof(PageTrailer)));
 }
 
-// Some bytes of a segment.
+// Where some bytes of a segment are stored.
 struct Blob {
     uint64 address;
     uint32 bytes;
     uint32 checksum;
 };
 
+// A segment's entry in the metapage.
 struct StoredSegment {
-    // It has the rows of the heap blocks that the block map gives one of these generations.
+    // The segment has the rows of the heap blocks whose entries in the block map lie in this range of
+    // generations.
     Generation first_generation;
     Generation generation;
-    BlockNumber heap_blocks; // how many those were when it was written
+    BlockNumber heap_blocks; // the number of those blocks when the segment was written
     BlockNumber pages;
     int64 rows;
     Blob footer;
@@ -53,12 +56,13 @@ struct StoredSegment {
 
 // A segment that was merged into another. Queries may still be reading it.
 struct RetiredSegment {
-    FullTransactionId next_xid; // at that time
+    FullTransactionId next_xid; // the next transaction ID at the time of the merge
     Blob page_list;
     Generation generation;
     BlockNumber pages;
 };
 
+// The contents of the metapage.
 struct Meta {
     static constexpr uint32 own_magic = 0x45564958;
     static constexpr uint32 own_version = 1;
@@ -66,14 +70,14 @@ struct Meta {
     std::span<const StoredSegment> live() const { return std::span(segments).first(segment_count); }
     std::span<const RetiredSegment> waiting() const { return std::span(retired).first(retired_count); }
     Generation last_generation() const { return segment_count > 0 ? live().back().generation : 0; }
-    // The place in live() of the segment that has this generation, or -1.
+    // Returns the index in live() of the segment whose range has this generation, or -1.
     int segment_of(Generation generation) const;
 
     uint32 magic = own_magic;
     uint32 version = own_version;
     uint32 segment_count = 0;
     uint32 retired_count = 0;
-    // Where the block map's pages begin. Extent n has 2^n of them, or is 0 until it is needed.
+    // The first page of each extent of the block map, or 0 until it is needed. Extent n has 2^n pages.
     std::array<BlockNumber, 26> map_extents{};
     std::array<StoredSegment, BLCKSZ / 256> segments{}; // the oldest first
     std::array<RetiredSegment, BLCKSZ / 64> retired{};
@@ -94,9 +98,10 @@ void write_page(Relation index, BlockNumber block, const PageTrailer &trailer,
 
 void create_meta(Relation index, ForkNumber fork);
 Meta read_meta(Relation index);
-// Spares an insert the copy and the checksum.
+// Reads one element of Meta::map_extents. Inserts use this, to avoid copying and checksumming the whole page.
 BlockNumber read_map_extent(Relation index, int extent);
-// The caller holds the maintenance lock. Retired segments that have no next_xid get it here.
+// Writes the metapage, and sets next_xid in retired segments that lack it. The caller must hold the
+// maintenance lock.
 void write_meta(Relation index, Meta &meta);
 
 } // namespace feature_ext::index

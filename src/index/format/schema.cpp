@@ -71,7 +71,8 @@ Schema::Schema(Relation index)
         fmgr_info(known->hash_proc, hash);
         auto *order = make<SortSupportData>();
         order->ssup_cxt = CurrentMemoryContext;
-        // Any order serves that keeps equal values together, and this one survives a new collation library.
+        // Any order will do that keeps equal values together. The C collation does not change with the
+        // system's libraries.
         order->ssup_collation = OidIsValid(type.collation) && get_collation_isdeterministic(type.collation)
                                     ? C_COLLATION_OID
                                     : type.collation;
@@ -88,7 +89,8 @@ uint32 Schema::hash(const NullableDatum *entity) const {
             value.isnull ? 0 : FunctionCall1Coll(column.hash, column.order->ssup_collation, value.value);
         hash = hash_combine(hash, DatumGetUInt32(own));
     }
-    // Ranges of hashes are to hold as many entities each, whatever the type's function is.
+    // Mix again, so that equal ranges of hashes hold about as many entities even if the type's function is
+    // weak.
     return murmurhash32(hash);
 }
 

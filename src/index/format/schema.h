@@ -32,7 +32,7 @@ inline OffsetNumber offset_of(RowAddress address) {
     return static_cast<OffsetNumber>(address);
 }
 
-// Where NULL stands among the times.
+// A NULL time sorts last, as this value.
 inline constexpr int64 null_time = PG_INT64_MAX;
 
 // The number of the index's time column, from 0. The columns before it are the entity.
@@ -53,8 +53,8 @@ public:
     engine::Types types() const { return types_; }
 
     const engine::Equality &equality(int column) const { return entity_[column].equality; }
-    // These two take a value for each of the entity's columns. They may allocate in the current memory
-    // context.
+    // hash() and compare() take a value for each of the entity's columns. They may allocate in the current
+    // memory context.
     uint32 hash(const NullableDatum *entity) const;
     int compare(const NullableDatum *left, const NullableDatum *right) const;
 

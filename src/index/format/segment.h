@@ -1,15 +1,16 @@
 // A segment is rows in the index's order, cut into chunks. It never changes.
 //
-// A run is the rows of one entity in one chunk. A chunk has a blob for each of these parts:
+// Here a run is the rows of one entity in one chunk, as in run-length encoding. A chunk has a blob for each
+// of these parts:
 //
 //     a column of the entity    a value for each run
 //     any other column          a value for each row
 //     the addresses             each row's block, then each row's offset
 //     the runs                  each run's hash, then each run's end
 //
-// A by-value column is its words, then its null flags. Any other is a list of values, then a code for each
-// row, with 0 for NULL. If the list is empty, the codes are those of the segment's dictionary for that
-// column.
+// A by-value column is stored as its words, then its null flags. Any other column is a list of values, then a
+// code for each row, with 0 for NULL. If the list is empty, the codes are those of the segment's dictionary
+// for that column.
 #pragma once
 
 #include "index/format/blobs.h"
@@ -29,7 +30,8 @@ struct ChunkSummary {
     int64 greatest_time;
 };
 
-// It is followed by each chunk's summary, each chunk's blobs, and a dictionary's blob for each part.
+// The start of a segment's footer. It is followed by each chunk's summary, each chunk's blobs, and a
+// dictionary's blob for each part.
 struct FooterHeader {
     uint32 chunks;
     uint32 parts;
@@ -48,7 +50,7 @@ public:
     // Parts are numbered as the columns of a batch are, with the runs in the place of the hashes.
     const Blob &blob(size_t chunk, int part) const { return blobs_[chunk * header_.parts + part]; }
     const Blob &dictionary(int column) const { return blob(chunks_.size(), column); }
-    // For the addresses or the runs. The words last until the buffer is used again.
+    // Reads the two arrays of a chunk's addresses or runs. The words last until the buffer is used again.
     void read_pair(size_t chunk, int part, BlobBuffer &buffer, kernels::PackedWords &first,
                    kernels::PackedWords &second) const;
 
@@ -66,7 +68,7 @@ private:
     std::span<const uint64> tied_blocks_;
 };
 
-// One of the index's own.
+// Opens a segment that is stored in the index, as opposed to a run of a sort.
 Segment *open_segment(const Schema &schema, const StoredSegment &stored);
 
 } // namespace feature_ext::index

@@ -7,7 +7,7 @@ namespace {
 
 using engine::Equality;
 
-// A chunk ends early once it has brought so many bytes of new values.
+// A chunk ends early once it has added this many bytes to the dictionaries.
 constexpr size_t most_chunk_bytes = size_t{256} * 1024;
 
 template <typename T>
@@ -43,7 +43,8 @@ void SegmentWriter::add_values(int column, const Column &values, int64 count) {
     writer.nulls.insert(writer.nulls.end(), values.nulls, values.nulls + count);
 }
 
-// Values that are equal but not alike, as 1.0 and 1.00 are, need runs of their own.
+// Whether the row continues the current run. Entities are compared by their bytes, because a run stores one
+// value, and 1.0 must not come back as 1.00.
 bool SegmentWriter::has_last_entity(const Batch &batch, int64 row) const {
     for (int column = 0; column < schema_.entity_columns(); ++column) {
         const ColumnWriter &writer = columns_[column];
@@ -122,7 +123,8 @@ Blob SegmentWriter::write_part() {
 }
 
 void SegmentWriter::put_plain_words(ColumnWriter &writer, const ValueType &type) {
-    // A NULL takes another row's word, which leaves their spread as it is.
+    // A NULL is stored as a copy of another row's word, so that it does not widen the range that must be
+    // packed.
     const size_t some = std::ranges::find(writer.nulls, 0U) - writer.nulls.begin();
     for (size_t row = 0; row < writer.words.size(); ++row) {
         if (writer.nulls[row] != 0)

@@ -1,4 +1,4 @@
-// Writes a segment.
+// Encodes sorted rows as a segment, in the format that segment.h describes.
 #pragma once
 
 #include "index/format/segment.h"
@@ -7,8 +7,8 @@ namespace feature_ext::index {
 
 class SegmentWriter {
 public:
-    // Lives in the current memory context. A column's dictionary takes no more values once it has
-    // `dictionary_bytes`.
+    // The object keeps its data in the current memory context. A column's dictionary takes no more values
+    // once it has `dictionary_bytes`.
     SegmentWriter(const Schema &schema, BlobSink &sink, size_t dictionary_bytes);
 
     // Takes rows in the index's order. Their values must not be toasted.
@@ -19,10 +19,10 @@ public:
 
 private:
     struct ColumnWriter {
-        Vector<uint64> words; // or codes
+        Vector<uint64> words; // the values, or the codes of by-reference values
         Vector<uint64> nulls;
-        Dictionary *shared = nullptr; // the segment's
-        Dictionary *own = nullptr;    // the chunk's, if it does not use the segment's
+        Dictionary *shared = nullptr; // the segment's dictionary
+        Dictionary *own = nullptr;    // the chunk's dictionary, if it does not use the segment's
     };
 
     void add_values(int column, const Column &values, int64 count);
@@ -48,9 +48,9 @@ private:
     Vector<uint64> run_ends_;
     int64 least_time_ = PG_INT64_MAX;
     int64 greatest_time_ = PG_INT64_MIN;
-    size_t bytes_before_chunk_ = 0; // of the dictionaries
+    size_t bytes_before_chunk_ = 0; // the size of the dictionaries when the chunk began
 
-    // Of the last row.
+    // These describe the last row that was added.
     uint64 hash_ = PG_UINT64_MAX;
     int64 time_ = 0;
     BlockNumber block_ = InvalidBlockNumber;

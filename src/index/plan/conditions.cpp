@@ -27,7 +27,8 @@ bool collations_agree(Oid left, Oid right) {
     return left == right || (compares_bytes(left) && compares_bytes(right));
 }
 
-// InvalidStrategy unless the operator compares the column with values that can stand for the column's own.
+// Returns the operator's B-tree strategy. Returns InvalidStrategy unless the operator's right side is of the
+// column's type, or both sides are integers.
 StrategyNumber strategy_of(Relation index, int column, Oid comparison) {
     const TypeCacheEntry *type = type_of(index, column);
     if (!OidIsValid(comparison) || !op_in_opfamily(comparison, type->btree_opf))

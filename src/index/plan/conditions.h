@@ -26,8 +26,8 @@ bool is_equality_of(Relation index, int column, Oid equality_operator, Oid colla
 
 Node *without_relabeling(const void *expression);
 
-// The integer or uuid that the expression casts to text, as a data view does with its person. The two group
-// rows alike. Null for any other expression.
+// If the expression casts an integer or a uuid to text, as a data view does with its person, returns that
+// value. It groups rows in the same way as its text does. Returns null for any other expression.
 Node *printed_identifier(const void *expression);
 
 } // namespace feature_ext::index

@@ -12,12 +12,12 @@ namespace feature_ext::index {
 
 struct ScanEstimate {
     List *filter;
-    List *skipping; // those of its clauses that the scan skips by
-    int columns;    // that it reads
+    List *skipping; // the clauses of the filter that let the scan skip rows
+    int columns;    // how many the scan reads
     bool wants_ctids;
 };
 
-// Sets the costs of a path that has its rows.
+// Sets the costs of a path whose row count is set already.
 void estimate_cost(PlannerInfo *root, Relation index, const ScanEstimate &scan, Path *path);
 
 } // namespace feature_ext::index

@@ -32,7 +32,7 @@ namespace {
 bool enabled = true;
 JoinMethods joins{[](const RelOptInfo * /*relation*/) -> Path * { return nullptr; }, nullptr, nullptr};
 
-// The index's columns, then ctid and tableoid.
+// The target list of the scan tuple: the index's columns, then ctid and tableoid.
 List *scan_tuple_of(const IndexOptInfo *index) {
     List *entries = copy_node(index->indextlist);
     for (const auto &[number, type] : {std::pair<AttrNumber, Oid>(SelfItemPointerAttributeNumber, TIDOID),
@@ -53,7 +53,8 @@ Plan *plan_scan(PlannerInfo * /*root*/, RelOptInfo *relation, CustomPath *path, 
     scan->methods = &scan_methods;
     scan->scan.scanrelid = relation->relid;
     scan->scan.plan.targetlist = target_list;
-    // They have been put in the order that row security needs. The index's predicate implies the others.
+    // Keep the order of `clauses`, which row security depends on. Those that are not in `applied` are implied
+    // by the index's predicate, or were left out on request.
     for (RestrictInfo *clause : each<RestrictInfo>(clauses)) {
         if (!clause->pseudoconstant && list_member_ptr(applied, clause))
             scan->scan.plan.qual = lappend(scan->scan.plan.qual, clause->clause);
@@ -96,7 +97,8 @@ private:
     Vector<SkipCondition> conditions_;
 };
 
-// Refers to the scan tuple, as the plan will, and notes which of its columns are read or missing.
+// Rewrites an expression to refer to the scan tuple, as the finished plan will. Records the columns that it
+// reads in read_, and any column that the index lacks in missing_.
 Node *Candidate::in_columns(const void *expression) {
     return replace_nodes(expression, [this](Node *part) -> Node * {
         if (TargetEntry *column = IsA(part, Const) ? nullptr : tlist_member(as_expression(part), columns_)) {
@@ -109,6 +111,7 @@ Node *Candidate::in_columns(const void *expression) {
     });
 }
 
+// Whether a condition allows the column only one value.
 bool Candidate::is_fixed(int column) const {
     return std::ranges::any_of(conditions_, [column](const SkipCondition &condition) {
         return condition.column == column && condition.strategy == BTEqualStrategyNumber;
@@ -137,6 +140,7 @@ bool Candidate::has_columns(const Keys &keys, int end) const {
     return true;
 }
 
+// Whether grouping by the keys is the same as grouping by the index's entity.
 bool Candidate::groups_by(const Keys &keys) const {
     for (int key = 0; key < list_length(keys.expressions); ++key) {
         bool is_found = false;
@@ -277,7 +281,7 @@ bool has_fixed_order(const RelOptInfo *relation) {
 // Makes the path of a relation that consists of others, through Appends, subqueries and joins.
 class PartsScan {
 public:
-    // Null if a part has no suitable path.
+    // Returns null if a part has no suitable path.
     Path *path_of(PlannerInfo *root, RelOptInfo *relation, const ScanRequest &request) {
         List *paths = NIL;
         if (!add(root, relation, request, paths))

@@ -9,14 +9,16 @@ extern "C" {
 
 namespace feature_ext::index {
 
-// The relation of such a query's FROM clause. Null for any other query, or for none.
+// Returns the relation of such a query's FROM clause. Returns null for any other query, or if `query` is
+// null.
 RelOptInfo *source_of(const PlannerInfo *query);
 
-// Replaces the subquery's columns by what they are made of, and all other columns by NULL. A whole row
-// stays.
+// Replaces each of the subquery's columns by the expression that computes it, and any other column by NULL. A
+// whole-row Var stays.
 List *in_subquery(const RelOptInfo *subquery, const List *expressions);
 
-// Has NULL for each ctid that the `read` expressions lack, since a ctid takes a look at the row's block.
+// Copies the target, with NULL for each ctid that the `read` expressions do not use. A ctid would make an
+// index scan look at every block of the table.
 PathTarget *without_unread_ctids(PathTarget *target, const List *read);
 
 } // namespace feature_ext::index

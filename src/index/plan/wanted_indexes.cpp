@@ -33,10 +33,10 @@ struct Needs {
     List *entity;
     List *order; // the query's sort keys, of which one may be the time
     List *read;
-    bool is_for_aggregate; // which gains from any index that has its columns
+    bool is_for_aggregate; // an aggregate gains from any index that has its columns
 };
 
-// Its expressions read the table as item 1.
+// An index to suggest. Its Vars have varno 1, as those of a real index do.
 struct WantedIndex {
     Oid table;
     List *entity;
@@ -47,7 +47,8 @@ struct WantedIndex {
     List *columns() const { return list_concat_unique(lappend(list_copy(entity), time), others); }
 };
 
-// A function that the planner calls may plan queries too, in memory that does not last.
+// The findings have their own context, because a function that the planner calls may plan queries in
+// short-lived memory.
 struct Findings {
     MemoryContext memory = CurrentMemoryContext;
     Vector<WantedIndex> indexes;
@@ -95,7 +96,7 @@ bool can_be_entity(Node *value) {
     return can_be_indexed(value) && OidIsValid(type->lt_opr) && OidIsValid(type->hash_proc);
 }
 
-// Those of the expressions that read no other relation, in the form of an index's.
+// Returns the expressions that read no other relation than this one, with varno 1 as in an index.
 List *in_terms_of(const List *expressions, Index item) {
     List *own = NIL;
     for (const Node *expression : each<Node>(expressions)) {
@@ -126,7 +127,8 @@ List *columns_of(Oid table) {
     return columns;
 }
 
-// The largest fields in the expressions that none of `stored` contains. System columns need no storing.
+// Lists the columns and fields that the expressions read, apart from those inside one of `stored`. System
+// columns are left out, since no index needs to store them.
 List *fields_in(const List *expressions, const List *stored) {
     List *fields = NIL;
     replace_nodes(expressions, [&](Node *part) -> Node * {

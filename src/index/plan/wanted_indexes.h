@@ -6,14 +6,15 @@
 
 namespace feature_ext::index {
 
-// The CREATE INDEX commands, as String nodes, for the queries that `plan_queries` plans. An index that exists
-// is left out.
+// Returns the CREATE INDEX commands, as String nodes, for the queries that `plan_queries` plans. An index
+// that exists is left out.
 List *find_wanted_indexes(FunctionRef<void()> plan_queries);
 
-// Whether that is under way. The nodes then ask for scans of tables that have no event index too.
+// Whether find_wanted_indexes() is running. The nodes then also ask for scans of tables that have no event
+// index.
 bool is_finding_wanted_indexes();
 
-// Does nothing at other times.
+// Records a node's request while find_wanted_indexes() is running, and does nothing otherwise.
 void note_wanted_index(PlannerInfo *root, const RelOptInfo *relation, const ScanRequest &request);
 
 } // namespace feature_ext::index

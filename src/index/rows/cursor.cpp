@@ -3,7 +3,7 @@
 namespace feature_ext::index {
 namespace {
 
-// The first place from `begin` on, or else `end`, at which `is_before` is false.
+// A binary search. Returns the first index from `begin` on at which `is_before` is false, or else `end`.
 template <typename Test>
 size_t first_not(size_t begin, size_t end, const Test &is_before) {
     while (begin < end) {
@@ -41,7 +41,7 @@ void Cursor::load_addresses() {
         input_.segment->read_pair(chunk_, schema_.address_column(), addresses_buffer_, blocks_, offsets_);
 }
 
-// Goes on to later chunks until one has a row that counts.
+// Enters the first chunk from this one on that has a valid row within the bounds.
 bool Cursor::enter_chunk(size_t chunk) {
     const auto chunks = input_.segment->chunks();
     for (; chunk < chunks.size() && chunks[chunk].first_hash <= bounds_.greatest_hash; ++chunk) {

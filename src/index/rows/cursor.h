@@ -1,4 +1,4 @@
-// A place in one segment, which moves through the rows that count.
+// A cursor moves through the valid rows of one segment, within bounds on the hash and the time.
 #pragma once
 
 #include "index/format/column_reader.h"
@@ -6,7 +6,7 @@
 
 namespace feature_ext::index {
 
-// Both ends belong to each range. NULL counts as null_time.
+// The hashes and times that a scan reads. Each range includes both ends. A NULL time counts as null_time.
 struct Bounds {
     int64 least_hash = 0;
     int64 greatest_hash = PG_UINT32_MAX;
@@ -14,39 +14,42 @@ struct Bounds {
     int64 greatest_time = PG_INT64_MAX;
 };
 
+// A segment to read, and which of its rows are valid.
 struct MergeInput {
     const Segment *segment;
-    const ValidRows *valid = nullptr; // null if all rows count
-    int number = -1;                  // in the index; -1 for a run of a sort
+    const ValidRows *valid = nullptr; // null if all rows are valid
+    int number = -1;                  // the index in Meta::live(), or -1 for a run of a sort
 };
 
 class Cursor {
 public:
-    // Takes a dictionary, or null, for each column.
+    // `dictionaries` has a dictionary, or null, for each column.
     Cursor(const Schema &schema, const MergeInput &input, std::span<Dictionary *const> dictionaries);
 
     bool is_stored() const { return input_.number >= 0; }
 
-    // These two go to the next row that counts, and return false if there is none. They may load a chunk.
+    // seek() and next_chunk() go to the next valid row, and return false if there is none. They may load a
+    // chunk.
     bool seek(const Bounds &bounds);
     bool next_chunk();
-    // Passes over rows from rows_before(). Returns false if no row of the chunk is left.
+    // Moves past rows that rows_before() has counted. Returns false if no row of the chunk is left.
     bool skip(size_t rows);
 
-    // From the next run on.
+    // Raises the least time to read. That takes effect with the next run.
     void skip_before(int64 time) { bounds_.least_time = std::max(bounds_.least_time, time); }
 
     // Compares the current rows. It may allocate in the current memory context.
     bool precedes(Cursor &other);
-    // How many rows, from the current one on, count, are of one run and come before the other's current row,
-    // which does not precede ours. That is from one to `most`.
+    // Counts the valid rows from the current one on that are in one run and precede the other cursor's
+    // current row. That row must not precede ours. The result is from 1 to `most`.
     size_t rows_before(Cursor *other, size_t most);
 
-    // The current row's place in its chunk.
+    // The number of the current row in its chunk.
     size_t row() const { return row_; }
-    // For a column of the entity, or the hash.
+    // The current run's value in a column of the entity, or its hash.
     NullableDatum value_of_run(int column);
-    // For any other column of a batch, and rows of the current chunk. Returns whether it has set `codes`.
+    // Copies rows of the current chunk, for any other column of a batch. Returns whether it has also set
+    // `codes`.
     bool copy(int column, size_t first, size_t rows, Datum *values, bool *nulls, Code *codes);
 
 private:
@@ -86,7 +89,7 @@ private:
     size_t run_ = 0;
     uint32 hash_ = 0;
     size_t row_ = 0;
-    size_t end_ = 0; // of the run's rows that lie within the bounds
+    size_t end_ = 0; // the end of the run's rows that lie within the bounds
 };
 
 } // namespace feature_ext::index

@@ -28,7 +28,7 @@ Merger::Merger(const Schema &schema, std::span<const MergeInput> inputs, const B
 }
 
 void Merger::enqueue(Cursor *cursor) {
-    // Most often it stays the first.
+    // Most often the cursor that was just read is also the next to be read.
     if (queue_.empty() || cursor->precedes(*queue_.back()))
         return queue_.push_back(cursor);
     queue_.insert(std::partition_point(queue_.begin(), queue_.end() - 1,
@@ -51,7 +51,7 @@ void Merger::skip_before(int64 time) {
         cursor.skip_before(time);
 }
 
-// To the batch's rows before `end`.
+// Copies the pending rows into the batch, where they end at row `end`.
 void Merger::copy(const Stretch &stretch, size_t end) {
     if (stretch.rows == 0)
         return;

@@ -14,16 +14,17 @@ class SegmentWriter;
 
 class Merger {
 public:
-    // Lives in the current memory context. Only the `wanted` columns of its batches are filled.
+    // The object keeps its data in the current memory context. Only the `wanted` columns of its batches are
+    // filled.
     Merger(const Schema &schema, std::span<const MergeInput> inputs, const Bitmapset *wanted);
 
-    // Comes before the first batch, and begins again after that.
+    // Call this before the first batch. Calling it again restarts the merge.
     void seek(const Bounds &bounds);
-    // As BatchSource::next(). Within a run, the values of the entity's columns are the same Datums.
+    // Works as BatchSource::next() does. The rows of one run have identical Datums in the entity's columns.
     const Batch *next();
-    // Lets it leave out the rows of earlier times, until the next seek().
+    // Allows the merger to leave out the rows of earlier times, until the next seek().
     void skip_before(int64 time);
-    // How many rows of the last batch came from runs of a sort.
+    // How many rows of the last batch came from runs of a sort, which means from the table.
     int64 unstored_rows() const { return unstored_rows_; }
 
 private:
@@ -46,8 +47,10 @@ private:
 
     Vector<Dictionary *> dictionaries_;
     Vector<Cursor> cursors_;
-    Vector<Cursor *> queue_;         // the first to be read comes last
-    Cursor *at_chunk_end_ = nullptr; // its values are in the last batch, so it has not moved on yet
+    Vector<Cursor *> queue_; // sorted so that the cursor to read next comes last
+    // A cursor that has finished its chunk. It must not load the next while the last batch points into this
+    // one.
+    Cursor *at_chunk_end_ = nullptr;
     Vector<Output> by_run_;
     Vector<Output> by_row_;
     Batch batch_;

@@ -1,5 +1,5 @@
-// Half of the memory is for the rows. The rest is for arrays that grow, and for ordering and writing the
-// rows.
+// An external merge sort whose runs are segments. Half of its memory is for the rows. The rest is for arrays
+// that grow, and for ordering and writing the rows.
 #include "index/rows/sorter.h"
 
 #include "index/format/segment_writer.h"
@@ -11,7 +11,7 @@ namespace {
 
 using engine::block_rows;
 
-// Less would make runs that are smaller than the buffers that read them.
+// With less memory, the runs would be smaller than the buffers that read them.
 constexpr size_t least_bytes = size_t{256} * 1024;
 constexpr size_t bytes_to_read_run = size_t{512} * 1024;
 

@@ -11,14 +11,15 @@ class SegmentWriter;
 
 class Sorter {
 public:
-    // Lives in the current memory context. With an entity, it drops the rows of all others.
+    // The sorter keeps its data in the current memory context. Given an `entity`, it drops the rows of all
+    // others.
     Sorter(const Schema &schema, size_t bytes, const NullableDatum *entity = nullptr);
 
     // Takes a value for each of the index's columns. It may allocate in the current memory context.
     void add(const Datum *values, const bool *nulls, RowAddress address);
     int64 rows() const { return rows_; }
 
-    // Comes after the last row.
+    // Adds the sorted runs to `inputs`. Call it after the last row.
     void finish(Vector<MergeInput> &inputs);
     // Deletes the files.
     void close();
@@ -28,7 +29,7 @@ private:
         MemoryContext memory;
         TemporaryBlobs *blobs;
         Blob footer;
-        int merges; // that its rows have been through
+        int merges; // how many merges its rows have been through
     };
 
     struct Entity {
@@ -57,14 +58,14 @@ private:
     const Schema &schema_;
     const NullableDatum *entity_;
     size_t bytes_;
-    size_t most_runs_; // that are read at once
+    size_t most_runs_; // how many runs are merged at once
     engine::Layout layout_;
     MemoryContext memory_ = CurrentMemoryContext;
     MemoryContext store_memory_ = new_context(memory_, "event index sort");
     MemoryContext scratch_ = new_context(memory_, "event index keys");
 
     engine::BatchBuffer pending_;
-    Vector<engine::ColumnArrays> arrays_; // its columns
+    Vector<engine::ColumnArrays> arrays_; // the columns of pending_
     ValueArena arena_{memory_};
     engine::ValueDictionaries *dictionaries_ = nullptr;
     engine::RowStore *store_ = nullptr;

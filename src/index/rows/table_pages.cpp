@@ -52,7 +52,8 @@ void TablePages::lock(BlockNumber block) {
     LockBuffer(buffer_, BUFFER_LOCK_SHARE);
 }
 
-// Judges all rows of the block under one lock, so that no HOT update comes between them.
+// Loads the rows for which `is_wanted` holds. All are tested under one buffer lock, so that no HOT update
+// comes between two of them.
 template <typename Test>
 void TablePages::load(BlockNumber block, const Test &is_wanted) {
     lock(block);
@@ -88,6 +89,7 @@ void TablePages::load(BlockNumber block, const Test &is_wanted) {
     }
 }
 
+// Raises "snapshot too old", in the versions that have old_snapshot_threshold.
 void TablePages::check_age([[maybe_unused]] Snapshot snapshot) const {
 #if PG_VERSION_NUM < 170000
     TestForOldSnapshot(snapshot, table_, BufferGetPage(buffer_));
@@ -108,9 +110,10 @@ bool TablePages::is_plainly_visible(BlockNumber block, Snapshot snapshot) {
 }
 
 const TablePages::View &TablePages::load_visible(BlockNumber block, Snapshot snapshot) {
-    // As a sequential scan decides.
+    // This decides visibility, and checks for serialization conflicts, as a sequential scan does.
     const bool is_serializable = IsolationIsSerializable();
-    TransactionId visible_inserter = InvalidTransactionId; // most rows of a block have the same
+    // A cache, since most rows of a block have the same xmin.
+    TransactionId visible_inserter = InvalidTransactionId;
     load(block, [&](HeapTupleData &tuple) {
         constexpr uint16 only_inserted = HEAP_XMIN_COMMITTED | HEAP_XMAX_INVALID;
         const TransactionId inserter = HeapTupleHeaderGetRawXmin(tuple.t_data);

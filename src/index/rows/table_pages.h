@@ -14,7 +14,7 @@ class TablePages {
 public:
     // What a snapshot sees of a block.
     struct View {
-        OffsetSet roots;        // of the visible rows
+        OffsetSet roots;        // the root offsets of the visible rows' HOT chains
         bool is_whole = true;   // every line pointer in use leads to a visible row
         bool has_moved = false; // a visible row is not where its root is, after a HOT update
         bool has_old = false;   // a visible row has been deleted or updated since, or is being
@@ -27,10 +27,12 @@ public:
     bool is_plainly_visible(BlockNumber block, Snapshot snapshot);
     // Loads the rows that the snapshot sees.
     const View &load_visible(BlockNumber block, Snapshot snapshot);
-    // Loads the rows that are committed and not deleted. Returns false if a transaction is changing any.
+    // Loads the rows that are committed and not deleted. Returns false if a transaction that is in progress
+    // or prepared has inserted or deleted any row of the block.
     bool load_live(BlockNumber block);
 
-    // Adds the loaded rows that satisfy the index's predicate, with their own addresses or with their roots'.
+    // Adds the loaded rows that satisfy the index's predicate. With `as_roots`, a row's address is that of
+    // its HOT chain's root, as in any index. Otherwise it is the row's ctid.
     void add_to(Sorter &sorter, bool as_roots);
     void close();
 

@@ -1,4 +1,5 @@
-// Which stored rows count, by their addresses. The rows of a heap block count in at most one segment.
+// Tells by its address whether a stored row is valid, which means that a reader may return it. The rows of a
+// heap block are valid in at most one segment.
 #pragma once
 
 #include "index/format/schema.h"
@@ -11,7 +12,7 @@ using OffsetSet = std::bitset<MaxHeapTuplesPerPage + 1>;
 
 class ValidRows {
 public:
-    // No row counts at first.
+    // No row is valid at first.
     explicit ValidRows(BlockNumber heap_blocks)
         : states_(heap_blocks, none), first_partial_(heap_blocks / stride + 1) {}
 
@@ -37,7 +38,7 @@ public:
         return offset < offsets.size() && offsets[offset];
     }
 
-    // The blocks in which other rows count there than here, ascending.
+    // Lists the blocks whose valid rows differ between the two, in ascending order.
     Vector<BlockNumber> differences_from(const ValidRows &other) const {
         Vector<BlockNumber> blocks;
         if (partial_.empty() && states_ == other.states_)
@@ -51,7 +52,7 @@ public:
         return blocks;
     }
 
-    // The blocks of which all rows count in this segment.
+    // Counts the blocks whose rows are all valid in this segment.
     BlockNumber whole_blocks(int segment) const {
         return static_cast<BlockNumber>(std::ranges::count(states_, static_cast<uint8>(segment)));
     }
@@ -75,9 +76,10 @@ private:
         return partial->offsets;
     }
 
+    // For each block: `none`, or its segment's number. With `is_partial`, partial_ has the valid offsets.
     Vector<uint8> states_;
     Vector<PartialBlock> partial_;
-    Vector<uint32> first_partial_; // of each `stride` blocks
+    Vector<uint32> first_partial_; // for each `stride` blocks: their first entry in partial_
 };
 
 } // namespace feature_ext::index

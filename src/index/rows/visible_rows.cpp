@@ -19,8 +19,8 @@ bool may_trust_visibility_map() {
     if (old_snapshot_threshold >= 0)
         return false;
 #endif
-    // A writer looks for predicate locks before it clears a block's bit, and only the block's lock covers
-    // both.
+    // Under SERIALIZABLE, a writer looks for predicate locks before it clears the block's all-visible bit. A
+    // reader could slip between the two steps unless it takes the buffer lock.
     return !IsolationIsSerializable();
 }
 
@@ -63,6 +63,8 @@ VisibleRows::VisibleRows(const Schema &schema, Relation table, Snapshot snapshot
     sorter_->finish(inputs_);
 }
 
+// Handles the blocks on one page of the block map: marks their valid stored rows, or reads them from the
+// table.
 void VisibleRows::judge_blocks(const Meta &meta, uint32 map_page, TablePages &pages) {
     const BlockNumber first = map_page * BlockMap::page_entries;
     const BlockNumber count = std::min(BlockMap::page_entries, heap_blocks_ - first);
@@ -87,7 +89,7 @@ void VisibleRows::judge_blocks(const Meta &meta, uint32 map_page, TablePages &pa
     }
 }
 
-// Leaves the block without valid rows if it must be read from the table.
+// Marks the valid rows of a covered block. Marks none if the block must be read from the table.
 void VisibleRows::judge_block(BlockNumber block, int segment, TablePages &pages) {
     // A HOT update changes a row's ctid, and neither the index nor the visibility map learns of that.
     const bool needs_ctids = wants_ctids_ || (orders_ties_ && inputs_[segment].segment->has_ties_in(block));

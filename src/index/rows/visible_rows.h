@@ -1,5 +1,5 @@
-// Which stored rows a snapshot sees. Those that no segment can give come from the table. README.md says why
-// that is exact.
+// Finds the stored rows that a snapshot sees, and reads from the table the visible rows that no segment can
+// give. "Invariants" in ../README.md says why the result is exact.
 #pragma once
 
 #include "index/rows/cursor.h"
@@ -15,17 +15,19 @@ class Sorter;
 class TablePages;
 
 struct WantedRows {
-    // If the address is among them, it is the ctid, and finding that out takes a look at every block.
+    // The columns to read. If the address is among them, it is the ctid, which takes a look at every block.
     const Bitmapset *columns;
-    // With an entity, the table gives no other's rows, and ties need not be in the order of their ctids.
+    // If this is set, only that entity's rows are read from the table, and ties need not be in the order of
+    // their ctids.
     const NullableDatum *entity;
     size_t bytes;
 };
 
 class VisibleRows {
 public:
-    // Lives in the current memory context, and does all its reading of the table here. It needs an MVCC
-    // snapshot that may use the index and stays registered, and a metapage that was read after it was taken.
+    // The constructor does all the reading of the table, and keeps its data in the current memory context. It
+    // needs an MVCC snapshot that may use the index and stays registered, and a metapage that was read after
+    // the snapshot was taken.
     VisibleRows(const Schema &schema, Relation table, Snapshot snapshot, const Meta &meta,
                 std::span<const Segment *const> segments, const WantedRows &wanted);
 

@@ -26,7 +26,7 @@ bool is_coarse_unit(Node *unit) {
 bool is_bucketing_call(const FuncExpr *call) {
     if (call->funcid >= FirstGenbkiObjectId)
         return false;
-    // By name, since each has a form for several types.
+    // Functions are recognised by name, since each has a form for several types.
     const std::string_view name = get_func_name(call->funcid);
     if (name == "date_trunc" || name == "date_part" || name == "extract")
         return is_coarse_unit(nth<Node>(call->args, 0));

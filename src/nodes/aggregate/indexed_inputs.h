@@ -6,7 +6,7 @@
 
 namespace feature_ext::aggregate {
 
-// Adds none unless the relation has an event index with all the columns that the grouping reads.
+// Adds scans of event indexes, if the relation has one with all the columns that the grouping reads.
 void add_indexed_inputs(PlannerInfo *root, RelOptInfo *relation, const Steps &steps, Vector<Input> &inputs);
 
 } // namespace feature_ext::aggregate

@@ -1,4 +1,5 @@
-// The paths whose rows BatchAggregate may take. It leaves alone a query that uses nothing else of ours.
+// Finds the paths whose rows BatchAggregate may take: those of the extension's other nodes, of event indexes
+// and of data views. A query that uses none of these is left alone.
 #pragma once
 
 #include "pg/memory.h"
@@ -13,13 +14,13 @@ namespace feature_ext::aggregate {
 struct Input {
     Path *path;
     int workers;          // 0 for a serial plan
-    bool must_be_divided; // because it has workers, but is no partial path
-    // For one process.
+    bool must_be_divided; // true if the plan has workers, but `path` is not partial
+    // The rows and the cost of one process.
     double rows;
     Cost cost;
     bool is_indexed = false;
-    // What an event index or a FeatureWindow may guarantee: equal distinct keys follow each other; no group
-    // has rows in two processes.
+    // Two guarantees that an event index or a FeatureWindow may give: rows with equal distinct keys follow
+    // each other, and no group has rows in two processes.
     bool has_distinct_keys_together = false;
     bool has_whole_groups = false;
 };
@@ -27,6 +28,7 @@ struct Input {
 // How many workers may divide a scan of the relation.
 int workers_for(const RelOptInfo *relation);
 
+// Finds the inputs other than event indexes.
 Vector<Input> find_inputs(PlannerInfo *root, const RelOptInfo *relation);
 
 } // namespace feature_ext::aggregate

@@ -1,4 +1,4 @@
-// The executor's callbacks.
+// The executor's callbacks for BatchAggregate, and its lines in EXPLAIN.
 #include "nodes/aggregate/node.h"
 
 #include "engine/aggregate/entity_rows.h"
@@ -133,7 +133,8 @@ void attach_worker(CustomScanState *node, shm_toc * /*contents*/, void *shared) 
         state->scan->attach(shared);
 }
 
-// The shared memory is about to go. A serial node must go on, since a cursor may fetch more.
+// ShutdownCustomScan, which comes before the shared memory is freed. A serial node must be able to go on,
+// since a cursor may fetch more.
 void detach(CustomScanState *node) {
     NodeState *state = state_of(node);
     if (!std::exchange(state->is_attached, false))

@@ -1,5 +1,5 @@
-// BatchAggregate, a CustomScan that does the work of a Partial Aggregate on batches. docs/reference/batch-aggregate.md
-// describes it.
+// BatchAggregate, a CustomScan that does the work of a Partial Aggregate on batches. "Grouped aggregates" in
+// engine/README.md describes how it works.
 #pragma once
 
 #include "pg/postgres.h"

@@ -15,21 +15,22 @@ namespace feature_ext::aggregate {
 struct NodeSpec {
     struct Call {
         List *arguments; // columns of the child, counted from 0
-        int filter;      // the same, or -1
+        int filter;      // the child's column for the FILTER, or -1
         bool is_distinct;
 
         List *as_list() const;
         static Call of(const List *stored);
     };
 
-    // In these two, a SortGroupClause's reference is a column of the child, counted from 0.
+    // In `keys` and `distinct_key`, tleSortGroupRef is a column of the child, counted from 0.
     List *keys = NIL;
     SortGroupClause *distinct_key = nullptr; // the argument of every count(DISTINCT)
     List *calls = NIL;                       // each made by Call::as_list()
 
-    // False if there is no distinct key, or if it is the child's entity.
+    // Whether the node must partition its input by the distinct key. It need not if there is no such key, or
+    // if the rows come grouped by it.
     bool partitions = false;
-    bool divides_input = false; // in a parallel plan, unless the input is partial already
+    bool divides_input = false; // whether a parallel plan must divide the input, which is not partial
 
     void store_in(CustomScan *scan) const;
     static NodeSpec of(const CustomScan *scan);

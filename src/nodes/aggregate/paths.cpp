@@ -35,7 +35,7 @@ Plan *create_plan(PlannerInfo *root, RelOptInfo * /*relation*/, CustomPath *path
     auto *scan = makeNode(CustomScan);
     scan->methods = &scan_methods;
     scan->scan.plan.targetlist = target_list;
-    // Not among custom_plans, where Citus would not find its own scan.
+    // The child is the outer plan, because Citus does not look for its own scan among custom_plans.
     outerPlan(scan) = nth<Plan>(children, 0);
     scan->custom_scan_tlist = copy_node(make_tlist_from_pathtarget(path->path.pathtarget));
     const auto *ours = reinterpret_cast<BatchAggregatePath *>(path);
@@ -57,9 +57,9 @@ void estimate_cost(const Steps &steps, const NodeSpec &spec, const Input &input,
     operations += spec.partitions ? 1 : 0;
     const Cost expressions =
         std::max(steps.input->cost.per_tuple - input.path->pathtarget->cost.per_tuple, 0.0);
-    // The input's cost includes the slots that it need not fill.
+    // The input's cost includes filling a slot for each row, which batches avoid.
     const Cost per_row = cpu_operator_cost * operations + expressions / 2 - cpu_tuple_cost / 2;
-    // Setting up two nodes takes as long as that saves on some hundreds of rows.
+    // Setting up two nodes takes as long as batches save on some hundreds of rows.
     const Cost setup = 500 * cpu_tuple_cost;
 
     path->startup_cost = std::max(input.cost + per_row * input.rows, input.cost / 2) + setup;
@@ -103,8 +103,9 @@ Path *finalize(PlannerInfo *root, RelOptInfo *groups, const Steps &steps, Path *
     path->rows = nth<Path>(groups->pathlist, 0)->rows;
     if (steps.spec.distinct_key == nullptr)
         return path;
-    // The nodes above look for count(DISTINCT x). An Append takes its child's columns by position, and is
-    // removed from the finished plan if it has only one.
+    // The nodes above look for count(DISTINCT x), but this Agg has count(x). An Append hides the difference:
+    // it takes its child's columns by position, and is removed from the finished plan since it has only one
+    // child.
     return &create_append_path(root, groups, list_of(path), NIL, NIL, nullptr, 0, false, -1)->path;
 }
 

@@ -26,7 +26,7 @@ Node *without_distinct(const void *expression) {
 }
 
 bool can_accumulate(const Aggref *call) {
-    // Equal arguments are computed once, and an argument's filter twice.
+    // Volatile calls are ruled out, because equal arguments are computed only once, and a FILTER twice.
     if (call->aggorder != NIL || contain_volatile_functions(as_node(call)) || contain_subplans(as_node(call)))
         return false;
     if (call->aggdistinct != NIL)
@@ -40,7 +40,7 @@ SortGroupClause *for_column(const SortGroupClause *clause, int column) {
     return copy;
 }
 
-// Adds it if the target lacks it.
+// Returns the expression's column in the target, and adds it if it is missing.
 int column_for(PathTarget *target, Expr *expression) {
     const auto all = each<Expr>(target->exprs);
     const auto column =
@@ -70,7 +70,8 @@ bool find_parts(const void *expression, PathTarget *kept, List *&calls) {
     return suits;
 }
 
-// False if it needs another distinct key than the calls before it.
+// Adds an aggregate call to the steps. Returns false if it needs another distinct key than the calls before
+// it.
 bool add_call(Steps &steps, const Aggref *call) {
     NodeSpec::Call columns{NIL, call->aggfilter != nullptr ? column_for(steps.input, call->aggfilter) : -1,
                            call->aggdistinct != NIL};

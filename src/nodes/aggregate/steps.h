@@ -10,16 +10,18 @@
 namespace feature_ext::aggregate {
 
 struct Steps {
-    // Nothing if BatchAggregate cannot compute the `output` and the `having` condition of the query's groups.
+    // Returns nothing if BatchAggregate cannot compute the `output` and the `having` condition of the query's
+    // groups.
     static std::optional<Steps> of(PlannerInfo *root, const PathTarget *output, Node *having);
 
-    // For some of the clauses in `spec`.
+    // Returns the expressions and equality operators of some of the clauses in `spec`.
     index::Keys keys_of(const List *clauses) const;
 
     NodeSpec spec;
     PathTarget *input;
     PathTarget *partial;
-    // In these two, count(DISTINCT x) has become count(x), since Finalize only has to add up the counts.
+    // In `final` and `having`, count(DISTINCT x) has become count(x), since Finalize only has to add up the
+    // counts.
     PathTarget *final;
     List *having;
 };

@@ -1,4 +1,4 @@
-// FeatureWindow is written in the engine's terms.
+// Lets the code of FeatureWindow use the engine's names without a prefix.
 #pragma once
 
 #include "engine/vector/batch_source.h"

@@ -49,7 +49,8 @@ void offer_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output) {
     // A preloaded library is in every database, but should change only those that asked for it.
     if (!is_required && !position && (!enabled || !has_extension()))
         return;
-    // WindowAgg would take rows that differ in their position for different peers.
+    // A declared position is an extra ORDER BY key, so WindowAgg would no longer treat rows that tie as
+    // peers.
     const bool is_forced = is_required || position || forced;
     List *plain_paths = output->pathlist;
     if (is_forced)

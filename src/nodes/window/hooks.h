@@ -1,4 +1,4 @@
-// Ties FeatureWindow into the server.
+// The entry points through which the server's hooks reach FeatureWindow. README.md describes the node.
 #pragma once
 
 #include "pg/hook_calls.h"
@@ -12,7 +12,7 @@ namespace feature_ext::window {
 // Defines the settings, and registers the node.
 void initialize();
 
-// Gives the query's rows their positions, wherever the order of ties is promised.
+// A planner hook. Before planning, it gives rows their positions wherever the order of ties is promised.
 PlannedStmt *plan_with_ordered_ties(const PlannerCall &call, NextPlanner next);
 
 // Adds FeatureWindow's paths for the windows of one query level, or notes why there are none.

@@ -38,7 +38,8 @@ SQL_FUNCTION(feature_ext_frame) {
     PG_RETURN_NULL();
 }
 
-// Calling it loads the library, before the planner chooses a node for the windows.
+// The support function of the markers. The planner's call of it loads the library, in time to offer
+// FeatureWindow.
 SQL_FUNCTION(feature_ext_marker_support) {
     PG_RETURN_POINTER(nullptr);
 }
@@ -189,7 +190,7 @@ void check_marked_window(const WindowClause *window, const OpenmldbFrame &frame,
     check_order(window, frame, targets);
     if (!frame.skips_rows())
         return;
-    // A training set gives sessions this frame.
+    // The session functions are allowed over this one frame, which a training set gives them.
     const OpenmldbFrame for_requests{
         .start = {OpenmldbFrame::endless}, .end = {}, .excludes_primary_rows = true};
     for (const WindowFunc *call : calls_over(window, targets)) {

@@ -17,15 +17,17 @@ namespace feature_ext::window {
 
 using kernels::OpenmldbFrame;
 
-// Raises an error if the text is no frame.
+// Raises an error if the text is not one of OpenMLDB's frames.
 OpenmldbFrame parse_marker_text(const char *text);
 
-// Null if the window has no marker. It is OpenMLDB's frame, or one of timeline/frame_clause.h.
+// Returns the argument of the window's marker, or null if it has no marker. The text spells one of OpenMLDB's
+// frames, or one of timeline/frame_clause.h.
 const char *marker_text(const WindowClause *window);
 bool spells_timeline_frame(std::string_view text);
+// Returns the window's frame if it is one of OpenMLDB's.
 std::optional<OpenmldbFrame> marked_frame(const WindowClause *window);
 
-// The markers of timeline/emit_clause.h.
+// These two recognise the markers of timeline/emit_clause.h.
 bool is_emit_call(const Node *node);
 bool is_tick_time(const Node *node);
 
@@ -40,13 +42,14 @@ std::optional<int64> time_unit_of(Oid type);
 // Whether the call counts rows backwards, as lag does.
 bool is_backward_shift(const WindowFunc *call);
 
-// Whether it is sess_timeout or the like.
+// Whether the call is one of sess_timeout, sess_start_if and sess_end_if.
 bool numbers_sessions(const WindowFunc *call);
 
+// Whether the call's result depends on the frame. That of lag or rank, for example, does not.
 bool reads_its_frame(const WindowFunc *call);
-// Leaves out the marker of EMIT.
+// Lists the calls in `targets` that use the window, apart from the marker of EMIT.
 Vector<WindowFunc *> calls_over(const WindowClause *window, List *targets);
-// With domains resolved.
+// Returns the type of a sort key, or its base type if that is a domain.
 Oid key_type(SortGroupClause *key, List *targets);
 Oid ascending_operator(Oid type);
 

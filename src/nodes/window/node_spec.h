@@ -13,17 +13,18 @@ extern "C" {
 namespace feature_ext::window {
 
 struct NodeSpec {
-    // In these three, a SortGroupClause's reference is a column of the scan tuple; see column_of().
+    // In the SortGroupClauses of this struct, tleSortGroupRef names a column of the scan tuple: see
+    // column_of().
     List *entity_key; // SortGroupClauses that every window partitions by
     List *windows;    // WindowClauses, without the entity key
     List *calls;      // WindowFuncs
 
-    // Nodes for different entities are stacked. Unless `position` settles all ties, the lowest numbers the
-    // rows, and the others break ties by that.
+    // Windows with different entities need a stack of nodes. Unless `position` settles all ties, the lowest
+    // node numbers the rows, and the nodes above break ties by that number.
     bool numbers_rows;
-    int position_column; // or -1
-    bool divides_input;  // in a parallel plan, unless the input is partial already
-    bool draws;          // see plan/draws.h
+    int position_column; // the column of a lower node's row numbers, or -1
+    bool divides_input;  // whether a parallel plan must divide the input, which is not partial
+    bool draws;          // see plan/random_calls.h
     bool has_ticks = false;
     // SortGroupClauses that break ties (query/position.h). NIL if the input comes in their order.
     List *position = NIL;
@@ -33,7 +34,7 @@ struct NodeSpec {
     static NodeSpec of(const CustomScan *scan);
 
     const WindowClause *window_of(const WindowFunc *call) const;
-    // For a scan tuple of this width.
+    // The number of columns that come before the tick's time and the calls, in a scan tuple of this width.
     int input_columns(size_t width) const {
         return static_cast<int>(width) - list_length(calls) - (has_ticks ? 1 : 0);
     }

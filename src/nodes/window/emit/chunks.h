@@ -1,4 +1,5 @@
-// Where the Emitter gets its rows, a chunk at a time, and the calls that it is to evaluate for them.
+// The interface through which the OutputBuilder gets its rows, a chunk at a time, and the calls to evaluate
+// for them. An Ordering supplies them in a plain query, and a TickStream if EMIT makes ticks.
 #pragma once
 
 #include "nodes/window/evaluate/evaluator.h"
@@ -10,7 +11,7 @@ public:
     struct Call {
         int column; // of its result, in the scan tuple
         Evaluator *evaluator;
-        const kernels::Frame *frames; // by place in the current chunk
+        const kernels::Frame *frames; // by row of the current chunk
     };
 
     struct Chunk {
@@ -20,13 +21,13 @@ public:
     };
 
     virtual std::span<const Call> calls() const = 0;
-    // Asks for a column that is no call's.
+    // Asks for a column that is not the result of one of calls(). Call it before begin().
     virtual void carry(int column) = 0;
 
     virtual void begin(Batch &batch) = 0;
-    // It has no rows at the end of the batch.
+    // Returns the next chunk, or one with no rows at the end of the batch.
     virtual Chunk next() = 0;
-    // Comes before a carried column of the chunk is read.
+    // Call this before reading a carried column of the current chunk.
     virtual void load(int /*column*/) {}
 };
 

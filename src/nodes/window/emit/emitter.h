@@ -19,21 +19,21 @@ public:
     void ignore(const Bitmapset *columns);
     void begin(Batch &batch);
     void stop();
-    // Null at the end of the batch of entities.
+    // Returns the next output rows, or null at the end of the batch of entities.
     const Batch *next();
 
 private:
     // A column of the scan tuple that the filter or the output reads.
     struct Supply {
         int column;
-        const Chunks::Call *call; // if it is computed here
+        const Chunks::Call *call; // null if the column comes with the chunk
         ColumnArrays buffer{CurrentMemoryContext, chunk_rows};
     };
 
-    // The columns that the filter reads, or the others.
+    // The first stage has the columns that the filter reads, and the second has the other output columns.
     struct Stage {
         Vector<Supply> supplies;
-        // Those of them that are not complete as soon as the chunk begins.
+        // The columns that take_rows() must compute. The others are complete as soon as the chunk begins.
         Vector<const Supply *> by_value;
         Vector<const Supply *> by_reference;
         ValueArena arena{CurrentMemoryContext};

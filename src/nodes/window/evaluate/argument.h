@@ -8,6 +8,7 @@ namespace feature_ext::window {
 
 class Arguments;
 
+// Whether a function reads an argument on every row, so that all rows may be evaluated in advance.
 enum class Reading { on_demand, all_rows };
 
 class Argument final : public ValueSource {
@@ -16,14 +17,15 @@ public:
 
     Expr *expression() const { return expression_; }
     const ValueType &type() const { return type_; }
-    // A column whose codes would spare work, or -1.
+    // An input column by whose dictionary codes the expression caches its results, or -1.
     int memo_column() const { return memo_column_; }
     // The column that the expression merely names, or -1.
     int plain_column() const { return plain_column_; }
 
-    // Raises only the errors that PostgreSQL would: if a row can fail, it is evaluated when it is read.
+    // Returns a column that raises only the errors that PostgreSQL would: if the expression can fail, a row
+    // is evaluated when it is read.
     Column on_demand(const Batch &batch) { return column(batch, Reading::on_demand); }
-    // For a caller that will read every row: arrays, where they are possible.
+    // Returns the column for a caller that will read every row. It has arrays, where that is possible.
     Column for_all_rows(const Batch &batch) { return column(batch, Reading::all_rows); }
     Column column(const Batch &batch, Reading reading);
 
@@ -40,13 +42,13 @@ private:
     int memo_column_ = -1;
     bool volatile_;
     engine::Expression compiled_;
-    // Used in turn, so that a by-reference value outlasts three more reads.
+    // Contexts that are used in turn, so that a by-reference value outlasts three more reads.
     Vector<MemoryContext> copies_;
     size_t reads_ = 0;
 
     const Batch *batch_ = nullptr;
     uint64 batch_number_ = 0;
-    bool values_last_ = false; // as long as the batch
+    bool values_last_ = false; // whether the values last as long as the batch
     Column arrays_;
 };
 
@@ -57,7 +59,7 @@ public:
 
     Argument *find(Expr *expression);
     std::span<Argument *const> all() const { return arguments_; }
-    // The columns whose codes would spare work.
+    // The input columns by whose dictionary codes some argument caches its results.
     const Bitmapset *cached_columns() const { return context_.cached_columns(); }
 
 private:

@@ -17,14 +17,14 @@ extern "C" {
 
 namespace feature_ext::window {
 
-// The evaluator of a call that adds entities up, such as a report. It must be its query's only window
-// function. The node hands it the batches of its EntitySource, and gives a row for each of its results in
-// place of the input's rows. The other columns of such a row are NULL.
+// The evaluator of a call that aggregates over entities, such as a journey report. It must be its query's
+// only window function. The node passes it each batch through begin(), and returns one row for each of its
+// results in place of the input's rows. The other columns of such a row are NULL.
 class Summary : public Evaluator {
 public:
-    // Whether its result should be taken before the next batch, to free memory.
+    // Whether the result should be taken before the next batch, to free memory.
     virtual bool is_full() const = 0;
-    // Of the batches since the last result. It is allocated in the current memory context.
+    // Returns the result for the batches since the last call. It is allocated in the current memory context.
     virtual NullableDatum take_result() = 0;
 
     void evaluate(const kernels::Frame * /*frames*/, Wanted /*wanted*/, Datum * /*values*/,
@@ -47,7 +47,7 @@ public:
         : entry_point_(entry_point), maker_(maker), is_summary_(is_summary),
           next_(std::exchange(first, this)) {}
 
-    // Null for a call of any other function.
+    // Returns null unless the call is one of a registered function.
     static Maker maker_for(const WindowFunc *call) {
         const BatchFunction *function = called_by(call);
         return function != nullptr ? function->maker_ : nullptr;

@@ -1,4 +1,5 @@
-// PostgreSQL's own window functions. Their code can run only inside WindowAgg, so here are their rules again.
+// PostgreSQL's own window functions. Their code can run only inside WindowAgg, so their rules are repeated
+// here.
 #include "nodes/window/evaluate/row_function.h"
 
 #include <functional>
@@ -17,7 +18,7 @@ constexpr int only_current = FRAMEOPTION_START_CURRENT_ROW | FRAMEOPTION_END_CUR
 constexpr int own_row = FRAMEOPTION_ROWS | only_current;
 constexpr int peer_group = FRAMEOPTION_RANGE | only_current;
 
-// A function of the row's place alone.
+// A function that depends only on where the row and its peers lie in the partition.
 template <Datum (*of_frame)(const Frame &)>
 struct Ranking {
     void reset() {}
@@ -27,7 +28,7 @@ struct Ranking {
     }
 };
 
-// With own_row this is row_number.
+// Over the frame peer_group this is rank, and over own_row it is row_number.
 Datum rank(const Frame &frame) {
     return Int64GetDatum(frame.rows.begin - frame.partition.begin + 1);
 }
@@ -53,7 +54,8 @@ struct DenseRank {
     int64 groups = 0;
 };
 
-// The first argument that is not NULL holds for the partition, and counting starts on its row.
+// As in PostgreSQL, the first argument that is not NULL holds for the whole partition, and counting starts on
+// its row.
 struct Ntile {
     void reset() { buckets = 0; }
 

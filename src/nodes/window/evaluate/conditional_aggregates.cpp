@@ -1,5 +1,5 @@
-// count_where(v, c) is count(v) FILTER (WHERE c), and so on wherever the result's type agrees too. Said that
-// way, they get the kernels of PostgreSQL's own aggregates.
+// count_where(v, c) is count(v) FILTER (WHERE c), and likewise for sum, avg, min and max wherever the
+// result's type agrees too. Rewritten that way, they get the fast evaluators of PostgreSQL's own aggregates.
 #include "functions/aggregates/recognized.h"
 #include "nodes/window/evaluate/evaluator.h"
 #include "pg/expressions.h"

@@ -1,5 +1,5 @@
-// distinct_count and count_distinct, with no hash table for each frame, and in bounded memory however many
-// values there are.
+// distinct_count and count_distinct need no hash table for each frame. They follow the links between rows of
+// equal value (occurrences.h), in bounded memory however many values there are.
 #include "functions/aggregates/recognized.h"
 #include "kernels/sliding_distinct.h"
 #include "nodes/window/evaluate/evaluator.h"
@@ -78,7 +78,8 @@ Evaluator *make_distinct_evaluator(const CallSite &site) {
     if (!OidIsValid(operators->lt_opr) || !OidIsValid(operators->hash_proc))
         return nullptr;
 
-    // An expression may fail on the rows that the FILTER rejects. A column cannot, and keeps its codes.
+    // An expression may fail on the rows that the FILTER rejects, so it is guarded. A plain column cannot
+    // fail, and keeps its dictionary codes if it is left alone.
     Expr *condition = site.call->aggfilter;
     const Occurrences::Source source{
         site.arguments.find(IsA(value, Var) ? value : only_when(condition, value)),

@@ -1,4 +1,4 @@
-// Computes one window function call over sorted batches.
+// An Evaluator computes one window function call over sorted batches.
 #pragma once
 
 #include "kernels/frame.h"
@@ -11,7 +11,7 @@ class Occurrences;
 // What an evaluator is built from.
 struct CallSite {
     const WindowFunc *call;
-    int frame_options; // as written
+    int frame_options; // those of the window, as the query has it
     Arguments &arguments;
     Vector<Occurrences *> &occurrences; // shared by the calls of one order
 
@@ -20,19 +20,21 @@ struct CallSite {
 
 class Evaluator {
 public:
-    // Places in a chunk, ascending.
+    // Rows of a chunk, in ascending order.
     using Wanted = Selection;
 
-    // The frame that it reads, which need not be the written one.
+    // The frame that the evaluator reads, which need not be the one in the query.
     int frame_options() const { return frame_options_; }
-    // Whether it goes wrong if rows are left out. Only one with a by-value result may say so.
+    // Whether the evaluator must see every row, even those that a filter rejects. Its result must then be by
+    // value.
     bool needs_every_row() const { return needs_every_row_; }
 
+    // Call this for each sorted batch, before evaluate().
     virtual void begin(const Batch &batch) = 0;
 
-    // Sets values[at] and nulls[at] from frames[at], for each wanted place. Rows only move forwards. If the
-    // result is by reference, one row is wanted, and the result lasts until the next call or until the
-    // current memory context is reset.
+    // Sets values[at] and nulls[at] from frames[at], for each row `at` in `wanted`. Rows only move forwards.
+    // If the result is by reference, only one row may be wanted, and the result lasts until the next call or
+    // until the current memory context is reset.
     virtual void evaluate(const kernels::Frame *frames, Wanted wanted, Datum *values, bool *nulls) = 0;
 
 protected:
@@ -50,7 +52,7 @@ inline bool only_grows(int frame_options) {
            FRAMEOPTION_START_UNBOUNDED_PRECEDING;
 }
 
-// ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW.
+// Whether the frame is ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW.
 inline bool is_running(int frame_options) {
     constexpr int ends_at_row = FRAMEOPTION_ROWS | FRAMEOPTION_END_CURRENT_ROW;
     return only_grows(frame_options) && (frame_options & ends_at_row) == ends_at_row;
@@ -63,7 +65,8 @@ inline Reading reading_for(int frame_options) {
     return (frame_options & leaves_out_own_row) != 0 ? Reading::on_demand : Reading::all_rows;
 }
 
-// How the extension's aggregates are recognised.
+// Returns the C function of an aggregate's transition function, by which the extension's aggregates are
+// recognised.
 PGFunction transition_function_of(const WindowFunc *aggregate);
 
 bool is_builtin_window_function(Oid function);
@@ -71,7 +74,7 @@ bool is_builtin_window_function(Oid function);
 bool can_evaluate(const WindowFunc *call);
 Evaluator *make_evaluator(const CallSite &site);
 
-// Each of these returns null for a call that is not its kind.
+// make_evaluator() chooses among these. All but the last return null for a call that they do not handle.
 Evaluator *make_builtin_evaluator(const CallSite &site);
 Evaluator *make_extension_evaluator(const CallSite &site);
 Evaluator *make_fold_evaluator(const CallSite &site);

@@ -19,7 +19,8 @@ namespace {
 
 using kernels::Frame;
 
-// An Aggregate names a Fold, lifts a value that is not NULL into its State, and finishes a State.
+// Each struct below describes one aggregate. It names a Fold, lifts a value that is not NULL into the Fold's
+// State, and finishes a State into the result.
 struct Count {
     using Fold = kernels::Sum<int64>;
     static Fold::State lift(Datum /*value*/) { return Fold::of(0); }

@@ -11,7 +11,7 @@ extern "C" {
 namespace feature_ext::window {
 namespace {
 
-// (value [, offset [, default]])
+// lag and at (value [, offset [, default]]), which count only the rows before the gap.
 struct ShiftPastGap {
     void reset() {}
 
@@ -33,7 +33,7 @@ struct ShiftPastGap {
     int arguments;
 };
 
-// A row continues the sessions of the rows before the gap, and leaves no trace in them.
+// A row continues the sessions of the rows before the gap, but does not change them for later rows.
 template <SessionRule rule>
 class SessionsPastGap {
 public:

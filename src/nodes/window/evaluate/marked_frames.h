@@ -1,4 +1,4 @@
-// The frames of a window that carries a marker (marked_frame.h).
+// Computes OpenMLDB's frames, which a window carries as a marker (marked_frame.h).
 #pragma once
 
 #include "nodes/window/evaluate/evaluator.h"
@@ -11,7 +11,8 @@ class MarkedFrames final : public Frames {
 public:
     MarkedFrames(const OpenmldbFrame &clause, const RowWalker &walker);
 
-    // An SQL frame of the same nature, by which evaluators choose their method. It always has an offset.
+    // Returns the options of a similar SQL frame, by which evaluators choose their method. That frame always
+    // has an offset.
     static int options_like(const OpenmldbFrame &clause);
 
     const OpenmldbFrame &clause() const { return clause_; }
@@ -26,7 +27,9 @@ private:
     kernels::OpenmldbFrameFinder tick_finder_ = finder_;
 };
 
-// lag, at or a function of sessions, over the frames of OpenmldbFrame::unbounded(), which must skip rows.
+// Makes the evaluator of lag, at or a session function in a window whose frame skips rows. The skipped rows
+// form a gap before the current row, which the function must look past. It needs the frames of
+// OpenmldbFrame::unbounded().
 Evaluator *make_past_gap(const CallSite &site);
 
 } // namespace feature_ext::window

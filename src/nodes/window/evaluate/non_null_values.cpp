@@ -1,4 +1,4 @@
-// first_non_null and last_non_null, which need only find a row, and keep no copies of values.
+// first_non_null and last_non_null need only find a row, and so keep no copies of values.
 #include "functions/aggregates/recognized.h"
 #include "functions/frame_values.h"
 #include "nodes/window/evaluate/row_function.h"

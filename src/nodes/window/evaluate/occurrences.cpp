@@ -74,7 +74,7 @@ void Occurrences::find_in_memory(const Batch &batch, const Column &values) {
     Dictionary &dictionary = *make<Dictionary>(equality_, false);
     MemoryContextSwitchTo(scratch);
     const ColumnArrays block(coding, block_rows);
-    // A computed value does not last, so those are coded one at a time.
+    // A value that is computed on demand does not last, so such values are encoded one at a time.
     const int step = values.source != nullptr ? 1 : block_rows;
     for (int64 begin = 0; begin < batch.rows; begin += step) {
         CHECK_FOR_INTERRUPTS();

@@ -1,5 +1,5 @@
-// For each row of a sorted batch, the nearest earlier and later rows that have the same value of an argument.
-// They may belong to other partitions, which no frame can tell from having none.
+// Finds, for each row of a sorted batch, the nearest earlier and later rows that have the same value of an
+// argument. Those may belong to other partitions. That does no harm, since they then lie outside every frame.
 #pragma once
 
 #include "nodes/window/evaluate/argument.h"
@@ -8,7 +8,8 @@ namespace feature_ext::window {
 
 class Occurrences {
 public:
-    // A row that does not count is linked so that it is neither the first nor the last of its value.
+    // The values to link. A row that the filter rejects, or whose NULL is skipped, gets links that make it
+    // neither the first nor the last of its value in any frame.
     struct Source {
         Argument *argument;
         Argument *filter; // or null
@@ -39,10 +40,10 @@ private:
     NullableDatum null_equivalent_;
 
     uint64 batch_number_ = 0;
-    Column passes_; // the filter
+    Column passes_; // the results of the filter
     Column previous_;
     Column next_;
-    // By the code of the input's own dictionary. Between batches it holds nothing.
+    // The last row that had each code of the input's own dictionary. All entries are reset between batches.
     int32 *last_seen_ = nullptr;
     size_t last_seen_size_ = 0;
     uint64 dictionary_number_ = 0;

@@ -103,7 +103,7 @@ void Ordering::carry(int column) {
 
 size_t Ordering::bytes_per_row() const {
     constexpr size_t column = sizeof(Datum) + sizeof(bool);
-    // Ranks, the order, the sort's scratch space and the origin.
+    // Sorting needs a row's rank, its entry in the permutation, scratch space, and SortedBatch::origin.
     constexpr size_t sorting = sizeof(int64) + 2 * sizeof(uint32) + column;
     const auto computed =
         std::ranges::count_if(arguments_.all(), [](Argument *a) { return a->plain_column() < 0; });

@@ -1,4 +1,5 @@
-// The window function calls that read rows in one order. They share a sort, their frames and their arguments.
+// An Ordering holds the window function calls that read rows in one order. They share a sort, their frames
+// and their arguments.
 #pragma once
 
 #include "engine/sort/sorted_batch.h"
@@ -22,6 +23,7 @@ public:
     // `position_column`, unless it is negative.
     Ordering(const WindowClause *window, Types types, int position_column, ScanState *node);
 
+    // Whether the window has this ordering's partition and order.
     bool serves(const WindowClause *window) const;
     void add_call(const WindowFunc *call, const WindowClause *window, int column);
 
@@ -36,7 +38,7 @@ public:
 
     // Sorts the batch, in its own memory, and readies the calls for its first chunk.
     SortedBatch begin(Batch &batch);
-    // The same for a batch that is known to be in order.
+    // Does the same as begin() for a batch that is known to be in order.
     void begin_sorted(const Batch &batch);
     // Moves to the next chunk and computes its frames. False at the end of the batch.
     bool next_chunk();

@@ -13,7 +13,7 @@ extern "C" {
 namespace feature_ext::window {
 namespace {
 
-// An offset in the key's own unit, and the keys that the type accepts.
+// An offset as a fixed distance in the key's own unit, and the range of keys that the type accepts.
 struct Line {
     int64 distance;
     int64 least = PG_INT64_MIN + 1;

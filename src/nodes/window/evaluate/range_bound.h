@@ -13,12 +13,13 @@ public:
 
     void set_offset(Datum offset);
 
-    // Moves `position` forwards to the bound of the frame of `row`. It and `limit` enclose no NULL keys.
+    // Moves `position` forwards to the bound of the frame of `row`, and returns it. No key from `position` up
+    // to `limit` may be NULL.
     int64 advance(const Column &keys, int64 row, int64 position, int64 limit) const {
         return advance(keys, keys, row, position, limit);
     }
 
-    // The same for a frame around a key that is passed by value, and that no row need have.
+    // Does the same for a frame around a given key, such as a tick's time. The key must be passed by value.
     int64 advance_from(Datum key, const Column &keys, int64 position, int64 limit) const {
         const bool is_null = false;
         return advance(keys, {&key, &is_null}, 0, position, limit);
@@ -52,8 +53,8 @@ private:
     MemoryContext scratch_;
     Datum offset_ = 0;
 
-    // If linear: for keys from least_ to greatest_, the bound is the key plus delta_. Near the ends of the
-    // type's range its own in_range function decides, and raises its errors.
+    // If is_linear_, the bound is the key plus delta_, for keys from least_ to greatest_. Near the ends of
+    // the type's range, its own in_range function decides, and raises its errors.
     bool is_linear_ = false;
     int64 delta_ = 0;
     int64 least_ = 0;

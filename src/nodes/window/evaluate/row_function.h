@@ -1,4 +1,6 @@
-// Makes an evaluator of a class that computes one row, such as those of functions/window_functions.h.
+// Makes an Evaluator of a class that computes one row at a time, such as those of
+// functions/window_functions.h. The class is a template argument, so that its at() is inlined into the loops
+// here.
 #pragma once
 
 #include "nodes/window/evaluate/evaluator.h"
@@ -103,7 +105,8 @@ private:
         });
     }
 
-    // The commonest case. Spelling its frame out lets the compiler drop what only other frames need.
+    // The loop for a running frame, which is the commonest. Spelling the frame out lets the compiler drop the
+    // code that only other frames need.
     void evaluate_running(const kernels::Frame *frames, Wanted wanted, Datum *values, bool *nulls) {
         with_function([&, rows = arrays_ ](Function & function) __attribute__((always_inline)) {
             const int64 first_row = frames[0].row;
@@ -112,7 +115,8 @@ private:
                 const kernels::Span partition = frames[row - first_row].partition;
                 enter(partition, function);
                 const int64 stop = std::min(end, partition.end);
-                // A function may have a loop of its own, which takes rows for as long as they are usual.
+                // A function may have a faster loop of its own, run(), which stops at the first row that
+                // needs at().
                 if constexpr (requires { function.run({}, 0, rows, values, nulls); })
                     row = function.run({row, stop}, partition.begin, rows, values + (row - first_row),
                                        nulls + (row - first_row));
@@ -137,7 +141,7 @@ private:
     int64 partition_ = -1;
 };
 
-// For a function of the call's own arguments.
+// Makes a RowFunction whose arguments are those of the call.
 template <typename Function>
 Evaluator *make_row_function(Function function, const CallSite &site, RowFunctionOptions options) {
     Vector<Argument *> arguments;

@@ -14,26 +14,26 @@ class RowWalker {
 public:
     using Keys = std::span<const SortKey>;
 
-    // `partition_keys` are those beyond the entity's.
+    // `partition_keys` are the window's PARTITION BY keys that are not part of the entity.
     RowWalker(Keys partition_keys, Keys order_keys)
         : partition_keys_(partition_keys), order_keys_(order_keys) {}
 
     void need_peers() { finds_peers_ = true; }
     void begin(const Batch &batch);
-    // False at the end of the batch.
+    // Moves to the next chunk. Returns false at the end of the batch.
     bool next_chunk();
 
     const Batch &batch() const { return *batch_; }
     Keys order_keys() const { return order_keys_; }
     int64 first_row() const { return first_row_; }
     int rows() const { return rows_; }
-    // By place in the chunk.
+    // The partition and the peers of each row of the chunk. peers() needs need_peers().
     const kernels::Span *partitions() const { return partitions_.data(); }
     const kernels::Span *peers() const { return peers_.data(); }
 
     // The first row after `row` that is not its peer, or `limit`.
     int64 end_of_peers(int64 row, int64 limit) const { return end_of_ties(order_keys_, row, limit); }
-    // The same for its partition.
+    // The first row after `row` that is not in its partition, or `limit`.
     int64 end_of_partition(int64 row, int64 limit) const { return end_of_ties(partition_keys_, row, limit); }
 
 private:

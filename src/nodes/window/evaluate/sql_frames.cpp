@@ -12,7 +12,7 @@ namespace {
 using kernels::Frame;
 using kernels::Span;
 
-// Further than any partition reaches, yet safe to add to a position.
+// An offset that is larger than any partition, yet safe to add to a row number.
 constexpr int64 endless_offset = PG_INT64_MAX / 4;
 
 int meaning_of(int options) {

@@ -1,4 +1,4 @@
-// SQL's own frames, with the same bounds as in WindowAgg.
+// Computes the frames of standard SQL, with the same bounds as WindowAgg.
 #pragma once
 
 #include "nodes/window/evaluate/frames.h"
@@ -12,14 +12,16 @@ namespace feature_ext::window {
 
 class SqlFrames final : public Frames {
 public:
-    // `options` stand in for the window's own, whose offsets count only if `options` ask for them.
+    // `options` replace the window's own frame options. The window's offsets are used only if `options` call
+    // for them.
     SqlFrames(const WindowClause *window, int options, RowWalker &walker, PlanState *node);
 
     bool serves(const WindowClause *window, int options) const;
-    // Once a scan. The values go into the current memory context.
+    // Call this once for each scan. The offsets' values go into the current memory context.
     void evaluate_offsets(ExprContext *context);
     void compute() override;
-    // Not for GROUPS with an offset, or EXCLUDE. The only offset of ROWS is a start that precedes.
+    // Ticks cannot have EXCLUDE, or GROUPS with an offset. With ROWS, the only offset allowed is a PRECEDING
+    // start.
     void compute_at_ticks(Ticks ticks, kernels::Frame *frames) override;
 
 private:
@@ -34,10 +36,10 @@ private:
         int64 offset = 0; // for ROWS and GROUPS; negative if preceding
         RangeBound *range = nullptr;
 
-        // Where the search stands, for RANGE and GROUPS.
+        // The row that the bound has reached, for RANGE and GROUPS.
         int64 position = 0;
         kernels::Span with_keys{}; // the partition's rows whose key is not NULL
-        int64 groups_ahead = 0;    // of the current row's group
+        int64 groups_ahead = 0;    // how many groups `position` is ahead of the current row's
         int64 tick_position = 0;
     };
 

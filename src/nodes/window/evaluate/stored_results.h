@@ -6,7 +6,8 @@
 
 namespace feature_ext::window {
 
-// False if the batch is resident and the results do not fit beside it. `scratch` is reset as needed.
+// Evaluates the ordering's calls into columns of the batch. Returns false if the batch is in memory and the
+// results do not fit beside it. `scratch` is reset as needed.
 bool store_results(Ordering &ordering, Batch &batch, MemoryContext scratch);
 
 } // namespace feature_ext::window

@@ -14,6 +14,7 @@ int key_column_of(const WindowClause *window, const TimelineFrame &clause) {
     return column_of(clause.boundary ? keys[clause.time_key()] : keys.back());
 }
 
+// Frames over the latest periods of a calendar.
 class CalendarFrames final : public TimelineFrames {
 public:
     CalendarFrames(const TimelineFrame &clause, int time_column, const RowWalker &walker,
@@ -21,7 +22,7 @@ public:
         : TimelineFrames(clause, time_column), walker_(walker), read_(walker.order_keys().front().type()),
           at_rows_(calendar, clause.windows), at_ticks_(calendar, clause.windows) {}
 
-    // Rows with no time come first or last, and are a window of their own.
+    // Rows with no time come first or last, and count as a period of their own.
     void compute() override {
         const Column times = keys_in(walker_.batch());
         const auto time_of = [times, read = read_](int64 row) { return read(times[row].value); };
@@ -60,7 +61,8 @@ private:
     bool lacks_time_ = false;
 };
 
-// A window stays open until the event after its last.
+// Frames over the latest runs of rows. A run ends with a row that meets the condition, and the next begins
+// only with the following event.
 class ConditionFrames final : public TimelineFrames {
 public:
     ConditionFrames(const TimelineFrame &clause, int condition_column, const RowWalker &walker)
@@ -89,7 +91,7 @@ public:
     }
 
 private:
-    // Where ticks are rows, each repeats the condition of the event before it.
+    // Whether a row begins a run. A tick never does, though it repeats the condition of the event before it.
     struct OpeningTest {
         bool operator()(int64 row) const {
             return is_true(conditions[row - 1]) && (tick_times == nullptr || (*tick_times)[row].isnull);
@@ -106,7 +108,7 @@ private:
     kernels::RecentRuns at_ticks_;
 };
 
-// A partition has its stored rows first, and then its requests.
+// The frames of a training set. A partition has its stored rows first, and then its requests.
 class RequestFrames final : public TimelineFrames {
 public:
     RequestFrames(const TimelineFrame &clause, int key_column, const RowWalker &walker)
@@ -158,7 +160,7 @@ private:
             periods_->start_at(row);
     }
 
-    // Rows with no time come first or last. In a calendar they are a window of their own.
+    // Rows with no time come first or last. In a calendar they count as a period of their own.
     void add_stored(int64 row, bool lacks_time) {
         if (!lacks_time) {
             timed_.end = row + 1;
@@ -177,7 +179,7 @@ private:
         const auto opens = [&](int64 row) { return is_true(conditions[row - 1]); };
         if (end_ == begin_)
             return begin_;
-        // An event that follows the close of a window opens the next.
+        // A request that is an event, and follows the end of a run, begins the next run.
         if (is_event_ && opens(end_))
             return windows_ == 1 ? end_ : fewer_runs_.begin_at(end_ - 1, opens);
         return runs_.begin_at(end_ - 1, opens);
@@ -217,7 +219,8 @@ int TimelineFrames::options_like() const {
                (clause_.requests == TimelineFrame::Requests::events
                     ? FRAMEOPTION_END_CURRENT_ROW | FRAMEOPTION_EXCLUDE_TIES
                     : FRAMEOPTION_END_OFFSET_PRECEDING);
-    // Not ROWS UNBOUNDED PRECEDING, which evaluators take as a promise that partitions end where they say.
+    // This must not be ROWS UNBOUNDED PRECEDING. Evaluators would then trust Frame::partition.end, but the
+    // partitions that set_frame() makes up end earlier than they say.
     const int start = clause_.windows == 1 ? FRAMEOPTION_RANGE | FRAMEOPTION_START_UNBOUNDED_PRECEDING
                                            : FRAMEOPTION_ROWS | FRAMEOPTION_START_OFFSET_PRECEDING;
     return FRAMEOPTION_NONDEFAULT | start | FRAMEOPTION_END_CURRENT_ROW;

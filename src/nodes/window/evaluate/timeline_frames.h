@@ -1,4 +1,4 @@
-// The frames of ROWS SINCE and ROWS SLIDING.
+// Computes the frames of ROWS SINCE and ROWS SLIDING (timeline/frame_clause.h).
 #pragma once
 
 #include "nodes/window/evaluate/frames.h"
@@ -10,9 +10,9 @@ class TimelineFrames : public Frames {
 public:
     static TimelineFrames *make_for(const WindowClause *window, const RowWalker &walker);
 
-    // An SQL frame of the same nature, by which evaluators choose their method.
+    // Returns the options of a similar SQL frame, by which evaluators choose their method.
     int options_like() const;
-    // For windows of the same order.
+    // Whether the window has these frames. It must be known to have the same order.
     bool serves(const WindowClause *window) const;
     int key_column() const { return key_column_; }
 
@@ -21,7 +21,8 @@ protected:
 
     Column keys_in(const Batch &batch) const { return batch.columns[key_column_]; }
 
-    // A lone window is passed off as a partition, over which the frame only grows.
+    // If the frame spans only one period or run, as with ROWS SINCE, evaluators see that as a partition.
+    // Their frame then only grows, which is cheaper to evaluate.
     void set_frame(kernels::Frame &frame, int64 begin, int64 end, const kernels::Span &partition) const {
         frame.row = end - 1;
         frame.partition.begin = clause_.windows == 1 ? begin : partition.begin;

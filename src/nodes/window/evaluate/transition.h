@@ -19,10 +19,10 @@ public:
     NullableDatum *arguments() const { return &step_->args[1]; }
     bool can_remove() const { return inverse_ != nullptr; }
 
-    // These three leave garbage in the current memory context.
+    // add(), remove() and finish() leave garbage in the current memory context.
     void add();
-    // Of the oldest row, or of any if the aggregate ignores their order. If it returns false, the state must
-    // be restarted.
+    // Removes the oldest row, or any row if the aggregate ignores their order. If this returns false, the
+    // state must be restarted.
     bool remove();
     // The result may point into the state.
     NullableDatum finish();

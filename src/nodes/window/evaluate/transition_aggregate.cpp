@@ -1,5 +1,5 @@
-// Any aggregate, through its own transition functions. A frame whose start moves costs constant time a row if
-// the aggregate has an inverse, and is aggregated afresh if not.
+// Evaluates any aggregate through its own transition functions. A frame whose start moves costs constant time
+// for each row if the aggregate has an inverse function. Otherwise each frame is aggregated from scratch.
 #include "nodes/window/evaluate/evaluator.h"
 #include "nodes/window/evaluate/transition.h"
 #include "pg/expressions.h"
@@ -19,11 +19,12 @@ using kernels::Frame;
 using kernels::Span;
 
 bool may_remove_rows(const CallSite &site) {
-    // A volatile argument would have another value on its way out.
+    // A volatile argument would have another value when its row is removed than when it was added.
     return (site.frame_options & FRAMEOPTION_START_UNBOUNDED_PRECEDING) == 0 && !may_vary(site.call);
 }
 
-// An inverse need only take away the oldest row. Those of PostgreSQL's sums and of our counts take any.
+// PostgreSQL requires an inverse function only to remove the oldest row. Those of the built-in aggregates and
+// of count_cate can remove any row.
 bool may_remove_newest_row(const WindowFunc *call) {
     return call->winfnoid < FirstNormalObjectId ||
            (is_own_function(call->winfnoid) &&
@@ -83,7 +84,7 @@ public:
 private:
     NullableDatum argument(int number) const override { return columns_[number][row_]; }
 
-    // False if the FILTER rejects the row.
+    // Sets the transition function's arguments from a row. Returns false if the FILTER rejects the row.
     bool load_arguments(int64 row) {
         CHECK_FOR_INTERRUPTS();
         reset_memory(scratch_);
@@ -122,7 +123,8 @@ private:
         in_state_ = rows;
     }
 
-    // The rows before the gap stay in the state for the next frame.
+    // Evaluates a frame that is some rows, a gap, and the current row. The current row is added and removed
+    // again, so the rows before the gap stay in the state for the next frame.
     void finish_with_own_row(const Frame &frame) {
         slide_to(frame.before_gap());
         add(frame.row);
@@ -157,7 +159,7 @@ private:
     MemoryContext scratch_ = new_context(CurrentMemoryContext, "FeatureWindow transition");
     MemoryContext results_ = new_small_context(CurrentMemoryContext, "FeatureWindow result");
     int64 row_ = 0;
-    int64 partition_ = 0; // its first row
+    int64 partition_ = 0; // the first row of the current partition
     Span in_state_{};
     NullableDatum result_ = null_datum;
 };

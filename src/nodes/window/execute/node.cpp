@@ -1,4 +1,4 @@
-// The executor's callbacks.
+// The executor's callbacks for FeatureWindow, and its lines in EXPLAIN.
 #include "nodes/window/execute/node.h"
 
 #include "nodes/window/execute/explain.h"
@@ -75,6 +75,7 @@ void share_latest(CustomScanState *node, void *shared) {
 void prepare_scan(CustomScanState *node, ParallelContext *workers, void *shared) {
     pg_atomic_init_u64(static_cast<pg_atomic_uint64 *>(shared), 0);
     share_latest(node, workers->seg != nullptr ? shared : nullptr);
+    // Workers have random generators of their own, which setseed() does not govern, so launch none.
     if (state_of(node)->draws && seed_may_be_set())
         ReinitializeParallelWorkers(workers, 0);
 }
@@ -95,7 +96,8 @@ void attach_worker(CustomScanState *node, shm_toc * /*contents*/, void *shared) 
     state_of(node)->pipeline->parallel().initialize_worker(static_cast<char *>(shared) + engine_offset);
 }
 
-// The shared memory is about to go. A serial node must go on, since a cursor may fetch more.
+// ShutdownCustomScan, which comes before the shared memory is freed. A serial node must be able to go on,
+// since a cursor may fetch more.
 void detach(CustomScanState *node) {
     if (!state_of(node)->pipeline->parallel().is_attached())
         return;

@@ -1,4 +1,4 @@
-// FeatureWindow as a plan node. docs/reference/feature-window.md describes how it works.
+// FeatureWindow as a plan node. ../README.md describes how it works.
 #pragma once
 
 #include "pg/postgres.h"

@@ -7,7 +7,7 @@
 namespace feature_ext::window {
 namespace {
 
-// Times and measurements seldom repeat, so a dictionary would only be in the way.
+// Times and measurements seldom repeat, so a dictionary of them would cost more than it saves.
 bool tends_to_repeat(const ValueType &type) {
     return type.oid != TIMESTAMPOID && type.oid != TIMESTAMPTZOID && type.oid != FLOAT4OID &&
            type.oid != FLOAT8OID;
@@ -77,7 +77,7 @@ Chunks *Pipeline::make_orderings(const NodeSpec &spec) {
     }
     orderings_ = stored_;
 
-    // Emit in the order whose results would be dearest to store.
+    // The output takes the order whose results would cost most to store. The other orderings store theirs.
     const auto dearest = std::ranges::max_element(stored_, {}, [this](const Ordering *ordering) {
         const auto is_large = [this](const Ordering::Call &call) { return !types_[call.column].by_value; };
         return std::pair(std::ranges::count_if(ordering->calls(), is_large), ordering->calls().size());
@@ -107,7 +107,7 @@ Layout Pipeline::layout(const NodeSpec &spec, const Chunks &emitted, double expe
     return {input_types, static_cast<int>(types_.size()), key, coded, bytes_per_row, expected_rows};
 }
 
-// The input is read later, so that of several nodes below an Append only one holds rows at a time.
+// The input is not read until next(), so that of several nodes below an Append only one holds rows at a time.
 void Pipeline::start() {
     close();
     emitter_->ignore(batch_node_.ignored_columns);
@@ -124,7 +124,8 @@ void Pipeline::load() {
         if (events_ != nullptr)
             events_->evaluate_times(context);
     }
-    // The horizon is the latest time of all entities, and the first entity needs it already.
+    // EMIT's horizon is the latest time of all entities, and the first entity needs it already. Grouped input
+    // is not loaded in advance, so an extra scan finds that time.
     if (is_grouped_ && events_ != nullptr && events_->clause().until == nullptr) {
         scan_.start_undivided();
         const int time = events_->time_column();

@@ -1,4 +1,5 @@
-// One scan of FeatureWindow: load and group the input, then evaluate and emit batch after batch.
+// Runs one scan of FeatureWindow: loads and groups the input, and then evaluates and outputs batch after
+// batch.
 #pragma once
 
 #include "engine/partition/parallel_partitioning.h"
@@ -11,13 +12,14 @@
 
 namespace feature_ext::window {
 
-// Its batches hold the scan tuples that pass the node's filter. The rows of an entity follow each other.
+// The pipeline's batches hold the scan tuples that pass the node's filter. The rows of an entity follow each
+// other.
 class Pipeline final : public BatchSource {
 public:
     Pipeline(const NodeSpec &spec, BatchNode &node, PlanState *child);
 
     void start() override;
-    // The first call reads the input. Null once this process's entities are done.
+    // The first call reads the input. Returns null once this process's entities are done.
     const Batch *next() override;
     void close() override;
 
@@ -39,12 +41,12 @@ private:
     PlanScan input_;
     DividedScan scan_;
     Vector<ValueType> types_;  // of the scan tuple
-    Events *events_ = nullptr; // with EMIT
+    Events *events_ = nullptr; // null without EMIT
     TickStream *ticks_ = nullptr;
-    Vector<Ordering *> orderings_; // all that work on the batches
-    Vector<Ordering *> stored_;    // those that the rows are not emitted by
+    Vector<Ordering *> orderings_; // all orderings that read the batches of entities
+    Vector<Ordering *> stored_;    // those whose results are stored, as the output has another order
     Emitter *emitter_;
-    Summarizer *summarizer_ = nullptr; // makes the rows instead
+    Summarizer *summarizer_ = nullptr; // if set, it makes the rows in place of output_
     EntitySource *entities_;
     ParallelPartitioning *parallel_;
     bool is_grouped_;

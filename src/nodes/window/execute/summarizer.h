@@ -12,7 +12,7 @@ public:
     // The ordering's only call must be that of a Summary.
     explicit Summarizer(Ordering &ordering);
 
-    // One row, or null if the source has no more entities.
+    // Returns a batch of one row, or null if the source has no more entities.
     const Batch *next(EntitySource &entities);
 
 private:

@@ -17,6 +17,7 @@ extern "C" {
 namespace feature_ext::window {
 namespace {
 
+// Builds the node's custom_scan_tlist, which starts with the child's columns.
 class ScanTuple {
 public:
     ScanTuple(PlannerInfo *root, const Plan *child) : root_(root) {
@@ -118,7 +119,7 @@ Plan *plan_feature_window(PlannerInfo *root, RelOptInfo * /*relation*/, CustomPa
     scan->methods = &scan_methods;
     scan->scan.plan.targetlist = target_list;
     scan->scan.plan.qual = level.filter;
-    // Not among custom_plans, where Citus would not find its own scan.
+    // The child is the outer plan, because Citus does not look for its own scan among custom_plans.
     outerPlan(scan) = nth<Plan>(children, 0);
     scan->custom_scan_tlist = tuple.entries();
     spec.store_in(scan);

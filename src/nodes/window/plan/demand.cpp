@@ -90,9 +90,10 @@ const RelOptInfo *subquery_in_planning(const PlannerInfo *root) {
 
 // The rows whose demand is in question, as one query level sees them.
 struct Rows {
-    // The level's own windows have been computed, and have the order of one of these paths.
+    // If set, the rows are the output of the level's own windows, and have the order of one of these paths.
     const List *window_paths = NIL;
-    // Or the rows come from this subquery, and are in the order of none of these columns.
+    // Otherwise the rows come from the subquery with this range table index, and are not sorted by any of
+    // `unsorted_columns`.
     Index relation = 0;
     const Bitmapset *unsorted_columns = nullptr;
 

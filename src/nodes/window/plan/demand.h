@@ -11,7 +11,7 @@ extern "C" {
 
 namespace feature_ext::window {
 
-// From the least to the most.
+// How much of the rows is read, from the least to the most.
 enum class Demand : uint8_t {
     part,    // a LIMIT, a cursor, EXISTS or a run condition is there to stop early
     unknown, // a join, the readers of a WITH query, or a function may stop early
@@ -19,12 +19,13 @@ enum class Demand : uint8_t {
     all,
 };
 
+// What is known of the steps that consume some rows.
 struct Readers {
     Demand demand;
     bool want_order = false; // an ORDER BY could use the order in which PostgreSQL's plan gives the rows
 };
 
-// Those of a level's windows, which PostgreSQL would compute by one of `paths`.
+// Describes the consumers of a query level's windows, which PostgreSQL would compute by one of `paths`.
 Readers readers_of_windows(PlannerInfo *root, const List *paths);
 
 // The demand for the rows of a join, whose outer side is `left`.
@@ -33,7 +34,7 @@ Demand demand_for_join(PlannerInfo *root, const RelOptInfo *join, const RelOptIn
 // Whether the level may run many times, as it does if it refers to an outer query's row.
 bool is_rescanned(const PlannerInfo *root);
 
-// Watches for commands such as CREATE TABLE AS, which read all of their query's rows.
+// A ProcessUtility hook. It notes commands such as CREATE TABLE AS, which read all of their query's rows.
 void run_and_note_demand(const UtilityCall &call, NextUtility next);
 
 } // namespace feature_ext::window

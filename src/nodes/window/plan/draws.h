@@ -1,5 +1,6 @@
-// Calls of random() and randn(). PostgreSQL keeps them out of workers only so that setseed() governs them.
-// FeatureWindow lets workers draw, and starts none in a session that has set a seed.
+// Finds calls of random() and randn(). PostgreSQL keeps them out of parallel workers only so that setseed()
+// governs them. FeatureWindow allows them in workers, and launches no workers in a session that has set a
+// seed.
 #pragma once
 
 #include "pg/nodes.h"
@@ -12,11 +13,12 @@ namespace feature_ext::window {
 
 bool has_draws(const void *expression);
 
-// Also in an outer query, or inside any volatile function: what a row draws there depends on the order in
-// which the workers' rows arrive.
+// Whether any level of the statement calls a volatile function, which may use random numbers. Even in an
+// outer query, the number that a row gets would depend on the order in which the workers' rows arrive.
 bool statement_may_draw(const PlannerInfo *root);
 
-// A copy with constants in their place, to judge the rest by.
+// Returns a copy with constants in place of the random calls, so that the rest can be tested for parallel
+// safety.
 Node *without_draws(const void *expression);
 
 } // namespace feature_ext::window

@@ -14,7 +14,7 @@ extern "C" {
 namespace feature_ext::window {
 
 double estimate_emitted_rows(PlannerInfo *root, const EmitClause &clause, double input_rows) {
-    // As the planner guesses for a function that returns a set.
+    // A fixed guess, like the planner's for a set-returning function.
     constexpr double ticks_of_entity = 100;
     if (!clause.has_ticks())
         return input_rows;

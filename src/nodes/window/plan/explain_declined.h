@@ -14,7 +14,8 @@ namespace feature_ext::window {
 // Calls `explain`, and adds the reasons that were noted meanwhile to its output.
 void explain_with_reasons(const Query *query, ExplainState *state, FunctionRef<void()> explain);
 
-// `reason` holds for this query level unless note_chosen() follows.
+// Records why this query level does not use `subject`. note_chosen() withdraws the reason if it does after
+// all.
 void note_declined(const PlannerInfo *root, const char *reason, std::string_view subject = node_name);
 void note_chosen(const PlannerInfo *root, std::string_view subject = node_name);
 

@@ -52,7 +52,7 @@ int entity_keys_among(Path *path, const index::Keys &keys) {
 
 std::optional<Input> choose_grouped_input(PlannerInfo *root, RelOptInfo *relation, const Input &usual,
                                           std::span<const Level> levels) {
-    // EMIT would read its input twice, and further levels may need the order of all rows.
+    // EMIT would read its input twice, and the nodes above may need the order of all rows.
     const Level &level = levels.front();
     if (levels.size() > 1 || level.entity_key == NIL || EmitClause::find(level.calls))
         return std::nullopt;

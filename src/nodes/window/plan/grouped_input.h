@@ -13,11 +13,12 @@ Path *below_projections(Path *path);
 
 index::Keys keys_of(PlannerInfo *root, const List *clauses);
 
-// If some of the keys are such an entity, how many, and else 0. Rows that agree in those come from one
-// process, and follow each other.
+// If the path's rows come from a FeatureWindow whose entity is among `keys`, returns the number of the
+// entity's keys, and otherwise 0. The rows of each such entity come from one process, and follow each other.
 int entity_keys_among(Path *path, const index::Keys &keys);
 
-// The counterpart of choose_input(), if the relation's rows can come grouped by the lowest level's entity.
+// Works like choose_input(), but returns paths only if they give the rows grouped by the lowest node's
+// entity.
 std::optional<Input> choose_grouped_input(PlannerInfo *root, RelOptInfo *relation, const Input &usual,
                                           std::span<const Level> levels);
 

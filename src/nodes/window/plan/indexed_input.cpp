@@ -40,7 +40,8 @@ Vector<index::Keys> ties_that_matter(PlannerInfo *root, std::span<const Level> l
     return ties;
 }
 
-// The position as columns, which settle ties in whatever order the rows come.
+// Returns the position as sort keys that settle all ties, in whatever order the rows come, if there are such
+// keys.
 std::optional<RowPosition> as_columns(PlannerInfo *root, const RelOptInfo *relation, RowPosition position) {
     if (position.keys.empty() && relation->rtekind == RTE_RELATION &&
         !planner_rt_fetch(relation->relid, root)->inh) {
@@ -64,7 +65,8 @@ std::optional<IndexedInput> choose_indexed_input(PlannerInfo *root, RelOptInfo *
         return std::nullopt;
     }
 
-    // Best is an index whose own order serves for the position.
+    // First ask for an index whose own order breaks ties correctly. Failing that, read the position as
+    // columns.
     Input input = choose_input(root, relation, output, {{}, false});
     index::ScanRequest request{input.serial->pathtarget, keys_of(root, levels.front().entity_key),
                                ties_that_matter(root, levels)};

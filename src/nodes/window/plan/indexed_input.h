@@ -12,10 +12,11 @@ inline constexpr const char *index_subject = "Event Index"; // for note_declined
 
 struct IndexedInput {
     Input input;
-    bool is_grouped; // by the lowest level's entity
+    bool is_grouped; // whether the rows come grouped by the lowest node's entity
 };
 
-// The counterpart of choose_input(). It notes for EXPLAIN why an index is not used.
+// Works like choose_input(), but for paths that read event indexes. It notes for EXPLAIN why an index is not
+// used.
 std::optional<IndexedInput> choose_indexed_input(PlannerInfo *root, RelOptInfo *relation,
                                                  const PathTarget *output, const RowPosition &position,
                                                  std::span<const Level> levels);

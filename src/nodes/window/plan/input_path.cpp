@@ -51,7 +51,8 @@ bool is_sequential(Path *path) {
     }
 }
 
-// A Gather mixes rows differently on each run, and keeps the node out of the workers.
+// Avoids a path with a Gather, which mixes rows differently on each run and keeps the node out of the
+// workers.
 Path *cheapest_without_gather(PlannerInfo *root, RelOptInfo *input) {
     if (IS_UPPER_REL(input))
         return input->cheapest_total_path;

@@ -9,7 +9,8 @@ extern "C" {
 
 namespace feature_ext::window {
 
-// A column, or a field of a composite or jsonb one. None of these can fail, so it may be evaluated early.
+// Whether the node is a column, or a field of a composite or jsonb column. None of these can fail, so it may
+// be evaluated early.
 bool is_field(Node *node);
 
 // An estimate of the memory that all of a path's rows take in FeatureWindow.
@@ -19,9 +20,10 @@ struct Input {
     Path *serial = nullptr;   // only choose_grouped_input() may give none
     Path *parallel = nullptr; // a partial path, or else one that the node divides itself
     int workers = 0;          // 0 if no parallel plan is safe
-    // Columns of both paths. There are none if the rows come in their order.
+    // The columns that break ties, which both paths have. There are none if the rows come in that order
+    // already.
     Vector<RowPosition::Key> position;
-    bool may_come_in_any_order = false; // those columns settle all ties
+    bool may_come_in_any_order = false; // whether those columns settle all ties
 };
 
 // `output` is what the windows must produce.

@@ -38,7 +38,8 @@ Level &level_for(Vector<Level> &levels, const WindowClause *window) {
     return levels.emplace_back(Level{own_key});
 }
 
-// The planner would take such an offset for a reference to the key's column.
+// Whether a frame offset contains a sort or partition key. The planner would replace it by a reference to the
+// key's column, which an offset cannot read.
 bool offset_repeats_key(PlannerInfo *root, const WindowClause *window) {
     return any_node(list_of(window->startOffset, window->endOffset), [root](Node *part) {
         return !IsA(part, Const) && std::ranges::any_of(each<TargetEntry>(root->processed_tlist),
@@ -49,7 +50,8 @@ bool offset_repeats_key(PlannerInfo *root, const WindowClause *window) {
     });
 }
 
-// The planner would take both for one column, but each must draw its own values.
+// Whether a volatile call occurs twice. The planner would take both for one column, but each needs its own
+// values.
 bool is_volatile_and_repeated(PlannerInfo *root, const WindowFunc *call) {
     int uses = 0;
     return contain_volatile_functions(as_node(call)) &&

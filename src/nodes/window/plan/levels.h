@@ -12,29 +12,30 @@ extern "C" {
 
 namespace feature_ext::window {
 
-// All in the planner's own terms.
+// The windows of one FeatureWindow node. Unlike in NodeSpec, the clauses still refer to the query's target
+// list.
 struct Level {
     List *entity_key = NIL;                       // SortGroupClauses
     List *windows = NIL;                          // WindowClauses
     List *calls = NIL;                            // WindowFuncs
-    List *filter = NIL;                           // only the top level has one
+    List *filter = NIL;                           // only the top node has one
     std::span<const RowPosition::Key> position{}; // columns of the input that break ties
     bool numbers_rows = false;
     bool reads_numbers = false;
     bool reads_index = false;
-    bool is_grouped = false; // see NodeSpec
+    bool is_grouped = false; // as in NodeSpec
 };
 
 // Whether one of the clauses groups rows as `clause` does, however it orders them.
 bool has_same_key(const List *clauses, const SortGroupClause *clause);
 
-// From the bottom up.
+// Returns one set for each node, from the bottom of the stack up.
 Vector<Level> divide_windows(PlannerInfo *root);
 
 // Whether the query has a frame that WindowAgg cannot evaluate. Raises an error if that frame is misused.
 bool requires_feature_window(PlannerInfo *root);
 
-// Why FeatureWindow cannot evaluate these windows, or null.
+// Returns why FeatureWindow cannot evaluate these windows, or null if it can.
 const char *obstacle(PlannerInfo *root, std::span<const Level> levels);
 
 // The expression that stands for a row's position in the input.

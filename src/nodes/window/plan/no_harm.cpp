@@ -16,8 +16,9 @@ extern "C" {
 namespace feature_ext::window {
 namespace {
 
-// Where PostgreSQL's sort serves an ORDER BY too, FeatureWindow saves no sort and makes it dearer, since the
-// input is often nearly in order and the output is not. It gains only on each call.
+// If WindowAgg's sort also serves the query's ORDER BY, FeatureWindow saves no sort. It even makes the sort
+// slower, since the input is often nearly in order and its output is not. It takes this many calls to make up
+// for that.
 constexpr int calls_that_repay_a_sort = 4;
 
 // Whether the path computes its windows as the rows arrive, with no sort of them all.
@@ -44,7 +45,7 @@ bool may_spill(const Path *input) {
     return temp_file_limit >= 0 || 2 * bytes_to_load(input) > static_cast<double>(get_hash_memory_limit());
 }
 
-// Whether a call takes any value, and little time for each row. string_agg, for one, does not.
+// Whether a call accepts any value without an error, and takes little time for each row. string_agg does not.
 bool is_cheap_and_total(const WindowFunc *call) {
     if (call->winfnoid >= FirstNormalObjectId)
         return is_own_function(call->winfnoid);
@@ -54,7 +55,8 @@ bool is_cheap_and_total(const WindowFunc *call) {
     return !call->winagg || std::ranges::count(aggregates, get_func_name(call->winfnoid)) > 0;
 }
 
-// Says nothing of the node's arguments. A leakproof function raises no error that depends on them.
+// Whether the node itself may raise an error, whatever its arguments may do. A leakproof function raises no
+// error that depends on its arguments.
 bool step_may_fail(Node *node) {
     switch (nodeTag(node)) {
     case T_WindowFunc:

@@ -1,14 +1,16 @@
+// Decides when a query must keep PostgreSQL's own plan for its windows, whatever the costs say.
+//
 // FeatureWindow reads all of its input, and evaluates its calls for whole batches, before it returns a row.
-// So it may take the place only of a plan that would do that work too. Costs cannot decide this, because the
-// planner's estimates leave out most ways of stopping early.
+// So it may replace only a plan that would do that work too. Costs cannot decide this, because the planner's
+// estimates leave out most ways of stopping early.
 #pragma once
 
 #include "nodes/window/plan/levels.h"
 
 namespace feature_ext::window {
 
-// Why the query must keep PostgreSQL's own paths, those of `windows`, or null. Input that
-// `is_grouped` by entity is not spilled.
+// Returns why the query must keep PostgreSQL's own paths, those of `windows`, or null. `is_grouped` says that
+// the input comes grouped by entity, and so would not be spilled.
 const char *reason_to_keep_plan(PlannerInfo *root, const RelOptInfo *input, const RelOptInfo *windows,
                                 bool is_grouped = false);
 

@@ -16,7 +16,7 @@ extern "C" {
 namespace feature_ext::window {
 namespace {
 
-// Null unless the path only sorts, gathers or projects.
+// Returns the path's child if the path only sorts, gathers or projects, and otherwise null.
 Path *input_of(Path *path) {
     switch (nodeTag(path)) {
     case T_ProjectionPath:
@@ -33,8 +33,9 @@ Path *input_of(Path *path) {
     }
 }
 
-// Each kind of input has a level of its own. The windows' own relation still lists paths that add_path has
-// freed at a later step, so this looks at the last one.
+// Lists the WindowSets of the subquery's top FeatureWindow paths, of which each kind of input has its own.
+// This searches the final relation, because the windows' relation still lists paths that add_path() has since
+// freed.
 List *top_levels_of(PlannerInfo *subquery) {
     List *levels = NIL;
     const RelOptInfo *result = fetch_upper_rel(subquery, UPPERREL_FINAL, nullptr);

@@ -40,8 +40,8 @@ void estimate_cost(PlannerInfo *root, const Level &level, const Path *input, Pat
 
     Cost loading =
         cpu_operator_cost * rows * (list_length(level.entity_key) / 4.0 + (level.is_grouped ? 0 : 1));
-    // Setting the node up takes as long as Sort and WindowAgg do for about 30 rows. Beside a dear input that
-    // is nothing, and the rows may be many more than estimated.
+    // Setting the node up takes as long as Sort and WindowAgg do for about 30 rows. That is ignored for a
+    // costly input, whose rows may be many more than estimated.
     loading += std::max(100 * cpu_tuple_cost - input->total_cost / 200, 0.0);
     const double bytes = bytes_to_load(input) * share;
     if (!level.is_grouped && bytes > static_cast<double>(get_hash_memory_limit()))
@@ -78,7 +78,7 @@ Path *make_path(PlannerInfo *root, RelOptInfo *windows, Level &level, Path *inpu
     return path;
 }
 
-// What a level hands to the one above it.
+// The columns that a node passes to the one above it.
 PathTarget *target_below_top(PlannerInfo *root, const Level &level, const Path *input) {
     PathTarget *target = copy_pathtarget(input->pathtarget);
     if (level.numbers_rows)
@@ -91,7 +91,7 @@ PathTarget *target_below_top(PlannerInfo *root, const Level &level, const Path *
 
 // Entities are independent, so windows are safe in a worker if their parts are.
 bool can_run_in_workers(PlannerInfo *root, const Level &level, double rows, const PathTarget *output) {
-    // Each process would have a horizon of its own.
+    // With a volatile time in EMIT, each process would compute another horizon.
     if (const std::optional<EmitClause> emit = EmitClause::find(level.calls);
         emit && contain_volatile_functions(as_node(emit->call)))
         return false;
@@ -126,7 +126,8 @@ void add_parallel_paths(PlannerInfo *root, RelOptInfo *windows, std::span<Level>
              &create_gather_path(root, windows, gathered, gathered->pathtarget, nullptr, &rows)->path);
 }
 
-// The paths refer to `levels` and `input`.
+// Adds the serial path, and parallel ones if they are safe. The paths point into `sets` and `input`, which
+// must outlast planning.
 void add_paths(PlannerInfo *root, RelOptInfo *windows, std::span<Level> levels, const Input &input) {
     const bool needs_numbers = levels.size() > 1 && !input.may_come_in_any_order;
     for (Level &level : levels) {

@@ -70,7 +70,7 @@ bool needs_feature_window(const Query *query) {
            });
 }
 
-// Only the read of a snapshot has declared a position at this stage.
+// At this stage, a query has a declared position only if it reads a snapshot of a tracked table.
 bool uses_extension(const Query *query) {
     return declares_position(query) || has_lowered_join(query) ||
            marker_arguments(query, "feature_view") != NIL ||

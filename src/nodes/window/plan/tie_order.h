@@ -16,8 +16,9 @@ namespace feature_ext::window {
 // Among the planner's cursor options, this asks for positions in all windows of any statement.
 inline constexpr int cursor_orders_ties = 1 << 30;
 
-// Changes a statement that is about to be planned. Unless FeatureWindow `is_enabled` or the statement
-// `is_asked`, only the windows that cannot do without that node get positions.
+// Adds positions to a statement that is about to be planned. `is_asked` means that cursor_orders_ties is set,
+// and `is_enabled` that FeatureWindow is enabled. If neither holds, only the windows that require that node
+// get positions.
 void order_ties(Query *statement, bool is_asked, bool is_enabled);
 
 // Whether the call's results may depend on the order of the rows that tie in its window.

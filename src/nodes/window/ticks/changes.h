@@ -1,5 +1,6 @@
-// CHANGED SINCE: whether a snapshot of an entity may differ from one that was taken at an earlier time. It
-// may if an event has come since, if one has left a frame of time, or if a calendar frame has moved on.
+// Implements EMIT's CHANGED SINCE: decides whether an entity's results may differ from those at an earlier
+// time. They may if an event has come since, if an event has left a frame of time, or if a calendar frame has
+// moved on.
 #pragma once
 
 #include "nodes/window/ticks/events.h"
@@ -11,8 +12,9 @@ public:
     // `windows` are all of the query's, so that the answer does not depend on which columns are used.
     Changes(const List *windows, const Events &events, const ValueType &time, PlanState *node);
 
-    // Once the events are read. The offsets' values go into the current memory context.
+    // Call this once the events are read. The offsets' values go into the current memory context.
     void start(ExprContext *context);
+    // Whether the results may have changed for an entity whose latest event is at this time.
     bool affect_entity(int64 latest_event) const;
 
 private:

@@ -1,4 +1,5 @@
-// The input of a query with EMIT: the rows that have a time, and are not later than its limit.
+// Filters the input of a query with EMIT to its events: the rows that have a time, and are not later than
+// UNTIL. It also finds the horizon, which is UNTIL or else the latest time of any event.
 #pragma once
 
 #include "nodes/window/engine_names.h"
@@ -27,16 +28,16 @@ public:
     const Batch *next() override;
     void close() override { input_.close(); }
 
-    // Where the processes of a parallel plan gather the latest time that any has read, or null. It starts at
-    // 0.
+    // Sets the shared variable in which the processes of a parallel plan keep the latest time that any has
+    // read, or null in a serial plan. The variable must start at 0.
     void share_latest(pg_atomic_uint64 *latest) { shared_latest_ = latest; }
 
-    // The least of all times if there is no SINCE.
+    // The time of SINCE, or the least int64 if the clause has none.
     int64 since() const { return since_; }
-    // For after every process has read its input.
+    // The horizon is known only after every process has read its input.
     int64 horizon() const;
 
-    // Where there are no ticks: gives the batch the results of the clause's own call.
+    // Fills the batch's column for the EMIT marker, in a query that makes no ticks.
     void add_horizons(Batch &batch) const;
 
 private:

@@ -40,7 +40,8 @@ void EventLane::find_frames(const Points &points, bool mixes) {
             Frame &frame = gathered->frames[place];
             if (points.are_events[place])
                 frame = gathered->source->frames()[event - ordering_->chunk().first_row()];
-            // A day before a later time can be earlier, when the clocks have changed.
+            // Keep the bounds from moving backwards. When the clocks change, a day before a later time can be
+            // earlier.
             const Span latest = gathered->latest;
             gathered->latest =
                 frame.rows = {std::max(frame.rows.begin, latest.begin), std::max(frame.rows.end, latest.end)};

@@ -1,4 +1,4 @@
-// A lane has the calls of one Ordering, and finds their frames for each chunk of points.
+// Groups the calls of a query with ticks by their Ordering, and finds their frames for each chunk of points.
 #pragma once
 
 #include "nodes/window/emit/chunks.h"
@@ -9,7 +9,7 @@ namespace feature_ext::window {
 
 using ChunkFrames = std::array<kernels::Frame, chunk_rows>;
 
-// For aggregates, whose frames are made of events alone.
+// The aggregates of one Ordering. Their frames hold only events.
 class EventLane {
 public:
     explicit EventLane(Ordering *ordering) : ordering_(ordering) {}
@@ -18,7 +18,7 @@ public:
     Chunks::Call add_call(const WindowFunc *call, const WindowClause *window, int column);
 
     void begin(const Batch &sorted);
-    // If `mixes`, the points may be events as well as ticks.
+    // Computes the frames for a chunk. If `has_events`, the points may be events as well as ticks.
     void find_frames(const Points &points, bool mixes);
 
 private:
@@ -32,21 +32,21 @@ private:
     Vector<Gathered *> gathered_;
 };
 
-// For other functions, which work on MergedRows.
+// The other window functions of one Ordering. They see ticks as rows, through MergedRows.
 class MergedLane {
 public:
     MergedLane(Ordering *ordering, const MergedRows &rows) : ordering_(ordering), rows_(rows) {}
 
     Ordering &ordering() const { return *ordering_; }
-    // The results of a call that needs every row are found along with the frames, and become a column of
-    // `chunk`. Any other call is returned.
+    // Adds a call, and returns it for the OutputBuilder to evaluate. The exception is a call that needs every
+    // row: find_frames() evaluates that one, into a column of `chunk`.
     std::optional<Chunks::Call> add_call(const WindowFunc *call, const WindowClause *window, int column,
                                          Batch &chunk);
 
     void find_frames(const Points &points);
 
 private:
-    // Where a frame starts, if not where SQL says.
+    // How the start of a frame must be corrected for the ticks among its rows.
     enum class Start { as_written, counted_in_events, after_tick };
 
     struct Gathered {

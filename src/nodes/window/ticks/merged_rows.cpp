@@ -18,7 +18,7 @@ MergedRows::MergedRows(const TickTimes &ticks, int time_column, const ValueType 
         batch_.columns.push_back({.source = make<Source>(*this, column)});
     batch_.tick_times = &batch_.columns.back();
     batch_.entity_ends = {&batch_.rows, 1};
-    batch_.pages = &no_pages_; // so that nobody makes an array for its rows
+    batch_.pages = &no_pages_; // marks the batch as too large for arrays
 }
 
 const Batch &MergedRows::merge(const Batch &events, kernels::Span entity) {
@@ -41,7 +41,7 @@ int64 MergedRows::row_of_event(int64 event) const {
     return event - entity_.begin + ticks_.number_of(time) - first_tick_;
 }
 
-// Takes time in proportion to the logarithm of the distance.
+// Finds the event that a row belongs to, by a galloping search from `from_event`.
 MergedRows::Run MergedRows::search(int64 row, int64 from_event) const {
     const auto is_reached = [&](int64 event) { return row_of_event(event) <= row; };
     int64 low = from_event;
@@ -65,7 +65,7 @@ MergedRows::Run MergedRows::run_holding(int64 row) {
     };
     auto *nearest = std::ranges::min_element(recent_, {}, distance);
     const Run found = distance(*nearest) == 0 ? *nearest : search(row, nearest->event);
-    // After a long jump, someone may still be reading at the old place.
+    // After a long jump, keep the nearest entry, since another function may still be reading there.
     auto *replaced = std::abs(found.event - nearest->event) <= 2 ? nearest : &recent_.back();
     std::move_backward(recent_.data(), replaced, replaced + 1);
     return recent_.front() = found;

@@ -21,7 +21,7 @@ public:
     int64 row_of_point(const Points &points, int place) const {
         return points.latest_events[place] - entity_.begin + points.next_ticks[place] - first_tick_;
     }
-    // An event before the entity's first stands for that one.
+    // Returns the merged row of an event. An event before the entity's first counts as the first.
     int64 row_of_event(int64 event) const;
 
 private:
@@ -45,7 +45,7 @@ private:
     const Batch *events_ = nullptr;
     kernels::Span entity_{};
     int64 first_tick_ = 0;
-    // Functions read at a few places that each move forwards. The latest comes first.
+    // A cache, with the most recent entry first. Functions read at a few positions that each move forwards.
     std::array<Run, 8> recent_{};
 
     Batch batch_;

@@ -1,4 +1,5 @@
-// The events and ticks that EMIT returns are worked out a chunk at a time, and are never stored.
+// A point is an output row of EMIT: an event or a tick. Points are worked out a chunk at a time, and are
+// never stored.
 #pragma once
 
 #include "kernels/calendar.h"
@@ -6,10 +7,10 @@
 
 namespace feature_ext::window {
 
-// The instants that get ticks, by number. All entities share them, each from its first event on.
+// Numbers the instants that get ticks. All entities share them, each from its first event on.
 class TickTimes {
 public:
-    // With no calendar, the horizon is the only one.
+    // With no calendar, the only tick is at the horizon.
     explicit TickTimes(kernels::Calendar *calendar) : calendar_(calendar) {}
 
     void set_horizon(int64 horizon) {
@@ -18,7 +19,7 @@ public:
     }
 
     int64 end() const { return end_; }
-    // Of the first at or after the time, or end().
+    // Returns the number of the first tick at or after the time, or end().
     int64 number_of(int64 time) const {
         return calendar_ != nullptr ? std::min(calendar_->number_of(time), end_) : 0;
     }
@@ -30,13 +31,14 @@ private:
     int64 end_ = 0;
 };
 
-// One chunk of output. The arrays are by place.
+// The points of one chunk of output. All arrays but all_ticks are indexed by the row of the chunk.
 struct Points {
     Ticks ticks() const { return std::span(all_ticks).first(tick_count); }
 
     int count = 0;
-    std::array<int64, chunk_rows> latest_events{}; // as rows of the batch; an event is its own
-    std::array<int64, chunk_rows> next_ticks{};    // the number of the first tick after it
+    // The latest event at or before each point, as a row of the sorted batch.
+    std::array<int64, chunk_rows> latest_events{};
+    std::array<int64, chunk_rows> next_ticks{}; // the number of the first tick after each point
     std::array<Datum, chunk_rows> tick_times{};
     std::array<bool, chunk_rows> are_events{};
 

@@ -12,7 +12,9 @@ const WindowClause *with_longest_order(const NodeSpec &spec) {
     return spec.window_of(std::ranges::max(each<WindowFunc>(spec.calls), {}, length));
 }
 
-// A tick sorts after the events of its instant, but a frame that is measured in time cannot tell.
+// Adapts a window to MergedRows, which hold one entity. A tick must sort after the events of its instant, so
+// the tick's time becomes a second sort key. A RANGE frame with an offset allows only one key, and goes
+// without.
 WindowClause *over_merged_rows(WindowClause *window, const WindowFunc *call, int tick_column) {
     window->partitionClause = NIL;
     if (reads_its_frame(call) && (window->frameOptions & FRAMEOPTION_RANGE) != 0 &&
@@ -27,7 +29,7 @@ WindowClause *over_merged_rows(WindowClause *window, const WindowFunc *call, int
 
 } // namespace
 
-// An input column, by place in the chunk.
+// An input column for the rows of the chunk. Each point has the value of its latest event.
 class TickStream::AtLatestEvent final : public ValueSource {
 public:
     AtLatestEvent(const TickStream &stream, int column) : stream_(stream), column_(column) {}
@@ -167,7 +169,7 @@ bool TickStream::next_entity() {
     return true;
 }
 
-// Until the chunk is full or the entity is done.
+// Adds the current entity's points until the chunk is full or the entity is done.
 void TickStream::add_points() {
     const Column times = sorted_->columns[events_.time_column()];
     const TimeReader read = read_time_;
@@ -216,7 +218,7 @@ Chunks::Chunk TickStream::next() {
             add_points();
             continue;
         }
-        // The merged rows are those of one entity.
+        // MergedRows holds one entity at a time, so a chunk that uses it must end with its entity.
         if ((points_.count > 0 && !merged_lanes_.empty()) || !next_entity())
             break;
     }

@@ -11,9 +11,9 @@ class TickStream final : public Chunks {
 public:
     TickStream(const NodeSpec &spec, Types types, const Events &events, ScanState *node);
 
-    // The one that sorts, and those of the aggregates.
+    // Returns the ordering that sorts the events, and those of the aggregates.
     Vector<Ordering *> orderings_of_events();
-    // Once the events are read. What it computes goes into the current memory context.
+    // Call this once the events are read. What it computes goes into the current memory context.
     void start(ExprContext *context);
 
     std::span<const Call> calls() const override { return calls_; }
@@ -25,7 +25,7 @@ public:
 private:
     class AtLatestEvent;
 
-    // Where the stream stands.
+    // The current entity, and its next event and tick.
     struct Cursor {
         kernels::Span entity{0, 0};
         int64 next_event = 0;

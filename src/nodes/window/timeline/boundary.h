@@ -17,17 +17,17 @@ struct Boundary {
 
     bool operator==(const Boundary &) const = default;
 
-    // In any case.
+    // Looks up a word such as DAILY, ignoring its case.
     static std::optional<kernels::Period> period_named(std::string_view word);
-    // An unknown zone is an error.
+    // Returns nothing if the text is not a boundary. An unknown time zone is an error.
     static std::optional<Boundary> parse(std::string_view text);
 
-    // Whether each of the other's instants is one of these.
+    // Whether every instant of the other boundary is also one of this boundary.
     bool includes(const Boundary &other) const;
 
     // Raises an error unless times of this type can be cut here.
     void check_type(Oid type) const;
-    // For values of the type as they are stored.
+    // Makes a calendar that works on values of the type as they are stored.
     kernels::Calendar *calendar_for(Oid type) const;
 };
 
@@ -36,7 +36,7 @@ class TimeReader {
 public:
     explicit TimeReader(const ValueType &type);
 
-    // Refuses infinity.
+    // Reads a time, and raises an error if it is infinite.
     int64 finite(Datum value) const {
         const int64 time = (*this)(value);
         if (time < least_ || time > greatest_) [[unlikely]]

@@ -57,7 +57,7 @@ void check_time(const WindowClause *timeline, const EmitClause &clause, List *ta
         clause.boundary->check_type(type);
 }
 
-// Null if a tick can have this frame.
+// Returns why a tick cannot have this frame, or null if it can.
 const char *objection_to_frame(const WindowClause *window) {
     constexpr const char *excludes = "It excludes rows, and a tick is not one of the events.";
     constexpr const char *counts = "It counts rows, and only ROWS n PRECEDING can be counted from a tick.";

@@ -31,7 +31,7 @@ struct EmitClause {
 
     bool has_ticks() const { return is_snapshot || boundary.has_value(); }
 
-    // The first among some expressions.
+    // Returns the first EMIT marker in the expressions, if any.
     static std::optional<EmitClause> find(const void *expressions);
 
     WindowClause *window_among(const List *windows) const;

@@ -22,8 +22,9 @@ namespace feature_ext::window {
 struct TimelineFrame {
     enum class Requests { none, events, instants };
 
+    // How many periods of the calendar, or runs between conditions, the frame spans.
     int32 windows;
-    std::optional<Boundary> boundary; // or else a condition
+    std::optional<Boundary> boundary; // not set for a frame with a condition
     Requests requests = Requests::none;
 
     // Which of the window's ORDER BY keys is the time.
@@ -31,7 +32,7 @@ struct TimelineFrame {
 
     bool operator==(const TimelineFrame &) const = default;
 
-    // Whether a marker's text is meant to be one of these.
+    // Whether a marker's text is meant as a TimelineFrame, whether or not it is valid.
     static bool is_spelled_by(std::string_view text) { return spells_timeline_frame(text); }
     static std::optional<TimelineFrame> of(const WindowClause *window);
 
