@@ -81,7 +81,7 @@ int64 check(Relation table, Relation index, Snapshot snapshot) {
     // The index is read in both ways that queries read it: with ctids, and by trusting the visibility map.
     for (const Bitmapset *columns :
          {all_columns(schema), bms_del_member(all_columns(schema), schema.address_column())}) {
-        Reader &reader = *make<Reader>(schema, table, snapshot, columns, bytes);
+        IndexReader &reader = *make<IndexReader>(schema, table, snapshot, columns, bytes);
         rows = compare(schema, reader.rows(), of_table, columns);
         reader.close();
     }

@@ -37,7 +37,7 @@ size_t memory_limit() {
 // Runs `work` in a memory context of its own, under the index's maintenance lock. Queries and inserts do not
 // take that lock.
 template <typename Work>
-void maintain(Relation index, const Work &work) {
+void with_maintenance_lock(Relation index, const Work &work) {
     LockDatabaseObject(RelationRelationId, RelationGetRelid(index), 0, ExclusiveLock);
     MemoryContext memory = new_context(CurrentMemoryContext, "event index maintenance");
     {
@@ -210,7 +210,7 @@ IndexBuildResult *build(Relation table, Relation index, IndexInfo *definition) {
                 errmsg("an event index needs a table of the access method \"heap\""));
     auto *result = make<IndexBuildResult>();
     create_meta(index, MAIN_FORKNUM);
-    maintain(index, [&] {
+    with_maintenance_lock(index, [&] {
         NextSegment &next = *make<NextSegment>(table, index);
         for (uint32 page = 0; page < next.map_pages(); ++page)
             next.claim(page);
@@ -237,7 +237,7 @@ void cover_blocks(Relation table, Relation index, BufferAccessStrategy strategy,
     // CREATE INDEX CONCURRENTLY is still at work, or has failed.
     if (!index->rd_index->indisvalid)
         return;
-    maintain(index, [&] {
+    with_maintenance_lock(index, [&] {
         NextSegment &next = *make<NextSegment>(table, index);
         if (!next.has_room())
             return;
@@ -258,7 +258,7 @@ void cover_blocks(Relation table, Relation index, BufferAccessStrategy strategy,
 
 int64 uncover_dead_rows(Relation index, IndexBulkDeleteCallback is_dead, void *argument) {
     int64 dead = 0;
-    maintain(index, [&] {
+    with_maintenance_lock(index, [&] {
         const Schema &schema = *make<Schema>(index);
         const Meta meta = read_meta(index);
         const ValidRows *valid = covered_rows(index, meta);

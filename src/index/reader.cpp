@@ -2,8 +2,8 @@
 
 namespace feature_ext::index {
 
-Reader::Reader(const Schema &schema, Relation table, Snapshot snapshot, const Bitmapset *wanted,
-               size_t bytes) {
+IndexReader::IndexReader(const Schema &schema, Relation table, Snapshot snapshot, const Bitmapset *wanted,
+                         size_t bytes) {
     const Meta meta = read_meta(schema.index());
     Vector<const Segment *> segments;
     for (const StoredSegment &stored : meta.live())

@@ -6,14 +6,15 @@
 
 namespace feature_ext::index {
 
-class Reader {
+class IndexReader {
 public:
     // The constructor does all the reading of the table, and keeps its data in the current memory context. It
     // needs an MVCC snapshot that may use the index, and that stays registered.
     //
     // Rows of one entity and time always come in the order of their ctids. If the address is among the
     // `wanted` columns, it is the ctid, and finding that out takes a look at every block of the table.
-    Reader(const Schema &schema, Relation table, Snapshot snapshot, const Bitmapset *wanted, size_t bytes);
+    IndexReader(const Schema &schema, Relation table, Snapshot snapshot, const Bitmapset *wanted,
+                size_t bytes);
 
     Merger &rows() const { return *merger_; }
     void close() { visible_->close(); }

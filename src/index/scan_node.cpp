@@ -116,15 +116,15 @@ private:
             const MemoryScope scope(memory_);
             bounds_ = evaluate_bounds();
         }
-        Bounds bounds = bounds_;
+        ScanBounds bounds = bounds_;
         bounds.least_hash = std::max(bounds.least_hash, (begin << 32) / size_);
         bounds.greatest_hash = std::min(bounds.greatest_hash, (end_ << 32) / size_ - 1);
         if (bounds.least_hash > bounds.greatest_hash)
             return false;
         if (reader_ == nullptr) {
             const MemoryScope scope(memory_);
-            reader_ = make<Reader>(schema_, node_.base.ss.ss_currentRelation, state_->state->es_snapshot,
-                                   wanted_columns(), get_hash_memory_limit());
+            reader_ = make<IndexReader>(schema_, node_.base.ss.ss_currentRelation, state_->state->es_snapshot,
+                                        wanted_columns(), get_hash_memory_limit());
             pgstat_count_index_scan(index());
         }
         reader_->rows().seek(bounds);
@@ -141,8 +141,8 @@ private:
     }
 
     // Turns the skip conditions into ranges of hashes and times. A NULL value makes the ranges empty.
-    Bounds evaluate_bounds() const {
-        Bounds bounds;
+    ScanBounds evaluate_bounds() const {
+        ScanBounds bounds;
         Vector<NullableDatum> entity(schema_.entity_columns(), null_datum);
         for (const auto &[found, expression, type] : conditions_) {
             const NullableDatum value = evaluate(expression, state_->ps_ExprContext);
@@ -171,8 +171,8 @@ private:
     int64 size_;
     MemoryContext memory_ = new_context(CurrentMemoryContext, "event index scan");
 
-    Reader *reader_ = nullptr;
-    Bounds bounds_;
+    IndexReader *reader_ = nullptr;
+    ScanBounds bounds_;
     int64 begin_ = 0; // the range that has not been begun yet
     int64 end_ = 0;
     bool is_reading_ = false;

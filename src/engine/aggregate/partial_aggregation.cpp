@@ -77,7 +77,7 @@ void PartialAggregation::read_input() {
     statistics_.flushes += has_read_all_ ? 0 : 1;
     if (grouping_.entities != nullptr && (!has_read_all_ || entity_at_last_flush_ != EntityNumbers::none))
         set_aside_split_entities();
-    step_ = Step::giving_groups;
+    step_ = Step::writing_groups;
 }
 
 // Takes the entities that straddle a flush out of the groups' counts, and hands them to SplitEntities.
@@ -111,7 +111,7 @@ void PartialAggregation::put(int column, NullableDatum value) {
     output_.write(column).set(output_.batch.rows, value);
 }
 
-void PartialAggregation::give_groups() {
+void PartialAggregation::output_groups() {
     const MemoryScope scope(scratch_->ecxt_per_tuple_memory);
     for (; next_group_ < table_->size() && output_has_room(); ++next_group_) {
         if (!table_->exists(next_group_))
@@ -126,12 +126,12 @@ void PartialAggregation::give_groups() {
     }
     if (next_group_ < table_->size())
         return;
-    step_ = !has_read_all_ ? Step::reading : split_ != nullptr ? Step::giving_split_entities : Step::done;
-    if (step_ == Step::giving_split_entities)
+    step_ = !has_read_all_ ? Step::reading : split_ != nullptr ? Step::writing_split_entities : Step::done;
+    if (step_ == Step::writing_split_entities)
         new_table(); // an empty table supplies the states of the other calls
 }
 
-void PartialAggregation::give_split_entities() {
+void PartialAggregation::output_split_entities() {
     const MemoryScope scope(scratch_->ecxt_per_tuple_memory);
     for (; output_has_room(); ++output_.batch.rows) {
         reset_memory(scratch_->ecxt_per_tuple_memory);
@@ -157,11 +157,11 @@ const Batch *PartialAggregation::next() {
         case Step::reading:
             read_input();
             break;
-        case Step::giving_groups:
-            give_groups();
+        case Step::writing_groups:
+            output_groups();
             break;
-        case Step::giving_split_entities:
-            give_split_entities();
+        case Step::writing_split_entities:
+            output_split_entities();
             break;
         case Step::done:
             close();

@@ -39,14 +39,14 @@ public:
     Statistics statistics() const { return statistics_; }
 
 private:
-    enum class Step { reading, giving_groups, giving_split_entities, done };
+    enum class Step { reading, writing_groups, writing_split_entities, done };
 
     void new_table();
     void read_input();
     bool add(const Batch &batch);
     void set_aside_split_entities();
-    void give_groups();
-    void give_split_entities();
+    void output_groups();
+    void output_split_entities();
     bool output_has_room() const;
     void put(int column, NullableDatum value);
 

@@ -34,7 +34,7 @@ public:
         }
         if ((seen & is_unknown) == 0)
             return result.column();
-        learn(input, codes, rows);
+        fill_entries(input, codes, rows);
         return evaluate(input, rows);
     }
 
@@ -53,7 +53,7 @@ public:
             });
         if ((seen & is_unknown) == 0)
             return {passed, std::ranges::copy(found, passed).out};
-        learn(input, codes, rows);
+        fill_entries(input, codes, rows);
         return select(input, rows, passed);
     }
 
@@ -102,7 +102,7 @@ private:
     }
 
     // Evaluates one row for each code that has no result yet. Disables the cache if the results do not fit.
-    void learn(const ExpressionInput &input, const Code *codes, Selection rows) {
+    void fill_entries(const ExpressionInput &input, const Code *codes, Selection rows) {
         SelectionBuffer buffer;
         const Selection firsts = select_where(rows, buffer.data(), [&](uint16 row) {
             uint8 &state = states_[codes[row]];

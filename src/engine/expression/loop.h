@@ -84,11 +84,11 @@ public:
 
     Selection compute(const Column *arguments, Selection rows, ColumnArrays result,
                       uint16 *left) const override {
-        const Reader reader(arguments + first_, operation_);
+        const Inputs inputs(arguments + first_, operation_);
         uint16 *end = left;
         for (const uint16 row : rows) {
-            const bool null = reader.is_null(row);
-            const Result outcome = by_reference && null ? Result{} : reader.apply(row);
+            const bool null = inputs.is_null(row);
+            const Result outcome = by_reference && null ? Result{} : inputs.apply(row);
             result.nulls[row] = null;
             if constexpr (is_attempt) {
                 store(outcome.value, null, result.values[row]);
@@ -103,8 +103,8 @@ public:
 
     Selection select(const Column *arguments, Selection rows, uint16 *passed) const override {
         if constexpr (std::is_same_v<Result, bool> && !by_reference) {
-            return select_where(rows, passed, [reader = Reader(arguments + first_, operation_)](uint16 row) {
-                return static_cast<int>(reader.apply(row)) > static_cast<int>(reader.is_null(row));
+            return select_where(rows, passed, [inputs = Inputs(arguments + first_, operation_)](uint16 row) {
+                return static_cast<int>(inputs.apply(row)) > static_cast<int>(inputs.is_null(row));
             });
         }
         pg_unreachable();
@@ -116,8 +116,8 @@ private:
     static constexpr bool by_reference = (std::is_pointer_v<Operands> || ...);
 
     // Local copies of everything that the loop reads, which the compiler can keep in registers.
-    struct Reader {
-        Reader(const Column *operands, Operation operation)
+    struct Inputs {
+        Inputs(const Column *operands, Operation operation)
             : first(operands[0]), last(operands[sizeof...(Operands) - 1]), operation(operation) {}
 
         bool is_null(uint16 row) const {

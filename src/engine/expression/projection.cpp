@@ -49,9 +49,9 @@ const Batch *Projection::next() {
 
     output_.batch.rows = std::ssize(rows);
     for (const auto [column, input] : copied_)
-        show(column, batch_->columns[input], rows);
+        set_output(column, batch_->columns[input], rows);
     for (const auto [column, result] : computed_)
-        show(column, expressions_.result(result), rows);
+        set_output(column, expressions_.result(result), rows);
     return &output_.batch;
 }
 
@@ -70,7 +70,7 @@ bool Projection::filter_more_rows() {
     return true;
 }
 
-void Projection::show(int column, const Column &values, Selection rows) {
+void Projection::set_output(int column, const Column &values, Selection rows) {
     if (rows.back() - rows.front() + 1 == std::ssize(rows))
         output_.batch.columns[column] = values.from(rows.front());
     else

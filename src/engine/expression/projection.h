@@ -31,7 +31,7 @@ private:
     };
 
     bool filter_more_rows();
-    void show(int column, const Column &values, Selection rows);
+    void set_output(int column, const Column &values, Selection rows);
 
     BatchSource &input_;
     PlanState *node_;

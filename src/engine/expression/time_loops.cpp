@@ -68,7 +68,7 @@ Time to_utc(int64 local) {
 // Makes a loop that applies `step` to the local time: a timestamp itself, or a timestamptz in the session's
 // zone. `then_add` is added afterwards, as elapsed time.
 template <typename Step>
-Loop *on_the_clock(bool has_zone, int argument, Step step, int64 then_add = 0) {
+Loop *in_local_time(bool has_zone, int argument, Step step, int64 then_add = 0) {
     if (!has_zone) {
         return loop_of<int64>(
             [=](int64 time) {
@@ -87,12 +87,12 @@ Loop *on_the_clock(bool has_zone, int argument, Step step, int64 then_add = 0) {
 
 template <int64 length, int64 origin = 0>
 Loop *truncate_to(bool has_zone) {
-    return on_the_clock(has_zone, 1,
-                        [](int64 time) { return units_in<length>(time - origin) * length + origin; });
+    return in_local_time(has_zone, 1,
+                         [](int64 time) { return units_in<length>(time - origin) * length + origin; });
 }
 
 Loop *truncate_to_months(bool has_zone, int months) {
-    return on_the_clock(has_zone, 1, [months](int64 time) {
+    return in_local_time(has_zone, 1, [months](int64 time) {
         int year = 0;
         int month = 0;
         int day = 0;
@@ -146,7 +146,7 @@ Loop *shift(bool has_zone, int sign, const Const *by) {
     if (interval->month != 0 || !is_ordinary_day(interval->day) || !is_ordinary(interval->time))
         return nullptr;
     const int64 days = sign * interval->day * USECS_PER_DAY;
-    return on_the_clock(
+    return in_local_time(
         has_zone && days != 0, 0, [days](int64 time) { return time + days; }, sign * interval->time);
 }
 

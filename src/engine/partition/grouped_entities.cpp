@@ -21,10 +21,10 @@ void GroupedEntities::start() {
         const MemoryScope scope(scan_memory_);
         const auto parts = layout_.key->parts();
         for (int column = 0; column < std::ssize(layout_.types); ++column) {
-            Field &field = fields_.emplace_back();
+            ColumnBuffer &buffer = buffers_.emplace_back();
             if (layout_.needs_dictionary(column) &&
                 std::ranges::count(parts, column, &EntityKey::Part::column) == 0)
-                field.dictionary = make<Dictionary>(Equality::of_images(layout_.types[column]), true);
+                buffer.dictionary = make<Dictionary>(Equality::of_images(layout_.types[column]), true);
         }
     }
     ++scans_;
@@ -50,20 +50,20 @@ bool GroupedEntities::has_one_entity(int first, int last) const {
 
 // Returns the end of the rows from `begin` on that have identical Datums in the key. Most entities' rows do,
 // so this saves calls of the equality function.
-int GroupedEntities::end_of_alike(int begin) const {
+int GroupedEntities::end_of_identical(int begin) const {
     constexpr int stride = 8;
     auto end = static_cast<int>(fetched_->rows);
     for (const EntityKey::Part &part : layout_.key->parts()) {
         const Column key = fetched_->columns[part.column];
-        const auto is_alike = [&](int row) {
+        const auto is_identical = [&](int row) {
             return key.values[row] == key.values[begin] && key.nulls[row] == key.nulls[begin];
         };
         int row = begin + 1;
         // If the key has one column, the rows between two identical ones belong to the same entity, and can
         // be skipped.
-        while (layout_.key->parts().size() == 1 && row + stride <= end && is_alike(row + stride - 1))
+        while (layout_.key->parts().size() == 1 && row + stride <= end && is_identical(row + stride - 1))
             row += stride;
-        while (row < end && is_alike(row))
+        while (row < end && is_identical(row))
             ++row;
         end = row;
     }
@@ -81,7 +81,7 @@ void GroupedEntities::find_starts() {
         if (!part.equality.same(last_key_[number], fetched_->columns[part.column][0]))
             starts_.push_back(0);
     }
-    for (int row = end_of_alike(0); row < rows; row = end_of_alike(row)) {
+    for (int row = end_of_identical(0); row < rows; row = end_of_identical(row)) {
         if (!has_one_entity(row - 1, row))
             starts_.push_back(static_cast<uint16>(row));
     }
@@ -122,25 +122,25 @@ void GroupedEntities::append(int begin, int end) {
     const int count = end - begin;
     if (paged_columns_.empty() && rows_ + count > capacity_) {
         capacity_ = std::max(rows_ + count, 2 * capacity_);
-        for (Field &field : fields_) {
-            field.values = resize_array(scan_memory_, field.values, capacity_ + fill_slack);
-            field.nulls = resize_array(scan_memory_, field.nulls, capacity_);
-            if (field.dictionary != nullptr)
-                field.codes = resize_array(scan_memory_, field.codes, capacity_);
+        for (ColumnBuffer &buffer : buffers_) {
+            buffer.values = resize_array(scan_memory_, buffer.values, capacity_ + fill_slack);
+            buffer.nulls = resize_array(scan_memory_, buffer.nulls, capacity_);
+            if (buffer.dictionary != nullptr)
+                buffer.codes = resize_array(scan_memory_, buffer.codes, capacity_);
         }
     }
-    for (int column = 0; count > 0 && column < std::ssize(fields_); ++column) {
+    for (int column = 0; count > 0 && column < std::ssize(buffers_); ++column) {
         const Column from = fetched_->columns[column].from(begin);
-        Field &field = fields_[column];
+        ColumnBuffer &buffer = buffers_[column];
         if (!paged_columns_.empty()) {
             append_paged(column, from, count);
             continue;
         }
-        std::copy_n(from.nulls, count, field.nulls + rows_);
-        if (field.dictionary != nullptr)
-            append_coded(field, from, count);
+        std::copy_n(from.nulls, count, buffer.nulls + rows_);
+        if (buffer.dictionary != nullptr)
+            append_coded(buffer, from, count);
         else if (layout_.types[column].by_value)
-            std::copy_n(from.values, count, field.values + rows_);
+            std::copy_n(from.values, count, buffer.values + rows_);
         else
             append_key(column, begin, end);
     }
@@ -148,10 +148,10 @@ void GroupedEntities::append(int begin, int end) {
     taken_ = end;
 }
 
-void GroupedEntities::append_coded(Field &field, const Column &column, int count) const {
-    Datum *values = field.values + rows_;
-    Code *codes = field.codes + rows_;
-    Dictionary &dictionary = *field.dictionary;
+void GroupedEntities::append_coded(ColumnBuffer &buffer, const Column &column, int count) const {
+    Datum *values = buffer.values + rows_;
+    Code *codes = buffer.codes + rows_;
+    Dictionary &dictionary = *buffer.dictionary;
     if (column.codes == nullptr || !column.dictionary->equality().compares_images()) {
         dictionary.encode(column.values, column.nulls, count, codes);
         std::transform(codes, codes + count, values,
@@ -159,10 +159,10 @@ void GroupedEntities::append_coded(Field &field, const Column &column, int count
         return;
     }
 
-    if (std::exchange(field.translated_id, column.dictionary->id()) != column.dictionary->id())
-        field.translation.clear();
-    field.translation.resize(column.dictionary->size());
-    Entry *translation = field.translation.data();
+    if (std::exchange(buffer.translated_id, column.dictionary->id()) != column.dictionary->id())
+        buffer.translation.clear();
+    buffer.translation.resize(column.dictionary->size());
+    Entry *translation = buffer.translation.data();
     const Code *given = column.codes;
     for (int row = 0; row < count; ++row) {
         Entry &entry = translation[given[row]];
@@ -179,11 +179,13 @@ void GroupedEntities::append_coded(Field &field, const Column &column, int count
 // do, it is copied for each row.
 void GroupedEntities::append_key(int column, int begin, int end) {
     const Column key = fetched_->columns[column];
-    const bool are_alike = layout_.key_part_of(column) >= 0;
+    const bool are_identical = layout_.key_part_of(column) >= 0;
     auto next_start = std::ranges::upper_bound(starts_, begin);
     for (int row = begin, until = 0; row < end; row = until) {
-        until = !are_alike ? row + 1 : next_start != starts_.end() ? std::min<int>(*next_start++, end) : end;
-        fill_with_slack(fields_[column].values + rows_ + (row - begin), until - row,
+        until = !are_identical                ? row + 1
+                : next_start != starts_.end() ? std::min<int>(*next_start++, end)
+                                              : end;
+        fill_with_slack(buffers_[column].values + rows_ + (row - begin), until - row,
                         key.nulls[row] ? 0 : keys_.copy(key.values[row], layout_.types[column]));
     }
 }
@@ -195,17 +197,17 @@ void GroupedEntities::append_paged(int column, const Column &values, int64 count
 void GroupedEntities::begin_paging() {
     statistics_.peak_memory = std::max(statistics_.peak_memory, bytes());
     const MemoryScope scope(batch_memory_);
-    for (int column = 0; const Field &field : fields_) {
+    for (int column = 0; const ColumnBuffer &buffer : buffers_) {
         paged_columns_.push_back(make<PagedColumn>(&pages_, layout_.types[column]));
-        append_paged(column++, {field.values, field.nulls}, rows_);
+        append_paged(column++, {buffer.values, buffer.nulls}, rows_);
     }
     ++statistics_.paged_entities;
 }
 
 size_t GroupedEntities::value_bytes() const {
     size_t bytes = keys_.used();
-    for (const Field &field : fields_)
-        bytes += field.dictionary != nullptr ? field.dictionary->bytes() : 0;
+    for (const ColumnBuffer &buffer : buffers_)
+        bytes += buffer.dictionary != nullptr ? buffer.dictionary->bytes() : 0;
     return bytes;
 }
 
@@ -244,8 +246,8 @@ Batch *GroupedEntities::make_batch() {
         batch->spare_bytes = limit_ / 2;
         return batch;
     }
-    std::ranges::transform(fields_, batch->columns.begin(), [](const Field &field) {
-        return Column{field.values, field.nulls, nullptr, field.codes, field.dictionary};
+    std::ranges::transform(buffers_, batch->columns.begin(), [](const ColumnBuffer &buffer) {
+        return Column{buffer.values, buffer.nulls, nullptr, buffer.codes, buffer.dictionary};
     });
     batch->spare_bytes = std::max(limit_ - std::min(limit_, bytes()), limit_ / 8);
     statistics_.peak_memory = std::max(statistics_.peak_memory, bytes());
@@ -269,16 +271,16 @@ void GroupedEntities::drop_batch() {
     if (rows_ == 0)
         keys_.reset();
     const bool has_too_many_values = value_bytes() > limit_ / 8;
-    for (Field &field : fields_) {
+    for (ColumnBuffer &buffer : buffers_) {
         if (rows_ > 0) {
-            memmove(field.values, field.values + dropped, rows_ * sizeof(Datum));
-            memmove(field.nulls, field.nulls + dropped, rows_ * sizeof(bool));
-            if (field.codes != nullptr)
-                memmove(field.codes, field.codes + dropped, rows_ * sizeof(Code));
-        } else if (has_too_many_values && field.dictionary != nullptr &&
-                   field.dictionary->bytes() > limit_ / 8 / fields_.size()) {
-            field.dictionary->clear();
-            field.translation.clear();
+            memmove(buffer.values, buffer.values + dropped, rows_ * sizeof(Datum));
+            memmove(buffer.nulls, buffer.nulls + dropped, rows_ * sizeof(bool));
+            if (buffer.codes != nullptr)
+                memmove(buffer.codes, buffer.codes + dropped, rows_ * sizeof(Code));
+        } else if (has_too_many_values && buffer.dictionary != nullptr &&
+                   buffer.dictionary->bytes() > limit_ / 8 / buffers_.size()) {
+            buffer.dictionary->clear();
+            buffer.translation.clear();
         }
     }
 }
@@ -287,7 +289,7 @@ void GroupedEntities::close() {
     input_.close();
     ends_.clear();
     rows_ = capacity_ = 0;
-    fields_.clear();
+    buffers_.clear();
     drop_batch();
     is_exhausted_ = true;
     fetched_ = nullptr;

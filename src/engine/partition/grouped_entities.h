@@ -30,7 +30,7 @@ private:
     };
 
     // One column of the batch that is being built.
-    struct Field {
+    struct ColumnBuffer {
         Datum *values = nullptr;
         bool *nulls = nullptr;
         Code *codes = nullptr;
@@ -42,12 +42,12 @@ private:
 
     bool fetch();
     bool has_one_entity(int first, int last) const;
-    int end_of_alike(int begin) const;
+    int end_of_identical(int begin) const;
     void find_starts();
     bool take_rows();
     void end_entity(int64 end);
     void append(int begin, int end);
-    void append_coded(Field &field, const Column &column, int count) const;
+    void append_coded(ColumnBuffer &buffer, const Column &column, int count) const;
     void append_key(int column, int begin, int end);
     void append_paged(int column, const Column &values, int64 count);
     void begin_paging();
@@ -74,7 +74,7 @@ private:
 
     // The rows that have been appended. Those after ends_.back() belong to an entity that is not complete
     // yet, and move on to the next batch.
-    Vector<Field> fields_;
+    Vector<ColumnBuffer> buffers_;
     ValueArena keys_{CurrentMemoryContext};
     int64 rows_ = 0;
     int64 capacity_ = 0;

@@ -48,16 +48,16 @@ void Partitioner::start() {
         dictionaries_ = make<ValueDictionaries>(layout_, limit_ / 4 / std::max(processes_, 2));
     }
 
-    if (directory_ == nullptr || add_level(true).runs.join_writers())
+    if (directory_ == nullptr || add_pass(true).runs.join_writers())
         read_input();
-    if (levels_.empty())
+    if (passes_.empty())
         return;
     MemoryContextReset(store_memory_);
-    dictionaries_->merge(levels_.front()->runs);
+    dictionaries_->merge(passes_.front()->runs);
     new_store();
     choose_partitions();
     const MemoryScope scope(scan_memory_);
-    reader_ = make<SegmentReader>(layout_, *dictionaries_);
+    reader_ = make<SectionReader>(layout_, *dictionaries_);
 }
 
 void Partitioner::read_input() {
@@ -81,7 +81,7 @@ void Partitioner::read_input() {
     }
     input_.close();
 
-    if (levels_.empty()) {
+    if (passes_.empty()) {
         store_->group();
         end_group_ = store_->groups();
         ++partitions_loaded_;
@@ -91,105 +91,105 @@ void Partitioner::read_input() {
     if (store_->rows() > 0)
         write_input_run(first_morsel);
     store_ = nullptr;
-    dictionaries_->write_all(levels_.front()->runs, room_for_runs());
-    levels_.front()->runs.finish_writing();
+    dictionaries_->write_all(passes_.front()->runs, room_for_runs());
+    passes_.front()->runs.finish_writing();
 }
 
 void Partitioner::write_input_run(int64 morsel) {
-    if (levels_.empty())
-        add_level(false).runs.join_writers();
+    if (passes_.empty())
+        add_pass(false).runs.join_writers();
     statistics();
     largest_store_ = std::max(largest_store_, store_->bytes());
     const bool has_retired = dictionaries_->retire_largest();
     write_run(morsel, room_for_runs());
-    dictionaries_->end_run(levels_.front()->runs, room_for_runs());
+    dictionaries_->end_run(passes_.front()->runs, room_for_runs());
     if (has_retired)
         new_store();
 }
 
-Partitioner::Level &Partitioner::add_level(bool is_shared) {
+Partitioner::Pass &Partitioner::add_pass(bool is_shared) {
     if (writer_ == nullptr) {
         const MemoryScope scope(scan_memory_);
-        writer_ = make<SegmentWriter>(*dictionaries_);
+        writer_ = make<SectionWriter>(*dictionaries_);
     }
     MemoryContext memory = new_context(scan_memory_, "feature_ext runs");
     const MemoryScope scope(memory);
-    return *levels_.emplace_back(
-        make<Level>(memory, is_shared ? RunSet(directory_, area_) : RunSet(nullptr, nullptr)));
+    return *passes_.emplace_back(
+        make<Pass>(memory, is_shared ? RunSet(directory_, area_) : RunSet(nullptr, nullptr)));
 }
 
 // Empties the store into a new run of the latest pass.
 void Partitioner::write_run(int64 morsel, size_t most_memory) {
-    Level &level = *levels_.back();
+    Pass &pass = *passes_.back();
     Code largest = PG_UINT32_MAX;
-    if (level.largest != nullptr)
-        store_->find_entities(level.largest->batch, &largest);
+    if (pass.largest != nullptr)
+        store_->find_entities(pass.largest->batch, &largest);
     store_->group(
-        buckets_ + 1, [largest, depth = levels_.size(), buckets = buckets_](Code entity, uint64 hash) {
+        buckets_ + 1, [largest, depth = passes_.size(), buckets = buckets_](Code entity, uint64 hash) {
             return entity == largest ? buckets
                                      : static_cast<int>((kernels::mix(hash + depth) >> 32) * buckets >> 32);
         });
-    level.runs.begin_run(morsel, RunSet::holds_rows, most_memory);
-    writer_->write(*store_, level.runs);
-    level.runs.end_run();
+    pass.runs.begin_run(morsel, RunSet::holds_rows, most_memory);
+    writer_->write(*store_, pass.runs);
+    pass.runs.end_run();
     store_->clear();
 }
 
 // Joins the buckets of the latest pass into partitions. Every process makes the same choice. There are enough
 // partitions for all processes to finish at about the same time, and the largest come first.
 void Partitioner::choose_partitions() {
-    Level &level = *levels_.back();
-    const auto weight_of = [&level](Partition partition) {
+    Pass &pass = *passes_.back();
+    const auto weight_of = [&pass](Partition partition) {
         uint64 weight = 0;
         for (int bucket = partition.first_bucket; bucket < partition.end_bucket; ++bucket)
-            weight += level.runs.weight(bucket);
+            weight += pass.runs.weight(bucket);
         return weight;
     };
     uint64 target = std::min(usual_partition_bytes, store_budget_);
     // Weights are only estimates. A later pass must make several partitions whatever they say, or a partition
     // that did not fit might never shrink.
-    if (levels_.size() > 1)
+    if (passes_.size() > 1)
         target = std::min(target, weight_of({0, buckets_}) / 4);
     else if (processes_ > 1)
         target = std::min(target, weight_of({0, buckets_}) / (uint64{8} * processes_));
 
     for (int bucket = 0; bucket <= buckets_; ++bucket) {
-        if (level.runs.weight(bucket) == 0)
+        if (pass.runs.weight(bucket) == 0)
             continue;
-        if (bucket < buckets_ && !level.partitions.empty() &&
-            weight_of({level.partitions.back().first_bucket, bucket + 1}) <= target)
-            level.partitions.back().end_bucket = bucket + 1;
+        if (bucket < buckets_ && !pass.partitions.empty() &&
+            weight_of({pass.partitions.back().first_bucket, bucket + 1}) <= target)
+            pass.partitions.back().end_bucket = bucket + 1;
         else
-            level.partitions.push_back({bucket, bucket + 1});
+            pass.partitions.push_back({bucket, bucket + 1});
     }
-    std::ranges::sort(level.partitions, std::greater(),
+    std::ranges::sort(pass.partitions, std::greater(),
                       [&](Partition one) { return std::pair(weight_of(one), one.first_bucket); });
 }
 
-void Partitioner::drop_level() {
+void Partitioner::drop_pass() {
     statistics();
-    Level &level = *levels_.back();
-    statistics_.spilled_runs += level.runs.spilled_runs();
-    level.runs.close();
-    levels_.pop_back();
-    MemoryContextDelete(level.memory);
+    Pass &pass = *passes_.back();
+    statistics_.spilled_runs += pass.runs.spilled_runs();
+    pass.runs.close();
+    passes_.pop_back();
+    MemoryContextDelete(pass.memory);
 }
 
 bool Partitioner::load_next_partition() {
-    while (!levels_.empty()) {
-        Level &level = *levels_.back();
-        if (const int64 claimed = level.runs.claim_partition(); claimed < std::ssize(level.partitions)) {
-            load_partition(level, level.partitions[claimed]);
+    while (!passes_.empty()) {
+        Pass &pass = *passes_.back();
+        if (const int64 claimed = pass.runs.claim_partition(); claimed < std::ssize(pass.partitions)) {
+            load_partition(pass, pass.partitions[claimed]);
             return true;
         }
-        drop_level();
+        drop_pass();
     }
     return false;
 }
 
 // Loads a partition into the store. If it does not fit, a single entity goes to paged columns, and several
 // entities go to a new pass.
-void Partitioner::load_partition(Level &level, Partition partition) {
+void Partitioner::load_partition(Pass &pass, Partition partition) {
     MemoryContextReset(partition_memory_);
     ++partitions_loaded_;
     store_->clear();
@@ -197,7 +197,7 @@ void Partitioner::load_partition(Level &level, Partition partition) {
 
     const bool is_one_entity = partition.first_bucket == buckets_ || layout_.key->parts().empty();
     const size_t budget =
-        std::max(store_budget_, what_is_left(limit_ / 2, levels_.front()->runs.memory_bytes()));
+        std::max(store_budget_, what_is_left(limit_ / 2, passes_.front()->runs.memory_bytes()));
     const auto empty_store = [&] {
         statistics();
         if (is_one_entity) {
@@ -205,26 +205,25 @@ void Partitioner::load_partition(Level &level, Partition partition) {
             add_to_paged(0, store_->groups());
             return store_->clear();
         }
-        if (levels_.back() == &level)
-            choose_largest(add_level(false));
+        if (passes_.back() == &pass)
+            choose_largest(add_pass(false));
         write_run(0, 0);
     };
 
-    for (const RunSet::Run *run : level.runs.runs()) {
+    for (const RunSet::Run *run : pass.runs.runs()) {
         if (run->column != RunSet::holds_rows)
             continue;
         reset_memory(scratch_);
         const MemoryScope scope(scratch_);
-        for (ByteReader in = level.runs.read(*run, partition.first_bucket, partition.end_bucket);
+        for (ByteReader in = pass.runs.read(*run, partition.first_bucket, partition.end_bucket);
              !in.at_end();) {
             if (store_exceeds(budget))
                 empty_store();
-            reader_->read(in, &level == levels_.front() ? run->process : SegmentReader::merged_codes,
-                          *store_);
+            reader_->read(in, &pass == passes_.front() ? run->process : SectionReader::merged_codes, *store_);
         }
     }
 
-    if (paged_rows_ == 0 && levels_.back() == &level) {
+    if (paged_rows_ == 0 && passes_.back() == &pass) {
         store_->group();
         end_group_ = store_->groups();
         statistics();
@@ -235,7 +234,7 @@ void Partitioner::load_partition(Level &level, Partition partition) {
         choose_partitions();
 }
 
-void Partitioner::choose_largest(Level &level) {
+void Partitioner::choose_largest(Pass &pass) {
     store_->group();
     const auto size_of = [this](size_t group) {
         return store_->first_row_of(group + 1) - store_->first_row_of(group);
@@ -244,15 +243,15 @@ void Partitioner::choose_largest(Level &level) {
     for (size_t group = 1; group < store_->groups(); ++group)
         largest = size_of(group) > size_of(largest) ? group : largest;
 
-    const MemoryScope scope(level.memory);
-    level.runs.join_writers();
-    level.largest = make<BatchBuffer>(layout_.types.size());
-    level.largest->batch.rows = 1;
+    const MemoryScope scope(pass.memory);
+    pass.runs.join_writers();
+    pass.largest = make<BatchBuffer>(layout_.types.size());
+    pass.largest->batch.rows = 1;
     for (size_t number = 0; const EntityKey::Part &part : layout_.key->parts()) {
         NullableDatum key = store_->key_of(largest, number++);
         if (!key.isnull)
             key.value = datumCopy(key.value, part.equality.type().by_value, part.equality.type().length);
-        level.largest->write(part.column).set(0, key);
+        pass.largest->write(part.column).set(0, key);
     }
 }
 
@@ -274,7 +273,7 @@ bool Partitioner::store_exceeds(size_t budget) const {
 size_t Partitioner::memory_in_use() const {
     return (store_ != nullptr ? store_->bytes() : 0) +
            (dictionaries_ != nullptr ? dictionaries_->bytes() : 0) +
-           (levels_.empty() ? 0 : levels_.front()->runs.memory_bytes());
+           (passes_.empty() ? 0 : passes_.front()->runs.memory_bytes());
 }
 
 size_t Partitioner::room_for_runs() const {
@@ -364,9 +363,9 @@ void Partitioner::move_results_to_disk(Batch &batch) {
 EntitySource::Statistics Partitioner::statistics() {
     size_t disk = pages_.size();
     int64 open_runs = 0;
-    for (const Level *level : levels_) {
-        disk += level->runs.disk_bytes();
-        open_runs += level->runs.spilled_runs();
+    for (const Pass *pass : passes_) {
+        disk += pass->runs.disk_bytes();
+        open_runs += pass->runs.spilled_runs();
     }
     statistics_.peak_disk = std::max(statistics_.peak_disk, disk);
     statistics_.peak_memory = std::max(statistics_.peak_memory, memory_in_use());
@@ -387,8 +386,8 @@ void Partitioner::drop_batch() {
 void Partitioner::close() {
     input_.close();
     drop_batch();
-    while (!levels_.empty())
-        drop_level();
+    while (!passes_.empty())
+        drop_pass();
     dictionaries_ = nullptr;
     writer_ = nullptr;
     reader_ = nullptr;

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "engine/partition/entity_source.h"
-#include "engine/partition/segments.h"
+#include "engine/partition/sections.h"
 #include "engine/vector/paged_column.h"
 
 namespace feature_ext::engine {
@@ -37,7 +37,7 @@ private:
 
     // One pass of partitioning. The first divides the input, and each later one divides a partition of the
     // pass before it.
-    struct Level {
+    struct Pass {
         MemoryContext memory;
         RunSet runs;
         Vector<Partition> partitions = {};
@@ -49,13 +49,13 @@ private:
 
     void read_input();
     void write_input_run(int64 morsel);
-    Level &add_level(bool is_shared);
+    Pass &add_pass(bool is_shared);
     void write_run(int64 morsel, size_t most_memory);
     void choose_partitions();
-    void drop_level();
+    void drop_pass();
     bool load_next_partition();
-    void load_partition(Level &level, Partition partition);
-    void choose_largest(Level &level);
+    void load_partition(Pass &pass, Partition partition);
+    void choose_largest(Pass &pass);
 
     void new_store();
     bool store_exceeds(size_t budget) const;
@@ -86,9 +86,9 @@ private:
     MemoryContext batch_memory_;
 
     ValueDictionaries *dictionaries_ = nullptr;
-    SegmentWriter *writer_ = nullptr;
-    SegmentReader *reader_ = nullptr;
-    Vector<Level *> levels_;
+    SectionWriter *writer_ = nullptr;
+    SectionReader *reader_ = nullptr;
+    Vector<Pass *> passes_;
     RowStore *store_ = nullptr;
     size_t largest_store_ = 0;
     size_t next_group_ = 0;

@@ -24,14 +24,14 @@ RowStore::RowStore(const Layout &layout, const ValueDictionaries &dictionaries, 
         key_.push_back({make<Dictionary>(part.equality, false), pairs, {}, {}});
     }
     for (int column = 0; column < std::ssize(layout.types); ++column) {
-        Field &field = fields_.emplace_back(Field{layout.key_part_of(column)});
-        if (field.key_part >= 0) {
-            field.dictionary = key_[field.key_part].dictionary;
+        StoredColumn &stored = columns_.emplace_back(StoredColumn{layout.key_part_of(column)});
+        if (stored.key_part >= 0) {
+            stored.dictionary = key_[stored.key_part].dictionary;
         } else if (layout.needs_dictionary(column)) {
-            field.owns_dictionary = dictionaries.of(column) == nullptr;
-            field.dictionary = field.owns_dictionary
-                                   ? make<Dictionary>(Equality::of_images(layout.types[column]), true)
-                                   : dictionaries.of(column);
+            stored.owns_dictionary = dictionaries.of(column) == nullptr;
+            stored.dictionary = stored.owns_dictionary
+                                    ? make<Dictionary>(Equality::of_images(layout.types[column]), true)
+                                    : dictionaries.of(column);
             bytes_per_row_ += sizeof(Code);
         } else {
             bytes_per_row_ += sizeof(Datum) + sizeof(bool);
@@ -52,10 +52,10 @@ void RowStore::clear() {
             part.pairs->clear();
         part.codes.assign(1, Dictionary::null_code);
     }
-    for (Field &field : fields_) {
-        field.has_nulls = false;
-        if (field.owns_dictionary)
-            field.dictionary->clear();
+    for (StoredColumn &stored : columns_) {
+        stored.has_nulls = false;
+        if (stored.owns_dictionary)
+            stored.dictionary->clear();
     }
 }
 
@@ -69,8 +69,8 @@ size_t RowStore::bytes() const {
     size_t bytes = rows_ * bytes_per_row_ + hashes_.size() * (grouping_bytes + key_.size() * sizeof(Code));
     for (const KeyPart &part : key_)
         bytes += part.dictionary->bytes() + (part.pairs != nullptr ? part.pairs->bytes() : 0);
-    for (const Field &field : fields_)
-        bytes += field.owns_dictionary ? field.dictionary->bytes() : 0;
+    for (const StoredColumn &stored : columns_)
+        bytes += stored.owns_dictionary ? stored.dictionary->bytes() : 0;
     return bytes;
 }
 
@@ -81,34 +81,34 @@ void RowStore::reserve(int64 more_rows) {
     Assert(capacity_ <= PG_UINT32_MAX);
     entities_ = resize_array(memory_, entities_, capacity_);
     grouped_ = resize_array(memory_, grouped_, capacity_);
-    for (Field &field : fields_) {
-        if (field.dictionary == nullptr) {
-            field.values = resize_array(memory_, field.values, capacity_);
-            field.nulls = resize_array(memory_, field.nulls, capacity_);
-        } else if (field.key_part < 0) {
-            field.codes = resize_array(memory_, field.codes, capacity_);
+    for (StoredColumn &stored : columns_) {
+        if (stored.dictionary == nullptr) {
+            stored.values = resize_array(memory_, stored.values, capacity_);
+            stored.nulls = resize_array(memory_, stored.nulls, capacity_);
+        } else if (stored.key_part < 0) {
+            stored.codes = resize_array(memory_, stored.codes, capacity_);
         }
     }
 }
 
-void RowStore::store_nulls(Field &field, const bool *nulls, int64 count) const {
-    if (!field.has_nulls && memchr(nulls, true, count) != nullptr) {
-        field.has_nulls = true;
-        std::fill_n(field.nulls, rows_, false);
+void RowStore::store_nulls(StoredColumn &stored, const bool *nulls, int64 count) const {
+    if (!stored.has_nulls && memchr(nulls, true, count) != nullptr) {
+        stored.has_nulls = true;
+        std::fill_n(stored.nulls, rows_, false);
     }
-    if (field.has_nulls)
-        memmove(field.nulls + rows_, nulls, count);
+    if (stored.has_nulls)
+        memmove(stored.nulls + rows_, nulls, count);
 }
 
 void RowStore::add(const Batch &batch) {
     reserve(batch.rows);
     find_entities(batch, entities_ + rows_);
-    for (const Column *column = batch.columns.data(); Field & field : fields_) {
-        if (field.dictionary == nullptr) {
-            std::copy_n(column->values, batch.rows, field.values + rows_);
-            store_nulls(field, column->nulls, batch.rows);
-        } else if (field.key_part < 0) {
-            field.dictionary->encode(column->values, column->nulls, batch.rows, field.codes + rows_);
+    for (const Column *column = batch.columns.data(); StoredColumn & stored : columns_) {
+        if (stored.dictionary == nullptr) {
+            std::copy_n(column->values, batch.rows, stored.values + rows_);
+            store_nulls(stored, column->nulls, batch.rows);
+        } else if (stored.key_part < 0) {
+            stored.dictionary->encode(column->values, column->nulls, batch.rows, stored.codes + rows_);
         }
         ++column;
     }
@@ -198,43 +198,43 @@ NullableDatum RowStore::key_of(size_t group, size_t part) const {
 }
 
 NullableDatum RowStore::value(int column, int64 row) const {
-    const Field &field = fields_[column];
+    const StoredColumn &stored = columns_[column];
     const RowId id = grouped_[row];
-    if (field.dictionary == nullptr)
-        return {field.values[id], field.has_nulls && field.nulls[id]};
-    const Code code = field.key_part >= 0 ? key_[field.key_part].codes[entities_[id]] : field.codes[id];
-    return {field.dictionary->values()[code], code == Dictionary::null_code};
+    if (stored.dictionary == nullptr)
+        return {stored.values[id], stored.has_nulls && stored.nulls[id]};
+    const Code code = stored.key_part >= 0 ? key_[stored.key_part].codes[entities_[id]] : stored.codes[id];
+    return {stored.dictionary->values()[code], code == Dictionary::null_code};
 }
 
 Column RowStore::gather(int column, size_t first_group, size_t end_group, MemoryContext memory) const {
-    const Field field = fields_[column];
+    const StoredColumn stored = columns_[column];
     const int64 begin = first_row_of(first_group);
     const int64 count = first_row_of(end_group) - begin;
     const RowId *ids = grouped_ + begin;
     const ColumnArrays arrays(memory, count);
-    if (field.dictionary == nullptr) {
-        for_each_row(count, [=](int64 row) { arrays.values[row] = field.values[ids[row]]; });
-        if (field.has_nulls)
-            for_each_row(count, [=](int64 row) { arrays.nulls[row] = field.nulls[ids[row]]; });
+    if (stored.dictionary == nullptr) {
+        for_each_row(count, [=](int64 row) { arrays.values[row] = stored.values[ids[row]]; });
+        if (stored.has_nulls)
+            for_each_row(count, [=](int64 row) { arrays.nulls[row] = stored.nulls[ids[row]]; });
         else
             std::fill_n(arrays.nulls, count, false);
         return arrays.column();
     }
 
     Code *codes = make_array<Code>(memory, count);
-    if (field.key_part < 0)
-        for_each_row(count, [=](int64 row) { codes[row] = field.codes[ids[row]]; });
-    for (size_t group = first_group; field.key_part >= 0 && group < end_group; ++group)
+    if (stored.key_part < 0)
+        for_each_row(count, [=](int64 row) { codes[row] = stored.codes[ids[row]]; });
+    for (size_t group = first_group; stored.key_part >= 0 && group < end_group; ++group)
         std::fill(codes + (first_row_of(group) - begin), codes + (first_row_of(group + 1) - begin),
-                  key_[field.key_part].codes[group_entities_[group]]);
-    for_each_row(count, [=, entries = field.dictionary->values()](int64 row) {
+                  key_[stored.key_part].codes[group_entities_[group]]);
+    for_each_row(count, [=, entries = stored.dictionary->values()](int64 row) {
         arrays.values[row] = entries[codes[row]];
     });
-    if (field.dictionary->has_null())
+    if (stored.dictionary->has_null())
         for_each_row(count, [=](int64 row) { arrays.nulls[row] = codes[row] == Dictionary::null_code; });
     else
         std::fill_n(arrays.nulls, count, false);
-    return {arrays.values, arrays.nulls, nullptr, codes, field.dictionary};
+    return {arrays.values, arrays.nulls, nullptr, codes, stored.dictionary};
 }
 
 } // namespace feature_ext::engine

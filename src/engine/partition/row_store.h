@@ -57,10 +57,10 @@ public:
     Column gather(int column, size_t first_group, size_t end_group, MemoryContext memory) const;
 
 private:
-    friend class SegmentWriter;
-    friend class SegmentReader;
+    friend class SectionWriter;
+    friend class SectionReader;
 
-    struct Field {
+    struct StoredColumn {
         int key_part; // the part of the key that supplies the values, or -1
         Dictionary *dictionary = nullptr;
         bool owns_dictionary = false;
@@ -81,12 +81,12 @@ private:
     };
 
     void reserve(int64 more_rows);
-    void store_nulls(Field &field, const bool *nulls, int64 count) const;
+    void store_nulls(StoredColumn &stored, const bool *nulls, int64 count) const;
     void sort_into_groups(int buckets);
 
     MemoryContext memory_ = CurrentMemoryContext;
     const Layout &layout_;
-    Vector<Field> fields_;
+    Vector<StoredColumn> columns_;
     Vector<KeyPart> key_;
     size_t bytes_per_row_ = sizeof(Code) + sizeof(RowId);
 

@@ -17,11 +17,11 @@ public:
     bool fills_result() const { return fills_result_; }
 
     void begin(const Batch &batch) {
-        for (Feed &feed : feeds_) {
-            if (feed.column < 0)
+        for (ColumnCopy &copy : copies_) {
+            if (copy.column < 0)
                 continue;
-            feed.values = batch.columns[feed.column].values;
-            feed.nulls = batch.columns[feed.column].nulls;
+            copy.values = batch.columns[copy.column].values;
+            copy.nulls = batch.columns[copy.column].nulls;
         }
     }
 
@@ -29,17 +29,17 @@ public:
         ExecClearTuple(slot_);
         Datum *values = slot_->tts_values;
         bool *nulls = slot_->tts_isnull;
-        for (const Feed &feed : std::span(feeds_)) {
-            const int target = feed.target;
-            const bool null = feed.nulls[row];
-            values[target] = feed.values[row];
+        for (const ColumnCopy &copy : std::span(copies_)) {
+            const int target = copy.target;
+            const bool null = copy.nulls[row];
+            values[target] = copy.values[row];
             nulls[target] = null;
         }
         return ExecStoreVirtualTuple(slot_);
     }
 
 private:
-    struct Feed {
+    struct ColumnCopy {
         int column; // of the batch, or -1 for a constant
         int target;
         const Datum *values = nullptr;
@@ -48,7 +48,7 @@ private:
 
     bool fills_result_;
     TupleTableSlot *slot_;
-    Vector<Feed> feeds_;
+    Vector<ColumnCopy> copies_;
 };
 
 BatchNode::RowReader::RowReader(const BatchNode &node) {
@@ -63,19 +63,19 @@ BatchNode::RowReader::RowReader(const BatchNode &node) {
     if (!fills_result_) {
         for (const int column : columns_read_by(list_of(node.remaining_filter(), targets))) {
             Assert(column >= 0);
-            feeds_.push_back({column, column});
+            copies_.push_back({column, column});
         }
         return;
     }
     for (int target = 0; const TargetEntry *entry : each<TargetEntry>(targets)) {
         if (IsA(entry->expr, Var)) {
-            feeds_.push_back({castNode(Var, entry->expr)->varattno - 1, target++});
+            copies_.push_back({castNode(Var, entry->expr)->varattno - 1, target++});
             continue;
         }
         const Const *constant = castNode(Const, entry->expr);
         const ColumnArrays arrays(CurrentMemoryContext, block_rows);
         arrays.fill(block_rows, {constant->constvalue, constant->constisnull});
-        feeds_.push_back({-1, target++, arrays.values, arrays.nulls});
+        copies_.push_back({-1, target++, arrays.values, arrays.nulls});
     }
 }
 

@@ -27,7 +27,7 @@ public:
             if (column < attributes_)
                 output_.batch.columns[column] = page_.column(column);
             else if (column == attributes_)
-                show_ctids();
+                add_ctid_column();
             else
                 output_.write(column).fill(block_rows, not_null(ObjectIdGetDatum(RelationGetRelid(table))));
         }
@@ -83,7 +83,7 @@ private:
         return bms_del_member(bms_del_member(bms_copy(wanted), attributes_), attributes_ + 1);
     }
 
-    void show_ctids() {
+    void add_ctid_column() {
         ctids_ = make_array<ItemPointerData>(CurrentMemoryContext, block_rows);
         const ColumnArrays &column = output_.write(attributes_);
         for (int row = 0; row < block_rows; ++row)

@@ -39,7 +39,7 @@ struct Batch {
     // These two are for EMIT. The first is false if a window function may evaluate a row several times or not
     // at all, as it does for ticks. The second is set if the batch has rows for ticks, and is NULL on its
     // events.
-    bool has_rows_in_turn = true;
+    bool evaluates_each_row_once = true;
     const Column *tick_times = nullptr;
 
     bool resident() const { return pages == nullptr; }

@@ -126,7 +126,7 @@ void EntityReader::for_each_slice(const Range &range, FunctionRef<void(const Sli
     CHECK_FOR_INTERRUPTS();
     for (const auto &[piece, input] : pieces_) {
         if (const Slice slice = piece->within(range); slice.begin < slice.end) {
-            piece->judge(*input);
+            piece->check_visibility(*input);
             visit(slice);
         }
     }
@@ -138,30 +138,30 @@ int64 EntityReader::count(const Range &range) {
     return rows;
 }
 
-std::optional<Position> EntityReader::find_from_end(const Range &range, int64 later) {
+std::optional<RowKey> EntityReader::find_from_end(const Range &range, int64 later) {
     if (count(range) <= later)
         return std::nullopt;
     // Finds by bisection the greatest value from `least` to `greatest` that has more than `later` rows at or
     // after it.
-    const auto search = [&](int64 least, int64 greatest, const auto &position_at) {
+    const auto search = [&](int64 least, int64 greatest, const auto &key_at) {
         while (least < greatest) {
             const int64 middle = std::midpoint(greatest, least);
-            if (count({std::max(position_at(middle), range.first), range.last}) > later)
+            if (count({std::max(key_at(middle), range.first), range.last}) > later)
                 least = middle;
             else
                 greatest = middle - 1;
         }
         return least;
     };
-    const int64 time = search(range.first.time, range.last.time, [](int64 at) { return Position{at, 0}; });
-    return Position{time, static_cast<RowAddress>(search(0, last_address, [time](int64 at) {
-                        return Position{time, static_cast<RowAddress>(at)};
-                    }))};
+    const int64 time = search(range.first.time, range.last.time, [](int64 at) { return RowKey{at, 0}; });
+    return RowKey{time, static_cast<RowAddress>(search(0, last_address, [time](int64 at) {
+                      return RowKey{time, static_cast<RowAddress>(at)};
+                  }))};
 }
 
 // Makes the cut before the last `later` rows of the range. Returns nothing if the range has fewer.
 std::optional<EntityReader::Cut> EntityReader::cut_off(const Range &range, int64 later, bool &splits_ties) {
-    const std::optional<Position> first = find_from_end(range, later - 1);
+    const std::optional<RowKey> first = find_from_end(range, later - 1);
     if (!first)
         return std::nullopt;
     splits_ties = splits_ties || count({{first->time, 0}, *first}) > 1;
@@ -194,7 +194,7 @@ Vector<Range> EntityReader::last_rows(const Range &range, int64 skipped, int64 m
 
     Vector<Range> ranges;
     const auto add_rows = [&](const Cut &cut, size_t begin, size_t until) {
-        for (const Position row : std::span(cut.rows).subspan(begin, until - begin))
+        for (const RowKey row : std::span(cut.rows).subspan(begin, until - begin))
             ranges.push_back({row, row});
     };
     if (start && end && start->block.first == end->block.first) {

@@ -26,7 +26,7 @@ public:
 
     int64 count(const Range &range);
     // Returns the key of the range's row that has `later` rows after it, if there is one.
-    std::optional<Position> find_from_end(const Range &range, int64 later);
+    std::optional<RowKey> find_from_end(const Range &range, int64 later);
     // Returns ranges that hold the last `most` rows of a range of times, after leaving out the last
     // `skipped`. Ties count in the order of their ctids. Sets `splits_ties` if the result depends on that
     // order.
@@ -58,7 +58,7 @@ private:
     // time. `block` is the range of those rows.
     struct Cut {
         Range block;
-        Vector<Position> rows; // the rows of `block`, in the order of their ctids
+        Vector<RowKey> rows; // the rows of `block`, in the order of their ctids
         size_t first_later;
     };
 

@@ -13,17 +13,17 @@ Piece::Piece(ChunkReader &chunks, size_t chunk, size_t begin, size_t end)
 }
 
 // The first row that is not before the position, or else the end.
-size_t Piece::first_from(Position position) const {
-    if (position <= Position{least_time_, 0})
+size_t Piece::first_from(RowKey key) const {
+    if (key <= RowKey{least_time_, 0})
         return begin_;
-    if (position > Position{greatest_time_, last_address})
+    if (key > RowKey{greatest_time_, last_address})
         return end_;
     const auto rows = std::views::iota(static_cast<uint32>(begin_), static_cast<uint32>(end_));
     const auto is_before = [&](size_t row) {
         const int64 time = chunks_->time_at(chunk_, row);
-        if (time != position.time || position.address == 0 || position.address > last_address)
-            return Position{time, 0} < position;
-        return chunks_->address_at(chunk_, row) < position.address;
+        if (time != key.time || key.address == 0 || key.address > last_address)
+            return RowKey{time, 0} < key;
+        return chunks_->address_at(chunk_, row) < key.address;
     };
     return begin_ + (std::ranges::partition_point(rows, is_before) - rows.begin());
 }
@@ -34,8 +34,8 @@ Slice Piece::within(const Range &range) {
     return {this, first_from(range.first), first_from({range.last.time, range.last.address + 1})};
 }
 
-void Piece::judge(const MergeInput &input) {
-    if (std::exchange(is_judged_, true))
+void Piece::check_visibility(const MergeInput &input) {
+    if (std::exchange(knows_visibility_, true))
         return;
     Vector<uint16> hidden;
     if (input.valid != nullptr) {
@@ -57,11 +57,11 @@ void Piece::judge(const MergeInput &input) {
 
 void Piece::note_changes(std::span<const BlockNumber> blocks) {
     const auto next = std::ranges::lower_bound(blocks, least_block_);
-    is_judged_ = is_judged_ && (next == blocks.end() || *next > greatest_block_);
+    knows_visibility_ = knows_visibility_ && (next == blocks.end() || *next > greatest_block_);
 }
 
 std::span<const uint16> Piece::hidden_in(const Slice &slice) const {
-    Assert(is_judged_);
+    Assert(knows_visibility_);
     return {std::lower_bound(hidden_.begin(), hidden_.end(), slice.begin),
             std::lower_bound(hidden_.begin(), hidden_.end(), slice.end)};
 }
@@ -99,7 +99,7 @@ void Piece::copy(const Slice &slice, int column, const engine::ColumnArrays &to)
 }
 
 const Summary *&Piece::summary(size_t number) {
-    Assert(is_judged_);
+    Assert(knows_visibility_);
     summaries_.resize(std::max(summaries_.size(), number + 1));
     return summaries_[number];
 }

@@ -10,11 +10,11 @@ namespace feature_ext::index {
 inline constexpr RowAddress last_address = (RowAddress{1} << 48) - 1;
 
 // What orders a row among those of its entity.
-struct Position {
+struct RowKey {
     int64 time;
     RowAddress address;
 
-    auto operator<=>(const Position &) const = default;
+    auto operator<=>(const RowKey &) const = default;
 };
 
 // A range of an entity's rows, which includes both ends.
@@ -25,8 +25,8 @@ struct Range {
         return first <= last && first.time <= greatest_time && least_time <= last.time;
     }
 
-    Position first;
-    Position last;
+    RowKey first;
+    RowKey last;
 };
 
 class Piece;
@@ -49,7 +49,7 @@ public:
 
     // Finds out which rows are visible, unless that is known already. Call it before count_visible() and the
     // methods after that.
-    void judge(const MergeInput &input);
+    void check_visibility(const MergeInput &input);
     // Takes the blocks of the table whose visible rows have changed, in ascending order. If the piece may
     // have rows in any, its visibility must be checked again.
     void note_changes(std::span<const BlockNumber> blocks);
@@ -68,7 +68,7 @@ public:
     MemoryContext memory() const { return memory_; }
 
 private:
-    size_t first_from(Position position) const;
+    size_t first_from(RowKey key) const;
     std::span<const uint16> hidden_in(const Slice &slice) const;
 
     MemoryContext memory_ = CurrentMemoryContext;
@@ -79,7 +79,7 @@ private:
     int64 least_time_;
     int64 greatest_time_;
 
-    bool is_judged_ = false;
+    bool knows_visibility_ = false;
     // All rows of the piece lie in this range of the table's blocks.
     BlockNumber least_block_ = 0;
     BlockNumber greatest_block_ = MaxBlockNumber;

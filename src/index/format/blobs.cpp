@@ -114,7 +114,7 @@ PageWriter::PageWriter(Relation index, const Meta &meta, Generation generation)
     }
     for (const StoredSegment &segment : meta.live())
         std::ranges::for_each(PageReader(index, segment.generation).list_pages(segment.page_list), use);
-    for (const RetiredSegment &segment : meta.waiting())
+    for (const RetiredSegment &segment : meta.retired_segments())
         std::ranges::for_each(PageReader(index, segment.generation).list_pages(segment.page_list), use);
     begin_page();
 }

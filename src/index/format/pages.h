@@ -68,7 +68,9 @@ struct Meta {
     static constexpr uint32 own_version = 1;
 
     std::span<const StoredSegment> live() const { return std::span(segments).first(segment_count); }
-    std::span<const RetiredSegment> waiting() const { return std::span(retired).first(retired_count); }
+    std::span<const RetiredSegment> retired_segments() const {
+        return std::span(retired).first(retired_count);
+    }
     Generation last_generation() const { return segment_count > 0 ? live().back().generation : 0; }
     // Returns the index in live() of the segment whose range has this generation, or -1.
     int segment_of(Generation generation) const;

@@ -44,7 +44,7 @@ StrategyNumber strategy_of(Relation index, int column, Oid comparison) {
 
 } // namespace
 
-Node *printed_identifier(const void *expression) {
+Node *identifier_cast_to_text(const void *expression) {
     Node *cast = without_relabeling(expression);
     if (!IsA(cast, CoerceViaIO) || exprType(cast) != TEXTOID ||
         !collations_agree(exprCollation(as_node(expression)), InvalidOid))

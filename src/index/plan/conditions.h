@@ -28,6 +28,6 @@ Node *without_relabeling(const void *expression);
 
 // If the expression casts an integer or a uuid to text, as a data view does with its person, returns that
 // value. It groups rows in the same way as its text does. Returns null for any other expression.
-Node *printed_identifier(const void *expression);
+Node *identifier_cast_to_text(const void *expression);
 
 } // namespace feature_ext::index

@@ -122,7 +122,7 @@ bool Candidate::is_column(const Keys &keys, int key, int column) const {
     const auto *value = nth<Node>(keys.expressions, key);
     const Node *stored = without_relabeling(nth<TargetEntry>(columns_, column)->expr);
     const Oid equality = list_nth_oid(keys.equality_operators, key);
-    if (equal(printed_identifier(value), stored))
+    if (equal(identifier_cast_to_text(value), stored))
         return equality == TextEqualOperator;
     return equal(without_relabeling(value), stored) &&
            is_equality_of(index_, column, equality, exprCollation(value));
@@ -279,7 +279,7 @@ bool has_fixed_order(const RelOptInfo *relation) {
 }
 
 // Makes the path of a relation that consists of others, through Appends, subqueries and joins.
-class PartsScan {
+class CompositeScan {
 public:
     // Returns null if a part has no suitable path.
     Path *path_of(PlannerInfo *root, RelOptInfo *relation, const ScanRequest &request) {
@@ -409,7 +409,7 @@ ScanPath make_scan_path(PlannerInfo *root, RelOptInfo *relation, const ScanReque
         return is_plain_table(root, relation) ? scan_table(root, relation, request)
                                               : ScanPath{.reason = "the query does not read plain tables"};
     Assert(request.left_out == NIL);
-    PartsScan parts;
+    CompositeScan parts;
     return parts.result(parts.path_of(root, relation, request));
 }
 

@@ -20,8 +20,8 @@ RelOptInfo *source_of(const PlannerInfo *query) {
                            text->setOperations != nullptr;
     if (has_steps || query->placeholder_list != NIL || bms_is_empty(query->all_baserels))
         return nullptr;
-    if (int item = 0; bms_get_singleton_member(query->all_baserels, &item))
-        return query->simple_rel_array[item];
+    if (int rt_index = 0; bms_get_singleton_member(query->all_baserels, &rt_index))
+        return query->simple_rel_array[rt_index];
     for (RelOptInfo *join : each<RelOptInfo>(query->join_rel_list)) {
         if (join->reloptkind == RELOPT_JOINREL && bms_is_subset(query->all_baserels, join->relids))
             return join;

@@ -29,7 +29,7 @@ namespace feature_ext::index {
 namespace {
 
 // What a node needs of a relation.
-struct Needs {
+struct Requirements {
     List *entity;
     List *order; // the query's sort keys, of which one may be the time
     List *read;
@@ -67,10 +67,10 @@ bool is_time_or_integer(const Node *value) {
 }
 
 // Whether the expression is a column, or a field within one.
-bool is_field(const Node *value) {
+bool is_field_access(const Node *value) {
     check_stack_depth();
     if (IsA(value, FieldSelect))
-        return is_field(as_node(reinterpret_cast<const FieldSelect *>(value)->arg));
+        return is_field_access(as_node(reinterpret_cast<const FieldSelect *>(value)->arg));
     if (!IsA(value, OpExpr))
         return IsA(value, Var);
     const auto *access = reinterpret_cast<const OpExpr *>(value);
@@ -78,7 +78,7 @@ bool is_field(const Node *value) {
         access->opresulttype == BOOLOID)
         return false;
     const auto *document = nth<Node>(access->args, 0);
-    return (exprType(document) == JSONBOID || exprType(document) == JSONOID) && is_field(document);
+    return (exprType(document) == JSONBOID || exprType(document) == JSONOID) && is_field_access(document);
 }
 
 bool can_be_indexed(Node *value) {
@@ -97,7 +97,7 @@ bool can_be_entity(Node *value) {
 }
 
 // Returns the expressions that read no other relation than this one, with varno 1 as in an index.
-List *in_terms_of(const List *expressions, Index item) {
+List *in_terms_of(const List *expressions, Index rt_index) {
     List *own = NIL;
     for (const Node *expression : each<Node>(expressions)) {
         bool is_own = true;
@@ -105,7 +105,7 @@ List *in_terms_of(const List *expressions, Index item) {
             if (!IsA(part, Var))
                 return nullptr;
             const Var *column = castNode(Var, part);
-            is_own = is_own && std::cmp_equal(column->varno, item);
+            is_own = is_own && std::cmp_equal(column->varno, rt_index);
             return as_node(
                 makeVar(1, column->varattno, column->vartype, column->vartypmod, column->varcollid, 0));
         });
@@ -134,7 +134,7 @@ List *fields_in(const List *expressions, const List *stored) {
     replace_nodes(expressions, [&](Node *part) -> Node * {
         if (list_member(stored, part))
             return part;
-        if (!is_field(part))
+        if (!is_field_access(part))
             return nullptr;
         if (!IsA(part, Var) || castNode(Var, part)->varattno >= 0)
             fields = list_append_unique(fields, part);
@@ -143,7 +143,7 @@ List *fields_in(const List *expressions, const List *stored) {
     return fields;
 }
 
-Node *choose_time(Oid table, const Needs &needs, const List *entity) {
+Node *choose_time(Oid table, const Requirements &required, const List *entity) {
     const auto first = [entity](const List *values, bool (*suits)(const Node *)) -> Node * {
         for (Node *value : each<Node>(values)) {
             if (suits(value) && can_be_indexed(value) && !list_member(entity, value))
@@ -151,9 +151,9 @@ Node *choose_time(Oid table, const Needs &needs, const List *entity) {
         }
         return nullptr;
     };
-    Node *time = first(needs.order, is_time);
-    time = time != nullptr ? time : first(needs.order, is_time_or_integer);
-    time = time != nullptr ? time : first(fields_in(needs.read, NIL), is_time);
+    Node *time = first(required.order, is_time);
+    time = time != nullptr ? time : first(required.order, is_time_or_integer);
+    time = time != nullptr ? time : first(fields_in(required.read, NIL), is_time);
     return time != nullptr ? time : first(columns_of(table), is_time);
 }
 
@@ -169,42 +169,43 @@ bool have_same_members(const List *a, const List *b) {
     return list_difference(a, b) == NIL && list_difference(b, a) == NIL;
 }
 
-void add(Oid table, const Needs &needs) {
+void add(Oid table, const Requirements &required) {
     if (!may_have_event_index(table))
         return;
     List *entity = NIL;
-    for (Node *key : each<Node>(needs.entity)) {
-        key = printed_identifier(key) != nullptr ? printed_identifier(key) : key;
-        if (can_be_entity(key) && (!needs.is_for_aggregate || (is_field(key) && !is_time(key))))
+    for (Node *key : each<Node>(required.entity)) {
+        key = identifier_cast_to_text(key) != nullptr ? identifier_cast_to_text(key) : key;
+        if (can_be_entity(key) && (!required.is_for_aggregate || (is_field_access(key) && !is_time(key))))
             entity = list_append_unique(entity, key);
     }
-    Node *time = choose_time(table, needs, entity);
+    Node *time = choose_time(table, required, entity);
     if (entity == NIL || time == nullptr)
         return;
-    List *others = fields_in(needs.read, lappend(list_copy(entity), time));
+    List *others = fields_in(required.read, lappend(list_copy(entity), time));
     if (!std::ranges::all_of(each<Node>(others), can_be_indexed))
         return;
 
     for (WantedIndex &known : wanted->indexes) {
         if (known.table == table && have_same_members(known.entity, entity) && equal(known.time, time)) {
             known.others = list_concat_unique(known.others, others);
-            known.needs_entity = known.needs_entity || !needs.is_for_aggregate;
+            known.needs_entity = known.needs_entity || !required.is_for_aggregate;
             return;
         }
     }
-    wanted->indexes.push_back({table, entity, time, others, !needs.is_for_aggregate});
+    wanted->indexes.push_back({table, entity, time, others, !required.is_for_aggregate});
 }
 
 // Goes through UNION ALL and inheritance to the tables. One index on a partitioned table serves all its
 // parts.
-void follow(PlannerInfo *root, const RelOptInfo *relation, const Needs &needs) {
+void follow(PlannerInfo *root, const RelOptInfo *relation, const Requirements &required) {
     check_stack_depth();
     const RangeTblEntry *entry = planner_rt_fetch(relation->relid, root);
     if (entry->rtekind == RTE_RELATION && (!entry->inh || entry->relkind == RELKIND_PARTITIONED_TABLE)) {
-        List *read = list_concat_copy(needs.read, extract_actual_clauses(relation->baserestrictinfo, false));
+        List *read =
+            list_concat_copy(required.read, extract_actual_clauses(relation->baserestrictinfo, false));
         add(entry->relid,
-            {in_terms_of(needs.entity, relation->relid), in_terms_of(needs.order, relation->relid),
-             in_terms_of(read, relation->relid), needs.is_for_aggregate});
+            {in_terms_of(required.entity, relation->relid), in_terms_of(required.order, relation->relid),
+             in_terms_of(read, relation->relid), required.is_for_aggregate});
         return;
     }
     for (AppendRelInfo *member : each<AppendRelInfo>(root->append_rel_list)) {
@@ -214,9 +215,9 @@ void follow(PlannerInfo *root, const RelOptInfo *relation, const Needs &needs) {
         const auto translate = [&](List *expressions) {
             return castNode(List, adjust_appendrel_attrs(root, as_node(expressions), 1, &member));
         };
-        follow(
-            root, child,
-            {translate(needs.entity), translate(needs.order), translate(needs.read), needs.is_for_aggregate});
+        follow(root, child,
+               {translate(required.entity), translate(required.order), translate(required.read),
+                required.is_for_aggregate});
     }
 }
 

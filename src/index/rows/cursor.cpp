@@ -18,31 +18,32 @@ size_t first_not(size_t begin, size_t end, const Test &is_before) {
 
 } // namespace
 
-Cursor::Cursor(const Schema &schema, const MergeInput &input, std::span<Dictionary *const> dictionaries)
+SegmentCursor::SegmentCursor(const Schema &schema, const MergeInput &input,
+                             std::span<Dictionary *const> dictionaries)
     : schema_(schema), input_(input), entity_(schema.entity_columns()) {
     columns_.reserve(schema.columns());
     for (int column = 0; column < schema.columns(); ++column)
         columns_.emplace_back(schema, *input.segment, column, dictionaries[column]);
 }
 
-bool Cursor::seek(const Bounds &bounds) {
+bool SegmentCursor::seek(const ScanBounds &bounds) {
     bounds_ = bounds;
     const auto chunks = input_.segment->chunks();
     return enter_chunk(
         first_not(0, chunks.size(), [&](size_t at) { return chunks[at].last_hash < bounds.least_hash; }));
 }
 
-bool Cursor::next_chunk() {
+bool SegmentCursor::next_chunk() {
     return enter_chunk(chunk_ + 1);
 }
 
-void Cursor::load_addresses() {
+void SegmentCursor::load_addresses() {
     if (std::exchange(chunk_of_addresses_, chunk_) != chunk_)
         input_.segment->read_pair(chunk_, schema_.address_column(), addresses_buffer_, blocks_, offsets_);
 }
 
 // Enters the first chunk from this one on that has a valid row within the bounds.
-bool Cursor::enter_chunk(size_t chunk) {
+bool SegmentCursor::enter_chunk(size_t chunk) {
     const auto chunks = input_.segment->chunks();
     for (; chunk < chunks.size() && chunks[chunk].first_hash <= bounds_.greatest_hash; ++chunk) {
         CHECK_FOR_INTERRUPTS();
@@ -62,7 +63,7 @@ bool Cursor::enter_chunk(size_t chunk) {
     return false;
 }
 
-bool Cursor::enter_run() {
+bool SegmentCursor::enter_run() {
     if (run_ == hashes_.size() || static_cast<int64>(hashes_[run_]) > bounds_.greatest_hash)
         return false;
     const ChunkSummary &summary = input_.segment->chunks()[chunk_];
@@ -78,9 +79,9 @@ bool Cursor::enter_run() {
     return true;
 }
 
-bool Cursor::skip(size_t rows) {
+bool SegmentCursor::skip(size_t rows) {
     for (row_ += rows;;) {
-        while (input_.valid != nullptr && row_ < end_ && !counts(row_))
+        while (input_.valid != nullptr && row_ < end_ && !is_valid(row_))
             ++row_;
         if (row_ < end_)
             return true;
@@ -90,7 +91,7 @@ bool Cursor::skip(size_t rows) {
     }
 }
 
-const NullableDatum *Cursor::entity() {
+const NullableDatum *SegmentCursor::entity() {
     for (size_t column = 0; column < entity_.size(); ++column) {
         columns_[column].load(chunk_);
         entity_[column] = columns_[column][run_];
@@ -98,13 +99,13 @@ const NullableDatum *Cursor::entity() {
     return entity_.data();
 }
 
-int Cursor::compare_entities(Cursor &other) {
+int SegmentCursor::compare_entities(SegmentCursor &other) {
     if (hash_ != other.hash_)
         return hash_ < other.hash_ ? -1 : 1;
     return schema_.compare(entity(), other.entity());
 }
 
-bool Cursor::precedes(Cursor &other) {
+bool SegmentCursor::precedes(SegmentCursor &other) {
     if (const int order = compare_entities(other); order != 0)
         return order < 0;
     const int64 time = time_at(row_);
@@ -112,7 +113,7 @@ bool Cursor::precedes(Cursor &other) {
     return time != other_time ? time < other_time : address_at(row_) < other.address_at(other.row_);
 }
 
-size_t Cursor::rows_before(Cursor *other, size_t most) {
+size_t SegmentCursor::rows_before(SegmentCursor *other, size_t most) {
     size_t end = std::min(end_, row_ + most);
     if (other != nullptr && end > row_ + 1 && compare_entities(*other) == 0) {
         const int64 limit = other->time_at(other->row_);
@@ -124,19 +125,19 @@ size_t Cursor::rows_before(Cursor *other, size_t most) {
     if (input_.valid == nullptr)
         return end - row_;
     size_t row = row_ + 1;
-    while (row < end && (input_.valid->has_all(blocks_[row], input_.number) || counts(row)))
+    while (row < end && (input_.valid->has_all(blocks_[row], input_.number) || is_valid(row)))
         ++row;
     return row - row_;
 }
 
-NullableDatum Cursor::value_of_run(int column) {
+NullableDatum SegmentCursor::value_of_run(int column) {
     if (column == schema_.hash_column())
         return not_null(hash_);
     columns_[column].load(chunk_);
     return columns_[column][run_];
 }
 
-bool Cursor::copy(int column, size_t first, size_t rows, Datum *values, bool *nulls, Code *codes) {
+bool SegmentCursor::copy(int column, size_t first, size_t rows, Datum *values, bool *nulls, Code *codes) {
     if (column != schema_.address_column()) {
         columns_[column].load(chunk_);
         return columns_[column].copy(first, rows, values, nulls, codes);

@@ -7,7 +7,7 @@
 namespace feature_ext::index {
 
 // The hashes and times that a scan reads. Each range includes both ends. A NULL time counts as null_time.
-struct Bounds {
+struct ScanBounds {
     int64 least_hash = 0;
     int64 greatest_hash = PG_UINT32_MAX;
     int64 least_time = PG_INT64_MIN;
@@ -21,16 +21,16 @@ struct MergeInput {
     int number = -1;                  // the index in Meta::live(), or -1 for a run of a sort
 };
 
-class Cursor {
+class SegmentCursor {
 public:
     // `dictionaries` has a dictionary, or null, for each column.
-    Cursor(const Schema &schema, const MergeInput &input, std::span<Dictionary *const> dictionaries);
+    SegmentCursor(const Schema &schema, const MergeInput &input, std::span<Dictionary *const> dictionaries);
 
     bool is_stored() const { return input_.number >= 0; }
 
     // seek() and next_chunk() go to the next valid row, and return false if there is none. They may load a
     // chunk.
-    bool seek(const Bounds &bounds);
+    bool seek(const ScanBounds &bounds);
     bool next_chunk();
     // Moves past rows that rows_before() has counted. Returns false if no row of the chunk is left.
     bool skip(size_t rows);
@@ -39,10 +39,10 @@ public:
     void skip_before(int64 time) { bounds_.least_time = std::max(bounds_.least_time, time); }
 
     // Compares the current rows. It may allocate in the current memory context.
-    bool precedes(Cursor &other);
+    bool precedes(SegmentCursor &other);
     // Counts the valid rows from the current one on that are in one run and precede the other cursor's
     // current row. That row must not precede ours. The result is from 1 to `most`.
-    size_t rows_before(Cursor *other, size_t most);
+    size_t rows_before(SegmentCursor *other, size_t most);
 
     // The number of the current row in its chunk.
     size_t row() const { return row_; }
@@ -56,7 +56,7 @@ private:
     bool enter_chunk(size_t chunk);
     bool enter_run();
     void load_addresses();
-    int compare_entities(Cursor &other);
+    int compare_entities(SegmentCursor &other);
     const NullableDatum *entity();
 
     int64 time_at(size_t row) {
@@ -69,13 +69,13 @@ private:
         load_addresses();
         return address_of(static_cast<BlockNumber>(blocks_[row]), static_cast<OffsetNumber>(offsets_[row]));
     }
-    bool counts(size_t row) const { return input_.valid->has(blocks_[row], offsets_[row], input_.number); }
+    bool is_valid(size_t row) const { return input_.valid->has(blocks_[row], offsets_[row], input_.number); }
 
     const Schema &schema_;
     MergeInput input_;
     Vector<ColumnReader> columns_;
     Vector<NullableDatum> entity_;
-    Bounds bounds_;
+    ScanBounds bounds_;
 
     size_t chunk_ = SIZE_MAX;
     BlobBuffer runs_buffer_;

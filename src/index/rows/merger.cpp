@@ -27,38 +27,38 @@ Merger::Merger(const Schema &schema, std::span<const MergeInput> inputs, const B
         cursors_.emplace_back(schema, input, dictionaries_);
 }
 
-void Merger::enqueue(Cursor *cursor) {
+void Merger::enqueue(SegmentCursor *cursor) {
     // Most often the cursor that was just read is also the next to be read.
     if (queue_.empty() || cursor->precedes(*queue_.back()))
         return queue_.push_back(cursor);
     queue_.insert(std::partition_point(queue_.begin(), queue_.end() - 1,
-                                       [cursor](Cursor *other) { return cursor->precedes(*other); }),
+                                       [cursor](SegmentCursor *other) { return cursor->precedes(*other); }),
                   cursor);
 }
 
-void Merger::seek(const Bounds &bounds) {
+void Merger::seek(const ScanBounds &bounds) {
     const MemoryScope scope(scratch_);
     queue_.clear();
     at_chunk_end_ = nullptr;
-    for (Cursor &cursor : cursors_) {
+    for (SegmentCursor &cursor : cursors_) {
         if (cursor.seek(bounds))
             enqueue(&cursor);
     }
 }
 
 void Merger::skip_before(int64 time) {
-    for (Cursor &cursor : cursors_)
+    for (SegmentCursor &cursor : cursors_)
         cursor.skip_before(time);
 }
 
 // Copies the pending rows into the batch, where they end at row `end`.
-void Merger::copy(const Stretch &stretch, size_t end) {
-    if (stretch.rows == 0)
+void Merger::copy(const PendingRows &pending, size_t end) {
+    if (pending.rows == 0)
         return;
-    const size_t begin = end - stretch.rows;
+    const size_t begin = end - pending.rows;
     for (Output &output : by_row_) {
         const bool has_codes =
-            stretch.cursor->copy(output.column, stretch.first, stretch.rows, output.arrays.values + begin,
+            pending.cursor->copy(output.column, pending.first, pending.rows, output.arrays.values + begin,
                                  output.arrays.nulls + begin, output.codes + begin);
         output.has_codes = has_codes && (begin == 0 || output.has_codes);
     }
@@ -68,14 +68,15 @@ const Batch *Merger::next() {
     CHECK_FOR_INTERRUPTS();
     reset_memory(scratch_);
     const MemoryScope scope(scratch_);
-    if (Cursor *cursor = std::exchange(at_chunk_end_, nullptr); cursor != nullptr && cursor->next_chunk())
+    if (SegmentCursor *cursor = std::exchange(at_chunk_end_, nullptr);
+        cursor != nullptr && cursor->next_chunk())
         enqueue(cursor);
 
     size_t rows = 0;
-    Stretch stretch;
+    PendingRows pending;
     unstored_rows_ = 0;
     while (!queue_.empty() && rows < block_rows && at_chunk_end_ == nullptr) {
-        Cursor *cursor = queue_.back();
+        SegmentCursor *cursor = queue_.back();
         queue_.pop_back();
         const size_t count = cursor->rows_before(queue_.empty() ? nullptr : queue_.back(), block_rows - rows);
         for (const Output &output : by_run_) {
@@ -83,9 +84,9 @@ const Batch *Merger::next() {
             engine::fill_with_slack(output.arrays.values + rows, count, value.value);
             engine::fill_with_slack(output.arrays.nulls + rows, count, value.isnull);
         }
-        if (cursor != stretch.cursor || cursor->row() != stretch.first + stretch.rows)
-            copy(std::exchange(stretch, {cursor, cursor->row()}), rows);
-        stretch.rows += count;
+        if (cursor != pending.cursor || cursor->row() != pending.first + pending.rows)
+            copy(std::exchange(pending, {cursor, cursor->row()}), rows);
+        pending.rows += count;
         rows += count;
         unstored_rows_ += cursor->is_stored() ? 0 : static_cast<int64>(count);
         if (cursor->skip(count))
@@ -94,7 +95,7 @@ const Batch *Merger::next() {
             at_chunk_end_ = cursor;
     }
 
-    copy(stretch, rows);
+    copy(pending, rows);
     batch_.rows = static_cast<int64>(rows);
     for (const Output &output : by_row_) {
         batch_.columns[output.column].codes = output.has_codes ? output.codes : nullptr;

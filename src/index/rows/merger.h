@@ -19,7 +19,7 @@ public:
     Merger(const Schema &schema, std::span<const MergeInput> inputs, const Bitmapset *wanted);
 
     // Call this before the first batch. Calling it again restarts the merge.
-    void seek(const Bounds &bounds);
+    void seek(const ScanBounds &bounds);
     // Works as BatchSource::next() does. The rows of one run have identical Datums in the entity's columns.
     const Batch *next();
     // Allows the merger to leave out the rows of earlier times, until the next seek().
@@ -36,21 +36,21 @@ private:
     };
 
     // Rows that follow each other in a chunk, and are yet to be copied.
-    struct Stretch {
-        Cursor *cursor = nullptr;
+    struct PendingRows {
+        SegmentCursor *cursor = nullptr;
         size_t first = 0;
         size_t rows = 0;
     };
 
-    void enqueue(Cursor *cursor);
-    void copy(const Stretch &stretch, size_t end);
+    void enqueue(SegmentCursor *cursor);
+    void copy(const PendingRows &pending, size_t end);
 
     Vector<Dictionary *> dictionaries_;
-    Vector<Cursor> cursors_;
-    Vector<Cursor *> queue_; // sorted so that the cursor to read next comes last
+    Vector<SegmentCursor> cursors_;
+    Vector<SegmentCursor *> queue_; // sorted so that the cursor to read next comes last
     // A cursor that has finished its chunk. It must not load the next while the last batch points into this
     // one.
-    Cursor *at_chunk_end_ = nullptr;
+    SegmentCursor *at_chunk_end_ = nullptr;
     Vector<Output> by_run_;
     Vector<Output> by_row_;
     Batch batch_;

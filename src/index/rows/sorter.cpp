@@ -88,8 +88,8 @@ void Sorter::store_pending() {
 }
 
 template <typename Fill>
-Sorter::Run Sorter::write_run(bool in_memory, int merges, const Fill &fill) {
-    Run run{new_context(memory_, "event index run"), nullptr, {}, merges};
+Sorter::SortRun Sorter::write_run(bool in_memory, int merges, const Fill &fill) {
+    SortRun run{new_context(memory_, "event index run"), nullptr, {}, merges};
     MemoryContext writing = new_context(run.memory, "event index writer");
     {
         const MemoryScope scope(run.memory);
@@ -175,19 +175,19 @@ void Sorter::write_store(bool in_memory) {
     MemoryContextReset(store_memory_);
 }
 
-MergeInput Sorter::open(const Run &run) const {
+MergeInput Sorter::open(const SortRun &run) const {
     return {make<Segment>(schema_, *run.blobs, run.footer)};
 }
 
 void Sorter::merge_last(size_t count) {
-    const std::span<const Run> merged = std::span(runs_).last(count);
-    const Run result = write_run(false, merged.front().merges + 1, [&](SegmentWriter &writer) {
+    const std::span<const SortRun> merged = std::span(runs_).last(count);
+    const SortRun result = write_run(false, merged.front().merges + 1, [&](SegmentWriter &writer) {
         Vector<MergeInput> inputs;
-        for (const Run &run : merged)
+        for (const SortRun &run : merged)
             inputs.push_back(open(run));
         merge_into(writer, schema_, inputs, [](int64 /*rows*/) {});
     });
-    for (const Run &run : merged) {
+    for (const SortRun &run : merged) {
         run.blobs->close();
         MemoryContextDelete(run.memory);
     }
@@ -203,12 +203,12 @@ void Sorter::finish(Vector<MergeInput> &inputs) {
     while (runs_.size() > most_runs_)
         merge_last(std::min(most_runs_, runs_.size() - most_runs_ + 1));
     const MemoryScope scope(memory_);
-    for (const Run &run : runs_)
+    for (const SortRun &run : runs_)
         inputs.push_back(open(run));
 }
 
 void Sorter::close() {
-    for (const Run &run : runs_)
+    for (const SortRun &run : runs_)
         run.blobs->close();
 }
 

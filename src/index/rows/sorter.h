@@ -25,7 +25,7 @@ public:
     void close();
 
 private:
-    struct Run {
+    struct SortRun {
         MemoryContext memory;
         TemporaryBlobs *blobs;
         Blob footer;
@@ -52,8 +52,8 @@ private:
     void copy_store_to(SegmentWriter &writer);
     void merge_last(size_t count);
     template <typename Fill>
-    Run write_run(bool in_memory, int merges, const Fill &fill);
-    MergeInput open(const Run &run) const;
+    SortRun write_run(bool in_memory, int merges, const Fill &fill);
+    MergeInput open(const SortRun &run) const;
 
     const Schema &schema_;
     const NullableDatum *entity_;
@@ -69,7 +69,7 @@ private:
     ValueArena arena_{memory_};
     engine::ValueDictionaries *dictionaries_ = nullptr;
     engine::RowStore *store_ = nullptr;
-    Vector<Run> runs_;
+    Vector<SortRun> runs_;
     int64 rows_ = 0;
 };
 

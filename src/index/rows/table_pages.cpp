@@ -109,7 +109,7 @@ bool TablePages::is_plainly_visible(BlockNumber block, Snapshot snapshot) {
     return is_plain;
 }
 
-const TablePages::View &TablePages::load_visible(BlockNumber block, Snapshot snapshot) {
+const TablePages::BlockVisibility &TablePages::load_visible(BlockNumber block, Snapshot snapshot) {
     // This decides visibility, and checks for serialization conflicts, as a sequential scan does.
     const bool is_serializable = IsolationIsSerializable();
     // A cache, since most rows of a block have the same xmin.

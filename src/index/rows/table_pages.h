@@ -13,7 +13,7 @@ namespace feature_ext::index {
 class TablePages {
 public:
     // What a snapshot sees of a block.
-    struct View {
+    struct BlockVisibility {
         OffsetSet roots;        // the root offsets of the visible rows' HOT chains
         bool is_whole = true;   // every line pointer in use leads to a visible row
         bool has_moved = false; // a visible row is not where its root is, after a HOT update
@@ -26,7 +26,7 @@ public:
     // A quick test that all of the block's rows are visible, and that none has moved. It loads none of them.
     bool is_plainly_visible(BlockNumber block, Snapshot snapshot);
     // Loads the rows that the snapshot sees.
-    const View &load_visible(BlockNumber block, Snapshot snapshot);
+    const BlockVisibility &load_visible(BlockNumber block, Snapshot snapshot);
     // Loads the rows that are committed and not deleted. Returns false if a transaction that is in progress
     // or prepared has inserted or deleted any row of the block.
     bool load_live(BlockNumber block);
@@ -54,7 +54,7 @@ private:
     BlockNumber block_ = InvalidBlockNumber;
     Vector<OffsetNumber> loaded_;
     std::array<OffsetNumber, MaxHeapTuplesPerPage> roots_{}; // by offset, less 1
-    View view_;
+    BlockVisibility view_;
 };
 
 } // namespace feature_ext::index

@@ -51,7 +51,7 @@ VisibleRows::VisibleRows(const Schema &schema, Relation table, Snapshot snapshot
     TablePages &pages = *make<TablePages>(schema, table, wanted.columns,
                                           is_large ? GetAccessStrategy(BAS_BULKREAD) : nullptr);
     for (uint32 map_page = 0; map_page < BlockMap::pages_for(heap_blocks_); ++map_page)
-        judge_blocks(meta, map_page, pages);
+        check_blocks(meta, map_page, pages);
     pages.close();
     if (BufferIsValid(visibility_page_))
         ReleaseBuffer(visibility_page_);
@@ -65,14 +65,14 @@ VisibleRows::VisibleRows(const Schema &schema, Relation table, Snapshot snapshot
 
 // Handles the blocks on one page of the block map: marks their valid stored rows, or reads them from the
 // table.
-void VisibleRows::judge_blocks(const Meta &meta, uint32 map_page, TablePages &pages) {
+void VisibleRows::check_blocks(const Meta &meta, uint32 map_page, TablePages &pages) {
     const BlockNumber first = map_page * BlockMap::page_entries;
     const BlockNumber count = std::min(BlockMap::page_entries, heap_blocks_ - first);
     BlockMap map(schema_.index());
     const BlockMap::Entries before = map.read(map_page);
     for (BlockNumber entry = 0; entry < count; ++entry) {
         if (const int segment = meta.segment_of(before[entry]); segment >= 0)
-            judge_block(first + entry, segment, pages);
+            check_block(first + entry, segment, pages);
     }
 
     // VACUUM uncovers a block before it frees a line pointer. So if the entry is still the same, what we have
@@ -90,14 +90,14 @@ void VisibleRows::judge_blocks(const Meta &meta, uint32 map_page, TablePages &pa
 }
 
 // Marks the valid rows of a covered block. Marks none if the block must be read from the table.
-void VisibleRows::judge_block(BlockNumber block, int segment, TablePages &pages) {
+void VisibleRows::check_block(BlockNumber block, int segment, TablePages &pages) {
     // A HOT update changes a row's ctid, and neither the index nor the visibility map learns of that.
     const bool needs_ctids = wants_ctids_ || (orders_ties_ && inputs_[segment].segment->has_ties_in(block));
     if ((trusts_visibility_map_ && !needs_ctids && VM_ALL_VISIBLE(table_, block, &visibility_page_)) ||
         pages.is_plainly_visible(block, snapshot_))
         return valid_->set_all(block, segment);
 
-    const TablePages::View &view = pages.load_visible(block, snapshot_);
+    const TablePages::BlockVisibility &view = pages.load_visible(block, snapshot_);
     // A segment may lack rows that were deleted before it was written.
     if (view.has_old || (view.has_moved && needs_ctids))
         return;

@@ -37,8 +37,8 @@ public:
     void close();
 
 private:
-    void judge_blocks(const Meta &meta, uint32 map_page, TablePages &pages);
-    void judge_block(BlockNumber block, int segment, TablePages &pages);
+    void check_blocks(const Meta &meta, uint32 map_page, TablePages &pages);
+    void check_block(BlockNumber block, int segment, TablePages &pages);
 
     const Schema &schema_;
     Relation table_;

@@ -9,7 +9,7 @@ namespace feature_ext::aggregate {
 namespace {
 
 // Prefers an index whose entity is the distinct key, then one whose entity is all of the keys or one of them.
-index::ScanPath choose_scan(PlannerInfo *root, RelOptInfo *relation, const Steps &steps) {
+index::ScanPath choose_scan(PlannerInfo *root, RelOptInfo *relation, const AggregationSteps &steps) {
     Vector<List *> entities{steps.spec.distinct_key != nullptr ? list_of(steps.spec.distinct_key)
                                                                : steps.spec.keys};
     if (steps.spec.distinct_key == nullptr && list_length(steps.spec.keys) > 1) {
@@ -27,7 +27,8 @@ index::ScanPath choose_scan(PlannerInfo *root, RelOptInfo *relation, const Steps
 
 } // namespace
 
-void add_indexed_inputs(PlannerInfo *root, RelOptInfo *relation, const Steps &steps, Vector<Input> &inputs) {
+void add_indexed_inputs(PlannerInfo *root, RelOptInfo *relation, const AggregationSteps &steps,
+                        Vector<InputPath> &inputs) {
     const index::ScanPath scan = choose_scan(root, relation, steps);
     if (scan.path != nullptr || scan.reason != nullptr)
         window::note_declined(root,
@@ -36,7 +37,7 @@ void add_indexed_inputs(PlannerInfo *root, RelOptInfo *relation, const Steps &st
     if (scan.path == nullptr)
         return;
 
-    Input input{scan.path, 0, false, scan.path->rows, scan.path->total_cost};
+    InputPath input{scan.path, 0, false, scan.path->rows, scan.path->total_cost};
     input.is_indexed = true;
     input.has_distinct_keys_together = scan.is_grouped && steps.spec.distinct_key != nullptr;
     input.has_whole_groups = scan.is_grouped && steps.spec.distinct_key == nullptr && steps.spec.keys != NIL;

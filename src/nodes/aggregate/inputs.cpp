@@ -53,18 +53,18 @@ Path *cheapest(const List *paths, const Test &test) {
     return found != all.end() ? *found : nullptr;
 }
 
-Input as_planned(Path *path) {
+InputPath as_planned(Path *path) {
     return {path, path->parallel_workers, false, path->rows, path->total_cost};
 }
 
-Vector<Input> scans_of_data_view(const RelOptInfo *relation) {
+Vector<InputPath> scans_of_data_view(const RelOptInfo *relation) {
     Path *serial = cheapest(relation->pathlist, [](const Path *path) { return path->parallel_safe; });
-    Vector<Input> inputs{as_planned(serial != nullptr ? serial : relation->cheapest_total_path)};
+    Vector<InputPath> inputs{as_planned(serial != nullptr ? serial : relation->cheapest_total_path)};
     if (serial == nullptr || relation->partial_pathlist == NIL)
         return inputs;
 
     // The engine reads pages faster than a Parallel Seq Scan, but the planner's figures for that will do.
-    Input parallel = as_planned(nth<Path>(relation->partial_pathlist, 0));
+    InputPath parallel = as_planned(nth<Path>(relation->partial_pathlist, 0));
     parallel.workers = workers_for(relation);
     if (comes_from(serial, is_sequential_scan)) {
         parallel.path = serial;
@@ -83,8 +83,8 @@ int workers_for(const RelOptInfo *relation) {
                : std::min(nth<Path>(relation->partial_pathlist, 0)->parallel_workers, engine::most_workers());
 }
 
-Vector<Input> find_inputs(PlannerInfo *root, const RelOptInfo *relation) {
-    Vector<Input> inputs;
+Vector<InputPath> find_inputs(PlannerInfo *root, const RelOptInfo *relation) {
+    Vector<InputPath> inputs;
     for (const List *paths : {relation->pathlist, relation->partial_pathlist}) {
         if (Path *ours = cheapest(paths, [](Path *path) { return comes_from(path, is_our_node); }))
             inputs.push_back(as_planned(ours));

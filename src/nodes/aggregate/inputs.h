@@ -11,7 +11,7 @@ extern "C" {
 
 namespace feature_ext::aggregate {
 
-struct Input {
+struct InputPath {
     Path *path;
     int workers;          // 0 for a serial plan
     bool must_be_divided; // true if the plan has workers, but `path` is not partial
@@ -29,6 +29,6 @@ struct Input {
 int workers_for(const RelOptInfo *relation);
 
 // Finds the inputs other than event indexes.
-Vector<Input> find_inputs(PlannerInfo *root, const RelOptInfo *relation);
+Vector<InputPath> find_inputs(PlannerInfo *root, const RelOptInfo *relation);
 
 } // namespace feature_ext::aggregate

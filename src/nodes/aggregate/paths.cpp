@@ -47,7 +47,7 @@ Plan *create_plan(PlannerInfo *root, RelOptInfo * /*relation*/, CustomPath *path
 
 const CustomPathMethods path_methods{node_name, create_plan, nullptr};
 
-void estimate_cost(const Steps &steps, const NodeSpec &spec, const Input &input, Path *path) {
+void estimate_cost(const AggregationSteps &steps, const NodeSpec &spec, const InputPath &input, Path *path) {
     // A loop over a column takes a fraction of what Agg does for a key or a call.
     double operations = list_length(spec.keys) / 4.0;
     for (Node *column : each<Node>(steps.partial->exprs)) {
@@ -67,7 +67,8 @@ void estimate_cost(const Steps &steps, const NodeSpec &spec, const Input &input,
     inherit_disabled_nodes(path, input.path);
 }
 
-Path *make_partial_path(PlannerInfo *root, RelOptInfo *groups, const Steps &steps, const Input &input) {
+Path *make_partial_path(PlannerInfo *root, RelOptInfo *groups, const AggregationSteps &steps,
+                        const InputPath &input) {
     auto *result = make<BatchAggregatePath>();
     NodeSpec &spec = result->spec = steps.spec;
     spec.divides_input = input.must_be_divided;
@@ -92,7 +93,8 @@ Path *make_partial_path(PlannerInfo *root, RelOptInfo *groups, const Steps &step
     return path;
 }
 
-Path *finalize(PlannerInfo *root, RelOptInfo *groups, const Steps &steps, Path *states, double count) {
+Path *finalize(PlannerInfo *root, RelOptInfo *groups, const AggregationSteps &steps, Path *states,
+               double count) {
     AggClauseCosts costs{};
     get_agg_clause_costs(root, AGGSPLIT_FINAL_DESERIAL, &costs);
     List *keys = root->parse->groupClause;
@@ -110,7 +112,8 @@ Path *finalize(PlannerInfo *root, RelOptInfo *groups, const Steps &steps, Path *
 }
 
 // Each process has whole groups, so it can also finalize them, and the plan above may go on in parallel.
-void add_paths_finalized_in_workers(PlannerInfo *root, RelOptInfo *groups, const Steps &steps, Path *states) {
+void add_paths_finalized_in_workers(PlannerInfo *root, RelOptInfo *groups, const AggregationSteps &steps,
+                                    Path *states) {
     Path *path = finalize(root, groups, steps, states, states->rows);
     double gathered = path->rows;
     path->rows = clamp_row_est(gathered / engine::parallel_divisor(path->parallel_workers));
@@ -120,7 +123,7 @@ void add_paths_finalized_in_workers(PlannerInfo *root, RelOptInfo *groups, const
     add_partial_path(groups, &partial->path);
 }
 
-void note_entity(const Steps &steps, Input &input) {
+void note_entity(const AggregationSteps &steps, InputPath &input) {
     SortGroupClause *distinct_key = steps.spec.distinct_key;
     const auto has_entity = [&](const List *keys) {
         return window::entity_keys_among(input.path, steps.keys_of(keys)) > 0;
@@ -138,20 +141,20 @@ bool streams(const RelOptInfo *groups) {
 } // namespace
 
 void add_batch_aggregate_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *groups, Node *having) {
-    Vector<Input> inputs = find_inputs(root, input);
+    Vector<InputPath> inputs = find_inputs(root, input);
     const bool has_index = index::has_event_index(root, input);
     if ((inputs.empty() && !has_index) || streams(groups))
         return;
-    const std::optional<Steps> steps = Steps::of(root, groups->reltarget, having);
+    const std::optional<AggregationSteps> steps = AggregationSteps::of(root, groups->reltarget, having);
     if (!steps)
         return;
-    for (Input &rows : inputs)
+    for (InputPath &rows : inputs)
         note_entity(*steps, rows);
     if (has_index)
         add_indexed_inputs(root, input, *steps, inputs);
 
     const double count = estimate_groups(root, input->cheapest_total_path->rows);
-    for (const Input &rows : inputs) {
+    for (const InputPath &rows : inputs) {
         Path *states = make_partial_path(root, groups, *steps, rows);
         if (rows.workers > 0 && !states->parallel_safe)
             continue;

@@ -72,7 +72,7 @@ bool find_parts(const void *expression, PathTarget *kept, List *&calls) {
 
 // Adds an aggregate call to the steps. Returns false if it needs another distinct key than the calls before
 // it.
-bool add_call(Steps &steps, const Aggref *call) {
+bool add_call(AggregationSteps &steps, const Aggref *call) {
     NodeSpec::Call columns{NIL, call->aggfilter != nullptr ? column_for(steps.input, call->aggfilter) : -1,
                            call->aggdistinct != NIL};
     for (const TargetEntry *argument : each<TargetEntry>(call->args)) {
@@ -97,12 +97,13 @@ bool add_call(Steps &steps, const Aggref *call) {
 
 } // namespace
 
-std::optional<Steps> Steps::of(PlannerInfo *root, const PathTarget *output, Node *having) {
+std::optional<AggregationSteps> AggregationSteps::of(PlannerInfo *root, const PathTarget *output,
+                                                     Node *having) {
     List *clauses = root->parse->groupClause;
     if (root->parse->groupingSets != NIL || root->parse->hasTargetSRFs || !grouping_is_hashable(clauses))
         return std::nullopt;
 
-    Steps steps{};
+    AggregationSteps steps{};
     steps.partial = create_empty_pathtarget();
     for (SortGroupClause *clause : each<SortGroupClause>(clauses)) {
         steps.spec.keys = lappend(steps.spec.keys, for_column(clause, list_length(steps.partial->exprs)));
@@ -130,7 +131,7 @@ std::optional<Steps> Steps::of(PlannerInfo *root, const PathTarget *output, Node
     return steps;
 }
 
-index::Keys Steps::keys_of(const List *clauses) const {
+index::Keys AggregationSteps::keys_of(const List *clauses) const {
     index::Keys keys;
     for (const SortGroupClause *clause : each<SortGroupClause>(clauses)) {
         keys.expressions = lappend(keys.expressions, list_nth(input->exprs, column_of(clause)));

@@ -9,10 +9,10 @@
 
 namespace feature_ext::aggregate {
 
-struct Steps {
+struct AggregationSteps {
     // Returns nothing if BatchAggregate cannot compute the `output` and the `having` condition of the query's
     // groups.
-    static std::optional<Steps> of(PlannerInfo *root, const PathTarget *output, Node *having);
+    static std::optional<AggregationSteps> of(PlannerInfo *root, const PathTarget *output, Node *having);
 
     // Returns the expressions and equality operators of some of the clauses in `spec`.
     index::Keys keys_of(const List *clauses) const;

@@ -7,8 +7,8 @@ void NodeSpec::store_in(CustomScan *scan) const {
     scan->custom_exprs = list_of(windows, calls);
     // Citus reads the first item of any custom scan's list, so that must not be NIL.
     scan->custom_private = list_of(makeBoolean(numbers_rows), entity_key, makeInteger(position_column),
-                                   makeBoolean(divides_input), makeBoolean(draws), makeBoolean(has_ticks),
-                                   position, makeBoolean(is_grouped));
+                                   makeBoolean(divides_input), makeBoolean(may_call_random),
+                                   makeBoolean(has_ticks), position, makeBoolean(is_grouped));
 }
 
 NodeSpec NodeSpec::of(const CustomScan *scan) {

@@ -22,9 +22,9 @@ struct NodeSpec {
     // Windows with different entities need a stack of nodes. Unless `position` settles all ties, the lowest
     // node numbers the rows, and the nodes above break ties by that number.
     bool numbers_rows;
-    int position_column; // the column of a lower node's row numbers, or -1
-    bool divides_input;  // whether a parallel plan must divide the input, which is not partial
-    bool draws;          // see plan/random_calls.h
+    int position_column;  // the column of a lower node's row numbers, or -1
+    bool divides_input;   // whether a parallel plan must divide the input, which is not partial
+    bool may_call_random; // see plan/random_calls.h
     bool has_ticks = false;
     // SortGroupClauses that break ties (query/position.h). NIL if the input comes in their order.
     List *position = NIL;

@@ -19,14 +19,14 @@ Argument::Argument(Expr *expression, Arguments &all)
         return;
     }
     for (const int column : inputs_) {
-        if (memo_column_ < 0 && bms_is_member(column, all.cached_columns()))
-            memo_column_ = column;
+        if (cached_column_ < 0 && bms_is_member(column, all.cached_columns()))
+            cached_column_ = column;
     }
     for (int turn = 0; !type_.by_value && !IsA(expression, Const) && turn < 4; ++turn)
         copies_.push_back(new_small_context(CurrentMemoryContext, "FeatureWindow argument"));
 }
 
-Column Argument::column(const Batch &batch, Reading reading) {
+Column Argument::column(const Batch &batch, ReadMode read_mode) {
     if (plain_column_ >= 0)
         return batch.columns[plain_column_];
     if (batch_ != &batch || batch_number_ != batch.number) {
@@ -37,7 +37,7 @@ Column Argument::column(const Batch &batch, Reading reading) {
     }
     // Copies of by-reference values could take any amount of memory.
     if (arrays_.values == nullptr && batch.resident() && values_last_ && !volatile_ &&
-        (reading == Reading::all_rows || (!compiled_.can_fail() && !inputs_.empty())))
+        (read_mode == ReadMode::all_rows || (!compiled_.can_fail() && !inputs_.empty())))
         arrays_ = compute_arrays();
     return arrays_.values != nullptr ? arrays_ : Column{.source = this};
 }

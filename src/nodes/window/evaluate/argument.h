@@ -9,7 +9,7 @@ namespace feature_ext::window {
 class Arguments;
 
 // Whether a function reads an argument on every row, so that all rows may be evaluated in advance.
-enum class Reading { on_demand, all_rows };
+enum class ReadMode { on_demand, all_rows };
 
 class Argument final : public ValueSource {
 public:
@@ -18,16 +18,16 @@ public:
     Expr *expression() const { return expression_; }
     const ValueType &type() const { return type_; }
     // An input column by whose dictionary codes the expression caches its results, or -1.
-    int memo_column() const { return memo_column_; }
+    int cached_column() const { return cached_column_; }
     // The column that the expression merely names, or -1.
     int plain_column() const { return plain_column_; }
 
     // Returns a column that raises only the errors that PostgreSQL would: if the expression can fail, a row
     // is evaluated when it is read.
-    Column on_demand(const Batch &batch) { return column(batch, Reading::on_demand); }
+    Column on_demand(const Batch &batch) { return column(batch, ReadMode::on_demand); }
     // Returns the column for a caller that will read every row. It has arrays, where that is possible.
-    Column for_all_rows(const Batch &batch) { return column(batch, Reading::all_rows); }
-    Column column(const Batch &batch, Reading reading);
+    Column for_all_rows(const Batch &batch) { return column(batch, ReadMode::all_rows); }
+    Column column(const Batch &batch, ReadMode read_mode);
 
     NullableDatum read(int64 row) override;
 
@@ -39,7 +39,7 @@ private:
     ValueType type_;
     Vector<int> inputs_;
     int plain_column_ = -1;
-    int memo_column_ = -1;
+    int cached_column_ = -1;
     bool volatile_;
     engine::Expression compiled_;
     // Contexts that are used in turn, so that a by-reference value outlasts three more reads.

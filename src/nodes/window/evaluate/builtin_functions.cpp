@@ -74,10 +74,10 @@ struct Ntile {
         const int64 small_size = frame.partition.size() / buckets;
         const int64 large_buckets = frame.partition.size() % buckets;
         const int64 in_large_buckets = large_buckets * (small_size + 1);
-        const int64 place = frame.row - first_row;
-        const int64 bucket = place < in_large_buckets
-                                 ? place / (small_size + 1)
-                                 : large_buckets + (place - in_large_buckets) / small_size;
+        const int64 offset_in_partition = frame.row - first_row;
+        const int64 bucket = offset_in_partition < in_large_buckets
+                                 ? offset_in_partition / (small_size + 1)
+                                 : large_buckets + (offset_in_partition - in_large_buckets) / small_size;
         return not_null(Int32GetDatum(static_cast<int32>(bucket + 1)));
     }
 
@@ -86,7 +86,7 @@ struct Ntile {
 };
 
 // lag and lead (value [, offset [, default]]).
-struct Shift {
+struct LagOrLead {
     void reset() {}
 
     template <typename Rows>
@@ -160,11 +160,11 @@ bool visit_builtin(Oid function, int arguments, const Visitor &visit) {
     case F_LAG_ANYELEMENT:
     case F_LAG_ANYELEMENT_INT4:
     case F_LAG_ANYCOMPATIBLE_INT4_ANYCOMPATIBLE:
-        return visit(Shift{-1, arguments}, own_row, false);
+        return visit(LagOrLead{-1, arguments}, own_row, false);
     case F_LEAD_ANYELEMENT:
     case F_LEAD_ANYELEMENT_INT4:
     case F_LEAD_ANYCOMPATIBLE_INT4_ANYCOMPATIBLE:
-        return visit(Shift{1, arguments}, own_row, false);
+        return visit(LagOrLead{1, arguments}, own_row, false);
     case F_FIRST_VALUE:
     case F_NTH_VALUE:
         return visit(NthValue{arguments > 1}, as_written, false);
@@ -186,7 +186,7 @@ Evaluator *make_builtin_evaluator(const CallSite &site) {
     visit_builtin(site.call->winfnoid, list_length(site.call->args),
                   [&](auto function, int frame, bool every) {
                       const int options = frame == as_written ? site.frame_options : frame;
-                      evaluator = make_row_function(function, site, {options, Reading::on_demand, every});
+                      evaluator = make_row_function(function, site, {options, ReadMode::on_demand, every});
                       return true;
                   });
     return evaluator;

@@ -81,7 +81,7 @@ Evaluator *make_distinct_evaluator(const CallSite &site) {
     // An expression may fail on the rows that the FILTER rejects, so it is guarded. A plain column cannot
     // fail, and keeps its dictionary codes if it is left alone.
     Expr *condition = site.call->aggfilter;
-    const Occurrences::Source source{
+    const Occurrences::CountedValues source{
         site.arguments.find(IsA(value, Var) ? value : only_when(condition, value)),
         condition != nullptr ? site.arguments.find(condition) : nullptr, skips_nulls};
     auto shared = std::ranges::find(site.occurrences, source, &Occurrences::source);

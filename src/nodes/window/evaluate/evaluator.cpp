@@ -28,7 +28,7 @@ Evaluator *make_extension_evaluator(const CallSite &site) {
     Evaluator *evaluator = nullptr;
     visit_window_function(site.call, [&](auto function) {
         const int options = effective_frame_options(site.frame_options, function.natural_frame());
-        evaluator = make_row_function(std::move(function), site, {options, Reading::all_rows});
+        evaluator = make_row_function(std::move(function), site, {options, ReadMode::all_rows});
     });
     return evaluator;
 }

@@ -59,10 +59,10 @@ inline bool is_running(int frame_options) {
 }
 
 // An aggregate reads every row's arguments if every row is in its own frame.
-inline Reading reading_for(int frame_options) {
+inline ReadMode read_mode_for(int frame_options) {
     constexpr int leaves_out_own_row = FRAMEOPTION_START_OFFSET_FOLLOWING | FRAMEOPTION_END_OFFSET_PRECEDING |
                                        FRAMEOPTION_EXCLUDE_CURRENT_ROW | FRAMEOPTION_EXCLUDE_GROUP;
-    return (frame_options & leaves_out_own_row) != 0 ? Reading::on_demand : Reading::all_rows;
+    return (frame_options & leaves_out_own_row) != 0 ? ReadMode::on_demand : ReadMode::all_rows;
 }
 
 // Returns the C function of an aggregate's transition function, by which the extension's aggregates are

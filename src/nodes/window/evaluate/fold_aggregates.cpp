@@ -27,17 +27,17 @@ struct Count {
     static NullableDatum finish(Fold::State state) { return not_null(Int64GetDatum(state.count)); }
 };
 
-template <typename Input, typename Total>
+template <typename InputPaths, typename Total>
 struct Sum {
     using Fold = kernels::Sum<Total>;
-    static auto lift(Datum value) { return Fold::of(number_in<Input>(value)); }
+    static auto lift(Datum value) { return Fold::of(number_in<InputPaths>(value)); }
     static NullableDatum finish(typename Fold::State state) {
         return {datum_of(state.total), state.count == 0};
     }
 };
 
-template <typename Input>
-struct Average : Sum<Input, double> {
+template <typename InputPaths>
+struct Average : Sum<InputPaths, double> {
     static NullableDatum finish(kernels::Sum<double>::State state) {
         // PostgreSQL's total starts at zero, not minus zero.
         return {datum_of((state.total + 0.0) / static_cast<double>(state.count)), state.count == 0};
@@ -53,10 +53,10 @@ struct Extreme {
     }
 };
 
-template <typename Input>
+template <typename InputPaths>
 struct Variance {
     using Fold = kernels::Moments;
-    static auto lift(Datum value) { return Fold::of(number_in<Input>(value)); }
+    static auto lift(Datum value) { return Fold::of(number_in<InputPaths>(value)); }
 
     NullableDatum finish(Fold::State state) const {
         const double divisor = state.count - (of_sample ? 1 : 0);
@@ -95,14 +95,14 @@ class SortedExtreme {
 public:
     // `key` sorts the winner first.
     SortedExtreme(const SortKey &key, bool first_wins_tie)
-        : contest_(make<Contest>(Contest{key, first_wins_tie})), fold_(Fold{contest_}) {}
+        : comparator_(make<Comparator>(Comparator{key, first_wins_tie})), fold_(Fold{comparator_}) {}
 
     void reset() { fold_.reset(); }
 
     template <typename Rows>
     NullableDatum at(const Frame &frame, Rows &rows) {
-        contest_->rows = &rows;
-        contest_->read = [](const void *from, int64 row) {
+        comparator_->rows = &rows;
+        comparator_->read = [](const void *from, int64 row) {
             return static_cast<const Rows *>(from)->argument(0, row);
         };
         const Fold::State winner = fold_.over(frame, [&rows](int64 row) {
@@ -112,7 +112,7 @@ public:
     }
 
 private:
-    struct Contest {
+    struct Comparator {
         SortKey key;
         bool first_wins_tie;
         const void *rows = nullptr;
@@ -127,15 +127,15 @@ private:
         State combine(State earlier, State later) const {
             if (earlier.row < 0 || later.row < 0)
                 return {std::max(earlier.row, later.row)};
-            const int order = contest->key.compare(contest->read(contest->rows, earlier.row),
-                                                   contest->read(contest->rows, later.row));
-            return order < 0 || (order == 0 && contest->first_wins_tie) ? earlier : later;
+            const int order = comparator->key.compare(comparator->read(comparator->rows, earlier.row),
+                                                      comparator->read(comparator->rows, later.row));
+            return order < 0 || (order == 0 && comparator->first_wins_tie) ? earlier : later;
         }
 
-        const Contest *contest;
+        const Comparator *comparator;
     };
 
-    Contest *contest_;
+    Comparator *comparator_;
     kernels::FrameFold<Fold> fold_;
 };
 
@@ -190,7 +190,7 @@ private:
             site_.arguments.find(only_when(site_.call->aggfilter, value))};
         return make<RowFunction<Function>>(
             std::move(function), arguments, site_.call->wintype,
-            RowFunctionOptions{site_.frame_options, reading_for(site_.frame_options)});
+            RowFunctionOptions{site_.frame_options, read_mode_for(site_.frame_options)});
     }
 
     template <typename Aggregate>

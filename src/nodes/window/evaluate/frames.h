@@ -11,8 +11,8 @@ struct Tick {
     // The end of the events that are not later than the tick. The partition has at least one such event.
     int64 events_end;
     kernels::Span partition;
-    uint16 place;  // the tick's row in its chunk of output
-    bool is_first; // whether it is the first tick of its partition
+    uint16 chunk_row; // the tick's row in its chunk of output
+    bool is_first;    // whether it is the first tick of its partition
 };
 
 using Ticks = std::span<const Tick>;

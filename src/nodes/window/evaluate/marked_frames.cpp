@@ -12,7 +12,7 @@ namespace feature_ext::window {
 namespace {
 
 // lag and at (value [, offset [, default]]), which count only the rows before the gap.
-struct ShiftPastGap {
+struct LagPastGap {
     void reset() {}
 
     template <typename Rows>
@@ -108,13 +108,13 @@ void MarkedFrames::compute_at_ticks(Ticks ticks, kernels::Frame *frames) {
         if (tick.is_first)
             tick_finder_.start_at(tick.partition.begin);
         const kernels::Span rows = tick_finder_.at_instant(tick.time, tick.events_end, time_of);
-        frames[tick.place] = {tick.events_end - 1, tick.partition, rows, {}, false};
+        frames[tick.chunk_row] = {tick.events_end - 1, tick.partition, rows, {}, false};
     }
 }
 
 Evaluator *make_past_gap(const CallSite &site) {
     check_execute_privilege(site.call->winfnoid, GetUserId());
-    const RowFunctionOptions options{site.frame_options, Reading::all_rows};
+    const RowFunctionOptions options{site.frame_options, ReadMode::all_rows};
     const PGFunction called = entry_point_of(site.call->winfnoid);
     if (called == feature_ext_sess_timeout)
         return make_row_function(SessionsPastGap<SessionRule::timeout>(site.call), site, options);
@@ -122,8 +122,8 @@ Evaluator *make_past_gap(const CallSite &site) {
         return make_row_function(SessionsPastGap<SessionRule::start_if>(site.call), site, options);
     if (called == feature_ext_sess_end_if)
         return make_row_function(SessionsPastGap<SessionRule::end_if>(site.call), site, options);
-    return make_row_function(ShiftPastGap{list_length(site.call->args)}, site,
-                             {site.frame_options, Reading::on_demand});
+    return make_row_function(LagPastGap{list_length(site.call->args)}, site,
+                             {site.frame_options, ReadMode::on_demand});
 }
 
 } // namespace feature_ext::window

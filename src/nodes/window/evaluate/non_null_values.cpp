@@ -23,7 +23,7 @@ Evaluator *make_outermost(const CallSite &site) {
     const std::array arguments{site.arguments.find(only_when(site.call->aggfilter, site.argument(0)))};
     return make<RowFunction<OutermostNonNull<end>>>(
         OutermostNonNull<end>{}, arguments, site.call->wintype,
-        RowFunctionOptions{site.frame_options, reading_for(site.frame_options)});
+        RowFunctionOptions{site.frame_options, read_mode_for(site.frame_options)});
 }
 
 } // namespace

@@ -23,7 +23,7 @@ int32 *none_seen(MemoryContext memory, size_t codes) {
 
 } // namespace
 
-Occurrences::Occurrences(const Source &source, const Equality &equality, Oid sort_operator,
+Occurrences::Occurrences(const CountedValues &source, const Equality &equality, Oid sort_operator,
                          NullableDatum null_equivalent)
     : source_(source), equality_(equality), sort_operator_(sort_operator), null_equivalent_(null_equivalent) {
 }

@@ -10,19 +10,19 @@ class Occurrences {
 public:
     // The values to link. A row that the filter rejects, or whose NULL is skipped, gets links that make it
     // neither the first nor the last of its value in any frame.
-    struct Source {
+    struct CountedValues {
         Argument *argument;
         Argument *filter; // or null
         bool skips_nulls;
 
-        bool operator==(const Source &) const = default;
+        bool operator==(const CountedValues &) const = default;
     };
 
     // A NULL that is not skipped counts as `null_equivalent`, or as a value of its own if that is NULL too.
-    Occurrences(const Source &source, const Equality &equality, Oid sort_operator,
+    Occurrences(const CountedValues &source, const Equality &equality, Oid sort_operator,
                 NullableDatum null_equivalent);
 
-    const Source &source() const { return source_; }
+    const CountedValues &source() const { return source_; }
     void find_in(const Batch &batch);
     Column previous() const { return previous_; }
     Column next() const { return next_; }
@@ -34,7 +34,7 @@ private:
     void link(const Batch &batch, const Column &values, const Code *codes, int32 *last_seen);
     void find_on_disk(const Batch &batch, const Column &values);
 
-    Source source_;
+    CountedValues source_;
     Equality equality_;
     Oid sort_operator_;
     NullableDatum null_equivalent_;

@@ -14,13 +14,13 @@ namespace feature_ext::window {
 namespace {
 
 // An offset as a fixed distance in the key's own unit, and the range of keys that the type accepts.
-struct Line {
+struct LinearOffset {
     int64 distance;
     int64 least = PG_INT64_MIN + 1;
     int64 greatest = PG_INT64_MAX - 1;
 };
 
-std::optional<Line> on_time_line(Datum offset, bool days_are_even) {
+std::optional<LinearOffset> linear_interval(Datum offset, bool days_are_even) {
     const Interval *interval = DatumGetIntervalP(offset);
     int64 distance = 0;
     if (interval->month != 0 || interval->day < 0 || interval->time < 0 ||
@@ -29,26 +29,26 @@ std::optional<Line> on_time_line(Datum offset, bool days_are_even) {
         __builtin_add_overflow(distance, interval->time, &distance))
         return std::nullopt;
     // A day's margin, for the time zone.
-    return Line{distance, MIN_TIMESTAMP + USECS_PER_DAY, END_TIMESTAMP - USECS_PER_DAY};
+    return LinearOffset{distance, MIN_TIMESTAMP + USECS_PER_DAY, END_TIMESTAMP - USECS_PER_DAY};
 }
 
-std::optional<Line> as_line(Oid in_range_function, Datum offset) {
+std::optional<LinearOffset> as_linear(Oid in_range_function, Datum offset) {
     long zone_offset = 0;
     switch (in_range_function) {
     case F_IN_RANGE_INT2_INT2_INT2_BOOL_BOOL:
     case F_IN_RANGE_INT4_INT4_INT2_BOOL_BOOL:
-        return Line{DatumGetInt16(offset)};
+        return LinearOffset{DatumGetInt16(offset)};
     case F_IN_RANGE_INT2_INT2_INT4_BOOL_BOOL:
     case F_IN_RANGE_INT4_INT4_INT4_BOOL_BOOL:
-        return Line{DatumGetInt32(offset)};
+        return LinearOffset{DatumGetInt32(offset)};
     case F_IN_RANGE_INT2_INT2_INT8_BOOL_BOOL:
     case F_IN_RANGE_INT4_INT4_INT8_BOOL_BOOL:
     case F_IN_RANGE_INT8_INT8_INT8_BOOL_BOOL:
-        return Line{DatumGetInt64(offset)};
+        return LinearOffset{DatumGetInt64(offset)};
     case F_IN_RANGE_TIMESTAMP_TIMESTAMP_INTERVAL_BOOL_BOOL:
-        return on_time_line(offset, true);
+        return linear_interval(offset, true);
     case F_IN_RANGE_TIMESTAMPTZ_TIMESTAMPTZ_INTERVAL_BOOL_BOOL:
-        return on_time_line(offset, pg_get_timezone_offset(session_timezone, &zone_offset));
+        return linear_interval(offset, pg_get_timezone_offset(session_timezone, &zone_offset));
     default:
         return std::nullopt;
     }
@@ -65,13 +65,13 @@ RangeBound::RangeBound(const SortKey &key, Oid in_range_function, Oid collation,
 
 void RangeBound::set_offset(Datum offset) {
     offset_ = offset;
-    const std::optional<Line> line = as_line(in_range_->fn_oid, offset);
-    is_linear_ = line.has_value() && line->distance >= 0;
+    const std::optional<LinearOffset> linear = as_linear(in_range_->fn_oid, offset);
+    is_linear_ = linear.has_value() && linear->distance >= 0;
     if (!is_linear_)
         return;
-    delta_ = subtracts_ ? -line->distance : line->distance;
-    least_ = line->least + (subtracts_ ? line->distance : 0);
-    greatest_ = line->greatest - (subtracts_ ? 0 : line->distance);
+    delta_ = subtracts_ ? -linear->distance : linear->distance;
+    least_ = linear->least + (subtracts_ ? linear->distance : 0);
+    greatest_ = linear->greatest - (subtracts_ ? 0 : linear->distance);
 }
 
 int64 RangeBound::advance_by_function(const Column &keys, const Column &bases, int64 row, int64 position,

@@ -14,7 +14,7 @@ namespace feature_ext::window {
 
 struct RowFunctionOptions {
     int frame_options;
-    Reading reading;
+    ReadMode read_mode;
     bool needs_every_row = false;
 };
 
@@ -25,7 +25,7 @@ public:
                 RowFunctionOptions options)
         : Evaluator(options.frame_options, options.needs_every_row), function_(std::move(function)),
           arguments_(arguments.begin(), arguments.end()), result_type_(ValueType::of(result_type)),
-          reading_(options.reading) {
+          read_mode_(options.read_mode) {
         if (arguments.size() > most_arguments)
             elog(ERROR, "too many arguments for a window function");
     }
@@ -34,10 +34,10 @@ public:
         partition_ = -1;
         all_arrays_ = true;
         for (Column *column = rows_.columns.data(); Argument * argument : arguments_) {
-            *column = argument->column(batch, reading_);
+            *column = argument->column(batch, read_mode_);
             all_arrays_ = (column++)->source == nullptr && all_arrays_;
         }
-        runs_ = all_arrays_ && is_running(frame_options()) && batch.has_rows_in_turn;
+        runs_ = all_arrays_ && is_running(frame_options()) && batch.evaluates_each_row_once;
         if (!all_arrays_)
             return;
         for (size_t number = 0; number < arguments_.size(); ++number)
@@ -133,7 +133,7 @@ private:
     Function function_;
     Vector<Argument *> arguments_;
     ValueType result_type_;
-    Reading reading_;
+    ReadMode read_mode_;
     AnyRows rows_{};
     ArrayRows arrays_{};
     bool all_arrays_ = false;

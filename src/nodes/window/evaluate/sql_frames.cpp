@@ -213,7 +213,7 @@ void SqlFrames::compute_at_ticks(Ticks ticks, Frame *frames) {
         // No event may feed both a feature and its label.
         const int64 begin = std::max(bound_at_tick(start_, tick), looks_ahead ? tick.events_end : 0);
         const int64 end = std::max(bound_at_tick(end_, tick), begin);
-        frames[tick.place] = {tick.events_end - 1, tick.partition, {begin, end}, {}, false};
+        frames[tick.chunk_row] = {tick.events_end - 1, tick.partition, {begin, end}, {}, false};
     }
 }
 

@@ -48,21 +48,21 @@ bool store_in_memory(Ordering &ordering, Batch &batch, const SortedBatch &sorted
     ChunkResults results;
     while (ordering.next_chunk()) {
         const int64 first_row = ordering.chunk().first_row();
-        const Evaluator::Wanted places = first_rows(ordering.chunk().rows());
+        const Evaluator::Wanted selection = first_rows(ordering.chunk().rows());
         for (size_t index = 0; index < targets.size(); ++index) {
             const Call &call = ordering.calls()[index];
             const ColumnArrays target = targets[index];
             const ValueType &type = ordering.types()[call.column];
             reset_memory(scratch);
             if (type.by_value) {
-                results.evaluate(call, places);
-                for (const int at : places)
+                results.evaluate(call, selection);
+                for (const int at : selection)
                     target.set(origin_of(first_row + at), results[at]);
                 continue;
             }
-            for (const int at : places) {
+            for (const int at : selection) {
                 reset_memory(scratch);
-                results.evaluate(call, places.subspan(at, 1));
+                results.evaluate(call, selection.subspan(at, 1));
                 latest[index] = copy_unless_same(results[at], latest[index], type, copies);
                 target.set(origin_of(first_row + at), latest[index]);
                 if (copies.used() > batch.spare_bytes)
@@ -83,15 +83,16 @@ void for_each_result_row(Ordering &ordering, MemoryContext scratch, const Take &
     ValueArena flattened(CurrentMemoryContext);
 
     while (ordering.next_chunk()) {
-        const Evaluator::Wanted places = first_rows(ordering.chunk().rows());
-        for (const int at : places) {
+        const Evaluator::Wanted selection = first_rows(ordering.chunk().rows());
+        for (const int at : selection) {
             {
                 reset_memory(scratch);
                 const MemoryScope scope(scratch);
                 for (size_t index = 0; index < calls.size(); ++index) {
                     const ValueType &type = ordering.types()[calls[index].column];
                     if (!type.by_value || at == 0)
-                        results[index].evaluate(calls[index], type.by_value ? places : places.subspan(at, 1));
+                        results[index].evaluate(calls[index],
+                                                type.by_value ? selection : selection.subspan(at, 1));
                     row[index] = results[index][at];
                     if (!row[index].isnull)
                         row[index].value = flattened.copy(row[index].value, type);

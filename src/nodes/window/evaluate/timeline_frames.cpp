@@ -47,7 +47,7 @@ public:
             if (tick.is_first)
                 periods.start_at(tick.partition.begin);
             const int64 begin = periods.begin_at(tick.time, tick.events_end, time_of);
-            set_frame(frames[tick.place], begin, tick.events_end, tick.partition);
+            set_frame(frames[tick.chunk_row], begin, tick.events_end, tick.partition);
         }
         at_ticks_ = periods;
     }
@@ -86,7 +86,7 @@ public:
             if (tick.is_first)
                 at_ticks_.start_at(tick.partition.begin);
             const int64 begin = at_ticks_.begin_at(tick.events_end - 1, opens);
-            set_frame(frames[tick.place], begin, tick.events_end, tick.partition);
+            set_frame(frames[tick.chunk_row], begin, tick.events_end, tick.partition);
         }
     }
 

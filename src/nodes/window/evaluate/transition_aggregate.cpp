@@ -36,7 +36,7 @@ public:
     explicit TransitionAggregate(const CallSite &site)
         : Evaluator(site.frame_options), transition_(site.call, may_remove_rows(site), this),
           result_type_(ValueType::of(site.call->wintype)),
-          lends_row_(transition_.can_remove() && may_remove_newest_row(site.call)) {
+          can_remove_own_row_(transition_.can_remove() && may_remove_newest_row(site.call)) {
         if (site.call->aggfilter != nullptr)
             filter_ = site.arguments.find(site.call->aggfilter);
         // All values of a row are in use at once, so a repeated expression must not recycle its memory.
@@ -49,12 +49,12 @@ public:
     }
 
     void begin(const Batch &batch) override {
-        const Reading reading = reading_for(frame_options());
+        const ReadMode read_mode = read_mode_for(frame_options());
         if (filter_ != nullptr)
-            filter_column_ = filter_->column(batch, reading);
+            filter_column_ = filter_->column(batch, read_mode);
         for (size_t number = 0; number < arguments_.size(); ++number)
             columns_[number] =
-                arguments_[number]->column(batch, filter_ != nullptr ? Reading::on_demand : reading);
+                arguments_[number]->column(batch, filter_ != nullptr ? ReadMode::on_demand : read_mode);
         in_state_ = {-1, -1};
     }
 
@@ -67,7 +67,7 @@ public:
             if (std::exchange(partition_, frame.partition.begin) != frame.partition.begin)
                 in_state_ = {-1, -1};
             const std::optional<Span> rows = frame.unbroken();
-            if (!rows && lends_row_ && frame.after_gap().empty()) {
+            if (!rows && can_remove_own_row_ && frame.after_gap().empty()) {
                 finish_with_own_row(frame);
             } else if (!rows) {
                 aggregate_afresh(frame);
@@ -150,7 +150,7 @@ private:
 
     Transition transition_;
     ValueType result_type_;
-    bool lends_row_;
+    bool can_remove_own_row_;
     bool is_result_of_state_ = false;
     Argument *filter_ = nullptr;
     Column filter_column_;

@@ -17,7 +17,7 @@ void explain_node(CustomScanState *node, const Pipeline &pipeline, List *ancesto
     }
     if (key != NIL)
         ExplainPropertyList("Entity Key", key, output);
-    const Events *events = pipeline.events();
+    const TimelineEvents *events = pipeline.events();
     if (events != nullptr)
         ExplainPropertyText("Emit", events->clause().text, output);
     ExplainPropertyInteger("Functions", nullptr, list_length(spec.calls) - (events != nullptr ? 1 : 0),

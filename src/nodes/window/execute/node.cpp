@@ -18,7 +18,7 @@ namespace {
 struct NodeState {
     BatchNode batches;
     Pipeline *pipeline;
-    bool draws;
+    bool may_call_random;
 };
 
 NodeState *state_of(CustomScanState *node) {
@@ -46,7 +46,7 @@ void begin(CustomScanState *node, EState *executor, int flags) {
     NodeState *state = state_of(node);
     state->batches.source = state->pipeline = make<Pipeline>(spec, state->batches, outerPlanState(node));
     state->batches.source_filters = state->pipeline->applies_filter();
-    state->draws = spec.draws;
+    state->may_call_random = spec.may_call_random;
 }
 
 void end(CustomScanState *node) {
@@ -68,7 +68,7 @@ Size estimate_shared(CustomScanState *node, ParallelContext * /*workers*/) {
 }
 
 void share_latest(CustomScanState *node, void *shared) {
-    if (Events *events = state_of(node)->pipeline->events())
+    if (TimelineEvents *events = state_of(node)->pipeline->events())
         events->share_latest(static_cast<pg_atomic_uint64 *>(shared));
 }
 
@@ -76,7 +76,7 @@ void prepare_scan(CustomScanState *node, ParallelContext *workers, void *shared)
     pg_atomic_init_u64(static_cast<pg_atomic_uint64 *>(shared), 0);
     share_latest(node, workers->seg != nullptr ? shared : nullptr);
     // Workers have random generators of their own, which setseed() does not govern, so launch none.
-    if (state_of(node)->draws && seed_may_be_set())
+    if (state_of(node)->may_call_random && seed_may_be_set())
         ReinitializeParallelWorkers(workers, 0);
 }
 

@@ -14,7 +14,7 @@ bool tends_to_repeat(const ValueType &type) {
 }
 
 // The rows of a batch, in an Ordering's order.
-class OrderedRows final : public Chunks {
+class OrderedRows final : public ChunkSource {
 public:
     explicit OrderedRows(Ordering &ordering) : ordering_(ordering) {
         for (const Ordering::Call &call : ordering.calls())
@@ -42,17 +42,17 @@ Pipeline::Pipeline(const NodeSpec &spec, BatchNode &node, PlanState *child)
       scan_(input_, input_.types().size(), spec.numbers_rows),
       types_(types_of(node_->ss_ScanTupleSlot->tts_tupleDescriptor)), is_grouped_(spec.is_grouped) {
     if (const std::optional<EmitClause> emit = EmitClause::find(spec.calls))
-        events_ = make<Events>(*emit, spec, types_, scan_, &node_->ps);
+        events_ = make<TimelineEvents>(*emit, spec, types_, scan_, &node_->ps);
     if (events_ != nullptr && spec.has_ticks) {
         ticks_ = make<TickStream>(spec, types_, *events_, node_);
         orderings_ = ticks_->orderings_of_events();
     }
-    Chunks *emitted = ticks_ != nullptr ? ticks_ : make_orderings(spec);
-    emitter_ = make<Emitter>(*emitted, types_, node_);
+    ChunkSource *chunks = ticks_ != nullptr ? ticks_ : make_orderings(spec);
+    output_ = make<OutputBuilder>(*chunks, types_, node_);
     if (BatchFunction::has_summary(spec.calls))
         summarizer_ = make<Summarizer>(*orderings_.front());
     BatchSource &rows = events_ != nullptr ? static_cast<BatchSource &>(*events_) : scan_;
-    const Layout columns = layout(spec, *emitted, child->plan->plan_rows);
+    const Layout columns = layout(spec, *chunks, child->plan->plan_rows);
     DividedScan *divided = spec.divides_input ? &scan_ : nullptr;
     if (is_grouped_) {
         entities_ = make<GroupedEntities>(columns, rows);
@@ -64,7 +64,7 @@ Pipeline::Pipeline(const NodeSpec &spec, BatchNode &node, PlanState *child)
     parallel_ = make<ParallelPartitioning>(divided, *partitioner, node_->ps.state);
 }
 
-Chunks *Pipeline::make_orderings(const NodeSpec &spec) {
+ChunkSource *Pipeline::make_orderings(const NodeSpec &spec) {
     for (const WindowFunc *call : each<WindowFunc>(spec.calls)) {
         const WindowClause *window = spec.window_of(call);
         const auto found = std::ranges::find_if(stored_, [window](Ordering *o) { return o->serves(window); });
@@ -78,27 +78,27 @@ Chunks *Pipeline::make_orderings(const NodeSpec &spec) {
     orderings_ = stored_;
 
     // The output takes the order whose results would cost most to store. The other orderings store theirs.
-    const auto dearest = std::ranges::max_element(stored_, {}, [this](const Ordering *ordering) {
+    const auto costliest = std::ranges::max_element(stored_, {}, [this](const Ordering *ordering) {
         const auto is_large = [this](const Ordering::Call &call) { return !types_[call.column].by_value; };
         return std::pair(std::ranges::count_if(ordering->calls(), is_large), ordering->calls().size());
     });
-    Chunks *emitted = make<OrderedRows>(**dearest);
-    stored_.erase(dearest);
-    return emitted;
+    ChunkSource *chunks = make<OrderedRows>(**costliest);
+    stored_.erase(costliest);
+    return chunks;
 }
 
-Layout Pipeline::layout(const NodeSpec &spec, const Chunks &emitted, double expected_rows) {
+Layout Pipeline::layout(const NodeSpec &spec, const ChunkSource &chunks, double expected_rows) {
     auto *key = make<EntityKey>();
     for (const SortGroupClause *clause : each<SortGroupClause>(spec.entity_key))
         key->add(column_of(clause), Equality::of_operator(types_[column_of(clause)], clause->eqop));
 
     Bitmapset *coded = nullptr;
-    size_t bytes_per_row = sizeof(int64) + (types_.size() - emitted.calls().size()) *
+    size_t bytes_per_row = sizeof(int64) + (types_.size() - chunks.calls().size()) *
                                                (sizeof(Datum) + sizeof(bool) + sizeof(Code));
     for (const Ordering *ordering : orderings_) {
         bytes_per_row += ordering->bytes_per_row();
         for (const Argument *argument : ordering->arguments().all()) {
-            if (const int column = argument->memo_column(); column >= 0 && tends_to_repeat(types_[column]))
+            if (const int column = argument->cached_column(); column >= 0 && tends_to_repeat(types_[column]))
                 coded = bms_add_member(coded, column);
         }
     }
@@ -110,7 +110,7 @@ Layout Pipeline::layout(const NodeSpec &spec, const Chunks &emitted, double expe
 // The input is not read until next(), so that of several nodes below an Append only one holds rows at a time.
 void Pipeline::start() {
     close();
-    emitter_->ignore(batch_node_.ignored_columns);
+    output_->ignore(batch_node_.ignored_columns);
     must_load_ = true;
 }
 
@@ -150,7 +150,7 @@ bool Pipeline::begin_next_entities() {
     }
     if (events_ != nullptr && ticks_ == nullptr)
         events_->add_horizons(*batch);
-    emitter_->begin(*batch);
+    output_->begin(*batch);
     return true;
 }
 
@@ -159,7 +159,7 @@ const Batch *Pipeline::next() {
     if (std::exchange(must_load_, false))
         load();
     do {
-        if (const Batch *batch = summarizer_ != nullptr ? summarizer_->next(*entities_) : emitter_->next())
+        if (const Batch *batch = summarizer_ != nullptr ? summarizer_->next(*entities_) : output_->next())
             return batch;
     } while (summarizer_ == nullptr && begin_next_entities());
     close();
@@ -168,7 +168,7 @@ const Batch *Pipeline::next() {
 
 void Pipeline::close() {
     must_load_ = false;
-    emitter_->stop();
+    output_->stop();
     entities_->close();
 }
 

@@ -5,9 +5,9 @@
 #include "engine/partition/parallel_partitioning.h"
 #include "engine/scan/batch_node.h"
 #include "engine/scan/plan_scan.h"
-#include "nodes/window/emit/emitter.h"
 #include "nodes/window/execute/summarizer.h"
 #include "nodes/window/node_spec.h"
+#include "nodes/window/output/output_builder.h"
 #include "nodes/window/ticks/tick_stream.h"
 
 namespace feature_ext::window {
@@ -25,14 +25,14 @@ public:
 
     ParallelPartitioning &parallel() const { return *parallel_; }
     bool applies_filter() const { return summarizer_ == nullptr; }
-    Events *events() const { return events_; }
+    TimelineEvents *events() const { return events_; }
     bool reads_pages() const { return input_.reads_pages(); }
     size_t orders() const { return stored_.size() + 1; }
     EntitySource::Statistics statistics() const { return entities_->statistics(); }
 
 private:
-    Chunks *make_orderings(const NodeSpec &spec);
-    Layout layout(const NodeSpec &spec, const Chunks &emitted, double expected_rows);
+    ChunkSource *make_orderings(const NodeSpec &spec);
+    Layout layout(const NodeSpec &spec, const ChunkSource &chunks, double expected_rows);
     void load();
     bool begin_next_entities();
 
@@ -40,12 +40,12 @@ private:
     ScanState *node_;
     PlanScan input_;
     DividedScan scan_;
-    Vector<ValueType> types_;  // of the scan tuple
-    Events *events_ = nullptr; // null without EMIT
+    Vector<ValueType> types_;          // of the scan tuple
+    TimelineEvents *events_ = nullptr; // null without EMIT
     TickStream *ticks_ = nullptr;
     Vector<Ordering *> orderings_; // all orderings that read the batches of entities
     Vector<Ordering *> stored_;    // those whose results are stored, as the output has another order
-    Emitter *emitter_;
+    OutputBuilder *output_;
     Summarizer *summarizer_ = nullptr; // if set, it makes the rows in place of output_
     EntitySource *entities_;
     ParallelPartitioning *parallel_;

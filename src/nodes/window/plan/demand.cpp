@@ -135,10 +135,10 @@ struct Rows {
     }
 };
 
-Readers readers_of_result(PlannerInfo *root, const Rows &rows);
+Consumers consumers_of_result(PlannerInfo *root, const Rows &rows);
 
 // Follows the steps of a query level in the order in which they run.
-Readers readers_in(PlannerInfo *root, const Rows &rows) {
+Consumers consumers_in(PlannerInfo *root, const Rows &rows) {
     check_stack_depth();
     const Query *query = root->parse;
     const bool is_below_windows = rows.window_paths == NIL;
@@ -156,12 +156,12 @@ Readers readers_in(PlannerInfo *root, const Rows &rows) {
         return {Demand::all};
     if (has_limit(query))
         return {Demand::part};
-    Readers readers = readers_of_result(root, rows);
-    readers.want_order = readers.want_order || root->sort_pathkeys != NIL;
-    return readers;
+    Consumers consumers = consumers_of_result(root, rows);
+    consumers.want_order = consumers.want_order || root->sort_pathkeys != NIL;
+    return consumers;
 }
 
-Readers readers_of_result(PlannerInfo *root, const Rows &rows) {
+Consumers consumers_of_result(PlannerInfo *root, const Rows &rows) {
     PlannerInfo *parent = root->parent_root;
     if (parent == nullptr)
         return {root->tuple_fraction > 0 ? Demand::part : demand_of_caller()};
@@ -171,7 +171,7 @@ Readers readers_of_result(PlannerInfo *root, const Rows &rows) {
     if (parent->simple_rel_array == nullptr)
         return {root->tuple_fraction > 0 ? Demand::part : Demand::all};
     if (parent->parse->setOperations != nullptr)
-        return readers_in(parent, {});
+        return consumers_in(parent, {});
     const RelOptInfo *relation = subquery_in_planning(parent);
     if (relation == nullptr)
         return {Demand::all}; // LastJoin plans its right side later, and reads all of it.
@@ -182,10 +182,10 @@ Readers readers_of_result(PlannerInfo *root, const Rows &rows) {
         if (!parent->simple_rte_array[relation->relid]->inh && !rows.may_be_sorted_by(entry->expr))
             unsorted = bms_add_member(unsorted, entry->resno);
     }
-    Readers readers = readers_in(parent, {NIL, relation->relid, unsorted});
+    Consumers consumers = consumers_in(parent, {NIL, relation->relid, unsorted});
     if (!reads_all_of(as_node(parent->parse->jointree), relation->relid))
-        readers.demand = std::min(readers.demand, Demand::unknown);
-    return readers;
+        consumers.demand = std::min(consumers.demand, Demand::unknown);
+    return consumers;
 }
 
 } // namespace
@@ -202,16 +202,16 @@ void run_and_note_demand(const UtilityCall &call, NextUtility next) {
         next(call);
 }
 
-Readers readers_of_windows(PlannerInfo *root, const List *paths) {
+Consumers consumers_of_windows(PlannerInfo *root, const List *paths) {
     Assert(paths != NIL);
-    return readers_in(root, {paths});
+    return consumers_in(root, {paths});
 }
 
 Demand demand_for_join(PlannerInfo *root, const RelOptInfo *join, const RelOptInfo *left) {
     bool is_read_whole = bms_is_subset(root->all_baserels, join->relids);
     for (int member = -1; (member = bms_next_member(left->relids, member)) >= 0;)
         is_read_whole = is_read_whole || reads_all_of(as_node(root->parse->jointree), member);
-    return std::min(readers_in(root, {}).demand, is_read_whole ? Demand::all : Demand::unknown);
+    return std::min(consumers_in(root, {}).demand, is_read_whole ? Demand::all : Demand::unknown);
 }
 
 bool is_rescanned(const PlannerInfo *root) {

@@ -20,13 +20,13 @@ enum class Demand : uint8_t {
 };
 
 // What is known of the steps that consume some rows.
-struct Readers {
+struct Consumers {
     Demand demand;
     bool want_order = false; // an ORDER BY could use the order in which PostgreSQL's plan gives the rows
 };
 
 // Describes the consumers of a query level's windows, which PostgreSQL would compute by one of `paths`.
-Readers readers_of_windows(PlannerInfo *root, const List *paths);
+Consumers consumers_of_windows(PlannerInfo *root, const List *paths);
 
 // The demand for the rows of a join, whose outer side is `left`.
 Demand demand_for_join(PlannerInfo *root, const RelOptInfo *join, const RelOptInfo *left);

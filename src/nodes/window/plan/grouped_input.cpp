@@ -27,45 +27,45 @@ index::Keys keys_of(PlannerInfo *root, const List *clauses) {
 }
 
 int entity_keys_among(Path *path, const index::Keys &keys) {
-    const PlannerInfo *level = nullptr;
+    const PlannerInfo *subroot = nullptr;
     const List *values = keys.expressions;
     for (path = below_projections(path); IsA(path, SubqueryScanPath);
          path = below_projections(castNode(SubqueryScanPath, path)->subpath)) {
-        level = path->parent->subroot;
+        subroot = path->parent->subroot;
         values = index::in_subquery(path->parent, values);
     }
     const FeatureWindowPath *windows = as_feature_window(path);
-    if (level == nullptr || windows == nullptr)
+    if (subroot == nullptr || windows == nullptr)
         return 0;
 
     const auto is_given = [&](SortGroupClause *key) {
-        Node *wanted = get_sortgroupclause_expr(key, level->processed_tlist);
+        Node *wanted = get_sortgroupclause_expr(key, subroot->processed_tlist);
         for (int at = 0; at < list_length(values); ++at) {
             if (key->eqop == list_nth_oid(keys.equality_operators, at) && equal(wanted, list_nth(values, at)))
                 return !contain_volatile_functions(wanted);
         }
         return false;
     };
-    const List *entity = windows->level->entity_key;
+    const List *entity = windows->set->entity_key;
     return std::ranges::all_of(each<SortGroupClause>(entity), is_given) ? list_length(entity) : 0;
 }
 
-std::optional<Input> choose_grouped_input(PlannerInfo *root, RelOptInfo *relation, const Input &usual,
-                                          std::span<const Level> levels) {
+std::optional<InputPaths> choose_grouped_input(PlannerInfo *root, RelOptInfo *relation,
+                                               const InputPaths &usual, std::span<const WindowSet> sets) {
     // EMIT would read its input twice, and the nodes above may need the order of all rows.
-    const Level &level = levels.front();
-    if (levels.size() > 1 || level.entity_key == NIL || EmitClause::find(level.calls))
+    const WindowSet &set = sets.front();
+    if (sets.size() > 1 || set.entity_key == NIL || EmitClause::find(set.calls))
         return std::nullopt;
-    const index::Keys keys = keys_of(root, level.entity_key);
+    const index::Keys keys = keys_of(root, set.entity_key);
     // The lists are sorted by cost. An entity's rows have the same order in each such path.
     const auto cheapest = [&](const List *paths) -> Path * {
         for (Path *path : each<Path>(paths)) {
-            if (path->param_info == nullptr && entity_keys_among(path, keys) == list_length(level.entity_key))
+            if (path->param_info == nullptr && entity_keys_among(path, keys) == list_length(set.entity_key))
                 return &create_projection_path(root, relation, path, usual.serial->pathtarget)->path;
         }
         return nullptr;
     };
-    Input input = usual;
+    InputPaths input = usual;
     input.serial = cheapest(relation->pathlist);
     input.parallel = cheapest(relation->partial_pathlist);
     input.workers =

@@ -3,7 +3,7 @@
 
 #include "index/plan/paths.h"
 #include "nodes/window/plan/input_path.h"
-#include "nodes/window/plan/levels.h"
+#include "nodes/window/plan/window_sets.h"
 
 #include <optional>
 
@@ -19,7 +19,7 @@ int entity_keys_among(Path *path, const index::Keys &keys);
 
 // Works like choose_input(), but returns paths only if they give the rows grouped by the lowest node's
 // entity.
-std::optional<Input> choose_grouped_input(PlannerInfo *root, RelOptInfo *relation, const Input &usual,
-                                          std::span<const Level> levels);
+std::optional<InputPaths> choose_grouped_input(PlannerInfo *root, RelOptInfo *relation,
+                                               const InputPaths &usual, std::span<const WindowSet> sets);
 
 } // namespace feature_ext::window

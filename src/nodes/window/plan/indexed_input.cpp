@@ -1,9 +1,9 @@
 #include "nodes/window/plan/indexed_input.h"
 
 #include "index/plan/paths.h"
-#include "nodes/window/plan/draws.h"
 #include "nodes/window/plan/explain_declined.h"
 #include "nodes/window/plan/grouped_input.h"
+#include "nodes/window/plan/random_calls.h"
 #include "nodes/window/plan/tie_order.h"
 #include "nodes/window/timeline/emit_clause.h"
 #include "pg/seed.h"
@@ -20,20 +20,20 @@ namespace feature_ext::window {
 namespace {
 
 // The keys of each window whose results depend on the order of the rows that agree in them.
-Vector<index::Keys> ties_that_matter(PlannerInfo *root, std::span<const Level> levels) {
+Vector<index::Keys> ties_that_matter(PlannerInfo *root, std::span<const WindowSet> sets) {
     Vector<index::Keys> ties;
-    for (const Level &level : levels) {
-        for (const WindowClause *window : each<WindowClause>(level.windows)) {
+    for (const WindowSet &set : sets) {
+        for (const WindowClause *window : each<WindowClause>(set.windows)) {
             const index::Keys keys =
                 keys_of(root, list_concat_copy(window->partitionClause, window->orderClause));
             const auto is_random = [](Node *key) {
-                return IsA(key, FuncExpr) && castNode(FuncExpr, key)->args == NIL && has_draws(key);
+                return IsA(key, FuncExpr) && castNode(FuncExpr, key)->args == NIL && has_random_calls(key);
             };
             const auto depends = [window](const WindowFunc *call) {
                 return call->winref == window->winref && depends_on_ties(call, window);
             };
             if (std::ranges::none_of(each<Node>(keys.expressions), is_random) &&
-                std::ranges::any_of(each<WindowFunc>(level.calls), depends))
+                std::ranges::any_of(each<WindowFunc>(set.calls), depends))
                 ties.push_back(keys);
         }
     }
@@ -57,19 +57,19 @@ std::optional<RowPosition> as_columns(PlannerInfo *root, const RelOptInfo *relat
 
 std::optional<IndexedInput> choose_indexed_input(PlannerInfo *root, RelOptInfo *relation,
                                                  const PathTarget *output, const RowPosition &position,
-                                                 std::span<const Level> levels) {
+                                                 std::span<const WindowSet> sets) {
     if (!index::has_event_index(root, relation))
         return std::nullopt;
-    if (seed_may_be_set() && statement_may_draw(root)) {
+    if (seed_may_be_set() && statement_may_call_random(root)) {
         note_declined(root, "the random numbers of a seed would go to other rows", index_subject);
         return std::nullopt;
     }
 
     // First ask for an index whose own order breaks ties correctly. Failing that, read the position as
     // columns.
-    Input input = choose_input(root, relation, output, {{}, false});
-    index::ScanRequest request{input.serial->pathtarget, keys_of(root, levels.front().entity_key),
-                               ties_that_matter(root, levels)};
+    InputPaths input = choose_input(root, relation, output, {{}, false});
+    index::ScanRequest request{input.serial->pathtarget, keys_of(root, sets.front().entity_key),
+                               ties_that_matter(root, sets)};
     index::ScanPath scan{.reason = "the order of the rows that tie is not that of the table",
                          .lacks_tie_order = true};
     if (position.follows_scans || request.ordered_ties.empty())
@@ -92,7 +92,7 @@ std::optional<IndexedInput> choose_indexed_input(PlannerInfo *root, RelOptInfo *
     input.workers = scan.may_run_in_workers ? input.workers : 0;
     // EMIT reads grouped rows twice, first for the latest time.
     const bool may_differ =
-        EmitClause::find(levels.front().calls) &&
+        EmitClause::find(sets.front().calls) &&
         (!index::is_scan_path(scan.path) ||
          contain_volatile_functions(as_node(list_of(relation->baserestrictinfo, request.target->exprs))));
     return IndexedInput{input, scan.is_grouped && !may_differ};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "nodes/window/plan/input_path.h"
-#include "nodes/window/plan/levels.h"
+#include "nodes/window/plan/window_sets.h"
 
 #include <optional>
 
@@ -11,7 +11,7 @@ namespace feature_ext::window {
 inline constexpr const char *index_subject = "Event Index"; // for note_declined()
 
 struct IndexedInput {
-    Input input;
+    InputPaths input;
     bool is_grouped; // whether the rows come grouped by the lowest node's entity
 };
 
@@ -19,6 +19,6 @@ struct IndexedInput {
 // used.
 std::optional<IndexedInput> choose_indexed_input(PlannerInfo *root, RelOptInfo *relation,
                                                  const PathTarget *output, const RowPosition &position,
-                                                 std::span<const Level> levels);
+                                                 std::span<const WindowSet> sets);
 
 } // namespace feature_ext::window

@@ -1,7 +1,7 @@
 #include "nodes/window/plan/input_path.h"
 
 #include "engine/scan/processes.h"
-#include "nodes/window/plan/draws.h"
+#include "nodes/window/plan/random_calls.h"
 
 extern "C" {
 #include <catalog/pg_class.h>
@@ -17,15 +17,15 @@ extern "C" {
 namespace feature_ext::window {
 namespace {
 
-bool is_safe_but_for_draws(PlannerInfo *root, Path *path) {
+bool is_safe_but_for_random_calls(PlannerInfo *root, Path *path) {
     check_stack_depth();
-    const auto is_safe = [root](Path *part) { return is_safe_but_for_draws(root, part); };
+    const auto is_safe = [root](Path *part) { return is_safe_but_for_random_calls(root, part); };
     if (path->parallel_safe)
         return true;
     if (IsA(path, ProjectionPath))
         return is_safe(castNode(ProjectionPath, path)->subpath) &&
-               is_parallel_safe(root, without_draws(path->pathtarget->exprs));
-    return IsA(path, AppendPath) && has_draws(path->pathtarget->exprs) &&
+               is_parallel_safe(root, without_random_calls(path->pathtarget->exprs));
+    return IsA(path, AppendPath) && has_random_calls(path->pathtarget->exprs) &&
            std::ranges::all_of(each<Path>(castNode(AppendPath, path)->subpaths), is_safe);
 }
 
@@ -59,7 +59,7 @@ Path *cheapest_without_gather(PlannerInfo *root, RelOptInfo *input) {
     // The list is sorted by cost.
     for (Path *path : each<Path>(input->pathlist)) {
         Path *scan = IsA(path, ProjectionPath) ? castNode(ProjectionPath, path)->subpath : path;
-        if (is_safe_but_for_draws(root, scan) && path->param_info == nullptr)
+        if (is_safe_but_for_random_calls(root, scan) && path->param_info == nullptr)
             return path;
     }
     return input->cheapest_total_path;
@@ -173,9 +173,9 @@ double bytes_to_load(const Path *input) {
     return input->rows * (input->pathtarget->width + 16);
 }
 
-Input choose_input(PlannerInfo *root, RelOptInfo *relation, const PathTarget *output,
-                   const RowPosition &position) {
-    Input input;
+InputPaths choose_input(PlannerInfo *root, RelOptInfo *relation, const PathTarget *output,
+                        const RowPosition &position) {
+    InputPaths input;
     input.serial = input.parallel = cheapest_without_gather(root, relation);
     const bool is_scanned = is_sequential(input.serial);
     if (!is_scanned || !position.follows_scans) {
@@ -191,7 +191,8 @@ Input choose_input(PlannerInfo *root, RelOptInfo *relation, const PathTarget *ou
     PathTarget *target = loaded_columns(root, relation, input.serial->pathtarget, output, input.position);
     input.serial = projected(root, input.serial, target);
     input.parallel = projected(root, input.parallel, target);
-    if (!root->glob->parallelModeOK || IS_UPPER_REL(relation) || !is_safe_but_for_draws(root, input.parallel))
+    if (!root->glob->parallelModeOK || IS_UPPER_REL(relation) ||
+        !is_safe_but_for_random_calls(root, input.parallel))
         return input;
     input.workers = std::min(wanted_workers(root, relation, input.parallel), engine::most_workers());
     return input;

@@ -16,7 +16,7 @@ bool is_field(Node *node);
 // An estimate of the memory that all of a path's rows take in FeatureWindow.
 double bytes_to_load(const Path *input);
 
-struct Input {
+struct InputPaths {
     Path *serial = nullptr;   // only choose_grouped_input() may give none
     Path *parallel = nullptr; // a partial path, or else one that the node divides itself
     int workers = 0;          // 0 if no parallel plan is safe
@@ -27,7 +27,7 @@ struct Input {
 };
 
 // `output` is what the windows must produce.
-Input choose_input(PlannerInfo *root, RelOptInfo *relation, const PathTarget *output,
-                   const RowPosition &position);
+InputPaths choose_input(PlannerInfo *root, RelOptInfo *relation, const PathTarget *output,
+                        const RowPosition &position);
 
 } // namespace feature_ext::window

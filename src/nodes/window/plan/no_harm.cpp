@@ -105,13 +105,13 @@ const char *reason_to_keep_plan(PlannerInfo *root, const RelOptInfo *input, cons
                                 bool is_grouped) {
     List *calls = NIL;
     bool skips_rows = false;
-    for (const Level &level : divide_windows(root)) {
-        calls = list_concat(calls, level.calls);
-        skips_rows = skips_rows || level.filter != NIL;
+    for (const WindowSet &set : divide_windows(root)) {
+        calls = list_concat(calls, set.calls);
+        skips_rows = skips_rows || set.filter != NIL;
     }
     // A query that calls our functions had no plan before the extension came, and is written for this node.
     const bool is_ours = std::ranges::any_of(each<WindowFunc>(calls), is_own_function, &WindowFunc::winfnoid);
-    const auto [demand, want_order] = readers_of_windows(root, windows->pathlist);
+    const auto [demand, want_order] = consumers_of_windows(root, windows->pathlist);
     const bool may_stop = demand <= Demand::unknown;
     const Path *rows = input->cheapest_total_path;
 

@@ -5,7 +5,7 @@
 // estimates leave out most ways of stopping early.
 #pragma once
 
-#include "nodes/window/plan/levels.h"
+#include "nodes/window/plan/window_sets.h"
 
 namespace feature_ext::window {
 

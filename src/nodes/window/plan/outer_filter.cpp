@@ -36,18 +36,18 @@ Path *input_of(Path *path) {
 // Lists the WindowSets of the subquery's top FeatureWindow paths, of which each kind of input has its own.
 // This searches the final relation, because the windows' relation still lists paths that add_path() has since
 // freed.
-List *top_levels_of(PlannerInfo *subquery) {
-    List *levels = NIL;
+List *top_sets_of(PlannerInfo *subquery) {
+    List *sets = NIL;
     const RelOptInfo *result = fetch_upper_rel(subquery, UPPERREL_FINAL, nullptr);
     for (const List *paths : {result->pathlist, result->partial_pathlist}) {
         for (Path *top : each<Path>(paths)) {
             for (Path *path = top; path != nullptr; path = input_of(path)) {
                 if (const FeatureWindowPath *ours = as_feature_window(path))
-                    levels = list_append_unique_ptr(levels, ours->level);
+                    sets = list_append_unique_ptr(sets, ours->set);
             }
         }
     }
-    return levels;
+    return sets;
 }
 
 // The clause in the subquery's terms, or null if it may not be evaluated there or twice.
@@ -84,8 +84,8 @@ void share_outer_filter(PlannerInfo *root, const RelOptInfo *subquery) {
     // The planner would take a filter's `a + 1` for the grouping column `a + 1`, which is NULL in other sets.
     if (query->groupingSets != NIL)
         return;
-    const List *levels = top_levels_of(subquery->subroot);
-    if (levels == NIL)
+    const List *sets = top_sets_of(subquery->subroot);
+    if (sets == NIL)
         return;
 
     // Keep to the order in which the outer query tests its clauses: one may guard another against an error.
@@ -98,12 +98,12 @@ void share_outer_filter(PlannerInfo *root, const RelOptInfo *subquery) {
         clauses.emplace_back(cost.per_tuple, clauses.size(), clause);
     }
     std::ranges::sort(clauses);
-    for (const auto &[cost, place, clause] : clauses) {
+    for (const auto &[cost, number, clause] : clauses) {
         Node *translated = translate(clause->clause, subquery);
         if (translated == nullptr)
             return;
-        for (Level *level : each<Level>(levels))
-            level->filter = lappend(list_copy(level->filter), copy_node(translated));
+        for (WindowSet *set : each<WindowSet>(sets))
+            set->filter = lappend(list_copy(set->filter), copy_node(translated));
     }
 }
 

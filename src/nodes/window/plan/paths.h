@@ -1,7 +1,7 @@
 // Offers FeatureWindow to the planner.
 #pragma once
 
-#include "nodes/window/plan/levels.h"
+#include "nodes/window/plan/window_sets.h"
 #include "query/position.h"
 
 extern "C" {
@@ -12,7 +12,7 @@ namespace feature_ext::window {
 
 struct FeatureWindowPath {
     CustomPath custom;
-    Level *level; // shared by the serial and the parallel path
+    WindowSet *set; // shared by the serial and the parallel path
 };
 
 // Returns null if the path is of another kind.

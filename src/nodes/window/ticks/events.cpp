@@ -10,7 +10,7 @@ constexpr uint64 sign_bit = uint64{1} << 63;
 
 class Horizons final : public ValueSource {
 public:
-    Horizons(const Events &events, Column times, TimeReader read)
+    Horizons(const TimelineEvents &events, Column times, TimeReader read)
         : events_(events), times_(times), read_(read) {}
 
     NullableDatum read(int64 row) override {
@@ -18,29 +18,29 @@ public:
     }
 
 private:
-    const Events &events_;
+    const TimelineEvents &events_;
     Column times_;
     TimeReader read_;
 };
 
 } // namespace
 
-Events::Events(const EmitClause &clause, const NodeSpec &spec, Types types, BatchSource &input,
-               PlanState *node)
+TimelineEvents::TimelineEvents(const EmitClause &clause, const NodeSpec &spec, Types types,
+                               BatchSource &input, PlanState *node)
     : clause_(clause), input_(input),
       time_column_(column_of(nth<SortGroupClause>(spec.window_of(clause.call)->orderClause, 0))),
       horizon_column_(spec.column_of_call(clause.call, types.size())), read_(types[time_column_]),
       since_state_(ExecInitExpr(clause.since, node)), until_state_(ExecInitExpr(clause.until, node)),
       kept_(spec.input_columns(types.size())) {}
 
-int64 Events::evaluate_time(ExprState *time, ExprContext *context) const {
+int64 TimelineEvents::evaluate_time(ExprState *time, ExprContext *context) const {
     const NullableDatum value = evaluate(time, context);
     if (value.isnull)
         ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("the times of EMIT must not be null"));
     return read_.finite(value.value);
 }
 
-void Events::evaluate_times(ExprContext *context) {
+void TimelineEvents::evaluate_times(ExprContext *context) {
     if (since_state_ != nullptr)
         since_ = evaluate_time(since_state_, context);
     if (until_state_ != nullptr)
@@ -48,7 +48,7 @@ void Events::evaluate_times(ExprContext *context) {
     latest_ = PG_INT64_MIN;
 }
 
-const Batch *Events::next() {
+const Batch *TimelineEvents::next() {
     while (const Batch *batch = input_.next()) {
         if (const Batch *kept = keep_events(*batch); kept->rows > 0)
             return kept;
@@ -57,7 +57,7 @@ const Batch *Events::next() {
     return nullptr;
 }
 
-const Batch *Events::keep_events(const Batch &batch) {
+const Batch *TimelineEvents::keep_events(const Batch &batch) {
     const Column times = batch.columns[time_column_];
     const TimeReader read = read_;
     const int64 until = until_;
@@ -81,7 +81,7 @@ const Batch *Events::keep_events(const Batch &batch) {
     return &kept_.batch;
 }
 
-void Events::publish_latest() {
+void TimelineEvents::publish_latest() {
     const uint64 ours = static_cast<uint64>(latest_) ^ sign_bit;
     uint64 known = 0;
     while (shared_latest_ != nullptr && known < ours &&
@@ -89,14 +89,14 @@ void Events::publish_latest() {
         continue;
 }
 
-int64 Events::horizon() const {
+int64 TimelineEvents::horizon() const {
     if (until_state_ != nullptr)
         return until_;
     return shared_latest_ != nullptr ? static_cast<int64>(pg_atomic_read_u64(shared_latest_) ^ sign_bit)
                                      : latest_;
 }
 
-void Events::add_horizons(Batch &batch) const {
+void TimelineEvents::add_horizons(Batch &batch) const {
     auto *horizons = make_in<Horizons>(batch.memory, *this, batch.columns[time_column_], read_);
     batch.columns[horizon_column_] = {.source = horizons};
     if (!batch.resident())

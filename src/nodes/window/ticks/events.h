@@ -13,10 +13,11 @@ extern "C" {
 
 namespace feature_ext::window {
 
-class Events final : public BatchSource {
+class TimelineEvents final : public BatchSource {
 public:
     // `types` are the scan tuple's.
-    Events(const EmitClause &clause, const NodeSpec &spec, Types types, BatchSource &input, PlanState *node);
+    TimelineEvents(const EmitClause &clause, const NodeSpec &spec, Types types, BatchSource &input,
+                   PlanState *node);
 
     const EmitClause &clause() const { return clause_; }
     int time_column() const { return time_column_; }

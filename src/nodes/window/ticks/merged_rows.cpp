@@ -2,9 +2,9 @@
 
 namespace feature_ext::window {
 
-class MergedRows::Source final : public ValueSource {
+class MergedRows::MergedColumn final : public ValueSource {
 public:
-    Source(MergedRows &rows, int column) : rows_(rows), column_(column) {}
+    MergedColumn(MergedRows &rows, int column) : rows_(rows), column_(column) {}
     NullableDatum read(int64 row) override { return rows_.read(column_, row); }
 
 private:
@@ -15,7 +15,7 @@ private:
 MergedRows::MergedRows(const TickTimes &ticks, int time_column, const ValueType &time_type, int tick_column)
     : ticks_(ticks), time_column_(time_column), tick_column_(tick_column), read_time_(time_type) {
     for (int column = 0; column <= tick_column; ++column)
-        batch_.columns.push_back({.source = make<Source>(*this, column)});
+        batch_.columns.push_back({.source = make<MergedColumn>(*this, column)});
     batch_.tick_times = &batch_.columns.back();
     batch_.entity_ends = {&batch_.rows, 1};
     batch_.pages = &no_pages_; // marks the batch as too large for arrays
@@ -42,7 +42,7 @@ int64 MergedRows::row_of_event(int64 event) const {
 }
 
 // Finds the event that a row belongs to, by a galloping search from `from_event`.
-MergedRows::Run MergedRows::search(int64 row, int64 from_event) const {
+MergedRows::EventRows MergedRows::search(int64 row, int64 from_event) const {
     const auto is_reached = [&](int64 event) { return row_of_event(event) <= row; };
     int64 low = from_event;
     int64 high = from_event + 1;
@@ -57,14 +57,14 @@ MergedRows::Run MergedRows::search(int64 row, int64 from_event) const {
     return {low, {row_of_event(low), row_of_event(high)}};
 }
 
-MergedRows::Run MergedRows::run_holding(int64 row) {
+MergedRows::EventRows MergedRows::run_holding(int64 row) {
     if (recent_.front().rows.contains(row))
         return recent_.front();
-    const auto distance = [row](const Run &run) {
+    const auto distance = [row](const EventRows &run) {
         return std::max({run.rows.begin - row, row + 1 - run.rows.end, int64{0}});
     };
     auto *nearest = std::ranges::min_element(recent_, {}, distance);
-    const Run found = distance(*nearest) == 0 ? *nearest : search(row, nearest->event);
+    const EventRows found = distance(*nearest) == 0 ? *nearest : search(row, nearest->event);
     // After a long jump, keep the nearest entry, since another function may still be reading there.
     auto *replaced = std::abs(found.event - nearest->event) <= 2 ? nearest : &recent_.back();
     std::move_backward(recent_.data(), replaced, replaced + 1);
@@ -72,7 +72,7 @@ MergedRows::Run MergedRows::run_holding(int64 row) {
 }
 
 NullableDatum MergedRows::read(int column, int64 row) {
-    const Run run = run_holding(row);
+    const EventRows run = run_holding(row);
     if (row > run.rows.begin && (column == time_column_ || column == tick_column_)) {
         const int64 events_before = run.event + 1 - entity_.begin;
         return not_null(Int64GetDatum(ticks_.time_of(first_tick_ + row - events_before)));

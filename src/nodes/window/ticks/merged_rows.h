@@ -18,24 +18,24 @@ public:
     // The batch lasts until the next call.
     const Batch &merge(const Batch &events, kernels::Span entity);
 
-    int64 row_of_point(const Points &points, int place) const {
-        return points.latest_events[place] - entity_.begin + points.next_ticks[place] - first_tick_;
+    int64 row_of_point(const TimelinePoints &points, int chunk_row) const {
+        return points.latest_events[chunk_row] - entity_.begin + points.next_ticks[chunk_row] - first_tick_;
     }
     // Returns the merged row of an event. An event before the entity's first counts as the first.
     int64 row_of_event(int64 event) const;
 
 private:
-    class Source;
+    class MergedColumn;
 
     // An event, and the rows of it and of the ticks that follow it.
-    struct Run {
+    struct EventRows {
         int64 event = 0;
         kernels::Span rows{};
     };
 
     NullableDatum read(int column, int64 row);
-    Run run_holding(int64 row);
-    Run search(int64 row, int64 from_event) const;
+    EventRows run_holding(int64 row);
+    EventRows search(int64 row, int64 from_event) const;
 
     const TickTimes &ticks_;
     int time_column_;
@@ -46,7 +46,7 @@ private:
     kernels::Span entity_{};
     int64 first_tick_ = 0;
     // A cache, with the most recent entry first. Functions read at a few positions that each move forwards.
-    std::array<Run, 8> recent_{};
+    std::array<EventRows, 8> recent_{};
 
     Batch batch_;
     TempFile no_pages_;

@@ -32,7 +32,7 @@ private:
 };
 
 // The points of one chunk of output. All arrays but all_ticks are indexed by the row of the chunk.
-struct Points {
+struct TimelinePoints {
     Ticks ticks() const { return std::span(all_ticks).first(tick_count); }
 
     int count = 0;

@@ -34,8 +34,8 @@ class TickStream::AtLatestEvent final : public ValueSource {
 public:
     AtLatestEvent(const TickStream &stream, int column) : stream_(stream), column_(column) {}
 
-    NullableDatum read(int64 place) override {
-        return stream_.sorted_->columns[column_][stream_.points_.latest_events[place]];
+    NullableDatum read(int64 chunk_row) override {
+        return stream_.sorted_->columns[column_][stream_.points_.latest_events[chunk_row]];
     }
 
     Column gather() {
@@ -44,8 +44,8 @@ public:
         const Column all = stream_.sorted_->columns[column_];
         const ColumnArrays arrays = arrays_;
         const auto events = std::span(stream_.points_.latest_events).first(stream_.points_.count);
-        for (int place = 0; const int64 event : events)
-            arrays.set(place++, {all.values[event], all.nulls[event]});
+        for (int chunk_row = 0; const int64 event : events)
+            arrays.set(chunk_row++, {all.values[event], all.nulls[event]});
         if (all.codes == nullptr)
             return arrays.column();
         std::ranges::transform(events, codes_.begin(), [&all](int64 event) { return all.codes[event]; });
@@ -59,7 +59,7 @@ private:
     std::array<Code, chunk_rows> codes_{};
 };
 
-TickStream::TickStream(const NodeSpec &spec, Types types, const Events &events, ScanState *node)
+TickStream::TickStream(const NodeSpec &spec, Types types, const TimelineEvents &events, ScanState *node)
     : events_(events), types_(types), node_(node), tick_column_(spec.input_columns(types.size())),
       read_time_(types[events.time_column()]),
       ticks_(events.clause().boundary
@@ -69,7 +69,7 @@ TickStream::TickStream(const NodeSpec &spec, Types types, const Events &events, 
       merged_(ticks_, events.time_column(), types[events.time_column()], tick_column_),
       carried_(types.size()) {
     if (events.clause().is_snapshot && events.clause().since != nullptr)
-        changes_ = make<Changes>(spec.windows, events, types[events.time_column()], &node->ps);
+        changed_since_ = make<ChangedSince>(spec.windows, events, types[events.time_column()], &node->ps);
     for (int column = 0; column < tick_column_; ++column)
         sorter_.carry(column);
 
@@ -92,27 +92,27 @@ WindowClause *TickStream::in_shared_order(const WindowClause *window) const {
 
 void TickStream::add_call(const WindowFunc *call, const WindowClause *written, int column) {
     WindowClause *window = in_shared_order(written);
-    const auto lane_in = [&](auto &lanes, const auto &...arguments) -> auto & {
+    const auto group_in = [&](auto &groups, const auto &...arguments) -> auto & {
         const auto found = std::ranges::find_if(
-            lanes, [window](const auto &lane) { return lane.ordering().serves(window); });
-        return found != lanes.end()
+            groups, [window](const auto &group) { return group.ordering().serves(window); });
+        return found != groups.end()
                    ? *found
-                   : lanes.emplace_back(make<Ordering>(window, types_, -1, node_), arguments...);
+                   : groups.emplace_back(make<Ordering>(window, types_, -1, node_), arguments...);
     };
     if (call->winagg) {
-        calls_.push_back(lane_in(event_lanes_).add_call(call, window, column));
+        calls_.push_back(group_in(event_groups_).add_call(call, window, column));
         return;
     }
     window = over_merged_rows(window, call, tick_column_);
     if (const std::optional<Call> added =
-            lane_in(merged_lanes_, merged_).add_call(call, window, column, chunk_))
+            group_in(merged_groups_, merged_).add_call(call, window, column, chunk_))
         calls_.push_back(*added);
 }
 
 Vector<Ordering *> TickStream::orderings_of_events() {
     Vector<Ordering *> orderings{&sorter_};
-    for (const EventLane &lane : event_lanes_)
-        orderings.push_back(&lane.ordering());
+    for (const CallsOverEvents &group : event_groups_)
+        orderings.push_back(&group.ordering());
     return orderings;
 }
 
@@ -122,49 +122,51 @@ void TickStream::carry(int column) {
 }
 
 void TickStream::start(ExprContext *context) {
-    for (const MergedLane &lane : merged_lanes_)
-        lane.ordering().evaluate_offsets(context);
-    if (changes_ != nullptr)
-        changes_->start(context);
+    for (const CallsOverMergedRows &group : merged_groups_)
+        group.ordering().evaluate_offsets(context);
+    if (changed_since_ != nullptr)
+        changed_since_->start(context);
     ticks_.set_horizon(events_.horizon());
     if (events_.clause().since != nullptr)
         first_shown_tick_ = ticks_.number_of(events_.since());
-    for (int place = 0; place < chunk_rows; ++place)
-        horizons_.set(place, not_null(Int64GetDatum(events_.horizon())));
+    for (int chunk_row = 0; chunk_row < chunk_rows; ++chunk_row)
+        horizons_.set(chunk_row, not_null(Int64GetDatum(events_.horizon())));
 }
 
 void TickStream::begin(Batch &batch) {
-    batch.has_rows_in_turn = false;
+    batch.evaluates_each_row_once = false;
     sorted_ = sorter_.begin(batch).batch;
     batch_entity_end_ = sorted_->entity_ends.data();
-    cursor_ = {.next_tick = ticks_.end()};
+    progress_ = {.next_tick = ticks_.end()};
     chunk_.pages = sorted_->pages;
     const MemoryScope scope(batch.memory);
-    for (EventLane &lane : event_lanes_)
-        lane.begin(*sorted_);
+    for (CallsOverEvents &group : event_groups_)
+        group.begin(*sorted_);
 }
 
 bool TickStream::is_done_with_entity() const {
-    return cursor_.next_tick == ticks_.end() &&
-           (!events_.clause().has_events || cursor_.next_event == cursor_.entity.end);
+    return progress_.next_tick == ticks_.end() &&
+           (!events_.clause().has_events || progress_.next_event == progress_.entity.end);
 }
 
 bool TickStream::next_entity() {
     CHECK_FOR_INTERRUPTS();
-    const int64 begin = cursor_.entity.end;
+    const int64 begin = progress_.entity.end;
     if (begin == sorted_->rows)
         return false;
     batch_entity_end_ += static_cast<int>(begin == *batch_entity_end_);
     const kernels::Span entity{begin, sorter_.chunk().end_of_partition(begin, *batch_entity_end_)};
 
     const Column &times = sorted_->columns[events_.time_column()];
-    cursor_ = {entity, begin, std::max(ticks_.number_of(read_time_(times[begin].value)), first_shown_tick_)};
-    if (changes_ != nullptr && !changes_->affect_entity(read_time_(times[entity.end - 1].value)))
-        cursor_.next_tick = ticks_.end();
-    if (!merged_lanes_.empty()) {
+    progress_ = {entity, begin,
+                 std::max(ticks_.number_of(read_time_(times[begin].value)), first_shown_tick_)};
+    if (changed_since_ != nullptr &&
+        !changed_since_->may_have_changed(read_time_(times[entity.end - 1].value)))
+        progress_.next_tick = ticks_.end();
+    if (!merged_groups_.empty()) {
         const Batch &rows = merged_.merge(*sorted_, entity);
-        for (const MergedLane &lane : merged_lanes_)
-            lane.ordering().begin_sorted(rows);
+        for (const CallsOverMergedRows &group : merged_groups_)
+            group.ordering().begin_sorted(rows);
     }
     return true;
 }
@@ -176,7 +178,7 @@ void TickStream::add_points() {
     const bool has_events = events_.clause().has_events;
     const int64 since = events_.since();
     const int64 end_of_ticks = ticks_.end();
-    Cursor at = cursor_;
+    Progress at = progress_;
     int count = points_.count;
     const auto add = [&](bool is_event, int64 time) {
         points_.latest_events[count] = at.next_event - 1;
@@ -206,11 +208,11 @@ void TickStream::add_points() {
         ++at.next_tick;
         add(false, tick_time);
     }
-    cursor_ = at;
+    progress_ = at;
     points_.count = count;
 }
 
-Chunks::Chunk TickStream::next() {
+ChunkSource::Chunk TickStream::next() {
     CHECK_FOR_INTERRUPTS();
     points_.count = points_.tick_count = 0;
     while (points_.count < chunk_rows) {
@@ -219,14 +221,14 @@ Chunks::Chunk TickStream::next() {
             continue;
         }
         // MergedRows holds one entity at a time, so a chunk that uses it must end with its entity.
-        if ((points_.count > 0 && !merged_lanes_.empty()) || !next_entity())
+        if ((points_.count > 0 && !merged_groups_.empty()) || !next_entity())
             break;
     }
 
-    for (EventLane &lane : event_lanes_)
-        lane.find_frames(points_, events_.clause().has_events);
-    for (MergedLane &lane : merged_lanes_)
-        lane.find_frames(points_);
+    for (CallsOverEvents &group : event_groups_)
+        group.find_frames(points_, events_.clause().has_events);
+    for (CallsOverMergedRows &group : merged_groups_)
+        group.find_frames(points_);
     return {&chunk_, 0, points_.count};
 }
 

@@ -2,14 +2,14 @@
 // order of time. One sort serves all windows.
 #pragma once
 
-#include "nodes/window/ticks/changes.h"
-#include "nodes/window/ticks/lanes.h"
+#include "nodes/window/ticks/call_groups.h"
+#include "nodes/window/ticks/changed_since.h"
 
 namespace feature_ext::window {
 
-class TickStream final : public Chunks {
+class TickStream final : public ChunkSource {
 public:
-    TickStream(const NodeSpec &spec, Types types, const Events &events, ScanState *node);
+    TickStream(const NodeSpec &spec, Types types, const TimelineEvents &events, ScanState *node);
 
     // Returns the ordering that sorts the events, and those of the aggregates.
     Vector<Ordering *> orderings_of_events();
@@ -26,7 +26,7 @@ private:
     class AtLatestEvent;
 
     // The current entity, and its next event and tick.
-    struct Cursor {
+    struct Progress {
         kernels::Span entity{0, 0};
         int64 next_event = 0;
         int64 next_tick = 0;
@@ -39,27 +39,27 @@ private:
     bool next_entity();
     void add_points();
 
-    const Events &events_;
+    const TimelineEvents &events_;
     Types types_;
     ScanState *node_;
     int tick_column_;
     TimeReader read_time_;
     TickTimes ticks_;
-    Changes *changes_ = nullptr;
+    ChangedSince *changed_since_ = nullptr;
 
     const WindowClause *longest_order_;
     Ordering sorter_;
-    Vector<EventLane> event_lanes_;
-    Vector<MergedLane> merged_lanes_;
+    Vector<CallsOverEvents> event_groups_;
+    Vector<CallsOverMergedRows> merged_groups_;
     MergedRows merged_;
     Vector<Call> calls_;
 
     const Batch *sorted_ = nullptr;
     const int64 *batch_entity_end_ = nullptr;
     int64 first_shown_tick_ = PG_INT64_MIN;
-    Cursor cursor_;
+    Progress progress_;
 
-    Points points_;
+    TimelinePoints points_;
     Vector<AtLatestEvent *> carried_; // by column; null unless it is a carried column of the input
     ColumnArrays horizons_{CurrentMemoryContext, chunk_rows};
     Batch chunk_;

@@ -58,7 +58,7 @@ void check_time(const WindowClause *timeline, const EmitClause &clause, List *ta
 }
 
 // Returns why a tick cannot have this frame, or null if it can.
-const char *objection_to_frame(const WindowClause *window) {
+const char *why_ticks_cannot_have(const WindowClause *window) {
     constexpr const char *excludes = "It excludes rows, and a tick is not one of the events.";
     constexpr const char *counts = "It counts rows, and only ROWS n PRECEDING can be counted from a tick.";
     const auto has = [window](int options) { return (window->frameOptions & options) != 0; };
@@ -84,11 +84,11 @@ void check_on_ticks(const WindowClause *window, const WindowFunc *call) {
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("%s cannot be used when EMIT makes ticks", get_func_name(call->winfnoid)),
                 errhint("Compute it in a subquery."));
-    if (const char *objection = objection_to_frame(window))
+    if (const char *reason = why_ticks_cannot_have(window))
         ereport(ERROR, errcode(ERRCODE_WINDOWING_ERROR),
                 errmsg("the frame of %s has no meaning on the ticks that EMIT makes",
                        get_func_name(call->winfnoid)),
-                errdetail("%s", objection),
+                errdetail("%s", reason),
                 errhint("Measure the frame in time, and start a label's at CURRENT ROW. Or compute it in a "
                         "subquery."));
 }

@@ -6,7 +6,7 @@
 
 namespace feature_ext::window {
 
-class Chunks {
+class ChunkSource {
 public:
     struct Call {
         int column; // of its result, in the scan tuple

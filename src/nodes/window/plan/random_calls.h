@@ -11,14 +11,14 @@ extern "C" {
 
 namespace feature_ext::window {
 
-bool has_draws(const void *expression);
+bool has_random_calls(const void *expression);
 
 // Whether any level of the statement calls a volatile function, which may use random numbers. Even in an
 // outer query, the number that a row gets would depend on the order in which the workers' rows arrive.
-bool statement_may_draw(const PlannerInfo *root);
+bool statement_may_call_random(const PlannerInfo *root);
 
 // Returns a copy with constants in place of the random calls, so that the rest can be tested for parallel
 // safety.
-Node *without_draws(const void *expression);
+Node *without_random_calls(const void *expression);
 
 } // namespace feature_ext::window

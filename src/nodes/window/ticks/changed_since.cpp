@@ -1,4 +1,4 @@
-#include "nodes/window/ticks/changes.h"
+#include "nodes/window/ticks/changed_since.h"
 
 #include "nodes/window/marked_frame.h"
 #include "nodes/window/timeline/frame_clause.h"
@@ -21,7 +21,8 @@ int64 duration_of(const OpenmldbFrame &frame, Oid time_type) {
 
 } // namespace
 
-Changes::Changes(const List *windows, const Events &events, const ValueType &time, PlanState *node)
+ChangedSince::ChangedSince(const List *windows, const TimelineEvents &events, const ValueType &time,
+                           PlanState *node)
     : events_(events) {
     for (const WindowClause *window : each<WindowClause>(windows)) {
         if (const std::optional<TimelineFrame> frame = TimelineFrame::of(window); frame && frame->boundary)
@@ -31,38 +32,38 @@ Changes::Changes(const List *windows, const Events &events, const ValueType &tim
         if ((window->frameOptions & FRAMEOPTION_RANGE) == 0)
             continue;
         if ((window->frameOptions & FRAMEOPTION_START_OFFSET_PRECEDING) != 0)
-            add_reach(window->startOffset, window->startInRangeFunc, node);
+            add_range_offset(window->startOffset, window->startInRangeFunc, node);
         else if ((window->frameOptions & FRAMEOPTION_END_OFFSET_PRECEDING) != 0)
-            add_reach(window->endOffset, window->endInRangeFunc, node);
+            add_range_offset(window->endOffset, window->endInRangeFunc, node);
     }
 }
 
-void Changes::add_reach(Node *offset, Oid in_range_function, PlanState *node) {
+void ChangedSince::add_range_offset(Node *offset, Oid in_range_function, PlanState *node) {
     auto *in_range = make<FmgrInfo>();
     fmgr_info(in_range_function, in_range);
-    reaches_.push_back({ExecInitExpr(as_expression(offset), node), in_range});
+    range_offsets_.push_back({ExecInitExpr(as_expression(offset), node), in_range});
 }
 
-void Changes::start(ExprContext *context) {
-    for (Reach &reach : reaches_) {
-        const ValueType type = ValueType::of(exprType(as_node(reach.state->expr)));
-        reach.offset = evaluate(reach.state, context);
-        if (!reach.offset.isnull)
-            reach.offset.value = datumCopy(reach.offset.value, type.by_value, type.length);
+void ChangedSince::start(ExprContext *context) {
+    for (RangeOffset &range : range_offsets_) {
+        const ValueType type = ValueType::of(exprType(as_node(range.state->expr)));
+        range.offset = evaluate(range.state, context);
+        if (!range.offset.isnull)
+            range.offset.value = datumCopy(range.offset.value, type.by_value, type.length);
     }
-    affect_all_ = std::ranges::any_of(calendars_, [this](kernels::Calendar *calendar) {
+    all_have_changed_ = std::ranges::any_of(calendars_, [this](kernels::Calendar *calendar) {
         return calendar->time_of(calendar->number_of(events_.since())) <= events_.horizon();
     });
 }
 
-bool Changes::affect_entity(int64 latest_event) const {
-    if (affect_all_ || __int128{events_.since()} - latest_event <= longest_duration_)
+bool ChangedSince::may_have_changed(int64 latest_event) const {
+    if (all_have_changed_ || __int128{events_.since()} - latest_event <= longest_duration_)
         return true;
     // Whether latest_event >= since - offset.
-    return std::ranges::any_of(reaches_, [&](const Reach &reach) {
-        return !reach.offset.isnull &&
-               DatumGetBool(FunctionCall5(reach.in_range, Int64GetDatum(latest_event),
-                                          Int64GetDatum(events_.since()), reach.offset.value,
+    return std::ranges::any_of(range_offsets_, [&](const RangeOffset &range) {
+        return !range.offset.isnull &&
+               DatumGetBool(FunctionCall5(range.in_range, Int64GetDatum(latest_event),
+                                          Int64GetDatum(events_.since()), range.offset.value,
                                           BoolGetDatum(true), BoolGetDatum(false)));
     });
 }

@@ -1,4 +1,4 @@
-#include "nodes/window/plan/levels.h"
+#include "nodes/window/plan/window_sets.h"
 
 #include "nodes/window/evaluate/batch_function.h"
 #include "nodes/window/marked_frame.h"
@@ -26,16 +26,16 @@ List *shared_key(const List *key, const WindowClause *window) {
     return shared;
 }
 
-Level &level_for(Vector<Level> &levels, const WindowClause *window) {
+WindowSet &set_for(Vector<WindowSet> &sets, const WindowClause *window) {
     List *own_key = shared_key(window->partitionClause, window);
-    for (Level &level : levels) {
-        List *shared = shared_key(level.entity_key, window);
-        if (shared != NIL || (own_key == NIL && level.entity_key == NIL)) {
-            level.entity_key = shared;
-            return level;
+    for (WindowSet &set : sets) {
+        List *shared = shared_key(set.entity_key, window);
+        if (shared != NIL || (own_key == NIL && set.entity_key == NIL)) {
+            set.entity_key = shared;
+            return set;
         }
     }
-    return levels.emplace_back(Level{own_key});
+    return sets.emplace_back(WindowSet{own_key});
 }
 
 // Whether a frame offset contains a sort or partition key. The planner would replace it by a reference to the
@@ -66,22 +66,22 @@ bool has_same_key(const List *clauses, const SortGroupClause *clause) {
     });
 }
 
-Vector<Level> divide_windows(PlannerInfo *root) {
+Vector<WindowSet> divide_windows(PlannerInfo *root) {
     const List *windows = root->parse->windowClause;
     const WindowFuncLists *used = find_window_functions(as_node(root->processed_tlist), list_length(windows));
-    Vector<Level> levels;
+    Vector<WindowSet> sets;
     List *filter = NIL;
     for (WindowClause *window : each<WindowClause>(windows)) {
         List *calls = list_concat_unique(NIL, used->windowFuncs[window->winref]);
         if (calls == NIL)
             continue;
-        Level &level = level_for(levels, window);
-        level.windows = lappend(level.windows, window);
-        level.calls = list_concat(level.calls, calls);
+        WindowSet &set = set_for(sets, window);
+        set.windows = lappend(set.windows, window);
+        set.calls = list_concat(set.calls, calls);
         filter = list_concat(filter, run_conditions(window, calls));
     }
-    levels.back().filter = filter;
-    return levels;
+    sets.back().filter = filter;
+    return sets;
 }
 
 bool requires_feature_window(PlannerInfo *root) {
@@ -105,20 +105,20 @@ bool requires_feature_window(PlannerInfo *root) {
     return is_required;
 }
 
-const char *obstacle(PlannerInfo *root, std::span<const Level> levels) {
+const char *why_unsupported(PlannerInfo *root, std::span<const WindowSet> sets) {
     const std::optional<EmitClause> emit = EmitClause::find(root->processed_tlist);
-    if (emit && levels.size() > 1)
+    if (emit && sets.size() > 1)
         return "its windows do not list their keys in the same order";
-    for (const Level &level : levels) {
-        if (BatchFunction::has_summary(level.calls) && (levels.size() > 1 || list_length(level.calls) > 1))
+    for (const WindowSet &set : sets) {
+        if (BatchFunction::has_summary(set.calls) && (sets.size() > 1 || list_length(set.calls) > 1))
             return "a report must be its only window function";
-        for (const WindowFunc *call : each<WindowFunc>(level.calls)) {
+        for (const WindowFunc *call : each<WindowFunc>(set.calls)) {
             if (!can_evaluate(call) && !(emit && equal(call, emit->call)))
                 return psprintf("function %s can run only in WindowAgg", format_procedure(call->winfnoid));
             if (is_volatile_and_repeated(root, call))
                 return "a call with a volatile argument is repeated";
         }
-        for (const WindowClause *window : each<WindowClause>(level.windows)) {
+        for (const WindowClause *window : each<WindowClause>(set.windows)) {
             if (offset_repeats_key(root, window))
                 return "a frame offset is also a sort or partition key";
         }

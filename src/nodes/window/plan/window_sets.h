@@ -14,7 +14,7 @@ namespace feature_ext::window {
 
 // The windows of one FeatureWindow node. Unlike in NodeSpec, the clauses still refer to the query's target
 // list.
-struct Level {
+struct WindowSet {
     List *entity_key = NIL;                       // SortGroupClauses
     List *windows = NIL;                          // WindowClauses
     List *calls = NIL;                            // WindowFuncs
@@ -30,13 +30,13 @@ struct Level {
 bool has_same_key(const List *clauses, const SortGroupClause *clause);
 
 // Returns one set for each node, from the bottom of the stack up.
-Vector<Level> divide_windows(PlannerInfo *root);
+Vector<WindowSet> divide_windows(PlannerInfo *root);
 
 // Whether the query has a frame that WindowAgg cannot evaluate. Raises an error if that frame is misused.
 bool requires_feature_window(PlannerInfo *root);
 
 // Returns why FeatureWindow cannot evaluate these windows, or null if it can.
-const char *obstacle(PlannerInfo *root, std::span<const Level> levels);
+const char *why_unsupported(PlannerInfo *root, std::span<const WindowSet> sets);
 
 // The expression that stands for a row's position in the input.
 WindowFunc *input_position();

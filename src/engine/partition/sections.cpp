@@ -1,9 +1,9 @@
-#include "engine/partition/segments.h"
+#include "engine/partition/sections.h"
 
 namespace feature_ext::engine {
 namespace {
 
-enum Coding : uint8 { lasting_codes, listed_values };
+enum Coding : uint8 { dictionary_codes, listed_values };
 
 // Most entities have few rows in a section. Always filling this many avoids a loop whose end is hard to
 // predict.
@@ -20,7 +20,7 @@ ColumnArrays ScratchColumn::with_room(size_t rows) {
     return arrays_;
 }
 
-void SegmentWriter::write(const RowStore &store, RunSet &runs) {
+void SectionWriter::write(const RowStore &store, RunSet &runs) {
     std::array<uint64, most_buckets + 1> weights{};
     ByteWriter &out = runs.writer();
     size_t first_group = 0;
@@ -34,7 +34,7 @@ void SegmentWriter::write(const RowStore &store, RunSet &runs) {
             out.put_number(rows.size());
             for (size_t group = first_group; group < end_group; group += block_rows)
                 write_entities(store, group, std::min(group + block_rows, end_group), out);
-            for (int column = 0; column < std::ssize(store.fields_); ++column)
+            for (int column = 0; column < std::ssize(store.columns_); ++column)
                 write_column(store, column, rows, out);
         }
         *weight++ = rows.size() * store.bytes_per_row() +
@@ -45,7 +45,7 @@ void SegmentWriter::write(const RowStore &store, RunSet &runs) {
     runs.add_weights(weights);
 }
 
-void SegmentWriter::write_entities(const RowStore &store, size_t first_group, size_t end_group,
+void SectionWriter::write_entities(const RowStore &store, size_t first_group, size_t end_group,
                                    ByteWriter &out) {
     const size_t count = end_group - first_group;
     const ColumnArrays arrays = scratch_.with_room(count);
@@ -59,30 +59,30 @@ void SegmentWriter::write_entities(const RowStore &store, size_t first_group, si
     out.put_words({arrays.values, count});
 }
 
-void SegmentWriter::write_column(const RowStore &store, int column, std::span<const RowId> rows,
+void SectionWriter::write_column(const RowStore &store, int column, std::span<const RowId> rows,
                                  ByteWriter &out) {
-    const RowStore::Field field = store.fields_[column];
-    if (field.key_part >= 0)
+    const RowStore::StoredColumn stored = store.columns_[column];
+    if (stored.key_part >= 0)
         return;
     const ColumnArrays arrays = scratch_.with_room(rows.size());
     const std::span words(arrays.values, rows.size());
-    if (field.dictionary == nullptr) {
-        std::ranges::transform(rows, words.begin(), [&field](RowId row) { return field.values[row]; });
-        if (field.has_nulls)
-            std::ranges::transform(rows, arrays.nulls, [&field](RowId row) { return field.nulls[row]; });
-        return out.put_values(store.layout_.types[column], words, field.has_nulls ? arrays.nulls : nullptr);
+    if (stored.dictionary == nullptr) {
+        std::ranges::transform(rows, words.begin(), [&stored](RowId row) { return stored.values[row]; });
+        if (stored.has_nulls)
+            std::ranges::transform(rows, arrays.nulls, [&stored](RowId row) { return stored.nulls[row]; });
+        return out.put_values(store.layout_.types[column], words, stored.has_nulls ? arrays.nulls : nullptr);
     }
 
-    std::ranges::transform(rows, words.begin(), [&field](RowId row) { return field.codes[row]; });
-    const bool is_lasting = field.dictionary == dictionaries_.of(column);
-    out.put_number(is_lasting ? lasting_codes : listed_values);
-    if (!is_lasting)
-        write_listed(*field.dictionary, words, out);
+    std::ranges::transform(rows, words.begin(), [&stored](RowId row) { return stored.codes[row]; });
+    const bool uses_scan_dictionary = stored.dictionary == dictionaries_.of(column);
+    out.put_number(uses_scan_dictionary ? dictionary_codes : listed_values);
+    if (!uses_scan_dictionary)
+        write_listed(*stored.dictionary, words, out);
     out.put_words(words);
 }
 
 // Writes the values that the codes stand for, each once, and turns the codes into indexes of that list.
-void SegmentWriter::write_listed(const Dictionary &dictionary, std::span<Datum> codes, ByteWriter &out) {
+void SectionWriter::write_listed(const Dictionary &dictionary, std::span<Datum> codes, ByteWriter &out) {
     index_of_code_.resize(std::max(index_of_code_.size(), dictionary.size()));
     listed_codes_.clear();
     for (Datum &code : codes) {
@@ -103,19 +103,19 @@ void SegmentWriter::write_listed(const Dictionary &dictionary, std::span<Datum> 
     out.put_values(dictionary.equality().type(), {list.values, listed_codes_.size()}, list.nulls);
 }
 
-void SegmentReader::read(ByteReader &in, int process, RowStore &store) {
+void SectionReader::read(ByteReader &in, int process, RowStore &store) {
     CHECK_FOR_INTERRUPTS();
     const auto entities = static_cast<int64>(in.get_number());
     const auto rows = static_cast<int64>(in.get_number());
     store.reserve(rows + rows_at_once);
     read_entities(in, entities, store);
-    for (int column = 0; column < std::ssize(store.fields_); ++column)
+    for (int column = 0; column < std::ssize(store.columns_); ++column)
         read_column(in, process, column, rows, store);
     store.rows_ += rows;
     in.align();
 }
 
-void SegmentReader::read_entities(ByteReader &in, int64 entities, RowStore &store) {
+void SectionReader::read_entities(ByteReader &in, int64 entities, RowStore &store) {
     Code *next = store.entities_ + store.rows_;
     for (int64 done = 0; done < entities; done += block_rows) {
         const int64 count = keys_.batch.rows = std::min<int64>(entities - done, block_rows);
@@ -134,32 +134,32 @@ void SegmentReader::read_entities(ByteReader &in, int64 entities, RowStore &stor
     }
 }
 
-void SegmentReader::read_column(ByteReader &in, int process, int column, size_t rows, RowStore &store) {
-    RowStore::Field &field = store.fields_[column];
+void SectionReader::read_column(ByteReader &in, int process, int column, size_t rows, RowStore &store) {
+    RowStore::StoredColumn &stored = store.columns_[column];
     const ValueType &type = store.layout_.types[column];
-    if (field.key_part >= 0)
+    if (stored.key_part >= 0)
         return;
-    if (field.dictionary == nullptr) {
-        in.get_values(type, rows, field.values + store.rows_, field.nulls + store.rows_);
-        return store.store_nulls(field, field.nulls + store.rows_, static_cast<int64>(rows));
+    if (stored.dictionary == nullptr) {
+        in.get_values(type, rows, stored.values + store.rows_, stored.nulls + store.rows_);
+        return store.store_nulls(stored, stored.nulls + store.rows_, static_cast<int64>(rows));
     }
 
-    Code *codes = field.codes + store.rows_;
+    Code *codes = stored.codes + store.rows_;
     const auto read_codes = [&in, rows, codes](const Code *translation) {
         in.get_words(rows, [=](size_t row, uint64 code) { codes[row] = translation[code]; });
     };
     if (in.get_number() == listed_values) {
-        Assert(field.owns_dictionary);
+        Assert(stored.owns_dictionary);
         listed_codes_.resize(in.get_number());
         const ColumnArrays list = scratch_.with_room(listed_codes_.size());
         in.get_values(type, listed_codes_.size(), list.values, list.nulls);
-        field.dictionary->encode(list.values, list.nulls, std::ssize(listed_codes_), listed_codes_.data());
+        stored.dictionary->encode(list.values, list.nulls, std::ssize(listed_codes_), listed_codes_.data());
         return read_codes(listed_codes_.data());
     }
     if (process == merged_codes)
         return in.get_words(rows, [codes](size_t row, uint64 code) { codes[row] = static_cast<Code>(code); });
     read_codes(dictionaries_.translation(column, process));
-    if (!field.owns_dictionary)
+    if (!stored.owns_dictionary)
         return;
 
     // The run was written before some process retired the column's dictionary.
@@ -167,7 +167,7 @@ void SegmentReader::read_column(ByteReader &in, int process, int column, size_t 
     const Datum *values = dictionaries_.merged(column).values();
     for (size_t row = 0; row < rows; ++row)
         decoded.set(static_cast<int64>(row), {values[codes[row]], codes[row] == Dictionary::null_code});
-    field.dictionary->encode(decoded.values, decoded.nulls, static_cast<int64>(rows), codes);
+    stored.dictionary->encode(decoded.values, decoded.nulls, static_cast<int64>(rows), codes);
 }
 
 } // namespace feature_ext::engine

@@ -1,4 +1,4 @@
-#include "nodes/window/emit/emitter.h"
+#include "nodes/window/output/output_builder.h"
 
 #include "pg/expressions.h"
 
@@ -6,45 +6,45 @@ namespace feature_ext::window {
 
 static_assert(chunk_rows <= block_rows);
 
-Emitter::Emitter(Chunks &chunks, Types types, ScanState *node)
+OutputBuilder::OutputBuilder(ChunkSource &chunks, Types types, ScanState *node)
     : chunks_(chunks), types_(types), node_(node), scratch_(node->ps.ps_ExprContext->ecxt_per_tuple_memory),
       context_(&node->ps), filter_(node->ps.plan->qual, context_),
       output_columns_(columns_read_by(node->ps.plan->targetlist)), output_(types.size()),
       columns_(types.size()) {
     for (const int column : columns_read_by(node->ps.plan->qual))
-        add_supply(filter_stage_, column);
+        add_column(filter_stage_, column);
     for (const int column : output_columns_) {
-        if (std::ranges::count(filter_stage_.supplies, column, &Supply::column) == 0)
-            add_supply(output_stage_, column);
+        if (std::ranges::count(filter_stage_.columns, column, &StageColumn::column) == 0)
+            add_column(output_stage_, column);
     }
 }
 
-void Emitter::add_supply(Stage &stage, int column) {
-    const auto call = std::ranges::find(chunks_.calls(), column, &Chunks::Call::column);
+void OutputBuilder::add_column(Stage &stage, int column) {
+    const auto call = std::ranges::find(chunks_.calls(), column, &ChunkSource::Call::column);
     if (call == chunks_.calls().end())
         chunks_.carry(column);
-    stage.supplies.push_back({column, call != chunks_.calls().end() ? &*call : nullptr});
+    stage.columns.push_back({column, call != chunks_.calls().end() ? &*call : nullptr});
 }
 
-void Emitter::ignore(const Bitmapset *columns) {
+void OutputBuilder::ignore(const Bitmapset *columns) {
     Assert(!has_batch_);
     std::erase_if(output_columns_, [columns](int column) { return bms_is_member(column, columns); });
-    std::erase_if(output_stage_.supplies,
-                  [columns](const Supply &supply) { return bms_is_member(supply.column, columns); });
+    std::erase_if(output_stage_.columns,
+                  [columns](const StageColumn &staged) { return bms_is_member(staged.column, columns); });
 }
 
-void Emitter::begin(Batch &batch) {
+void OutputBuilder::begin(Batch &batch) {
     chunks_.begin(batch);
     has_batch_ = true;
 }
 
-void Emitter::stop() {
+void OutputBuilder::stop() {
     has_batch_ = false;
     unfiltered_ = passed_ = {};
 }
 
-bool Emitter::next_chunk() {
-    chunk_ = has_batch_ ? chunks_.next() : Chunks::Chunk{};
+bool OutputBuilder::next_chunk() {
+    chunk_ = has_batch_ ? chunks_.next() : ChunkSource::Chunk{};
     if (chunk_.rows == 0) {
         stop();
         return false;
@@ -56,34 +56,34 @@ bool Emitter::next_chunk() {
     return true;
 }
 
-void Emitter::begin_chunk(Stage &stage) {
+void OutputBuilder::begin_chunk(Stage &stage) {
     stage.by_value.clear();
     stage.by_reference.clear();
-    for (const Supply &supply : stage.supplies) {
-        columns_[supply.column] = supply.buffer.column();
-        if (supply.call == nullptr)
-            chunks_.load(supply.column);
-        if (const Column &stored = chunk_.batch->columns[supply.column];
-            supply.call == nullptr && stored.source == nullptr)
-            columns_[supply.column] = stored.from(chunk_.first_row);
-        else if (supply.call != nullptr && supply.call->evaluator->needs_every_row())
-            compute(supply, unfiltered_);
+    for (const StageColumn &staged : stage.columns) {
+        columns_[staged.column] = staged.buffer.column();
+        if (staged.call == nullptr)
+            chunks_.load(staged.column);
+        if (const Column &stored = chunk_.batch->columns[staged.column];
+            staged.call == nullptr && stored.source == nullptr)
+            columns_[staged.column] = stored.from(chunk_.first_row);
+        else if (staged.call != nullptr && staged.call->evaluator->needs_every_row())
+            compute(staged, unfiltered_);
         else
-            (types_[supply.column].by_value ? stage.by_value : stage.by_reference).push_back(&supply);
+            (types_[staged.column].by_value ? stage.by_value : stage.by_reference).push_back(&staged);
     }
 }
 
-void Emitter::compute(const Supply &supply, Selection rows) const {
-    if (supply.call != nullptr)
-        return supply.call->evaluator->evaluate(supply.call->frames, rows, supply.buffer.values,
-                                                supply.buffer.nulls);
-    const Column stored = chunk_.batch->columns[supply.column];
+void OutputBuilder::compute(const StageColumn &staged, Selection rows) const {
+    if (staged.call != nullptr)
+        return staged.call->evaluator->evaluate(staged.call->frames, rows, staged.buffer.values,
+                                                staged.buffer.nulls);
+    const Column stored = chunk_.batch->columns[staged.column];
     for (const uint16 at : rows)
-        supply.buffer.set(at, stored[chunk_.first_row + at]);
+        staged.buffer.set(at, stored[chunk_.first_row + at]);
 }
 
 // Takes at least one row from the front of `rows`, and computes the stage's columns for those that it takes.
-Selection Emitter::take_rows(Stage &stage, Selection &rows) const {
+Selection OutputBuilder::take_rows(Stage &stage, Selection &rows) const {
     const MemoryScope scope(scratch_);
     size_t count = rows.size();
     if (!stage.by_reference.empty()) {
@@ -92,22 +92,22 @@ Selection Emitter::take_rows(Stage &stage, Selection &rows) const {
             CHECK_FOR_INTERRUPTS();
             reset_memory(scratch_);
             const uint16 at = rows[count];
-            for (const Supply *supply : stage.by_reference) {
-                compute(*supply, {&at, 1});
-                if (!supply->buffer.nulls[at])
-                    supply->buffer.values[at] =
-                        stage.arena.copy(supply->buffer.values[at], types_[supply->column]);
+            for (const StageColumn *staged : stage.by_reference) {
+                compute(*staged, {&at, 1});
+                if (!staged->buffer.nulls[at])
+                    staged->buffer.values[at] =
+                        stage.arena.copy(staged->buffer.values[at], types_[staged->column]);
             }
         }
     }
     const Selection taken = std::exchange(rows, rows.subspan(count)).first(count);
     reset_memory(scratch_);
-    for (const Supply *supply : stage.by_value)
-        compute(*supply, taken);
+    for (const StageColumn *staged : stage.by_value)
+        compute(*staged, taken);
     return taken;
 }
 
-const Batch *Emitter::next() {
+const Batch *OutputBuilder::next() {
     while (passed_.empty()) {
         if (unfiltered_.empty() && !next_chunk())
             return nullptr;

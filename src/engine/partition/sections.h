@@ -21,9 +21,9 @@ private:
     size_t capacity_ = block_rows;
 };
 
-class SegmentWriter {
+class SectionWriter {
 public:
-    explicit SegmentWriter(const ValueDictionaries &dictionaries) : dictionaries_(dictionaries) {}
+    explicit SectionWriter(const ValueDictionaries &dictionaries) : dictionaries_(dictionaries) {}
 
     // Writes a section for each bucket of a grouped store.
     void write(const RowStore &store, RunSet &runs);
@@ -40,12 +40,12 @@ private:
     Vector<Code> listed_codes_;
 };
 
-class SegmentReader {
+class SectionReader {
 public:
     // Pass this as `process` for a run that was written after the dictionaries were merged.
     static constexpr int merged_codes = -1;
 
-    SegmentReader(const Layout &layout, const ValueDictionaries &dictionaries)
+    SectionReader(const Layout &layout, const ValueDictionaries &dictionaries)
         : dictionaries_(dictionaries), keys_(layout.types.size()) {}
 
     // Adds the rows of the next section, which `process` wrote. Leaves garbage in the current memory context.

@@ -1,4 +1,4 @@
-#include "nodes/window/ticks/lanes.h"
+#include "nodes/window/ticks/call_groups.h"
 
 #include "nodes/window/timeline/emit_clause.h"
 
@@ -14,7 +14,7 @@ bool is_ahead_of(const RowWalker &chunk, int64 row) {
 
 } // namespace
 
-Chunks::Call EventLane::add_call(const WindowFunc *call, const WindowClause *window, int column) {
+ChunkSource::Call CallsOverEvents::add_call(const WindowFunc *call, const WindowClause *window, int column) {
     ordering_->add_call(call, window, column);
     const Ordering::Call &added = ordering_->calls().back();
     const auto found = std::ranges::find(gathered_, added.frames, &Gathered::source);
@@ -23,22 +23,22 @@ Chunks::Call EventLane::add_call(const WindowFunc *call, const WindowClause *win
     return {column, added.evaluator, gathered->frames.data()};
 }
 
-void EventLane::begin(const Batch &sorted) {
+void CallsOverEvents::begin(const Batch &sorted) {
     ordering_->begin_sorted(sorted);
     for (Gathered *gathered : gathered_)
         gathered->latest = {0, 0};
 }
 
-void EventLane::find_frames(const Points &points, bool mixes) {
+void CallsOverEvents::find_frames(const TimelinePoints &points, bool has_events) {
     for (Gathered *gathered : gathered_)
         gathered->source->compute_at_ticks(points.ticks(), gathered->frames.data());
-    for (int place = 0; mixes && place < points.count; ++place) {
-        const int64 event = points.latest_events[place];
-        while (points.are_events[place] && is_ahead_of(ordering_->chunk(), event))
+    for (int chunk_row = 0; has_events && chunk_row < points.count; ++chunk_row) {
+        const int64 event = points.latest_events[chunk_row];
+        while (points.are_events[chunk_row] && is_ahead_of(ordering_->chunk(), event))
             ordering_->next_chunk();
         for (Gathered *gathered : gathered_) {
-            Frame &frame = gathered->frames[place];
-            if (points.are_events[place])
+            Frame &frame = gathered->frames[chunk_row];
+            if (points.are_events[chunk_row])
                 frame = gathered->source->frames()[event - ordering_->chunk().first_row()];
             // Keep the bounds from moving backwards. When the clocks change, a day before a later time can be
             // earlier.
@@ -49,12 +49,12 @@ void EventLane::find_frames(const Points &points, bool mixes) {
     }
 }
 
-std::optional<Chunks::Call> MergedLane::add_call(const WindowFunc *call, const WindowClause *window,
-                                                 int column, Batch &chunk) {
+std::optional<ChunkSource::Call>
+CallsOverMergedRows::add_call(const WindowFunc *call, const WindowClause *window, int column, Batch &chunk) {
     ordering_->add_call(call, window, column);
     const Ordering::Call &added = ordering_->calls().back();
     if (added.evaluator->needs_every_row()) {
-        chunk.columns[column] = every_row_.emplace_back(EveryRow{added}).by_place.column();
+        chunk.columns[column] = every_row_.emplace_back(EveryRow{added}).by_chunk_row.column();
         return std::nullopt;
     }
 
@@ -71,29 +71,29 @@ std::optional<Chunks::Call> MergedLane::add_call(const WindowFunc *call, const W
     const Gathered *gathered = found != gathered_.end()
                                    ? *found
                                    : gathered_.emplace_back(make<Gathered>(Gathered{added.frames, start}));
-    return Chunks::Call{column, added.evaluator, gathered->frames.data()};
+    return ChunkSource::Call{column, added.evaluator, gathered->frames.data()};
 }
 
-void MergedLane::move_to(int64 row) {
+void CallsOverMergedRows::move_to(int64 row) {
     while (is_ahead_of(ordering_->chunk(), row) && ordering_->next_chunk()) {
         for (const EveryRow &every : every_row_)
             every.call.evaluator->evaluate(every.call.frames->frames(), first_rows(ordering_->chunk().rows()),
-                                           every.by_row.values, every.by_row.nulls);
+                                           every.by_merged_row.values, every.by_merged_row.nulls);
     }
 }
 
-void MergedLane::find_frames(const Points &points) {
-    for (int place = 0; place < points.count; ++place) {
-        const int64 row = rows_.row_of_point(points, place);
+void CallsOverMergedRows::find_frames(const TimelinePoints &points) {
+    for (int chunk_row = 0; chunk_row < points.count; ++chunk_row) {
+        const int64 row = rows_.row_of_point(points, chunk_row);
         move_to(row);
         const int64 at = row - ordering_->chunk().first_row();
         for (const EveryRow &every : every_row_)
-            every.by_place.set(place, every.by_row.column()[at]);
+            every.by_chunk_row.set(chunk_row, every.by_merged_row.column()[at]);
         for (Gathered *gathered : gathered_) {
-            Span &rows = (gathered->frames[place] = gathered->source->frames()[at]).rows;
+            Span &rows = (gathered->frames[chunk_row] = gathered->source->frames()[at]).rows;
             if (gathered->start == Start::counted_in_events)
-                rows.begin = rows_.row_of_event(points.latest_events[place] - (row - rows.begin));
-            else if (gathered->start == Start::after_tick && !points.are_events[place])
+                rows.begin = rows_.row_of_event(points.latest_events[chunk_row] - (row - rows.begin));
+            else if (gathered->start == Start::after_tick && !points.are_events[chunk_row])
                 rows.begin = std::max(rows.begin, row + 1);
         }
     }

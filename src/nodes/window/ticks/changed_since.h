@@ -7,31 +7,31 @@
 
 namespace feature_ext::window {
 
-class Changes {
+class ChangedSince {
 public:
     // `windows` are all of the query's, so that the answer does not depend on which columns are used.
-    Changes(const List *windows, const Events &events, const ValueType &time, PlanState *node);
+    ChangedSince(const List *windows, const TimelineEvents &events, const ValueType &time, PlanState *node);
 
     // Call this once the events are read. The offsets' values go into the current memory context.
     void start(ExprContext *context);
     // Whether the results may have changed for an entity whose latest event is at this time.
-    bool affect_entity(int64 latest_event) const;
+    bool may_have_changed(int64 latest_event) const;
 
 private:
     // An offset of a RANGE frame.
-    struct Reach {
+    struct RangeOffset {
         ExprState *state;
         FmgrInfo *in_range;
         NullableDatum offset = null_datum;
     };
 
-    void add_reach(Node *offset, Oid in_range_function, PlanState *node);
+    void add_range_offset(Node *offset, Oid in_range_function, PlanState *node);
 
-    const Events &events_;
+    const TimelineEvents &events_;
     Vector<kernels::Calendar *> calendars_;
-    Vector<Reach> reaches_;
+    Vector<RangeOffset> range_offsets_;
     int64 longest_duration_ = 0; // among OpenMLDB's frames, in the time's own unit
-    bool affect_all_ = false;
+    bool all_have_changed_ = false;
 };
 
 } // namespace feature_ext::window

@@ -1,8 +1,8 @@
 // Groups the calls of a query with ticks by their Ordering, and finds their frames for each chunk of points.
 #pragma once
 
-#include "nodes/window/emit/chunks.h"
 #include "nodes/window/evaluate/ordering.h"
+#include "nodes/window/output/chunk_source.h"
 #include "nodes/window/ticks/merged_rows.h"
 
 namespace feature_ext::window {
@@ -10,16 +10,16 @@ namespace feature_ext::window {
 using ChunkFrames = std::array<kernels::Frame, chunk_rows>;
 
 // The aggregates of one Ordering. Their frames hold only events.
-class EventLane {
+class CallsOverEvents {
 public:
-    explicit EventLane(Ordering *ordering) : ordering_(ordering) {}
+    explicit CallsOverEvents(Ordering *ordering) : ordering_(ordering) {}
 
     Ordering &ordering() const { return *ordering_; }
-    Chunks::Call add_call(const WindowFunc *call, const WindowClause *window, int column);
+    ChunkSource::Call add_call(const WindowFunc *call, const WindowClause *window, int column);
 
     void begin(const Batch &sorted);
     // Computes the frames for a chunk. If `has_events`, the points may be events as well as ticks.
-    void find_frames(const Points &points, bool mixes);
+    void find_frames(const TimelinePoints &points, bool has_events);
 
 private:
     struct Gathered {
@@ -33,17 +33,17 @@ private:
 };
 
 // The other window functions of one Ordering. They see ticks as rows, through MergedRows.
-class MergedLane {
+class CallsOverMergedRows {
 public:
-    MergedLane(Ordering *ordering, const MergedRows &rows) : ordering_(ordering), rows_(rows) {}
+    CallsOverMergedRows(Ordering *ordering, const MergedRows &rows) : ordering_(ordering), rows_(rows) {}
 
     Ordering &ordering() const { return *ordering_; }
     // Adds a call, and returns it for the OutputBuilder to evaluate. The exception is a call that needs every
     // row: find_frames() evaluates that one, into a column of `chunk`.
-    std::optional<Chunks::Call> add_call(const WindowFunc *call, const WindowClause *window, int column,
-                                         Batch &chunk);
+    std::optional<ChunkSource::Call> add_call(const WindowFunc *call, const WindowClause *window, int column,
+                                              Batch &chunk);
 
-    void find_frames(const Points &points);
+    void find_frames(const TimelinePoints &points);
 
 private:
     // How the start of a frame must be corrected for the ticks among its rows.
@@ -57,8 +57,8 @@ private:
 
     struct EveryRow {
         Ordering::Call call;
-        ColumnArrays by_row{CurrentMemoryContext, chunk_rows};
-        ColumnArrays by_place{CurrentMemoryContext, chunk_rows};
+        ColumnArrays by_merged_row{CurrentMemoryContext, chunk_rows};
+        ColumnArrays by_chunk_row{CurrentMemoryContext, chunk_rows};
     };
 
     void move_to(int64 row);

@@ -6,14 +6,14 @@
 #pragma once
 
 #include "engine/expression/expression.h"
-#include "nodes/window/emit/chunks.h"
 #include "nodes/window/evaluate/row_walker.h"
+#include "nodes/window/output/chunk_source.h"
 
 namespace feature_ext::window {
 
-class Emitter {
+class OutputBuilder {
 public:
-    Emitter(Chunks &chunks, Types types, ScanState *node);
+    OutputBuilder(ChunkSource &chunks, Types types, ScanState *node);
 
     // Leaves these columns out of the output from now on.
     void ignore(const Bitmapset *columns);
@@ -24,28 +24,28 @@ public:
 
 private:
     // A column of the scan tuple that the filter or the output reads.
-    struct Supply {
+    struct StageColumn {
         int column;
-        const Chunks::Call *call; // null if the column comes with the chunk
+        const ChunkSource::Call *call; // null if the column comes with the chunk
         ColumnArrays buffer{CurrentMemoryContext, chunk_rows};
     };
 
     // The first stage has the columns that the filter reads, and the second has the other output columns.
     struct Stage {
-        Vector<Supply> supplies;
+        Vector<StageColumn> columns;
         // The columns that take_rows() must compute. The others are complete as soon as the chunk begins.
-        Vector<const Supply *> by_value;
-        Vector<const Supply *> by_reference;
+        Vector<const StageColumn *> by_value;
+        Vector<const StageColumn *> by_reference;
         ValueArena arena{CurrentMemoryContext};
     };
 
-    void add_supply(Stage &stage, int column);
+    void add_column(Stage &stage, int column);
     bool next_chunk();
     void begin_chunk(Stage &stage);
-    void compute(const Supply &supply, Selection rows) const;
+    void compute(const StageColumn &staged, Selection rows) const;
     Selection take_rows(Stage &stage, Selection &rows) const;
 
-    Chunks &chunks_;
+    ChunkSource &chunks_;
     Types types_;
     ScanState *node_;
     MemoryContext scratch_;
@@ -57,7 +57,7 @@ private:
     BatchBuffer output_;
 
     bool has_batch_ = false;
-    Chunks::Chunk chunk_;
+    ChunkSource::Chunk chunk_;
     Vector<Column> columns_; // of the chunk
     Selection unfiltered_;
     Selection passed_;
