@@ -2,7 +2,7 @@
 
 #include "engine/scan/batch_node.h"
 #include "index/plan/conditions.h"
-#include "index/reader.h"
+#include "index/rows/visible_rows.h"
 #include "pg/explain.h"
 #include "pg/expressions.h"
 

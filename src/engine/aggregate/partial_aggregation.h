@@ -5,7 +5,6 @@
 #pragma once
 
 #include "engine/aggregate/entity_count.h"
-#include "engine/aggregate/split_entities.h"
 
 namespace feature_ext::engine {
 

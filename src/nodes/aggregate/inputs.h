@@ -2,6 +2,7 @@
 // and of data views. A query that uses none of these is left alone.
 #pragma once
 
+#include "nodes/aggregate/steps.h"
 #include "pg/memory.h"
 #include "pg/nodes.h"
 
@@ -30,5 +31,9 @@ int workers_for(const RelOptInfo *relation);
 
 // Finds the inputs other than event indexes.
 Vector<InputPath> find_inputs(PlannerInfo *root, const RelOptInfo *relation);
+
+// Adds scans of event indexes, if the relation has one with all the columns that the grouping reads.
+void add_indexed_inputs(PlannerInfo *root, RelOptInfo *relation, const AggregationSteps &steps,
+                        Vector<InputPath> &inputs);
 
 } // namespace feature_ext::aggregate

@@ -4,7 +4,6 @@
 #include "engine/scan/processes.h"
 #include "index/plan/paths.h"
 #include "nodes/aggregate/group_estimate.h"
-#include "nodes/aggregate/indexed_inputs.h"
 #include "nodes/aggregate/inputs.h"
 #include "nodes/aggregate/node.h"
 #include "nodes/aggregate/steps.h"
