@@ -221,16 +221,9 @@ constexpr CustomExecMethods exec_methods = [] {
     return methods;
 }();
 
-Node *create_state(CustomScan * /*scan*/) {
-    auto *state = make<BatchNode>();
-    NodeSetTag(state, T_CustomScanState);
-    state->base.methods = &exec_methods;
-    return as_node(state);
-}
-
 } // namespace
 
-const CustomScanMethods scan_methods{node_name, create_state};
+const CustomScanMethods scan_methods{node_name, BatchNode::create<BatchNode, exec_methods>};
 
 void skip_before(PlanState *node, int column, std::span<const Datum> seen) {
     if (IsA(node, CustomScanState) && castNode(CustomScanState, node)->methods == &exec_methods)

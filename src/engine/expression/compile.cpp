@@ -2,6 +2,7 @@
 // PostgreSQL's evaluator. So is any construct that reads a computed value of unbounded size, since only one
 // such value may be in memory at a time.
 #include "engine/expression/node.h"
+#include "query/lineage.h"
 
 extern "C" {
 #include <utils/guc.h>
@@ -42,7 +43,7 @@ List *conditions_of(const CaseExpr *choice) {
         Expr *condition = branch->expr;
         if (choice->arg != nullptr) {
             if (as_column(choice->arg) == nullptr || !IsA(condition, OpExpr) ||
-                !IsA(without_relabel(nth<Expr>(castNode(OpExpr, condition)->args, 0)), CaseTestExpr))
+                !IsA(without_relabeling(nth<Expr>(castNode(OpExpr, condition)->args, 0)), CaseTestExpr))
                 return NIL;
             condition = copy_node(condition);
             auto **placeholder = reinterpret_cast<Expr **>(&linitial(castNode(OpExpr, condition)->args));
@@ -73,7 +74,7 @@ bool any_is_large(const List *expressions);
 // Whether the expression computes a value of unbounded size, and so must be evaluated one row at a time.
 bool is_large(Expr *expression) {
     check_stack_depth();
-    expression = without_relabel(expression);
+    expression = as_expression(without_relabeling(expression));
     if (IsA(expression, Var) || IsA(expression, Const) || !is_unbounded(type_of(expression)) ||
         only_column_of(expression) == no_column)
         return false;
@@ -119,7 +120,7 @@ public:
 
     ExpressionNode *compile(Expr *expression, bool may_divide = true) {
         check_stack_depth();
-        expression = without_relabel(expression);
+        expression = as_expression(without_relabeling(expression));
         if (IsA(expression, Var))
             return make_column(castNode(Var, expression));
         if (IsA(expression, Const))

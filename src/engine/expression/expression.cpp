@@ -1,6 +1,7 @@
 #include "engine/expression/expression.h"
 
 #include "engine/expression/node.h"
+#include "query/lineage.h"
 
 extern "C" {
 #include <optimizer/optimizer.h>
@@ -98,7 +99,7 @@ Selection ExpressionList::evaluate_by_row(const ExpressionInput &input, Selectio
 }
 
 const Var *as_column(const Expr *expression) {
-    expression = without_relabel(expression);
+    expression = as_expression(without_relabeling(expression));
     return IsA(expression, Var) ? reinterpret_cast<const Var *>(expression) : nullptr;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/expression/node.h"
+#include "pg/number_datums.h"
 
 extern "C" {
 #include <datatype/timestamp.h>
@@ -45,22 +46,8 @@ template <typename T>
 T from_datum(Datum value) {
     if constexpr (std::is_pointer_v<T>)
         return reinterpret_cast<T>(DatumGetPointer(value));
-    else if constexpr (std::is_same_v<T, float8>)
-        return DatumGetFloat8(value);
-    else if constexpr (std::is_same_v<T, float4>)
-        return DatumGetFloat4(value);
     else
-        return static_cast<T>(value);
-}
-
-template <typename T>
-Datum to_datum(T value) {
-    if constexpr (std::is_same_v<T, float8>)
-        return Float8GetDatum(value);
-    else if constexpr (std::is_same_v<T, float4>)
-        return Float4GetDatum(value);
-    else
-        return static_cast<Datum>(value);
+        return number_in<T>(value);
 }
 
 // The result of an operation that may fail to handle its row. PostgreSQL's function then computes that row.
@@ -142,7 +129,7 @@ private:
     template <typename T>
     static void store(T value, bool null, Datum &target) {
         if constexpr (std::is_arithmetic_v<T>)
-            target = to_datum(value) & (static_cast<Datum>(null) - 1);
+            target = datum_of(value) & (static_cast<Datum>(null) - 1);
         else
             *from_datum<T *>(target) = value;
     }

@@ -105,12 +105,6 @@ inline size_t width_of(const ValueType &type) {
     return type.by_value || is_unbounded(type) ? 0 : type.length;
 }
 
-inline Expr *without_relabel(const Expr *expression) {
-    while (IsA(expression, RelabelType))
-        expression = reinterpret_cast<const RelabelType *>(expression)->arg;
-    return as_expression(expression);
-}
-
 ExpressionNode *compile(Expr *expression, ExpressionContext &context);
 
 // leaves.cpp

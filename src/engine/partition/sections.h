@@ -2,7 +2,7 @@
 //
 //     the number of entities, and of rows
 //     for each block_rows of the entities: their keys, and how many rows each has
-//     for each column outside the key: its values, or its codes in the lasting dictionary, or a list of its
+//     for each column outside the key: its values, or its codes in the ValueDictionaries, or a list of its
 //     distinct values and an index into that
 #pragma once
 

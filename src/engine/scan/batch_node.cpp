@@ -3,7 +3,7 @@
 #include "pg/expressions.h"
 
 extern "C" {
-#include <nodes/extensible.h>
+#include <executor/executor.h>
 }
 
 namespace feature_ext::engine {
@@ -99,6 +99,10 @@ bool next_batch(BatchNode &node) {
 }
 
 } // namespace
+
+PlanState *BatchNode::init_child(Plan *child, EState *executor, int flags) {
+    return ExecInitNode(child, executor, flags & ~(EXEC_FLAG_REWIND | EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK));
+}
 
 BatchNode *BatchNode::of(PlanState *node) {
     const bool is_ours =

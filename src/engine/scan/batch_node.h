@@ -6,6 +6,7 @@
 
 extern "C" {
 #include <nodes/execnodes.h>
+#include <nodes/extensible.h>
 }
 
 namespace feature_ext::engine {
@@ -13,6 +14,16 @@ namespace feature_ext::engine {
 struct BatchNode {
     class RowReader;
 
+    // Serves as the node's CreateCustomScanState. `State` is a BatchNode, or has one as its first member.
+    template <typename State, const CustomExecMethods &methods>
+    static Node *create(CustomScan * /*scan*/) {
+        auto *node = reinterpret_cast<BatchNode *>(make<State>());
+        NodeSetTag(node, T_CustomScanState);
+        node->base.methods = &methods;
+        return reinterpret_cast<Node *>(node);
+    }
+    // Initializes a child plan, which is only ever read forwards.
+    static PlanState *init_child(Plan *child, EState *executor, int flags);
     // Serves as the node's ExecCustomScan. It applies the node's filter and target list.
     static TupleTableSlot *next_row(CustomScanState *node);
     // Returns null unless the node is a BatchNode.

@@ -32,9 +32,8 @@ int time_column_of(Relation index) {
     int last_integer = -1;
     for (int column = 0; column < IndexRelationGetNumberOfKeyAttributes(index); ++column) {
         const Oid type = getBaseType(TupleDescAttr(RelationGetDescr(index), column)->atttypid);
-        const bool is_time =
-            column > 0 && (type == TIMESTAMPOID || type == TIMESTAMPTZOID || type == DATEOID);
-        const bool is_integer = column > 0 && (type == INT8OID || type == INT4OID || type == INT2OID);
+        const bool is_time = column > 0 && is_time_type(type);
+        const bool is_integer = column > 0 && is_integer_type(type);
         if (is_marked_as_time(index, column)) {
             if (std::exchange(marked, column) >= 0 || !(is_time || is_integer))
                 ereport(

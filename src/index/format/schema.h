@@ -35,6 +35,14 @@ inline OffsetNumber offset_of(RowAddress address) {
 // A NULL time sorts last, as this value.
 inline constexpr int64 null_time = PG_INT64_MAX;
 
+// The time column of an index has a type of one of these two kinds.
+inline bool is_time_type(Oid type) {
+    return type == TIMESTAMPOID || type == TIMESTAMPTZOID || type == DATEOID;
+}
+inline bool is_integer_type(Oid type) {
+    return type == INT8OID || type == INT4OID || type == INT2OID;
+}
+
 // The number of the index's time column, from 0. The columns before it are the entity.
 int time_column_of(Relation index);
 

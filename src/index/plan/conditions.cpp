@@ -1,5 +1,7 @@
 #include "index/plan/conditions.h"
 
+#include "query/comparisons.h"
+
 extern "C" {
 #include <optimizer/clauses.h>
 #include <optimizer/optimizer.h>
@@ -16,30 +18,24 @@ const TypeCacheEntry *type_of(Relation index, int column) {
                              TYPECACHE_EQ_OPR | TYPECACHE_BTREE_OPFAMILY);
 }
 
-bool is_integer(Oid type) {
-    return type == INT8OID || type == INT4OID || type == INT2OID;
-}
-
 bool collations_agree(Oid left, Oid right) {
-    const auto compares_bytes = [](Oid one) {
-        return !OidIsValid(one) || get_collation_isdeterministic(one);
-    };
-    return left == right || (compares_bytes(left) && compares_bytes(right));
+    return left == right || (is_deterministic(left) && is_deterministic(right));
 }
 
-// Returns the operator's B-tree strategy. Returns InvalidStrategy unless the operator's right side is of the
-// column's type, or both sides are integers.
-StrategyNumber strategy_of(Relation index, int column, Oid comparison) {
+// Whether the comparison uses the column's own order, and a value that can stand for one of the column's:
+// both operands are of the column's type, or both are integers.
+bool suits_column(Relation index, int column, const BtreeComparison &comparison) {
     const TypeCacheEntry *type = type_of(index, column);
-    if (!OidIsValid(comparison) || !op_in_opfamily(comparison, type->btree_opf))
-        return InvalidStrategy;
-    int strategy = InvalidStrategy;
     Oid left = InvalidOid;
     Oid right = InvalidOid;
-    get_op_opfamily_properties(comparison, type->btree_opf, false, &strategy, &left, &right);
-    return left == type->btree_opintype && (left == right || (is_integer(left) && is_integer(right)))
-               ? static_cast<StrategyNumber>(strategy)
-               : InvalidStrategy;
+    op_input_types(comparison.opno, &left, &right);
+    return btree_strategy(comparison.opno, type->type_id) != InvalidStrategy &&
+           (left == right ? left == type->btree_opintype : is_integer_type(left) && is_integer_type(right)) &&
+           collations_agree(comparison.collation, index->rd_indcollation[column]);
+}
+
+bool is_same_for_all_rows(Node *value) {
+    return !contain_var_clause(value) && !contain_volatile_functions(value) && !contain_subplans(value);
 }
 
 } // namespace
@@ -47,17 +43,10 @@ StrategyNumber strategy_of(Relation index, int column, Oid comparison) {
 Node *identifier_cast_to_text(const void *expression) {
     Node *cast = without_relabeling(expression);
     if (!IsA(cast, CoerceViaIO) || exprType(cast) != TEXTOID ||
-        !collations_agree(exprCollation(as_node(expression)), InvalidOid))
+        !is_deterministic(exprCollation(as_node(expression))))
         return nullptr;
     Node *value = without_relabeling(castNode(CoerceViaIO, cast)->arg);
-    return is_integer(exprType(value)) || exprType(value) == UUIDOID ? value : nullptr;
-}
-
-Node *without_relabeling(const void *expression) {
-    Node *node = as_node(expression);
-    while (IsA(node, RelabelType))
-        node = as_node(castNode(RelabelType, node)->arg);
-    return node;
+    return is_integer_type(exprType(value)) || exprType(value) == UUIDOID ? value : nullptr;
 }
 
 bool is_equality_of(Relation index, int column, Oid equality_operator, Oid collation) {
@@ -69,19 +58,16 @@ Vector<SkipCondition> find_skip_conditions(Relation index, const List *clauses) 
     Vector<SkipCondition> conditions;
     const int time = time_column_of(index);
     for (Expr *clause : each<Expr>(clauses)) {
-        const auto *comparison = reinterpret_cast<const OpExpr *>(clause);
-        for (int side = 0; IsA(clause, OpExpr) && list_length(comparison->args) == 2 && side < 2; ++side) {
-            const Node *key = without_relabeling(list_nth(comparison->args, side));
-            auto *value = nth<Node>(comparison->args, 1 - side);
+        const std::optional<BtreeComparison> written = as_comparison(clause);
+        if (!written)
+            continue;
+        for (const BtreeComparison &comparison : written->both_ways()) {
+            const Node *key = without_relabeling(comparison.left);
             const int column = IsA(key, Var) ? reinterpret_cast<const Var *>(key)->varattno - 1 : -1;
-            if (column < 0 || column > time || contain_var_clause(value) ||
-                contain_volatile_functions(value) || contain_subplans(value) ||
-                !collations_agree(comparison->inputcollid, index->rd_indcollation[column]))
-                continue;
-            const StrategyNumber strategy =
-                strategy_of(index, column, side == 0 ? comparison->opno : get_commutator(comparison->opno));
-            if (column == time ? strategy != InvalidStrategy : strategy == BTEqualStrategyNumber)
-                conditions.push_back({clause, column, strategy, as_expression(value)});
+            const bool can_skip =
+                column == time || (column >= 0 && column < time && comparison.is_equality());
+            if (can_skip && is_same_for_all_rows(comparison.right) && suits_column(index, column, comparison))
+                conditions.push_back({clause, column, comparison.strategy, as_expression(comparison.right)});
         }
     }
     return conditions;

@@ -4,6 +4,7 @@
 
 #include "index/format/schema.h"
 #include "pg/nodes.h"
+#include "query/lineage.h"
 
 extern "C" {
 #include <access/stratnum.h>
@@ -24,7 +25,7 @@ Vector<SkipCondition> find_skip_conditions(Relation index, const List *clauses);
 // Whether this operator and collation tell the same values of a key column apart as the index does.
 bool is_equality_of(Relation index, int column, Oid equality_operator, Oid collation);
 
-Node *without_relabeling(const void *expression);
+using feature_ext::without_relabeling;
 
 // If the expression casts an integer or a uuid to text, as a data view does with its person, returns that
 // value. It groups rows in the same way as its text does. Returns null for any other expression.

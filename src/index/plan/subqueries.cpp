@@ -1,5 +1,7 @@
 #include "index/plan/subqueries.h"
 
+#include "query/lineage.h"
+
 extern "C" {
 #include <access/sysattr.h>
 #include <nodes/makefuncs.h>
@@ -30,17 +32,16 @@ RelOptInfo *source_of(const PlannerInfo *query) {
 }
 
 List *in_subquery(const RelOptInfo *subquery, const List *expressions) {
-    return castNode(
-        List, replace_nodes(expressions, [subquery](Node *part) -> Node * {
-            if (!IsA(part, Var))
-                return nullptr;
-            const Var *column = castNode(Var, part);
-            if (column->varattno == 0)
-                return part;
-            if (column->varno != static_cast<int>(subquery->relid) || column->varattno < 0)
-                return as_node(makeNullConst(column->vartype, column->vartypmod, column->varcollid));
-            return as_node(get_tle_by_resno(subquery->subroot->processed_tlist, column->varattno)->expr);
-        }));
+    return castNode(List, replace_nodes(expressions, [subquery](Node *part) -> Node * {
+                        if (!IsA(part, Var))
+                            return nullptr;
+                        const Var *column = castNode(Var, part);
+                        if (column->varattno == 0)
+                            return part;
+                        if (Node *output = planned_output(subquery, column))
+                            return output;
+                        return as_node(makeNullConst(column->vartype, column->vartypmod, column->varcollid));
+                    }));
 }
 
 PathTarget *without_unread_ctids(PathTarget *target, const List *read) {

@@ -6,6 +6,7 @@
 #include "pg/extension.h"
 #include "pg/indexes.h"
 #include "pg/scoped_value.h"
+#include "pg/sql_text.h"
 
 extern "C" {
 #include <access/genam.h>
@@ -57,13 +58,11 @@ struct Findings {
 Findings *wanted = nullptr;
 
 bool is_time(const Node *value) {
-    const Oid type = getBaseType(exprType(value));
-    return type == TIMESTAMPOID || type == TIMESTAMPTZOID || type == DATEOID;
+    return is_time_type(getBaseType(exprType(value)));
 }
 
 bool is_time_or_integer(const Node *value) {
-    const Oid type = getBaseType(exprType(value));
-    return is_time(value) || type == INT8OID || type == INT4OID || type == INT2OID;
+    return is_time(value) || is_integer_type(getBaseType(exprType(value)));
 }
 
 // Whether the expression is a column, or a field within one.
@@ -246,23 +245,21 @@ bool exists(const WantedIndex &index) {
 
 const char *command_for(const WantedIndex &index) {
     List *context = deparse_context_for(get_rel_name(index.table), index.table);
-    const auto append = [context](StringInfo list, Node *column) {
-        appendStringInfo(list, IsA(column, Var) ? "%s%s" : "%s(%s)", list->len > 0 ? ", " : "",
-                         deparse_expression(column, context, false, false));
+    const auto text_of = [context](Node *column) {
+        return psprintf(IsA(column, Var) ? "%s" : "(%s)", deparse_expression(column, context, false, false));
     };
-    StringInfo keys = makeStringInfo();
-    StringInfo included = makeStringInfo();
+    SqlList keys;
+    SqlList included;
     for (Node *key : each<Node>(index.entity))
-        append(keys, key);
-    append(keys, index.time);
-    if (!is_time(index.time) || std::ranges::any_of(each<Node>(index.entity), is_time))
-        appendStringInfoString(keys, " feature_ext.time_ops");
+        keys.add(text_of(key));
+    const bool needs_mark = !is_time(index.time) || std::ranges::any_of(each<Node>(index.entity), is_time);
+    keys.add(psprintf("%s%s", text_of(index.time), needs_mark ? " feature_ext.time_ops" : ""));
     // INCLUDE takes no expressions.
     for (Node *column : each<Node>(index.others))
-        append(IsA(column, Var) ? included : keys, column);
+        (IsA(column, Var) ? included : keys).add(text_of(column));
     return psprintf("CREATE INDEX ON %s USING event_index (%s)%s",
                     DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(index.table))),
-                    keys->data, included->len > 0 ? psprintf(" INCLUDE (%s)", included->data) : "");
+                    keys.text(), included.empty() ? "" : psprintf(" INCLUDE (%s)", included.text()));
 }
 
 } // namespace

@@ -75,8 +75,7 @@ void begin(CustomScanState *node, EState *executor, int flags) {
     NodeState *state = state_of(node);
     const auto *plan = castNode(CustomScan, node->ss.ps.plan);
     const NodeSpec spec = NodeSpec::of(plan);
-    const int one_pass = flags & ~(EXEC_FLAG_REWIND | EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK);
-    outerPlanState(node) = ExecInitNode(outerPlan(plan), executor, one_pass);
+    outerPlanState(node) = BatchNode::init_child(outerPlan(plan), executor, flags);
 
     auto *child = make<PlanScan>(outerPlanState(node));
     const Types types = child->types();
@@ -197,15 +196,8 @@ constexpr CustomExecMethods exec_methods{
     .ExplainCustomScan = explain,
 };
 
-Node *create_state(CustomScan * /*scan*/) {
-    auto *state = make<NodeState>();
-    NodeSetTag(state, T_CustomScanState);
-    state->batches.base.methods = &exec_methods;
-    return as_node(state);
-}
-
 } // namespace
 
-const CustomScanMethods scan_methods{node_name, create_state};
+const CustomScanMethods scan_methods{node_name, BatchNode::create<NodeState, exec_methods>};
 
 } // namespace feature_ext::aggregate

@@ -42,8 +42,7 @@ void begin(CustomScanState *node, EState *executor, int flags) {
     const NodeSpec spec = NodeSpec::of(scan);
     make_columns_printable(scan);
 
-    const int one_pass = flags & ~(EXEC_FLAG_REWIND | EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK);
-    outerPlanState(node) = ExecInitNode(outerPlan(scan), executor, one_pass);
+    outerPlanState(node) = BatchNode::init_child(outerPlan(scan), executor, flags);
     NodeState *state = state_of(node);
     state->batches.source = state->pipeline = make<Pipeline>(spec, state->batches, outerPlanState(node));
     state->batches.source_filters = state->pipeline->applies_filter();
@@ -157,15 +156,8 @@ constexpr CustomExecMethods exec_methods{
     .ExplainCustomScan = explain,
 };
 
-Node *create_state(CustomScan * /*scan*/) {
-    auto *state = make<NodeState>();
-    NodeSetTag(state, T_CustomScanState);
-    state->batches.base.methods = &exec_methods;
-    return as_node(state);
-}
-
 } // namespace
 
-const CustomScanMethods scan_methods{node_name, create_state};
+const CustomScanMethods scan_methods{node_name, BatchNode::create<NodeState, exec_methods>};
 
 } // namespace feature_ext::window

@@ -3,6 +3,7 @@
 #include "pg/parser.h"
 #include "pg/planner.h"
 #include "pg/scoped_value.h"
+#include "query/lineage.h"
 
 extern "C" {
 #include <optimizer/clauses.h>
@@ -126,12 +127,6 @@ struct Rows {
     static bool any_member(const PathKey *key, const Test &test) {
         return std::ranges::any_of(each<EquivalenceMember>(key->pk_eclass->ec_members), test,
                                    &EquivalenceMember::em_expr);
-    }
-
-    static const Expr *without_relabeling(const Expr *expression) {
-        while (IsA(expression, RelabelType))
-            expression = reinterpret_cast<const RelabelType *>(expression)->arg;
-        return expression;
     }
 };
 

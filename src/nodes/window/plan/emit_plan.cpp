@@ -1,6 +1,7 @@
 #include "nodes/window/plan/emit_plan.h"
 
 #include "pg/planner.h"
+#include "query/lineage.h"
 
 extern "C" {
 #include <nodes/makefuncs.h>
@@ -56,12 +57,9 @@ void drop_emit_test(RelOptInfo *subquery) {
     for (RestrictInfo *test : each<RestrictInfo>(subquery->baserestrictinfo)) {
         if (!IsA(test->clause, NullTest) || castNode(NullTest, test->clause)->nulltesttype != IS_NOT_NULL)
             continue;
-        const auto *column = reinterpret_cast<const Var *>(castNode(NullTest, test->clause)->arg);
-        if (!IsA(column, Var) || column->varno != static_cast<int>(subquery->relid))
-            continue;
-        const TargetEntry *entry = get_tle_by_resno(subquery->subroot->processed_tlist, column->varattno);
+        const Node *output = planned_output(subquery, castNode(NullTest, test->clause)->arg);
         const std::optional<EmitClause> clause =
-            entry != nullptr && IsA(entry->expr, WindowFunc) ? EmitClause::find(entry->expr) : std::nullopt;
+            output != nullptr && IsA(output, WindowFunc) ? EmitClause::find(output) : std::nullopt;
         if (clause && (clause->has_ticks() || clause->since == nullptr)) {
             subquery->baserestrictinfo = list_delete_ptr(subquery->baserestrictinfo, test);
             return;

@@ -2,6 +2,7 @@
 // that it need not compute the other columns of rows that are about to be dropped.
 #include "nodes/window/plain_calls.h"
 #include "nodes/window/plan/paths.h"
+#include "query/lineage.h"
 
 #include <tuple>
 
@@ -54,19 +55,14 @@ List *top_sets_of(PlannerInfo *subquery) {
 Node *translate(const Expr *clause, const RelOptInfo *relation) {
     const bool is_foreign = any_node(clause, [relation](Node *node) {
         if (IsA(node, Var))
-            return castNode(Var, node)->varno != static_cast<int>(relation->relid) ||
-                   castNode(Var, node)->varattno <= 0;
+            return planned_output(relation, node) == nullptr;
         return IsA(node, PlaceHolderVar) ||
                (IsA(node, Param) && castNode(Param, node)->paramkind == PARAM_EXEC);
     });
     if (is_foreign)
         return nullptr;
     Node *translated = replace_nodes(clause, [relation](Node *node) -> Node * {
-        if (!IsA(node, Var))
-            return nullptr;
-        const TargetEntry *entry =
-            get_tle_by_resno(relation->subroot->processed_tlist, castNode(Var, node)->varattno);
-        return as_node(copy_node(entry->expr));
+        return IsA(node, Var) ? copy_node(planned_output(relation, node)) : nullptr;
     });
     if (contain_volatile_functions(translated) || contain_subplans(translated) ||
         !is_parallel_safe(relation->subroot, with_plain_calls(translated)))
