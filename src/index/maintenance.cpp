@@ -142,6 +142,7 @@ Vector<BlockNumber> NextSegment::claim(uint32 page) {
 }
 
 void NextSegment::give_up(BlockNumber block) {
+    Assert(claimed_ > 0);
     map_.uncover(block);
     --claimed_;
 }
@@ -188,6 +189,7 @@ int64 NextSegment::publish(FunctionRef<void(int64)> on_progress) {
     pages.finish(segment);
     sorter_.close();
 
+    Assert(first < meta_.segments.size());
     meta_.segments[first] = segment;
     meta_.segment_count = first + 1;
     write_meta(schema_.index(), meta_);

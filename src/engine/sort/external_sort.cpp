@@ -67,11 +67,13 @@ bool ExternalSort::next() {
 }
 
 void ExternalSort::mark() {
+    Assert(marked_ != nullptr);
     tuplesort_markpos(sort_);
     ExecCopySlot(marked_, output_);
 }
 
 void ExternalSort::rewind() {
+    Assert(marked_ != nullptr);
     tuplesort_restorepos(sort_);
     ExecCopySlot(output_, marked_);
     slot_getallattrs(output_);

@@ -114,6 +114,7 @@ bool SegmentCursor::precedes(SegmentCursor &other) {
 }
 
 size_t SegmentCursor::rows_before(SegmentCursor *other, size_t most) {
+    Assert(most > 0 && row_ < end_);
     size_t end = std::min(end_, row_ + most);
     if (other != nullptr && end > row_ + 1 && compare_entities(*other) == 0) {
         const int64 limit = other->time_at(other->row_);

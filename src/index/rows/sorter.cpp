@@ -142,6 +142,7 @@ void Sorter::sort_rows(Entity entity, Vector<SortedRow> &rows) const {
 // The rows pass through `pending_`, which is empty.
 void Sorter::copy_store_to(SegmentWriter &writer) {
     int64 &count = pending_.batch.rows;
+    Assert(count == 0);
     size_t bytes = 0;
     Vector<SortedRow> rows;
     for (const Entity entity : sorted_entities()) {

@@ -74,6 +74,7 @@ void OutputBuilder::begin_chunk(Stage &stage) {
 }
 
 void OutputBuilder::compute(const StageColumn &staged, Selection rows) const {
+    Assert(types_[staged.column].by_value || rows.size() == 1);
     if (staged.call != nullptr)
         return staged.call->evaluator->evaluate(staged.call->frames, rows, staged.buffer.values,
                                                 staged.buffer.nulls);
