@@ -6,10 +6,12 @@
 namespace feature_ext::kernels {
 namespace {
 
-// Dates repeat after 400 years, and std::chrono knows too few of them.
+// Dates repeat after 400 years. Working within one such cycle keeps to the years that std::chrono supports.
 constexpr int64_t days_per_cycle = 146'097;
 constexpr int64_t months_per_cycle = int64_t{400} * 12;
 constexpr std::chrono::year_month_day first_day{std::chrono::year{2000} / 1 / 1};
+constexpr int64_t first_sunday = 1; // 2000-01-02
+constexpr int64_t weeks_per_quarter = 13;
 
 int64_t saturated(__int128 value) {
     return static_cast<int64_t>(std::clamp<__int128>(value, INT64_MIN, INT64_MAX));
@@ -29,31 +31,40 @@ int64_t first_day_of_month(int64_t month) {
     return cycle * days_per_cycle + (day - sys_days{first_day}).count();
 }
 
-int64_t months_in(Period period) {
-    return period == Period::year ? 12 : 1;
-}
-
 } // namespace
 
-Calendar::Calendar(Period period, int64_t units_per_day) : period_(period), units_per_day_(units_per_day) {
-    switch (period) {
-    case Period::minute:
-        length_ = units_per_day / 24 / 60;
-        break;
-    case Period::hour:
-        length_ = units_per_day / 24;
-        break;
-    case Period::day:
-        length_ = units_per_day;
-        break;
-    case Period::week:
-        length_ = 7 * units_per_day;
-        origin_ = 2 * units_per_day; // 2000-01-03 was a Monday
-        break;
-    case Period::month:
-    case Period::year:
-        break;
-    }
+Periods::Periods(Period period, int64_t units_per_day, const CalendarRules &rules)
+    : rules_(rules), units_per_day_(units_per_day), length_(fixed_length_of(period, units_per_day)),
+      months_(months_in(period)) {
+    if (period == Period::week)
+        origin_ = (first_sunday + rules.first_weekday) * units_per_day;
+}
+
+int64_t Periods::start_of(int64_t number) const {
+    if (length_ != 0)
+        return saturated(__int128{number} * length_ + origin_);
+    return saturated(__int128{first_day_of(number * months_)} * units_per_day_);
+}
+
+// Month 0 is the first month of the year that starts in 2000.
+int64_t Periods::first_day_of(int64_t month) const {
+    if (!rules_.weeks_before_month)
+        return first_day_of_month(month + rules_.first_month);
+    const int64_t in_year = month - 12 * floor_divide(month, 12);
+    const int64_t week_origin = first_sunday + rules_.first_weekday;
+    const int64_t nearest_week =
+        floor_divide(first_day_of_month(month - in_year + rules_.first_month) - week_origin + 3, 7);
+    return week_origin +
+           7 * (nearest_week + in_year / 3 * weeks_per_quarter + (*rules_.weeks_before_month)[in_year % 3]);
+}
+
+int64_t Periods::number_by_months(int64_t wall) const {
+    const int64_t day = floor_divide(wall, units_per_day_);
+    int64_t month = month_of_day(day) - rules_.first_month;
+    // A retail month starts within two weeks of the Gregorian month of the same name.
+    if (rules_.weeks_before_month)
+        month += day < first_day_of(month) ? -1 : day >= first_day_of(month + 1) ? 1 : 0;
+    return floor_divide(month, months_);
 }
 
 Calendar::Calendar(Period period, ZoneRules zone, int64_t earliest) : Calendar(period, microseconds_per_day) {
@@ -61,18 +72,6 @@ Calendar::Calendar(Period period, ZoneRules zone, int64_t earliest) : Calendar(p
     zone_ = zone;
     eras_.push_back({INT64_MIN, first.offset, INT64_MIN, 0});
     next_era_ = first.end;
-}
-
-int64_t Calendar::wall_number(int64_t wall) const {
-    if (length_ != 0)
-        return floor_divide(wall - 1 - origin_, length_) + 1;
-    return floor_divide(month_of_day(floor_divide(wall - 1, units_per_day_)), months_in(period_)) + 1;
-}
-
-int64_t Calendar::wall_time(int64_t number) const {
-    if (length_ != 0)
-        return saturated(__int128{number} * length_ + origin_);
-    return saturated(__int128{first_day_of_month(number * months_in(period_))} * units_per_day_);
 }
 
 void Calendar::add_era(int64_t begin) {
@@ -84,7 +83,7 @@ void Calendar::add_era(int64_t begin) {
     const int64_t unreached =
         std::max(wall_number(begin + before.offset), before.first_number - before.shift);
     int64_t first = wall_number(begin + stretch.offset);
-    if (first > unreached && wall_time(first) != begin + stretch.offset)
+    if (first > unreached && periods_.start_of(first) != begin + stretch.offset)
         --first; // all that the clocks jumped over becomes one boundary, at the jump
     else if (first < unreached && period_ >= Period::day)
         first = unreached;
@@ -109,7 +108,7 @@ int64_t Calendar::number_in_zone(int64_t time) {
 
 int64_t Calendar::time_in_zone(int64_t number) {
     const Era &era = last_era_up_to(&Era::first_number, number);
-    return std::max(saturated(__int128{wall_time(number - era.shift)} - era.offset), era.begin);
+    return std::max(saturated(__int128{periods_.start_of(number - era.shift)} - era.offset), era.begin);
 }
 
 } // namespace feature_ext::kernels

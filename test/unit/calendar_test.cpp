@@ -77,6 +77,46 @@ TEST(Calendar, AgreesWithWatchingTheClocksOfRandomZones) {
     }
 }
 
+// Whether a day is the first of a month, quarter or year, found by counting from the start of its year.
+bool starts_period(Period period, const CalendarRules &rules, std::chrono::sys_days date) {
+    using namespace std::chrono;
+    const year_month_day civil{date};
+    const month first_month(rules.first_month + 1);
+    if (!rules.weeks_before_month)
+        return civil.day() == 1d && (civil.month() - first_month).count() % months_in(period) == 0;
+    for (year start = civil.year() - years{1}; start <= civil.year() + years{1}; ++start) {
+        sys_days first = sys_days{start / first_month / 1} - days{3};
+        while (weekday{first} != weekday(rules.first_weekday))
+            ++first;
+        for (int64_t at = 0; at < 12; at += months_in(period)) {
+            if (first + weeks{at / 3 * 13 + (*rules.weeks_before_month)[at % 3]} == date)
+                return true;
+        }
+    }
+    return false;
+}
+
+TEST(Periods, AgreeWithCountingDaysInFiscalAndRetailCalendars) {
+    using namespace std::chrono;
+    using Weeks = std::optional<std::array<int, 3>>;
+    const std::array<Weeks, 4> patterns{Weeks{}, Weeks{{0, 4, 9}}, Weeks{{0, 4, 8}}, Weeks{{0, 5, 9}}};
+    for (int round = 0; round < 48; ++round) {
+        const CalendarRules rules{round % 7, round / 4, patterns[round % 4]};
+        for (const Period period : {Period::week, Period::month, Period::quarter, Period::year}) {
+            const Periods periods(period, day, rules);
+            for (int64_t number = -1100; number < 1100; ++number) {
+                const sys_days date = sys_days{2000y / 1 / 1} + days{number};
+                const bool is_first = period == Period::week ? weekday{date} == weekday(rules.first_weekday)
+                                                             : starts_period(period, rules, date);
+                const int64_t found = periods.number_of(number * day);
+                ASSERT_EQ(found - periods.number_of(number * day - 1), is_first ? 1 : 0)
+                    << round << " " << number;
+                ASSERT_EQ(periods.start_of(found) == number * day, is_first) << round << " " << number;
+            }
+        }
+    }
+}
+
 TEST(Calendar, CountsInDaysAndFarFromToday) {
     Calendar weeks(Period::week, 1);
     EXPECT_EQ(weeks.time_of(weeks.number_of(-4)), 2);

@@ -2,7 +2,7 @@
 #include "dialect/rules.h"
 #include "dialect/statement.h"
 #include "journeys/api/arguments.h"
-#include "journeys/calendar.h"
+#include "journeys/local_time.h"
 
 extern "C" {
 #include <catalog/namespace.h>

@@ -1,7 +1,7 @@
 #include "journeys/api/options.h"
 
-#include "journeys/calendar.h"
 #include "journeys/errors.h"
+#include "journeys/local_time.h"
 #include "pg/durations.h"
 
 namespace feature_ext::journeys {

@@ -53,17 +53,16 @@ const char *in_digits(int64 number) {
 // The length is a constant, so that no division is needed.
 template <int64 length>
 auto local_units(Model &model) {
-    return [&model](int64 event) {
-        return floor_divide(model.calendar.local(model.events.times[event]), length);
-    };
+    return
+        [&model](int64 event) { return floor_divide(model.clock.local(model.events.times[event]), length); };
 }
 
 template <int64 length>
 Dimension *date_dimension(Model &model, Period period) {
-    Dimension *dimension = numbered(
-        model, Stage::events, local_units<length>(model), [&calendar = model.calendar, period](int64 unit) {
-            return time_text(calendar.start_of(period, calendar.number_of(period, unit * length)));
-        });
+    Dimension *dimension = numbered(model, Stage::events, local_units<length>(model),
+                                    [periods = model.clock.periods(period)](int64 unit) {
+                                        return time_text(periods.start_of(periods.number_of(unit * length)));
+                                    });
     dimension->period = period;
     return dimension;
 }

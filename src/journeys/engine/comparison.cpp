@@ -79,15 +79,15 @@ Amount microseconds_from(Oid type, const char *text) {
 }
 
 // The values of a timestamptz are local times, so a bound must name one moment by the clock.
-Timestamp as_one_moment(Timestamp time, const char *text, Calendar &calendar) {
+Timestamp as_one_moment(Timestamp time, const char *text, LocalClock &clock) {
     if (TIMESTAMP_NOT_FINITE(time))
         return time;
-    const auto offset_at = [&](TimestampTz instant) { return calendar.local(instant) - instant; };
+    const auto offset_at = [&](TimestampTz instant) { return clock.local(instant) - instant; };
     const int64 before = offset_at(time - USECS_PER_DAY);
     const int64 after = offset_at(time + USECS_PER_DAY);
-    if (calendar.local(time - after) != time)
-        return calendar.local(time - before);
-    if (before != after && calendar.local(time - before) == time)
+    if (clock.local(time - after) != time)
+        return clock.local(time - before);
+    if (before != after && clock.local(time - before) == time)
         fail_setting(
             psprintf("the data view's clock shows the time of \"%s\" twice", text),
             "Add a dimension whose expression reads the field AT TIME ZONE 'UTC', and compare that.");
@@ -110,8 +110,8 @@ bool is_from_sql(const Json &rule) {
     return strcmp(rule["val"]["func"].plain(), "component") == 0;
 }
 
-Comparison::Comparison(const Json &rule, const Verb &verb, Oid type, Values &values, Calendar &calendar)
-    : verb_(verb), type_(type), values_(values), calendar_(calendar) {
+Comparison::Comparison(const Json &rule, const Verb &verb, Oid type, Values &values, LocalClock &clock)
+    : verb_(verb), type_(type), values_(values), clock_(clock) {
     verb_.ignores_case = !rule.flag_or("case_sensitive", !verb.ignores_case);
     const bool compares = verb.operation >= equals && verb.operation <= at_least;
     // A value has many spellings. Adobe's verbs for text heed only those of dates.
@@ -125,7 +125,7 @@ Comparison::Comparison(const Json &rule, const Verb &verb, Oid type, Values &val
         if (!is_date(type_))
             fail_setting(psprintf("verb \"%s\" cannot take the interval \"%s\" here", verb.full_name(), ago),
                          "An interval can only be compared with a date dimension, such as daterangeday.");
-        numbers_.push_back(Amount::whole(calendar.local_before_now(ago)));
+        numbers_.push_back(Amount::whole(clock.local_before_now(ago)));
         return;
     }
     for (const Json &operand : operands_of(rule, verb))
@@ -161,11 +161,11 @@ void Comparison::add_number(const Json &operand, const Json &rule) {
             fail_setting(psprintf("a date dimension cannot be compared with %s", operand.printed()),
                          "Give a date, a timestamp, or an interval that means that long ago.");
         // As in SQL, a string takes the dimension's type.
-        Timestamp time = calendar_.local_from_text(text, written_as.empty() && type_ == TIMESTAMPTZOID);
+        Timestamp time = clock_.local_from_text(text, written_as.empty() && type_ == TIMESTAMPTZOID);
         if ((written_as.empty() ? type_ == DATEOID : written_as == "date") && !TIMESTAMP_NOT_FINITE(time))
             time = floor_divide(time, USECS_PER_DAY) * USECS_PER_DAY;
         number = Amount::whole(
-            type_ == TIMESTAMPTZOID && is_from_sql(rule) ? as_one_moment(time, text, calendar_) : time);
+            type_ == TIMESTAMPTZOID && is_from_sql(rule) ? as_one_moment(time, text, clock_) : time);
     } else if (type_ == TIMEOID || type_ == INTERVALOID) {
         if (type_ == INTERVALOID)
             require_units(text);

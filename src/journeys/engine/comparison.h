@@ -1,8 +1,8 @@
 // A verb with its operands. It knows nothing of "not-", whose meaning depends on what is tested.
 #pragma once
 
-#include "journeys/calendar.h"
 #include "journeys/engine/values.h"
+#include "journeys/local_time.h"
 #include "journeys/verbs.h"
 
 namespace feature_ext::journeys {
@@ -13,7 +13,7 @@ bool is_from_sql(const Json &rule);
 class Comparison {
 public:
     // `type` is that of the values to be tested, or jsonb if each may be text, a number or a boolean.
-    Comparison(const Json &rule, const Verb &verb, Oid type, Values &values, Calendar &calendar);
+    Comparison(const Json &rule, const Verb &verb, Oid type, Values &values, LocalClock &clock);
 
     // Never for no value.
     bool passes(ValueId id) {
@@ -36,7 +36,7 @@ private:
     Verb verb_;
     Oid type_;
     Values &values_;
-    Calendar &calendar_;
+    LocalClock &clock_;
     // Each is sorted, unless the texts are the pieces between the stars of a glob.
     Vector<Amount> numbers_;
     Vector<Text> texts_;

@@ -1,8 +1,8 @@
 // Dimensions and metrics, with their values for the current batch.
 #pragma once
 
-#include "journeys/calendar.h"
 #include "journeys/engine/events.h"
+#include "journeys/local_time.h"
 #include "kernels/shares.h"
 
 namespace feature_ext::journeys {

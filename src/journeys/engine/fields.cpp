@@ -147,7 +147,7 @@ ValueId Field::value_of(Datum value, const ValueType &type) {
     if (type.oid == TIMESTAMPOID || type.oid == TIMESTAMPTZOID) {
         const int64 time = DatumGetInt64(value);
         const bool is_local = type.oid == TIMESTAMPOID || TIMESTAMP_NOT_FINITE(time);
-        return all_.values_.add(time_text(is_local ? time : all_.calendar_.local(time)));
+        return all_.values_.add(time_text(is_local ? time : all_.clock_.local(time)));
     }
     if (!OidIsValid(output_.fn_oid)) {
         Oid function = InvalidOid;

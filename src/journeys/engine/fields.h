@@ -9,8 +9,8 @@
 //   lookups  the arguments, each a jsonb object, in which that value is looked up in turn
 #pragma once
 
-#include "journeys/calendar.h"
 #include "journeys/engine/events.h"
+#include "journeys/local_time.h"
 
 namespace feature_ext::journeys {
 
@@ -73,8 +73,8 @@ private:
 
 class Fields {
 public:
-    Fields(Events &events, Values &values, Calendar &calendar)
-        : events_(events), values_(values), calendar_(calendar) {}
+    Fields(Events &events, Values &values, LocalClock &clock)
+        : events_(events), values_(values), clock_(clock) {}
 
     // Reads the arrays. They and the texts of fields leave garbage in the current memory context, which must
     // last as long as the batch.
@@ -92,7 +92,7 @@ private:
     MemoryContext memory_ = CurrentMemoryContext;
     Events &events_;
     Values &values_;
-    Calendar &calendar_;
+    LocalClock &clock_;
     Vector<ArrayLevel *> arrays_; // each after its parent
     std::span<const Input> inputs_;
     uint64 batch_ = 0;

@@ -201,7 +201,7 @@ kernels::Limit FilterJudge::make_limit(const SequenceDefinition::Limit &definiti
     Vector<int64> scale = scale_of(definition);
     Vector<int64> bounds = scale;
     if (definition.unit == SequenceDefinition::Limit::Unit::months) {
-        calendar_.add_months(bounds, definition.count);
+        clock_.add_months(bounds, definition.count);
     } else {
         for (int64 &bound : bounds)
             bound = std::min(bound, PG_INT64_MAX - definition.count) + definition.count;

@@ -8,8 +8,8 @@ namespace feature_ext::journeys {
 class FilterJudge {
 public:
     // Filters see only the events of these groups.
-    FilterJudge(const Events &events, const Calendar &calendar, const Groups &visible)
-        : events_(events), calendar_(calendar), visible_(visible) {}
+    FilterJudge(const Events &events, const LocalClock &clock, const Groups &visible)
+        : events_(events), clock_(clock), visible_(visible) {}
 
     // Marks each event of each group that passes. The marks of events that are not visible mean nothing.
     Marks judge(const Predicate &predicate, Scope scope) const;
@@ -29,7 +29,7 @@ private:
     Vector<int64> scale_of(const SequenceDefinition::Limit &limit) const;
 
     const Events &events_;
-    const Calendar &calendar_;
+    const LocalClock &clock_;
     const Groups &visible_;
 };
 

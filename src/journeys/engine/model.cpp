@@ -5,7 +5,7 @@
 namespace feature_ext::journeys {
 
 Model::Model(const Json &definition, FieldBinder &binder)
-    : calendar(definition), definition_(definition), binder_(binder),
+    : clock(definition), definition_(definition), binder_(binder),
       session_timeout_(duration_of("session_timeout", definition.text("session_timeout"))) {}
 
 Component *Model::find(const char *id) const {

@@ -69,7 +69,7 @@ public:
     MemoryContext memory = CurrentMemoryContext;
     Values values;
     Events events;
-    Calendar calendar;
+    LocalClock clock;
     Reach reach;
 
 private:
@@ -80,7 +80,7 @@ private:
 
     Json definition_;
     FieldBinder &binder_;
-    Fields fields_{events, values, calendar};
+    Fields fields_{events, values, clock};
     Vector<std::pair<const char *, Field *>> bound_;
     Vector<Component *> components_; // each after those that it reads
     Vector<const char *> unfinished_;

@@ -188,7 +188,7 @@ const Rule *Reader::rule(const Json &node) {
         const Oid period_type = is_from_sql(node) ? TIMESTAMPOID : TIMESTAMPTZOID;
         type = dimension->period ? period_type : dimension->holds_json ? JSONBOID : dimension->type;
     }
-    rule->comparison = make<Comparison>(node, rule->verb, type, model_.values, model_.calendar);
+    rule->comparison = make<Comparison>(node, rule->verb, type, model_.values, model_.clock);
     return rule;
 }
 
@@ -269,13 +269,11 @@ Limit Reader::limit(const Json &node) {
     const int kind = choose("limit", node.text("func"),
                             {"time-restriction", "container-restriction", "dimension-restriction"});
     if (kind == time) {
-        constexpr int first_in_months = 4;
-        constexpr std::array<int64, 7> sizes{
-            USECS_PER_MINUTE, USECS_PER_HOUR, USECS_PER_DAY, 7 * USECS_PER_DAY, 1, 3, 12};
-        const int unit = choose_unit("unit", node.text("unit"),
-                                     {"minute", "hour", "day", "week", "month", "quarter", "year"});
-        limit.unit = unit < first_in_months ? Limit::Unit::microseconds : Limit::Unit::months;
-        limit.count = std::min(limit.count, PG_INT64_MAX / sizes[unit]) * sizes[unit];
+        const Period period = period_named("unit", node.text("unit"));
+        const int64 months = kernels::months_in(period);
+        const int64 size = months > 0 ? months : kernels::fixed_length_of(period, USECS_PER_DAY);
+        limit.unit = months > 0 ? Limit::Unit::months : Limit::Unit::microseconds;
+        limit.count = std::min(limit.count, PG_INT64_MAX / size) * size;
     } else if (kind == container) {
         const bool in_events =
             choose("container of a limit", node.text("container"), {"hits", "visits"}) == 0;

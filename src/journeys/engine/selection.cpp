@@ -36,7 +36,7 @@ void Selection::clip(std::span<const Span> groups, Span range, Vector<Span> &cli
     const int64 *times = model_.events.times.data();
     const auto first_from = [&](Span group, Timestamp local) {
         return std::partition_point(times + group.begin, times + group.end,
-                                    [&](int64 time) { return model_.calendar.local(time) < local; }) -
+                                    [&](int64 time) { return model_.clock.local(time) < local; }) -
                times;
     };
     clipped.clear();
@@ -59,7 +59,7 @@ void Selection::compute() {
 }
 
 Marks Selection::passing(const Predicate &filter) const {
-    Marks marks = FilterJudge(model_.events, model_.calendar, visible()).judge(filter, Scope::event);
+    Marks marks = FilterJudge(model_.events, model_.clock, visible()).judge(filter, Scope::event);
     std::ranges::transform(marks, selected_, marks.begin(), std::bit_and());
     return marks;
 }

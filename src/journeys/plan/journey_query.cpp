@@ -136,7 +136,7 @@ Node *JourneyQuery::plain_value(const Call &call) const {
                                 call.node->wintype, -1, call.node->wincollid, COERCE_IMPLICIT_CAST, -1,
                                 false);
     const char *unit = dimension != nullptr && dimension->period
-                           ? call.runner->model().calendar.truncation_to(*dimension->period)
+                           ? call.runner->model().clock.truncation_to(*dimension->period)
                            : nullptr;
     if (unit == nullptr)
         return event_value(call.node);
@@ -170,7 +170,7 @@ JourneyQuery::Range JourneyQuery::range_of(const Condition &condition) {
         range.is_exact = true;
     } else if (dimension != nullptr && dimension->period) {
         // Beside a timestamptz, a period's start is read in the session's zone, whose clocks may jump.
-        const int64 margin = call->runner->model().calendar.greatest_offset() +
+        const int64 margin = call->runner->model().clock.greatest_offset() +
                              (exprType(test.value) == TIMESTAMPTZOID ? USECS_PER_DAY : 0);
         Node *local = coerced(test.value, TIMESTAMPOID);
         if (has_lower)
@@ -264,7 +264,7 @@ void JourneyQuery::skip_events(int selecting, std::span<const Condition> conditi
         only != nullptr && (only->column->resno == selecting || only->runner->task().is_report());
     if (const std::optional<Span> days =
             obeys_range ? date_range_of(only->runner->plan()["task"]) : std::nullopt) {
-        const int64 margin = only->runner->model().calendar.greatest_offset();
+        const int64 margin = only->runner->model().clock.greatest_offset();
         if (days->begin != DT_NOBEGIN)
             bounds.push_back(from_local(time_constant(TIMESTAMPOID, days->begin), margin));
         if (days->end != DT_NOEND)

@@ -266,10 +266,9 @@ const char *retention_query(const DataView &dataview, const Json &arguments) {
     Json days = arguments["date_range"];
     if (const std::optional<Span> range = date_range_of(arguments);
         range && !TIMESTAMP_NOT_FINITE(range->begin)) {
-        const Calendar &calendar = *make<Calendar>(dataview.definition);
-        const Period period = period_named("period", arguments.text("period"));
-        days = Json::list({time_text(calendar.start_of(period, calendar.number_of(period, range->begin))),
-                           days.items()[1]});
+        const LocalClock &clock = *make<LocalClock>(dataview.definition);
+        const kernels::Periods periods = clock.periods(period_named("period", arguments.text("period")));
+        days = Json::list({time_text(periods.start_of(periods.number_of(range->begin))), days.items()[1]});
     }
     auto &report = *make<ReportWriter>(dataview);
     const char *cells = report.cells("retention", arguments.with({{"date_range", days}}));

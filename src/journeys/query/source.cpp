@@ -1,7 +1,7 @@
 #include "journeys/query/source.h"
 
-#include "journeys/calendar.h"
 #include "journeys/errors.h"
+#include "journeys/local_time.h"
 #include "journeys/query/field_path.h"
 #include "pg/nodes.h"
 #include "pg/tables.h"

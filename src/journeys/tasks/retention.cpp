@@ -20,8 +20,9 @@ public:
         : ReportTask(task, model), first_event_(optional_filter(task["first_event"])),
           return_event_(optional_filter(task["return_event"])),
           breakdown_(optional_dimension(task, "breakdown")),
-          period_(period_named("period", task.text("period"))), periods_(task.integer("periods")),
-          counts_later_returns_(task.flag_or("on_or_after", false)), range_(selection.open_start()) {
+          cohort_periods_(model.clock.periods(period_named("period", task.text("period")))),
+          periods_(task.integer("periods")), counts_later_returns_(task.flag_or("on_or_after", false)),
+          range_(selection.open_start()) {
         if (periods_ < 0 || periods_ > most_periods)
             fail_setting(psprintf("periods must be from 0 to %d, not %d", most_periods, periods_));
     }
@@ -44,7 +45,7 @@ private:
     }
 
     int64 period_of_event(int64 event) const {
-        return model.calendar.number_of(period_, model.calendar.local(model.events.times[event]));
+        return cohort_periods_.number_of(model.clock.local(model.events.times[event]));
     }
 
     std::span<Count> counts_of(ValueId label, int64 cohort) {
@@ -67,7 +68,7 @@ private:
             last_period_ = std::max(last_period_, period_of_event(person.end - 1));
             const int64 first =
                 std::find(firsts.begin() + person.begin, firsts.begin() + person.end, 1) - firsts.begin();
-            if (first == person.end || model.calendar.local(model.events.times[first]) < range_.begin)
+            if (first == person.end || model.clock.local(model.events.times[first]) < range_.begin)
                 continue;
             ++people_;
             for_each_label(breakdown_, first, [&](ValueId label) {
@@ -103,10 +104,9 @@ private:
     // With no end to the range, nothing says that the events of the last period have all arrived.
     int64 first_open_period() const {
         const int64 present =
-            model.calendar.number_of(period_, model.calendar.local(GetCurrentTransactionStartTimestamp()));
-        return std::min(present, TIMESTAMP_NOT_FINITE(range_.end)
-                                     ? last_period_
-                                     : model.calendar.number_of(period_, range_.end));
+            cohort_periods_.number_of(model.clock.local(GetCurrentTransactionStartTimestamp()));
+        return std::min(present, TIMESTAMP_NOT_FINITE(range_.end) ? last_period_
+                                                                  : cohort_periods_.number_of(range_.end));
     }
 
     void write_cells() override {
@@ -116,7 +116,7 @@ private:
         for (const std::pair<ValueId, Cohorts *> &labelled : all_cohorts_) {
             labelled.second->for_each([&](const auto &slot) {
                 const auto cohort = static_cast<int64>(slot.key);
-                const std::array labels{model.values.add(time_text(model.calendar.start_of(period_, cohort))),
+                const std::array labels{model.values.add(time_text(cohort_periods_.start_of(cohort))),
                                         labelled.first};
                 for (int later = 0; later <= periods_; ++later)
                     write_cell(
@@ -130,7 +130,7 @@ private:
     const Predicate *first_event_;
     const Predicate *return_event_;
     const Dimension *breakdown_;
-    Period period_;
+    kernels::Periods cohort_periods_;
     int periods_;
     bool counts_later_returns_;
     Span range_; // of the first events that count

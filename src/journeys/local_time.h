@@ -1,4 +1,4 @@
-// A data view's time zone and calendar. A local time is what a clock there shows, as a Timestamp.
+// Times as a data view shows them. A local time is what a clock in its time zone reads, as a Timestamp.
 #pragma once
 
 #include "journeys/json.h"
@@ -13,21 +13,21 @@ extern "C" {
 
 namespace feature_ext::journeys {
 
-enum class Period { minute, hour, day, week, month, quarter, year };
+using kernels::floor_divide;
+using kernels::Period;
 
+// The ids of the date dimensions, from the shortest period to the longest.
 inline constexpr std::array period_dimensions{"daterangeminute", "daterangehour",  "daterangeday",
                                               "daterangeweek",   "daterangemonth", "daterangequarter",
                                               "daterangeyear"};
 
-// Of a date dimension.
+// The period of a date dimension, or none for any other id.
 std::optional<Period> period_of(std::string_view dimension);
-// From "minute" to "year".
+// The period that a word from "minute" to "year" names. `setting` is for the error message.
 Period period_named(const char *setting, const char *name);
 
-// No period of this kind is longer, in any calendar.
+// An upper bound on the microseconds in such a period, in any calendar.
 int64 greatest_length(Period period);
-
-using kernels::floor_divide;
 
 // The length of an interval, with days of 24 hours and months of 30 days. It must not be negative.
 int64 duration_of(const char *setting, const char *interval);
@@ -38,9 +38,10 @@ Timestamp time_from_text(const char *text);
 // In UTC unless it names a zone. Text whose meaning depends on DateStyle is an error.
 TimestampTz instant_from_text(const char *text);
 
-class Calendar {
+// Converts instants to a data view's local time.
+class LocalClock {
 public:
-    explicit Calendar(const Json &settings);
+    explicit LocalClock(const Json &settings);
 
     Timestamp local(TimestampTz time) {
         const int64 day = floor_divide(time, USECS_PER_DAY);
@@ -60,9 +61,8 @@ public:
     Timestamp local_before_now(const char *interval);
     void add_months(std::span<TimestampTz> times, int64 months) const;
 
-    // Consecutive periods have consecutive numbers.
-    int64 number_of(Period period, Timestamp local) const;
-    Timestamp start_of(Period period, int64 number) const;
+    // The periods of local time, by the data view's calendar settings.
+    kernels::Periods periods(Period period) const { return {period, USECS_PER_DAY, rules_}; }
 
 private:
     // Clocks change at most once a day.
@@ -74,14 +74,9 @@ private:
     };
 
     Offsets offsets_on(int64 day) const;
-    int64 month_of(int64 day) const;
-    int64 first_day_of(int64 month) const;
 
     pg_tz *zone_;
-    int first_month_;   // from 0
-    int first_weekday_; // from Sunday
-    // In a calendar of weeks, how many of a quarter's come before each of its months.
-    std::optional<std::array<int, 3>> weeks_before_;
+    kernels::CalendarRules rules_;
     std::array<Offsets, 512> offsets_{};
 };
 
