@@ -1,18 +1,14 @@
 #include "journeys/errors.h"
 
 #include "pg/durations.h"
+#include "pg/sql_text.h"
 
 namespace feature_ext::journeys {
 
-void fail(int sqlstate, const char *message, const char *hint) {
-    ereport(ERROR, errcode(sqlstate), errmsg("%s", message), hint != nullptr ? errhint("%s", hint) : 0);
-    pg_unreachable();
-}
-
 void fail_in_use(const char *what, const char *name, const char *user) {
-    fail(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST,
-         psprintf("cannot drop %s \"%s\" because %s uses it", what, name, user),
-         "Drop or change that first.");
+    ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+            errmsg("cannot drop %s \"%s\" because %s uses it", what, name, user),
+            errhint("Drop or change that first."));
 }
 
 int choose(const char *setting, const char *given, std::initializer_list<const char *> names) {
@@ -20,11 +16,8 @@ int choose(const char *setting, const char *given, std::initializer_list<const c
         if (pg_strcasecmp(given, name) == 0)
             return static_cast<int>(&name - names.begin());
     }
-    const char *listed = nullptr;
-    for (const char *name : names)
-        listed = listed == nullptr ? name : psprintf("%s, %s", listed, name);
-    fail_setting(psprintf("%s \"%s\" is not known", setting, given),
-                 psprintf("The choices are: %s.", listed));
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("%s \"%s\" is not known", setting, given),
+            errhint("The choices are: %s.", sql_list(names, std::identity())));
 }
 
 int choose_unit(const char *setting, const char *given, std::initializer_list<const char *> names) {

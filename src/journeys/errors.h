@@ -7,12 +7,7 @@
 
 namespace feature_ext::journeys {
 
-[[noreturn]] void fail(int sqlstate, const char *message, const char *hint = nullptr);
-
-[[noreturn]] inline void fail_setting(const char *message, const char *hint = nullptr) {
-    fail(ERRCODE_INVALID_PARAMETER_VALUE, message, hint);
-}
-
+// Refuses to drop something because `user` needs it.
 [[noreturn]] void fail_in_use(const char *what, const char *name, const char *user);
 
 // The place of `given` among the names, in any letter case. If it is none of them, the error lists them.

@@ -19,15 +19,17 @@ const char *translated(const Node *node, const char *formula,
     const char *symbol = operator_in(node);
     const auto *operation = reinterpret_cast<const A_Expr *>(node);
     if (symbol == nullptr || operation->kind != AEXPR_OP || !is_one_of(symbol, {"+", "-", "*", "/"}))
-        fail_setting(psprintf("formula \"%s\" is not arithmetic over metrics", formula),
-                     "Use metric ids, numbers, +, -, *, / and parentheses. Put an id in double quotes as SQL "
-                     "would a name.");
+        ereport(
+            ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("formula \"%s\" is not arithmetic over metrics", formula),
+            errhint("Use metric ids, numbers, +, -, *, / and parentheses. Put an id in double quotes as SQL "
+                    "would a name."));
     const char *left = operation->lexpr != nullptr ? translated(operation->lexpr, formula, total_of) : "";
     const char *right = translated(operation->rexpr, formula, total_of);
     const char *sql = psprintf(*symbol == '/' ? "(%s %s nullif(%s, 0))" : "(%s %s %s)", left, symbol, right);
     if (strlen(sql) > longest_sql)
-        fail(ERRCODE_STATEMENT_TOO_COMPLEX,
-             psprintf("formula \"%s\" is too long, with those that it uses", formula));
+        ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+                errmsg("formula \"%s\" is too long, with those that it uses", formula));
     return sql;
 }
 

@@ -1,7 +1,5 @@
 #include "journeys/json.h"
 
-#include "journeys/errors.h"
-
 extern "C" {
 #include <mb/pg_wchar.h>
 #include <utils/builtins.h>
@@ -117,11 +115,13 @@ Vector<Json::Member> Json::members() const {
 
 void Json::fail_type(const char *name, const char *wanted) const {
     if (is_null())
-        fail_setting(psprintf("\"%s\" is missing or null, but must be %s", name, wanted));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("\"%s\" is missing or null, but must be %s", name, wanted));
     constexpr int shown_bytes = 100;
     const char *given = printed();
-    fail_setting(psprintf("\"%s\" must be %s, not %.*s", name, wanted,
-                          pg_mbcliplen(given, static_cast<int>(strlen(given)), shown_bytes), given));
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("\"%s\" must be %s, not %.*s", name, wanted,
+                   pg_mbcliplen(given, static_cast<int>(strlen(given)), shown_bytes), given));
 }
 
 const char *Json::as_text(const char *name) const {

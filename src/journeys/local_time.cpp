@@ -60,7 +60,8 @@ kernels::CalendarRules calendar_rules_of(const Json &settings) {
         choose("first_weekday", settings.text("first_weekday"),
                {"sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"});
     if (rules.first_month < 0 || rules.first_month >= MONTHS_PER_YEAR)
-        fail_setting(psprintf("first_month must be from 1 to 12, not %d", rules.first_month + 1));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("first_month must be from 1 to 12, not %d", rules.first_month + 1));
     constexpr std::array<std::array<int, 3>, 3> patterns{{{0, 4, 9}, {0, 4, 8}, {0, 5, 9}}};
     const int kind = choose("calendar", settings.text("calendar"), {"gregorian", "4-5-4", "4-4-5", "5-4-4"});
     if (kind > 0)
@@ -88,7 +89,8 @@ int64 greatest_length(Period period) {
 int64 duration_of(const char *setting, const char *interval) {
     const int64 length = microseconds_in(parse_with(interval_in, interval));
     if (length < 0)
-        fail_setting(psprintf("%s cannot be negative, as \"%s\" is", setting, interval));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("%s cannot be negative, as \"%s\" is", setting, interval));
     return length;
 }
 
@@ -104,9 +106,9 @@ Timestamp time_from_text(const char *text) {
 
 TimestampTz instant_from_text(const char *text) {
     if (!has_fixed_order(text))
-        fail(ERRCODE_INVALID_DATETIME_FORMAT,
-             psprintf("the meaning of date \"%s\" depends on DateStyle", text),
-             "Write the year first, as in 2024-05-08.");
+        ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
+                errmsg("the meaning of date \"%s\" depends on DateStyle", text),
+                errhint("Write the year first, as in 2024-05-08."));
     TimestampTz instant = 0;
     with_value(DateOrder, DATEORDER_MDY, [&] { instant = instant_in(pg_tzset("UTC"), text); });
     return instant;

@@ -1,7 +1,5 @@
 #include "journeys/path.h"
 
-#include "journeys/errors.h"
-
 extern "C" {
 #include <lib/stringinfo.h>
 }
@@ -12,9 +10,10 @@ namespace {
 constexpr size_t longest_path = 100;
 
 [[noreturn]] void fail_syntax(const char *path) {
-    fail_setting(psprintf("field \"%s\" is malformed", path),
-                 "Join names with dots, and put [] after each array. Put a name that has a dot or a bracket "
-                 "in double quotes.");
+    ereport(
+        ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("field \"%s\" is malformed", path),
+        errhint("Join names with dots, and put [] after each array. Put a name that has a dot or a bracket "
+                "in double quotes."));
 }
 
 const char *take_name(std::string_view &rest, const char *path) {
@@ -46,8 +45,8 @@ Vector<const char *> parse_path(const char *path) {
         for (; rest.starts_with("[]"); rest.remove_prefix(2))
             parts.push_back(nullptr);
         if (parts.size() > longest_path)
-            fail(ERRCODE_STATEMENT_TOO_COMPLEX,
-                 psprintf("a field cannot have more than %zu parts", longest_path));
+            ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+                    errmsg("a field cannot have more than %zu parts", longest_path));
         if (rest.empty())
             return parts;
         if (!rest.starts_with('.'))

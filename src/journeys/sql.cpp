@@ -1,6 +1,5 @@
 #include "journeys/sql.h"
 
-#include "journeys/errors.h"
 #include "pg/statements.h"
 
 extern "C" {
@@ -20,10 +19,10 @@ void cast_columns(Query *query, TupleDesc wanted) {
     const auto targets = each<TargetEntry>(query->targetList);
     const auto columns = std::ranges::count(targets, false, &TargetEntry::resjunk);
     if (columns != wanted->natts)
-        fail(ERRCODE_DATATYPE_MISMATCH,
-             psprintf("the report has %d columns, but the column definition list has %d",
-                      static_cast<int>(columns), wanted->natts),
-             "List the dimensions and then the metrics.");
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("the report has %d columns, but the column definition list has %d",
+                       static_cast<int>(columns), wanted->natts),
+                errhint("List the dimensions and then the metrics."));
     for (TargetEntry *target : targets.first(columns)) {
         const auto *column = TupleDescAttr(wanted, target->resno - 1);
         const Oid type = exprType(as_node(target->expr));
@@ -34,9 +33,9 @@ void cast_columns(Query *query, TupleDesc wanted) {
             nullptr, as_node(target->expr), type, column->atttypid, column->atttypmod,
             is_parsed ? COERCION_EXPLICIT : COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1);
         if (cast == nullptr)
-            fail(ERRCODE_DATATYPE_MISMATCH,
-                 psprintf("column \"%s\" is declared as %s, but the report gives %s",
-                          NameStr(column->attname), format_type_be(column->atttypid), format_type_be(type)));
+            ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                    errmsg("column \"%s\" is declared as %s, but the report gives %s",
+                           NameStr(column->attname), format_type_be(column->atttypid), format_type_be(type)));
         if (cast != as_node(target->expr))
             assign_expr_collations(nullptr, cast);
         target->expr = as_expression(cast);

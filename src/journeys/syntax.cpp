@@ -1,7 +1,5 @@
 #include "journeys/syntax.h"
 
-#include "journeys/errors.h"
-
 extern "C" {
 #include <parser/parser.h>
 }
@@ -28,7 +26,7 @@ void read_expression(const char *text, FunctionRef<void(Node *)> read) {
     bare->targetList = query->targetList;
     if (!equal(query, bare) || list_length(query->targetList) != 1 ||
         nth<ResTarget>(query->targetList, 0)->name != nullptr)
-        fail(ERRCODE_SYNTAX_ERROR, psprintf("\"%s\" is not one expression", text));
+        ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("\"%s\" is not one expression", text));
     read(nth<ResTarget>(query->targetList, 0)->val);
     error_context_stack = context.previous;
 }

@@ -61,7 +61,8 @@ Verb Verb::named(const char *name) {
     for (const Verb &verb : verbs)
         listed = psprintf("%s %s%s%s", listed, can_be_negated(verb) ? "[not-]" : "", verb.name,
                           &verb == &verbs.back() ? "." : ",");
-    fail_setting(psprintf("verb \"%s\" is not known", name), listed);
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("verb \"%s\" is not known", name),
+            errhint("%s", listed));
 }
 
 } // namespace feature_ext::journeys

@@ -39,13 +39,15 @@ Scope scope_in(const Json &arguments, const char *key) {
 Vector<Json> parts_in(const Json &arguments, const char *key) {
     Vector<Json> parts = arguments.items(key);
     if (parts.empty())
-        fail_setting(psprintf("\"%s\" cannot be null or empty", key));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("\"%s\" cannot be null or empty", key));
     for (Json &part : parts) {
         part = part["func"].is_null() && part["definition"].is_object() ? part["definition"] : part;
         part = part["container"].is_object() ? part["container"] : part;
         if (!part["func"].is_string())
-            fail_setting(psprintf("%s in \"%s\" is no part of a filter", part.printed(), key),
-                         "filter_rule, filter_con, filter_then and filter_seq make them.");
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("%s in \"%s\" is no part of a filter", part.printed(), key),
+                    errhint("filter_rule, filter_con, filter_then and filter_seq make them."));
     }
     return parts;
 }
@@ -69,7 +71,8 @@ Json allocation_model(const Json &arguments) {
         return kind == repeating ? Json() : Json::object({{"func", "allocation-instance"}});
     const Scope scope = scope_in(arguments, "attribution_context");
     if (scope == Scope::event)
-        fail_setting("attribution_context is \"visitors\" or \"visits\"");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("attribution_context is \"visitors\" or \"visits\""));
     const bool in_person = scope == Scope::person;
     return Json::object(
         {{"func", "allocation-dedupedInstance"}, {"context", in_person ? "visitors" : "sessions"}});
@@ -86,8 +89,9 @@ Json dimension_subject(const char *id, const Json &arguments) {
 // A verb of numbers keeps text that is none, which may be a date.
 Json operand_for(const Verb &verb, const Json &given) {
     if (given.is_null() || given.is_array() || given.is_object())
-        fail_setting(psprintf("verb \"%s\" needs %s as its object, not %s", verb.full_name(),
-                              verb.takes_list() ? "values" : "one value", given.printed()));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("verb \"%s\" needs %s as its object, not %s", verb.full_name(),
+                       verb.takes_list() ? "values" : "one value", given.printed()));
     const Amount number = verb.compares_numbers ? Amount::parse(given.plain()) : Amount();
     return number.exists() ? Json(Sum(number).to_numeric()) : Json(given.plain());
 }
@@ -95,7 +99,8 @@ Json operand_for(const Verb &verb, const Json &given) {
 Json::Member operand_of(const Verb &verb, const Json &object, bool is_interval) {
     if (verb.operation == Verb::Operation::exists) {
         if (!object.is_null())
-            fail_setting(psprintf("verb \"%s\" takes no object", verb.full_name()));
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("verb \"%s\" takes no object", verb.full_name()));
         return {"str", Json()};
     }
     if (is_interval && !object.is_null())
@@ -139,14 +144,17 @@ Json sequence_from(const Json &arguments, const char *key, Scope step_scope) {
                              : item);
     }
     if (!excluded.empty())
-        fail_setting(
-            psprintf("exclude_checkpoint %d is not one of the sequence's %d steps", excluded.front(), steps),
-            "Steps count from 1, and filter_then is no step.");
+        ereport(
+            ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("exclude_checkpoint %d is not one of the sequence's %d steps", excluded.front(), steps),
+            errhint("Steps count from 1, and filter_then is no step."));
     if (kind >= all && std::ssize(stream) > steps)
-        fail_setting("a logic group has no order, so it cannot have limits or excluded steps");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("a logic group has no order, so it cannot have limits or excluded steps"));
     if (kind < all && scope == Scope::event && required_steps > 1)
-        fail_setting("a sequence of several steps cannot lie within one event",
-                     "Give it context => 'visits' or context => 'visitors'.");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("a sequence of several steps cannot lie within one event"),
+                errhint("Give it context => 'visits' or context => 'visitors'."));
 
     constexpr std::array functions{"sequence", "sequence-suffix", "sequence-prefix", "sequence-and",
                                    "sequence-or"};
@@ -194,11 +202,14 @@ SQL_FUNCTION(feature_ext_filter_rule) {
     const char *dimension = arguments.text_or("dimension", nullptr);
     const char *metric = arguments.text_or("metric", nullptr);
     if (dimension != nullptr && metric != nullptr)
-        fail_setting("a rule tests a dimension or a metric, not both",
-                     "Name the other arguments: filter_rule('action', verb => 'streq', object => 'buy').");
+        ereport(
+            ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("a rule tests a dimension or a metric, not both"),
+            errhint("Name the other arguments: filter_rule('action', verb => 'streq', object => 'buy')."));
     if (dimension == nullptr &&
         (arguments.flag_or("is_distinct", false) || !allocation_model(arguments).is_null()))
-        fail_setting("is_distinct and attribution are only for a rule on a dimension");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("is_distinct and attribution are only for a rule on a dimension"));
     Verb verb = Verb::named(arguments.text("verb"));
     const bool tests_existence = verb.operation == Verb::Operation::exists;
     check_option(arguments, "case_sensitive", nullptr, !tests_existence && !verb.compares_numbers,
@@ -228,8 +239,8 @@ SQL_FUNCTION(feature_ext_filter_con) {
 SQL_FUNCTION(feature_ext_filter_then) {
     const Json arguments = named_arguments(fcinfo);
     if (arguments.integer("count") < 0)
-        fail_setting(
-            psprintf("the count of a limit cannot be negative, as %d is", arguments.integer("count")));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("the count of a limit cannot be negative, as %d is", arguments.integer("count")));
     const Json limit = Json::object(
         {{"limit", choose("limit", arguments.text("limit"), {"within", "after"}) == 0 ? "within" : "after"},
          {"count", arguments["count"]}});
@@ -258,8 +269,9 @@ SQL_FUNCTION(feature_ext_filter_build) {
     Vector<const char *> given{"containers", "rules", "sequences"};
     std::erase_if(given, [&](const char *key) { return arguments[key].is_null(); });
     if (given.size() != 1)
-        fail_setting("a filter takes exactly one of \"containers\", \"rules\" and \"sequences\"",
-                     "\"containers\" may hold rules too.");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("a filter takes exactly one of \"containers\", \"rules\" and \"sequences\""),
+                errhint("\"containers\" may hold rules too."));
     const bool is_sequence = strcmp(given.front(), "sequences") == 0;
     check_option(arguments, "conjunction", "and", !is_sequence, "\"rules\" or \"containers\"");
     check_option(arguments, "sequence", "in_order", is_sequence, "\"sequences\"");

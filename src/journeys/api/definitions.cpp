@@ -175,7 +175,8 @@ SQL_FUNCTION(feature_ext_create_dataview) {
 SQL_FUNCTION(feature_ext_import_dataview) {
     const Json imported = Json::of(required(fcinfo, 2, "definition"));
     if (!imported.is_object())
-        fail_setting("the definition of a data view must be a JSON object");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("the definition of a data view must be a JSON object"));
     const char *id = replaced_dataview(fcinfo);
     if (id == nullptr) {
         // The change below then checks it, and lets it lend its owner's rights if it may.

@@ -54,9 +54,10 @@ private:
 };
 
 void Translator::refuse(const char *reason) const {
-    fail_setting(psprintf("condition \"%s\" %s", text_, reason),
-                 "Compare components with constants by =, <>, <, <=, >, >=, IN, BETWEEN, LIKE, ILIKE or IS "
-                 "NULL, and join those with AND, OR and NOT.");
+    ereport(
+        ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("condition \"%s\" %s", text_, reason),
+        errhint("Compare components with constants by =, <>, <, <=, >, >=, IN, BETWEEN, LIKE, ILIKE or IS "
+                "NULL, and join those with AND, OR and NOT."));
 }
 
 const char *Translator::id_in(const Node *node) const {

@@ -1,6 +1,5 @@
 #include "journeys/api/options.h"
 
-#include "journeys/errors.h"
 #include "journeys/local_time.h"
 #include "pg/durations.h"
 
@@ -11,13 +10,15 @@ void check_option(const Json &arguments, const char *option, const char *default
     const Json given = arguments[option];
     if (!has_effect && !given.is_null() &&
         (default_value == nullptr || pg_strcasecmp(given.plain(), default_value) != 0))
-        fail_setting(psprintf("\"%s\" has no effect without %s", option, needs));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("\"%s\" has no effect without %s", option, needs));
 }
 
 void check_component_options(const Json &settings) {
     const char *model = settings.text_or("attribution", "same_touch");
     if (!settings["field"].is_null() && !settings["expression"].is_null())
-        fail_setting("a component takes a field or an expression, not both");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("a component takes a field or an expression, not both"));
     check_option(settings, "expiration", "session", !settings["allocation"].is_null(), "an allocation");
     check_option(settings, "lookback", "session", pg_strcasecmp(model, "same_touch") != 0,
                  "an attribution that looks back");
@@ -37,8 +38,9 @@ void check_table_options(const Json &arguments) {
     const bool has_top =
         std::ranges::any_of(tops, [](const Json &top) { return top.as_integer("top") != 0; });
     if (has_top && tops.size() == 1 && ids.size() <= 1 && has_only_dates)
-        fail_setting("\"top\" has no effect without a dimension that is no date",
-                     "date_range limits the dates.");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("\"top\" has no effect without a dimension that is no date"),
+                errhint("date_range limits the dates."));
     check_option(arguments, "fill_gaps", "false", !ids.empty() && period_of(ids.front()),
                  "a date as the first dimension");
     check_option(arguments, "page", "0", has_top, "\"top\"");

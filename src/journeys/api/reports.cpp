@@ -5,7 +5,6 @@
 #include "journeys/api/options.h"
 #include "journeys/catalog/saved_filters.h"
 #include "journeys/engine/components.h"
-#include "journeys/errors.h"
 #include "journeys/sql.h"
 #include "pg/arguments.h"
 #include "pg/as_role.h"
@@ -42,8 +41,9 @@ Json days_from(const Json &given) {
     for (const Json &day : given.items()) {
         const Timestamp time = day.is_null() ? 0 : time_from_text(day.plain());
         if (!TIMESTAMP_NOT_FINITE(time) && time % USECS_PER_DAY != 0)
-            fail_setting(psprintf("date_range takes whole days, but \"%s\" has a time of day", day.plain()),
-                         "For a part of a day, pass a filter on daterangeminute as segmentId.");
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("date_range takes whole days, but \"%s\" has a time of day", day.plain()),
+                    errhint("For a part of a day, pass a filter on daterangeminute as segmentId."));
         const Datum date = DirectFunctionCall1(timestamp_date, TimestampGetDatum(time));
         days.push_back(day.is_null() ? day : Json(JsonEncodeDateTime(nullptr, date, DATEOID, nullptr)));
     }
@@ -97,10 +97,10 @@ void check_column_names(TupleDesc columns, const Json &arguments) {
             return same_name(name, id) || (counted_by(id) && counted_by(id) == counted_by(name));
         };
         if (!is_named(ids[place]) && std::ranges::any_of(ids, is_named))
-            fail(ERRCODE_DATATYPE_MISMATCH,
-                 psprintf("column %d of the list is called \"%s\", but the report has \"%s\" there",
-                          place + 1, name, ids[place]),
-                 "List the dimensions and then the metrics, in the order of the arguments.");
+            ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                    errmsg("column %d of the list is called \"%s\", but the report has \"%s\" there",
+                           place + 1, name, ids[place]),
+                    errhint("List the dimensions and then the metrics, in the order of the arguments."));
     }
 }
 
@@ -126,9 +126,9 @@ Json funnel_arguments(FunctionCallInfo fcinfo) {
 
 SQL_FUNCTION(feature_ext_freeform_table) {
     if (expected_columns(fcinfo) == nullptr)
-        fail(ERRCODE_FEATURE_NOT_SUPPORTED,
-             "freeform_table must be called in FROM, with a list of its columns",
-             "Write FROM freeform_table(...) AS t (dimension text, metric numeric).");
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("freeform_table must be called in FROM, with a list of its columns"),
+                errhint("Write FROM freeform_table(...) AS t (dimension text, metric numeric)."));
     Json arguments = named_arguments(fcinfo, 1);
     arguments = arguments.with({{"top", numbers_from(arguments["top"])}});
     check_column_names(expected_columns(fcinfo), arguments);

@@ -31,8 +31,8 @@ constexpr size_t leading_columns = 2;
 AttrNumber column_of(const SourceTable &table, const char *name) {
     const AttrNumber number = column_in_any_case(table.relation, name);
     if (number == InvalidAttrNumber)
-        fail(ERRCODE_UNDEFINED_OBJECT,
-             psprintf("column \"%s\" of dataset \"%s\" does not exist", name, table.name));
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+                errmsg("column \"%s\" of dataset \"%s\" does not exist", name, table.name));
     return number;
 }
 
@@ -41,7 +41,8 @@ EventDataset::Key key_at(const SourceTable &table, const char *path) {
         return {column_of(table, path)};
     const Vector<const char *> parts = parse_path(path);
     if (std::ranges::count(parts, nullptr) > 0)
-        fail_setting(psprintf("field \"%s\" lies in an array, so an event has no single value of it", path));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("field \"%s\" lies in an array, so an event has no single value of it", path));
     return {column_of(table, parts.front()), {parts.begin() + 1, parts.end()}};
 }
 
@@ -58,7 +59,8 @@ const char *field_of(const SourceTable &table, AttrNumber number) {
 // `fields` has the names of those that do not go by their own.
 void take_new_columns(SourceTable &table, const EventDataset *events, const Json &fields = {}) {
     if (!fields.is_null() && !fields.is_object())
-        fail_setting("fields must be a JSON object that maps columns to the names of their fields");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("fields must be a JSON object that maps columns to the names of their fields"));
     const auto is_person_or_time = [events](AttrNumber number) {
         return events != nullptr && (events->person.is_whole(number) || events->time.is_whole(number));
     };
@@ -75,13 +77,15 @@ void take_new_columns(SourceTable &table, const EventDataset *events, const Json
             continue;
         name = fields.text_or(name, name);
         if (*name == '\0' || strlen(name) >= NAMEDATALEN)
-            fail_setting(psprintf("the name of a field must have 1 to %d bytes", NAMEDATALEN - 1));
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("the name of a field must have 1 to %d bytes", NAMEDATALEN - 1));
         if (events != nullptr && is_one_of(name, {"person_id", "timestamp", "dataset_id"}))
             name = psprintf("source_%s", name);
         if (table.column_named(name) != nullptr)
-            fail(ERRCODE_DUPLICATE_OBJECT,
-                 psprintf("dataset \"%s\" would have two fields \"%s\"", table.name, name),
-                 "Rename one of the columns, or give it another name in the fields of its dataset.");
+            ereport(
+                ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+                errmsg("dataset \"%s\" would have two fields \"%s\"", table.name, name),
+                errhint("Rename one of the columns, or give it another name in the fields of its dataset."));
         table.columns.push_back({name, number});
     }
     relation_close(relation, NoLock);
@@ -94,19 +98,23 @@ Table new_table(Oid relation, const char *name, const Vector<Table> &others, Oid
     const Table table{{relation, name != nullptr ? name : own_name}};
     Relation opened = relation_open(relation, NoLock);
     if (strchr("rvmfp", opened->rd_rel->relkind) == nullptr)
-        fail(ERRCODE_WRONG_OBJECT_TYPE, psprintf("\"%s\" is not a table or a view", table.name));
+        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+                errmsg("\"%s\" is not a table or a view", table.name));
     if (opened->rd_rel->relpersistence == RELPERSISTENCE_TEMP &&
         get_rel_persistence(view) != RELPERSISTENCE_TEMP)
-        fail_setting(psprintf("dataset \"%s\" is temporary, but the connection is not", table.name),
-                     "Name the connection and its data views \"pg_temp.name\" when you create them.");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("dataset \"%s\" is temporary, but the connection is not", table.name),
+                errhint("Name the connection and its data views \"pg_temp.name\" when you create them."));
     relation_close(opened, NoLock);
     for (const Table &other : others) {
         if (other.relation == relation || strcmp(other.name, table.name) == 0)
-            fail(ERRCODE_DUPLICATE_OBJECT,
-                 psprintf("the connection already has a dataset \"%s\"", other.name),
-                 other.relation == relation
-                     ? "Pass or_replace => true to replace it. refresh_connection() takes in new columns."
-                     : "Pass another name.");
+            ereport(
+                ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+                errmsg("the connection already has a dataset \"%s\"", other.name),
+                other.relation == relation
+                    ? errhint(
+                          "Pass or_replace => true to replace it. refresh_connection() takes in new columns.")
+                    : errhint("Pass another name."));
     }
     return table;
 }
@@ -271,14 +279,16 @@ void Connection::add_event_dataset(Oid relation, const Json &arguments) {
     if (const char *device = arguments.text_or("device_id", nullptr)) {
         dataset.device = key_at(dataset, device);
         if (field_of(dataset, dataset.device->column) == nullptr)
-            fail_setting(psprintf("\"%s\" cannot be the device_id", device),
-                         "It must be another field than the person and the time.");
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("\"%s\" cannot be the device_id", device),
+                    errhint("It must be another field than the person and the time."));
     }
     if (const char *tiebreak = arguments.text_or("tiebreak", nullptr)) {
         const AttrNumber number = column_of(dataset, tiebreak);
         if (!OidIsValid(lookup_type_cache(dataset.type_of(number), TYPECACHE_LT_OPR)->lt_opr))
-            fail_setting(psprintf("tiebreak \"%s\" is of type %s, which has no order", tiebreak,
-                                  format_type_be(dataset.type_of(number))));
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("tiebreak \"%s\" is of type %s, which has no order", tiebreak,
+                           format_type_be(dataset.type_of(number))));
         dataset.tiebreak = field_of(dataset, number);
     }
     datasets.insert(datasets.begin() + place, dataset);
@@ -290,7 +300,8 @@ void Connection::add_lookup_dataset(Oid relation, const Json &arguments) {
     lookup.key = field_of(lookup, column_of(lookup, arguments.text("key")));
     lookup.matching_key = arguments.text("matching_key");
     if (lookup.key == nullptr)
-        fail_setting(psprintf("\"%s\" cannot be the key of a lookup", arguments.text("key")));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("\"%s\" cannot be the key of a lookup", arguments.text("key")));
     check_lookup_key(relation, lookup.column_named(lookup.key)->number);
     lookups.insert(lookups.begin() + place, lookup);
 }
@@ -303,10 +314,10 @@ bool Connection::has_dataset(Oid relation) const {
 void Connection::remove_dataset(Oid relation) {
     const auto is_it = [relation](const SourceTable &table) { return table.relation == relation; };
     if (std::erase_if(datasets, is_it) + std::erase_if(lookups, is_it) == 0)
-        fail(ERRCODE_UNDEFINED_OBJECT,
-             psprintf("connection \"%s\" has no dataset %s", name_of_view(view),
-                      DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(relation)))),
-             definitions::if_exists_hint);
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+                errmsg("connection \"%s\" has no dataset %s", name_of_view(view),
+                       DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(relation)))),
+                errhint("%s", definitions::if_exists_hint));
 }
 
 void Connection::refresh() {

@@ -35,11 +35,13 @@ bool DataView::lends_rights() const {
 
 void DataView::check_may_lend_rights() const {
     if (!has_privs_of_role(owner_of_view(connection.view), owner_of_view(view)))
-        fail(ERRCODE_INSUFFICIENT_PRIVILEGE,
-             psprintf(
-                 "data view \"%s\" cannot have security \"owner\", because its connection is another role's",
-                 name_of_view(view)),
-             "That role could add any table that the data view's owner may read. Give both the same owner.");
+        ereport(
+            ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+            errmsg(
+                "data view \"%s\" cannot have security \"owner\", because its connection is another role's",
+                name_of_view(view)),
+            errhint("That role could add any table that the data view's owner may read. Give both the same "
+                    "owner."));
 }
 
 Vector<Json::Member> DataView::components() const {
@@ -55,18 +57,19 @@ Vector<Json::Member> DataView::components() const {
 
 void DataView::add_component(const char *component_kind, const char *id, const Json &settings) {
     if (*id == '\0' || strlen(id) >= NAMEDATALEN)
-        fail(ERRCODE_INVALID_NAME,
-             psprintf("the id of a component must have 1 to %d bytes, unlike \"%s\"", NAMEDATALEN - 1, id),
-             "Choose a short id, and pass the path as \"field\".");
+        ereport(ERROR, errcode(ERRCODE_INVALID_NAME),
+                errmsg("the id of a component must have 1 to %d bytes, unlike \"%s\"", NAMEDATALEN - 1, id),
+                errhint("Choose a short id, and pass the path as \"field\"."));
     if (is_builtin_dimension(id) || counted_by(id) ||
         is_one_of(id, {"session_id", "event_number", "timestamp"}))
-        fail(ERRCODE_DUPLICATE_OBJECT, psprintf("the id \"%s\" is built into every data view", id),
-             "Choose another id, and pass this one as \"field\".");
+        ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+                errmsg("the id \"%s\" is built into every data view", id),
+                errhint("Choose another id, and pass this one as \"field\"."));
     const Json old = definition["components"][id];
     if (!old.is_null() && !settings.flag_or("or_replace", false))
-        fail(ERRCODE_DUPLICATE_OBJECT,
-             psprintf("data view \"%s\" already has a component \"%s\"", name_of_view(view), id),
-             "Pass or_replace => true to replace it.");
+        ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+                errmsg("data view \"%s\" already has a component \"%s\"", name_of_view(view), id),
+                errhint("Pass or_replace => true to replace it."));
     const Vector<Json::Member> others = components();
     const int position =
         old.integer_or("position", others.empty() ? 1 : others.back().second.integer("position") + 1);
@@ -77,11 +80,12 @@ void DataView::add_component(const char *component_kind, const char *id, const J
 
 void DataView::drop_component(const char *id) {
     if (is_builtin_dimension(id) || counted_by(id))
-        fail_setting(psprintf("component \"%s\" is built in, and cannot be dropped", id));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("component \"%s\" is built in, and cannot be dropped", id));
     if (definition["components"][id].is_null())
-        fail(ERRCODE_UNDEFINED_OBJECT,
-             psprintf("data view \"%s\" has no component \"%s\"", name_of_view(view), id),
-             definitions::if_exists_hint);
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+                errmsg("data view \"%s\" has no component \"%s\"", name_of_view(view), id),
+                errhint("%s", definitions::if_exists_hint));
     definition = definition.with({{"components", definition["components"].with({{id, Json()}})}});
 }
 
@@ -91,10 +95,10 @@ Json DataView::find_filter(const char *name) const {
         if (strcmp(saved.text("id"), name) != 0 && strcmp(saved.text("name"), name) != 0)
             continue;
         if (!found.is_null())
-            fail(ERRCODE_AMBIGUOUS_ALIAS,
-                 psprintf("data view \"%s\" has two filters \"%s\"", name_of_view(view), name),
-                 psprintf("Pass the id \"%s\" or \"%s\", or rename the second with alter_filter.",
-                          found.text("id"), saved.text("id")));
+            ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_ALIAS),
+                    errmsg("data view \"%s\" has two filters \"%s\"", name_of_view(view), name),
+                    errhint("Pass the id \"%s\" or \"%s\", or rename the second with alter_filter.",
+                            found.text("id"), saved.text("id")));
         found = saved;
     }
     return found;
@@ -103,9 +107,11 @@ Json DataView::find_filter(const char *name) const {
 Json DataView::filter(const char *name) const {
     const Json found = find_filter(name);
     if (found.is_null())
-        fail(ERRCODE_UNDEFINED_OBJECT,
-             psprintf("data view \"%s\" has no filter \"%s\"", name_of_view(view), name),
-             "get_filters() lists the saved ones. filter_build saves one with create_filter => true.");
+        ereport(
+            ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+            errmsg("data view \"%s\" has no filter \"%s\"", name_of_view(view), name),
+            errhint(
+                "get_filters() lists the saved ones. filter_build saves one with create_filter => true."));
     return found;
 }
 
@@ -118,11 +124,11 @@ Vector<Json> DataView::global_filters() const {
 
 void DataView::check_filter_name(const char *name, const char *own_id) const {
     if (*name == '\0')
-        fail_setting("a filter needs a name to be saved");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("a filter needs a name to be saved"));
     if (const Json other = find_filter(name); !other.is_null() && strcmp(other.text("id"), own_id) != 0)
-        fail(ERRCODE_DUPLICATE_OBJECT,
-             psprintf("data view \"%s\" already has a filter \"%s\"", name_of_view(view), name),
-             *own_id == '\0' ? "Pass or_replace => true to replace it." : nullptr);
+        ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+                errmsg("data view \"%s\" already has a filter \"%s\"", name_of_view(view), name),
+                *own_id == '\0' ? errhint("Pass or_replace => true to replace it.") : 0);
 }
 
 void DataView::replace_filter(const Json &filter) {
@@ -185,10 +191,10 @@ void DataView::import(const Json &imported) {
         if (!find_filter(saved.text("name")).is_null())
             continue;
         if (const Json other = find_filter(saved.text("id")); !other.is_null())
-            fail(ERRCODE_DUPLICATE_OBJECT,
-                 psprintf("filters \"%s\" and \"%s\" would both have the id \"%s\"", saved.text("name"),
-                          other.text("name"), saved.text("id")),
-                 "Drop the saved one, or give it the other's name with alter_filter.");
+            ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+                    errmsg("filters \"%s\" and \"%s\" would both have the id \"%s\"", saved.text("name"),
+                           other.text("name"), saved.text("id")),
+                    errhint("Drop the saved one, or give it the other's name with alter_filter."));
         filters.push_back(saved);
     }
     if (!filters.empty())
@@ -199,9 +205,9 @@ void DataView::import(const Json &imported) {
 
 void DataView::drop_filter(const char *name) {
     if (find_filter(name).is_null())
-        fail(ERRCODE_UNDEFINED_OBJECT,
-             psprintf("data view \"%s\" has no filter \"%s\"", name_of_view(view), name),
-             definitions::if_exists_hint);
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+                errmsg("data view \"%s\" has no filter \"%s\"", name_of_view(view), name),
+                errhint("%s", definitions::if_exists_hint));
     const std::string_view id = filter(name).text("id");
     if (std::ranges::count(definition.texts("segmentid"), id) > 0)
         fail_in_use("filter", name, "the data view's segmentId");

@@ -1,6 +1,5 @@
 #include "journeys/catalog/lookup_key.h"
 
-#include "journeys/errors.h"
 #include "pg/indexes.h"
 #include "pg/query_reading.h"
 
@@ -15,10 +14,12 @@ namespace feature_ext::journeys {
 
 void check_lookup_key(Oid table, AttrNumber column) {
     if (!has_unique_index(table, lappend_int(NIL, column)))
-        fail_setting(psprintf("key \"%s\" of lookup \"%s\" has no unique index",
-                              get_attname(table, column, false), get_rel_name(table)),
-                     "Without one, a lookup could multiply events. Add a primary key or a unique constraint "
-                     "that is not deferrable.");
+        ereport(
+            ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("key \"%s\" of lookup \"%s\" has no unique index", get_attname(table, column, false),
+                   get_rel_name(table)),
+            errhint("Without one, a lookup could multiply events. Add a primary key or a unique constraint "
+                    "that is not deferrable."));
 }
 
 } // namespace feature_ext::journeys

@@ -1,7 +1,6 @@
 #include "journeys/catalog/stored_view.h"
 
 #include "citus/placement.h"
-#include "journeys/errors.h"
 #include "journeys/sql.h"
 #include "pg/as_role.h"
 #include "pg/citus.h"
@@ -82,8 +81,9 @@ RangeVar *name_from(const char *kind, const char *name) {
     RangeVar *parts = makeRangeVar(dot != nullptr ? pnstrdup(name, dot - name) : nullptr,
                                    pstrdup(dot != nullptr ? dot + 1 : name), -1);
     if (*parts->relname == '\0' || strlen(parts->relname) >= NAMEDATALEN)
-        fail(ERRCODE_INVALID_NAME, psprintf("the name of a %s must have 1 to %d bytes, unlike \"%s\"", kind,
-                                            NAMEDATALEN - 1, name));
+        ereport(
+            ERROR, errcode(ERRCODE_INVALID_NAME),
+            errmsg("the name of a %s must have 1 to %d bytes, unlike \"%s\"", kind, NAMEDATALEN - 1, name));
     return parts;
 }
 
@@ -92,8 +92,8 @@ LOCKMODE lock_for(Access access) {
 }
 
 [[noreturn]] void fail_missing(const char *kind, const char *name) {
-    fail(ERRCODE_UNDEFINED_OBJECT, psprintf("%s \"%s\" does not exist", kind, name),
-         "Letter case matters. Write \"schema.name\" for one that is not on the search path.");
+    ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("%s \"%s\" does not exist", kind, name),
+            errhint("Letter case matters. Write \"schema.name\" for one that is not on the search path."));
 }
 
 bool keeps_columns(Oid view, const char *query) {
@@ -238,9 +238,9 @@ bool is_security_invoker(Oid view) {
 }
 
 void fail_altered(const char *kind, Oid view) {
-    fail(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
-         psprintf("the definition of %s \"%s\" was changed by hand", kind, name_of_view(view)),
-         "Drop its view, and make it again.");
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("the definition of %s \"%s\" was changed by hand", kind, name_of_view(view)),
+            errhint("Drop its view, and make it again."));
 }
 
 Vector<Oid> views_using(Oid relation) {
@@ -281,8 +281,8 @@ Oid create_view(const char *kind, const char *name, const char *query) {
     const RangeVar *parts = name_from(kind, name);
     const Oid schema = RangeVarGetCreationNamespace(parts);
     if (OidIsValid(get_relname_relid(parts->relname, schema)))
-        fail(ERRCODE_DUPLICATE_OBJECT, psprintf("the name \"%s\" is taken", name),
-             psprintf("A %s is a view, so no other table or view of its schema can have its name.", kind));
+        ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT), errmsg("the name \"%s\" is taken", name),
+                errhint("A %s is a view, so no other table or view of its schema can have its name.", kind));
     const Oid view = define_view("CREATE", schema, parts->relname, query, false);
     run_as_user(psprintf("GRANT SELECT ON %s TO PUBLIC", qualified_table_name(view)));
     return view;
@@ -307,10 +307,10 @@ void finish_replacing(Oid view, Oid replacement) {
         return;
     // PostgreSQL's own error would advise a DROP ... CASCADE, which no call of ours takes.
     for (const Oid dependent : views_using(view))
-        fail(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST,
-             psprintf("cannot remove or change columns of \"%s\", because view \"%s\" depends on it",
-                      name_of_view(view), name_of_view(dependent)),
-             "Drop that view first, and create it again afterwards.");
+        ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+                errmsg("cannot remove or change columns of \"%s\", because view \"%s\" depends on it",
+                       name_of_view(view), name_of_view(dependent)),
+                errhint("Drop that view first, and create it again afterwards."));
     const char *name = quote_identifier(get_rel_name(view));
     drop_view(view);
     run_as_user(psprintf("ALTER VIEW %s RENAME TO %s", qualified_table_name(replacement), name));

@@ -1,6 +1,5 @@
 #include "journeys/engine/comparison.h"
 
-#include "journeys/errors.h"
 #include "pg/durations.h"
 #include "pg/scoped_value.h"
 
@@ -53,9 +52,10 @@ Vector<Json> operands_of(const Json &rule, const Verb &verb) {
         verb.takes_list() && operand.is_array() ? operand.items() : Vector<Json>{operand};
     for (const Json &one : operands) {
         if (one.is_null() || one.is_array() || one.is_object())
-            fail_setting(psprintf("verb \"%s\" needs %s in \"%s\", not %s", verb.full_name(),
-                                  verb.takes_list() ? "an array of values" : "one value", verb.operand,
-                                  operand.printed()));
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("verb \"%s\" needs %s in \"%s\", not %s", verb.full_name(),
+                           verb.takes_list() ? "an array of values" : "one value", verb.operand,
+                           operand.printed()));
     }
     return operands;
 }
@@ -88,9 +88,11 @@ Timestamp as_one_moment(Timestamp time, const char *text, LocalClock &clock) {
     if (clock.local(time - after) != time)
         return clock.local(time - before);
     if (before != after && clock.local(time - before) == time)
-        fail_setting(
-            psprintf("the data view's clock shows the time of \"%s\" twice", text),
-            "Add a dimension whose expression reads the field AT TIME ZONE 'UTC', and compare that.");
+        ereport(
+            ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("the data view's clock shows the time of \"%s\" twice", text),
+            errhint(
+                "Add a dimension whose expression reads the field AT TIME ZONE 'UTC', and compare that."));
     return time;
 }
 
@@ -123,8 +125,9 @@ Comparison::Comparison(const Json &rule, const Verb &verb, Oid type, Values &val
 
     if (const char *ago = rule.text_or("ago", nullptr)) {
         if (!is_date(type_))
-            fail_setting(psprintf("verb \"%s\" cannot take the interval \"%s\" here", verb.full_name(), ago),
-                         "An interval can only be compared with a date dimension, such as daterangeday.");
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("verb \"%s\" cannot take the interval \"%s\" here", verb.full_name(), ago),
+                    errhint("An interval can only be compared with a date dimension, such as daterangeday."));
         numbers_.push_back(Amount::whole(clock.local_before_now(ago)));
         return;
     }
@@ -146,10 +149,11 @@ void Comparison::check_constant(const Json &rule) const {
                       : strcmp(written_as, "boolean") == 0 ? type_ == JSONBOID || type_ == BOOLOID
                                                            : is_date(type_);
     if (!fits)
-        fail(ERRCODE_DATATYPE_MISMATCH,
-             psprintf("\"%s\" is of type %s, and cannot be compared with a %s", rule["val"].text("name"),
-                      format_type_be(type_ == JSONBOID ? TEXTOID : type_), written_as),
-             "Write the constant as a string, or add a dimension whose expression casts the field.");
+        ereport(
+            ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+            errmsg("\"%s\" is of type %s, and cannot be compared with a %s", rule["val"].text("name"),
+                   format_type_be(type_ == JSONBOID ? TEXTOID : type_), written_as),
+            errhint("Write the constant as a string, or add a dimension whose expression casts the field."));
 }
 
 void Comparison::add_number(const Json &operand, const Json &rule) {
@@ -158,8 +162,9 @@ void Comparison::add_number(const Json &operand, const Json &rule) {
     Amount number = Amount::parse(text);
     if (is_date(type_)) {
         if (!operand.is_string())
-            fail_setting(psprintf("a date dimension cannot be compared with %s", operand.printed()),
-                         "Give a date, a timestamp, or an interval that means that long ago.");
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("a date dimension cannot be compared with %s", operand.printed()),
+                    errhint("Give a date, a timestamp, or an interval that means that long ago."));
         // As in SQL, a string takes the dimension's type.
         Timestamp time = clock_.local_from_text(text, written_as.empty() && type_ == TIMESTAMPTZOID);
         if ((written_as.empty() ? type_ == DATEOID : written_as == "date") && !TIMESTAMP_NOT_FINITE(time))
@@ -172,9 +177,9 @@ void Comparison::add_number(const Json &operand, const Json &rule) {
         number = microseconds_from(type_, text);
     }
     if (!number.exists())
-        fail_setting(
-            psprintf("verb \"%s\" compares numbers, and %s is none", verb_.full_name(), operand.printed()),
-            "The verbs for text are streq, streq-in, strlt and their like.");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("verb \"%s\" compares numbers, and %s is none", verb_.full_name(), operand.printed()),
+                errhint("The verbs for text are streq, streq-in, strlt and their like."));
     numbers_.push_back(number);
 }
 

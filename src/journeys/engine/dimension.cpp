@@ -16,13 +16,15 @@ public:
             const char *text = bound.plain();
             bounds_.push_back(Amount::parse(text));
             if (lower != nullptr && Sum(bounds_.back()).compare(bounds_.end()[-2]) <= 0)
-                fail_setting(psprintf("buckets must ascend, but %s follows %s", text, lower));
+                ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                        errmsg("buckets must ascend, but %s follows %s", text, lower));
             labels_.push_back(values.add(lower == nullptr ? psprintf("Less than %s", text)
                                                           : psprintf("%s to %s", lower, text)));
             lower = text;
         }
         if (lower == nullptr)
-            fail_setting("buckets needs at least one bound");
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("buckets needs at least one bound"));
         labels_.push_back(values.add(psprintf("%s or more", lower)));
     }
 
@@ -104,7 +106,8 @@ private:
         if (mode != value)
             return;
         if (is_bucketed || (field_->type() == FieldType::number && substring_ == nullptr))
-            fail_setting("no_value_mode \"value\" is only for text, not for numbers");
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("no_value_mode \"value\" is only for text, not for numbers"));
         substitute = model_.values.add(no_value_label != nullptr && *no_value_label != '\0' ? no_value_label
                                                                                             : "No value");
     }

@@ -1,6 +1,5 @@
 #include "journeys/engine/events.h"
 
-#include "journeys/errors.h"
 #include "kernels/sessions.h"
 
 extern "C" {
@@ -40,7 +39,8 @@ bool Level::choose_each(const void *self, void (*visit)(const void *, int64)) {
 
 void Events::read(const engine::Batch &batch, const Input &person, const Input &time) {
     if (batch.rows > most_events)
-        fail(ERRCODE_PROGRAM_LIMIT_EXCEEDED, "a person has more than a billion events");
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("a person has more than a billion events"));
     level.size = batch.rows;
     times.resize(batch.rows);
     engine::for_each_row(batch.rows, [column = time.column, times = times.data()](int64 row) {
@@ -52,7 +52,8 @@ void Events::read(const engine::Batch &batch, const Input &person, const Input &
     for (int64 begin = 0; const int64 end : batch.entity_ends) {
         Span events{std::exchange(begin, end), end};
         if (!std::is_sorted(times.begin() + events.begin, times.begin() + events.end))
-            fail(ERRCODE_WINDOWING_ERROR, "the window of a journey must be ordered by its time");
+            ereport(ERROR, errcode(ERRCODE_WINDOWING_ERROR),
+                    errmsg("the window of a journey must be ordered by its time"));
         const bool is_named = names_person(person, events.begin);
         while (!events.empty() && times[events.begin] == DT_NOBEGIN)
             times[events.begin++] = 0;

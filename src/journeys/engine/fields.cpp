@@ -67,8 +67,8 @@ Field::Field(const Json &binding, Fields &all)
         sql_type_ = declared;
     const Vector<Json> within = binding.items("within");
     if (within.size() > deepest_arrays)
-        fail(ERRCODE_STATEMENT_TOO_COMPLEX,
-             psprintf("a field cannot lie in more than %zu arrays", deepest_arrays));
+        ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+                errmsg("a field cannot lie in more than %zu arrays", deepest_arrays));
     for (const Json &keys : within) {
         texts_.level = array_ = all.array(texts_.level, input_, keys_);
         keys_ = keys_from(keys);
@@ -210,7 +210,8 @@ void Field::read_numbers(Vector<Amount> &numbers) {
 
 const Input &Fields::input(int number, Oid type) const {
     if (number < 0 || number >= std::ssize(inputs_) || (OidIsValid(type) && inputs_[number].type.oid != type))
-        fail_setting(psprintf("input %d of a journey is missing, or of the wrong type", number));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("input %d of a journey is missing, or of the wrong type", number));
     return inputs_[number];
 }
 

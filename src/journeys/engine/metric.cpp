@@ -13,9 +13,10 @@ std::array<double, 3> custom_weights(const Json &settings) {
         weights[at] = given[at].is_number() ? Amount::parse(given[at].plain()).to_double() : -1;
     const double total = weights[0] + weights[1] + weights[2];
     if (std::ranges::min(weights) < 0 || total == 0 || !std::isfinite(total))
-        fail_setting(
-            "attribution \"custom\" needs three weights, none negative and not all zero",
-            "They are for the first touch, the middle ones together, and the last: weights => '{40,20,40}'.");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("attribution \"custom\" needs three weights, none negative and not all zero"),
+                errhint("They are for the first touch, the middle ones together, and the last: weights => "
+                        "'{40,20,40}'."));
     return weights;
 }
 
@@ -24,8 +25,9 @@ Attribution read_attribution(const Json &settings, Model &model) {
     const char *name = settings.text("attribution");
     model.reach.earlier_events = true;
     if (pg_strcasecmp(name, "algorithmic") == 0)
-        fail(ERRCODE_FEATURE_NOT_SUPPORTED, "attribution \"algorithmic\" is not supported",
-             "Adobe does not specify it closely enough to reproduce.");
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("attribution \"algorithmic\" is not supported"),
+                errhint("Adobe does not specify it closely enough to reproduce."));
     const int chosen = choose("attribution", name,
                               {"first_touch", "last_touch", "same_touch", "participation", "linear",
                                "u_shaped", "j_curve", "inverse_j", "custom", "time_decay"});
@@ -39,7 +41,7 @@ Attribution read_attribution(const Json &settings, Model &model) {
         attribution.shares.half_life =
             static_cast<double>(duration_of("half_life", settings.text("half_life")));
         if (attribution.shares.half_life == 0)
-            fail_setting("half_life cannot be zero");
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("half_life cannot be zero"));
     }
     return attribution;
 }
@@ -56,11 +58,13 @@ public:
         if (!settings["attribution"].is_null())
             attribution = read_attribution(settings, model);
         if (attribution && total != Total::sum)
-            fail_setting(psprintf("attribution shares a sum, so it cannot go with behavior \"%s\"",
-                                  settings.text("behavior")));
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("attribution shares a sum, so it cannot go with behavior \"%s\"",
+                           settings.text("behavior")));
         if (!settings["weights"].is_null() &&
             pg_strcasecmp(settings.text_or("attribution", ""), "custom") != 0)
-            fail_setting("weights are only for attribution \"custom\"");
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("weights are only for attribution \"custom\""));
         if (behavior_ == Behavior::values && include_ == nullptr && !dedup_scope_)
             copied_input = field_->plain_input();
     }
@@ -105,9 +109,10 @@ private:
                                                              : Behavior::values;
         const FieldType needed = behavior == Behavior::values ? FieldType::number : FieldType::boolean;
         if (behavior != Behavior::instances && type != needed && type != FieldType::json)
-            fail_setting(psprintf("behavior \"%s\" needs a field of %s", name,
-                                  needed == FieldType::number ? "numbers" : "booleans"),
-                         "Behavior \"instances\" counts values of any type.");
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("behavior \"%s\" needs a field of %s", name,
+                           needed == FieldType::number ? "numbers" : "booleans"),
+                    errhint("Behavior \"instances\" counts values of any type."));
         return behavior;
     }
 
@@ -116,7 +121,8 @@ private:
         const char *by = settings.text_or("dedup_id", nullptr);
         if (settings["dedup_scope"].is_null()) {
             if (by != nullptr || keeps_last_)
-                fail_setting("deduplication needs a dedup_scope, \"session\" or \"person\"");
+                ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                        errmsg("deduplication needs a dedup_scope, \"session\" or \"person\""));
             return;
         }
         const bool in_session =
@@ -127,8 +133,8 @@ private:
             return;
         dedup_by_ = &model_.dimension(by)->set;
         if (dedup_by_->level->parent != nullptr)
-            fail(ERRCODE_FEATURE_NOT_SUPPORTED,
-                 psprintf("dedup_id \"%s\" lies in an array, but whole events are deduplicated", by));
+            ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                    errmsg("dedup_id \"%s\" lies in an array, but whole events are deduplicated", by));
     }
 
     void count_instances() {
@@ -187,7 +193,8 @@ Metric *make_metric(const char *id, const Json &settings, Model &model) {
         return model.table_metric(used)->id;
     });
     if (!uses_metric)
-        fail_setting(psprintf("formula \"%s\" uses no metric", calculated->formula));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("formula \"%s\" uses no metric", calculated->formula));
     return calculated;
 }
 

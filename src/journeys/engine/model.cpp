@@ -25,10 +25,11 @@ const char *Model::kind_of(const char *id) const {
 Json Model::settings_of(const char *id, const char *kind) const {
     const char *actual = kind_of(id);
     if (actual == nullptr)
-        fail(ERRCODE_UNDEFINED_OBJECT, psprintf("%s \"%s\" does not exist", kind, id),
-             psprintf("get_%ss() lists those of a data view. Letter case matters.", kind));
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("%s \"%s\" does not exist", kind, id),
+                errhint("get_%ss() lists those of a data view. Letter case matters.", kind));
     if (strcmp(actual, kind) != 0)
-        fail(ERRCODE_UNDEFINED_OBJECT, psprintf("\"%s\" is a %s, not a %s", id, actual, kind));
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+                errmsg("\"%s\" is a %s, not a %s", id, actual, kind));
     return is_builtin_dimension(id) || counted_by(id) ? Json() : definition_["components"][id];
 }
 
@@ -37,7 +38,8 @@ Component *Model::component(const char *id, const Make &make_one) {
     if (Component *known = find(id))
         return known;
     if (std::ranges::count(unfinished_, std::string_view(id)) > 0)
-        fail_setting(psprintf("component \"%s\" depends on itself", id));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("component \"%s\" depends on itself", id));
     check_stack_depth();
     const ErrorContext context("component", id);
     unfinished_.push_back(id);
@@ -64,14 +66,16 @@ Metric *Model::table_metric(const char *id) {
 Metric *Model::metric(const char *id) {
     Metric *found = table_metric(id);
     if (found->total != Metric::Total::sum)
-        fail_setting(psprintf("metric \"%s\" is no sum, so only freeform_table and formulas can use it", id));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("metric \"%s\" is no sum, so only freeform_table and formulas can use it", id));
     return found;
 }
 
 Metric *Model::added_metric(const char *setting, const char *id) {
     Metric *found = metric(id);
     if (found->counts || found->needs_sessions_to_be_set)
-        fail_setting(psprintf("%s cannot use the built-in metric \"%s\"", setting, id));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("%s cannot use the built-in metric \"%s\"", setting, id));
     return found;
 }
 

@@ -13,8 +13,9 @@ Extent Extent::read(const char *setting, const char *text, Model &model) {
         return {Scope::person, duration_of(setting, text)};
     const bool is_session = pg_strcasecmp(text, "session") == 0;
     if (!is_session && pg_strcasecmp(text, "person") != 0)
-        fail_setting(psprintf("%s \"%s\" is not known", setting, text),
-                     "Write \"session\", \"person\", or an interval such as \"30 days\".");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("%s \"%s\" is not known", setting, text),
+                errhint("Write \"session\", \"person\", or an interval such as \"30 days\"."));
     model.need(is_session ? Scope::session : Scope::person);
     return {is_session ? Scope::session : Scope::person};
 }
@@ -25,8 +26,9 @@ Persistence::Persistence(const Json &settings, const ValueColumn &set, Model &mo
                                            {"most_recent", "original", "all", "first_known", "last_known"}))),
       values_{allocation_ == Allocation::all ? &all_values_ : set.level} {
     if (set.level->parent != nullptr)
-        fail(ERRCODE_FEATURE_NOT_SUPPORTED, "the values of an array cannot persist",
-             "Leave out \"allocation\", or give the metric an \"attribution\".");
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("the values of an array cannot persist"),
+                errhint("Leave out \"allocation\", or give the metric an \"attribution\"."));
     all_values_.parent = set.level;
     model.reach.earlier_events = true;
     model.reach.later_events |= looks_ahead();
@@ -38,9 +40,9 @@ Persistence::Persistence(const Json &settings, const ValueColumn &set, Model &mo
     else
         extent_ = Extent::read("expiration", expiration, model);
     if ((ended_by_ != nullptr || extent_.duration) && allocation_ > Allocation::original)
-        fail_setting(
-            psprintf("allocation \"%s\" cannot expire at \"%s\"", settings.text("allocation"), expiration),
-            "Its expiration is \"session\" or \"person\".");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("allocation \"%s\" cannot expire at \"%s\"", settings.text("allocation"), expiration),
+                errhint("Its expiration is \"session\" or \"person\"."));
 }
 
 // `source_of(frame)` is the event whose value the frame's own event gets.

@@ -13,8 +13,9 @@ constexpr int deepest_nesting = 100;
 
 std::string_view function_of(const Json &node) {
     if (!node.is_object())
-        fail_setting(psprintf("a part of a filter must be a JSON object, not %s", node.printed()),
-                     "filter_rule, filter_con and filter_seq make them.");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("a part of a filter must be a JSON object, not %s", node.printed()),
+                errhint("filter_rule, filter_con and filter_seq make them."));
     return node.text("func");
 }
 
@@ -29,7 +30,8 @@ bool stands_between_steps(std::string_view function) {
 Vector<Json> parts_of(const Json &node, const char *key) {
     Vector<Json> parts = node.items(key);
     if (parts.empty())
-        fail_setting(psprintf("\"%s\" of a filter's \"%s\" cannot be empty", key, node.text("func")));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("\"%s\" of a filter's \"%s\" cannot be empty", key, node.text("func")));
     return parts;
 }
 
@@ -68,8 +70,8 @@ private:
 
 int Reader::deeper(int depth) {
     if (depth >= deepest_nesting)
-        fail(ERRCODE_STATEMENT_TOO_COMPLEX,
-             psprintf("a filter cannot be nested more than %d levels deep", deepest_nesting));
+        ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+                errmsg("a filter cannot be nested more than %d levels deep", deepest_nesting));
     CHECK_FOR_INTERRUPTS();
     check_stack_depth();
     return depth + 1;
@@ -93,8 +95,8 @@ const Predicate *Reader::predicate(const Json &node, Scope scope, int depth) {
         return list;
     }
     if (stands_between_steps(function))
-        fail_setting(
-            psprintf("\"%s\" can only stand between the steps of an ordered sequence", function.data()));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("\"%s\" can only stand between the steps of an ordered sequence", function.data()));
     if (function.starts_with("sequence"))
         return make<Predicate>(Predicate{.kind = Kind::sequence, .sequence = sequence(node, scope, depth)});
     return make<Predicate>(Predicate{.kind = Kind::rule, .rule = rule(node)});
@@ -103,8 +105,8 @@ const Predicate *Reader::predicate(const Json &node, Scope scope, int depth) {
 const Predicate *Reader::container(const Json &node, int depth) {
     const Scope scope = scope_named("context", node.text("context"));
     if (is_include_ && scope != Scope::event)
-        fail_setting(
-            psprintf("include tests single events, so its context cannot be \"%s\"", name_of(scope)));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("include tests single events, so its context cannot be \"%s\"", name_of(scope)));
     model_.need(scope);
     model_.reach.whole_groups |= scope != Scope::event;
     return make<Predicate>(Predicate{Kind::container, {predicate(node["pred"], scope, depth)}, scope});
@@ -157,24 +159,30 @@ void Reader::check_subject(const Rule &rule) const {
     const char *verb = rule.verb.full_name();
     const bool compares = rule.verb.operation != Verb::Operation::exists;
     if (rule.subject == own_value && !is_include_)
-        fail_setting(psprintf("a rule with verb \"%s\" names no dimension or metric", verb));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("a rule with verb \"%s\" names no dimension or metric", verb));
     if (is_include_ && (rule.subject == distinct_count || rule.reading == Rule::Reading::nonrepeating))
-        fail_setting("include tests single events, so it cannot count distinct values or look for repeats");
+        ereport(
+            ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("include tests single events, so it cannot count distinct values or look for repeats"));
     if (!rule.verb.compares_numbers &&
         (rule.subject == distinct_count || (rule.subject == metric && compares)))
-        fail_setting(psprintf("verb \"%s\" cannot compare the %s \"%s\"", verb,
-                              rule.subject == metric ? "total of" : "distinct count of",
-                              rule.subject == metric ? rule.metric->id : rule.dimension->id),
-                     "The verbs for numbers are eq, not-eq, lt, le, gt, ge, eq-any-of and not-eq-any-of.");
+        ereport(
+            ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("verb \"%s\" cannot compare the %s \"%s\"", verb,
+                   rule.subject == metric ? "total of" : "distinct count of",
+                   rule.subject == metric ? rule.metric->id : rule.dimension->id),
+            errhint("The verbs for numbers are eq, not-eq, lt, le, gt, ge, eq-any-of and not-eq-any-of."));
     if (rule.subject != dimension)
         return;
     if (rule.verb.compares_numbers && rule.dimension->is_bucketed)
-        fail_setting(
-            psprintf("verb \"%s\" compares numbers, but the values of \"%s\" are the labels of buckets", verb,
-                     rule.dimension->id));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("verb \"%s\" compares numbers, but the values of \"%s\" are the labels of buckets",
+                       verb, rule.dimension->id));
     if (is_include_ && rule.dimension->needs_sessions_to_be_set)
-        fail_setting(
-            psprintf("include cannot test \"%s\", because sessions are found after it", rule.dimension->id));
+        ereport(
+            ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("include cannot test \"%s\", because sessions are found after it", rule.dimension->id));
 }
 
 const Rule *Reader::rule(const Json &node) {
@@ -194,7 +202,8 @@ const Rule *Reader::rule(const Json &node) {
 
 const SequenceDefinition *Reader::sequence(const Json &node, Scope scope, int depth) {
     if (is_include_)
-        fail_setting("include tests single events, so it cannot hold a sequence");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("include tests single events, so it cannot hold a sequence"));
     model_.reach.whole_groups = true;
     auto *sequence = make<SequenceDefinition>(SequenceDefinition{scope});
     if (is_logic_group(function_of(node))) {
@@ -211,7 +220,8 @@ const SequenceDefinition *Reader::sequence(const Json &node, Scope scope, int de
     read_stream(node, *sequence, depth);
     for (const SequenceDefinition::Gap *gap : {&sequence->gaps.front(), &sequence->gaps.back()}) {
         if (!gap->limits.empty() && (gap->excluded.members.empty() || sequence->steps.empty()))
-            fail_setting("a limit in a sequence needs a step on each side, of which one may be excluded");
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("a limit in a sequence needs a step on each side, of which one may be excluded"));
     }
     return sequence;
 }
@@ -227,8 +237,9 @@ void Reader::read_stream(const Json &node, SequenceDefinition &sequence, int dep
             sequence.gaps.back().limits.push_back(limit(item));
         } else if (function == "sequence") {
             if (excludes_next)
-                fail(ERRCODE_FEATURE_NOT_SUPPORTED, "a sequence cannot be an excluded step by itself",
-                     "Put it in a \"visits\" container.");
+                ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                        errmsg("a sequence cannot be an excluded step by itself"),
+                        errhint("Put it in a \"visits\" container."));
             read_stream(item, sequence, depth);
         } else if (std::exchange(excludes_next, false)) {
             sequence.gaps.back().excluded.members.push_back(step(item, sequence.scope, depth));
@@ -238,7 +249,8 @@ void Reader::read_stream(const Json &node, SequenceDefinition &sequence, int dep
         }
     }
     if (excludes_next)
-        fail_setting("\"exclude-next-checkpoint\" has no step after it");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("\"exclude-next-checkpoint\" has no step after it"));
 }
 
 Step Reader::step(const Json &node, Scope scope, int depth) {
@@ -265,7 +277,8 @@ Limit Reader::limit(const Json &node) {
     Limit limit{choose("limit", node.text("limit"), {"within", "after"}) == 0, Limit::Unit::values,
                 node.integer("count")};
     if (limit.count < 0)
-        fail_setting(psprintf("the count of a limit cannot be negative, as %d is", node.integer("count")));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("the count of a limit cannot be negative, as %d is", node.integer("count")));
     const int kind = choose("limit", node.text("func"),
                             {"time-restriction", "container-restriction", "dimension-restriction"});
     if (kind == time) {
@@ -282,9 +295,9 @@ Limit Reader::limit(const Json &node) {
     } else {
         const char *id = id_in(node["attribute"], "variables/");
         if (model_.kind_of(id) == nullptr)
-            fail(ERRCODE_UNDEFINED_OBJECT,
-                 psprintf("unit \"%s\" of a limit is neither a known unit nor a dimension", id),
-                 "The units are minute, hour, day, week, month, quarter, year, hit and visit.");
+            ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+                    errmsg("unit \"%s\" of a limit is neither a known unit nor a dimension", id),
+                    errhint("The units are minute, hour, day, week, month, quarter, year, hit and visit."));
         limit.dimension = model_.dimension(id);
     }
     return limit;

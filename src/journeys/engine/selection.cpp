@@ -1,7 +1,5 @@
 #include "journeys/engine/selection.h"
 
-#include "journeys/errors.h"
-
 namespace feature_ext::journeys {
 
 std::optional<Span> date_range_of(const Json &task) {
@@ -9,13 +7,14 @@ std::optional<Span> date_range_of(const Json &task) {
         return std::nullopt;
     const Vector<Json> days = task.items("date_range");
     if (days.size() != 2)
-        fail_setting("date_range must hold two dates, the first day and the last",
-                     "Write '{2024-01-01,2024-01-31}'. NULL leaves an end open.");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("date_range must hold two dates, the first day and the last"),
+                errhint("Write '{2024-01-01,2024-01-31}'. NULL leaves an end open."));
     const Timestamp first = days[0].is_null() ? DT_NOBEGIN : time_from_text(days[0].as_text("date_range"));
     const Timestamp last = days[1].is_null() ? DT_NOEND : time_from_text(days[1].as_text("date_range"));
     if (first > last)
-        fail_setting(
-            psprintf("date_range ends on %s, before it starts on %s", days[1].plain(), days[0].plain()));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("date_range ends on %s, before it starts on %s", days[1].plain(), days[0].plain()));
     return Span{first, TIMESTAMP_NOT_FINITE(last) ? last : last + USECS_PER_DAY};
 }
 

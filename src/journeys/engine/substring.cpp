@@ -31,14 +31,15 @@ Text utf8_setting(const Json &method, const char *key) {
 Text nonempty_setting(const Json &method, const char *key) {
     const Text setting = utf8_setting(method, key);
     if (setting.empty())
-        fail_setting(psprintf("\"%s\" of a substring cannot be empty", key));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("\"%s\" of a substring cannot be empty", key));
     return setting;
 }
 
 int positive_setting(const Json &number, const char *name) {
     if (number.as_integer(name) < 1)
-        fail_setting(
-            psprintf("\"%s\" of a substring counts from 1, and cannot be %s", name, number.printed()));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("\"%s\" of a substring counts from 1, and cannot be %s", name, number.printed()));
     return number.as_integer(name);
 }
 
@@ -47,7 +48,8 @@ void check_keys(const Json &object, std::initializer_list<const char *> known) {
         if (std::ranges::find(known, Text(key)) != known.end())
             continue;
         choose("substring key", key, known);
-        fail_setting(psprintf("substring key \"%s\" must be in lower case", key));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("substring key \"%s\" must be in lower case", key));
     }
 }
 
@@ -97,7 +99,8 @@ public:
           length_(method["length"].is_null() ? 0 : positive_setting(method["length"], "length")) {
         check_keys(method, {"method", "from", "to", "length"});
         if (to_ && length_ > 0)
-            fail_setting("a substring takes \"to\" or \"length\", not both");
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("a substring takes \"to\" or \"length\", not both"));
     }
 
     void cut(Text whole, Vector<Text> &pieces) const override {
@@ -152,7 +155,9 @@ public:
         : delimiter_(nonempty_setting(method, "delimiter")), index_(method.integer_or("index", 0)) {
         check_keys(method, {"method", "delimiter", "index"});
         if (index_ == 0 && !method["index"].is_null())
-            fail_setting("\"index\" of a substring counts from 1, or from -1 at the right, and cannot be 0");
+            ereport(
+                ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("\"index\" of a substring counts from 1, or from -1 at the right, and cannot be 0"));
     }
 
     void cut(Text whole, Vector<Text> &pieces) const override {
@@ -176,7 +181,8 @@ public:
           key_(method["key"].is_null() ? "" : nonempty_setting(method, "key")) {
         check_keys(method, {"method", "part", "key"});
         if (!key_.empty() && part_ != query)
-            fail_setting("only the \"query\" of a URL has a \"key\"");
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("only the \"query\" of a URL has a \"key\""));
     }
 
     void cut(Text whole, Vector<Text> &pieces) const override {
@@ -307,8 +313,8 @@ private:
             const char *written = pnstrdup(digits.data(), digits.size());
             const long group = strtol(written, nullptr, 10);
             if (group > regex_.groups())
-                fail_setting(
-                    psprintf("the output has $%s, but the regular expression has no such group", written));
+                ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                        errmsg("the output has $%s, but the regular expression has no such group", written));
             return {static_cast<int>(group)};
         }
         const size_t known = Text("&`'+$").find(kind);
@@ -324,7 +330,8 @@ private:
 const Substring::Method *method_from(const Json &method) {
     enum { left, right, delimiter, url, trim };
     if (!method.is_object())
-        fail_setting(psprintf("a substring must be a JSON object, not %s", method.printed()));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("a substring must be a JSON object, not %s", method.printed()));
     switch (choose("substring method", method.text("method"),
                    {"left", "right", "delimiter", "url", "trim", "regex"})) {
     case left:

@@ -1,6 +1,5 @@
 #include "journeys/plan/conversions.h"
 
-#include "journeys/errors.h"
 #include "pg/entry_point.h"
 #include "pg/extension.h"
 #include "pg/query_building.h"
@@ -257,7 +256,8 @@ SQL_FUNCTION(feature_ext_utc_time) {
 SQL_FUNCTION(feature_ext_epoch_ceiling) {
     const int32 unit = PG_GETARG_INT32(1);
     if (unit <= 0)
-        feature_ext::journeys::fail_setting("microseconds_per_unit must be positive");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("microseconds_per_unit must be positive"));
     const int128 time =
         int128{PG_GETARG_TIMESTAMP(0)} + int128{POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE} * USECS_PER_DAY;
     const int128 units = time / unit + (time % unit > 0 ? 1 : 0);

@@ -1,6 +1,5 @@
 #include "journeys/query/call.h"
 
-#include "journeys/errors.h"
 #include "journeys/query/expression.h"
 #include "journeys/tasks/task.h"
 
@@ -42,9 +41,9 @@ const char *CallWriter::write(const Json &task) {
     const Oid type = make_task(task, model_)->result_type();
     // Two arguments are the result's type and the plan.
     if (inputs_.size() + 2 > FUNC_MAX_ARGS)
-        fail(ERRCODE_TOO_MANY_ARGUMENTS,
-             psprintf("one report, or the arrays of one data view, cannot read more than %d fields",
-                      FUNC_MAX_ARGS - 4));
+        ereport(ERROR, errcode(ERRCODE_TOO_MANY_ARGUMENTS),
+                errmsg("one report, or the arrays of one data view, cannot read more than %d fields",
+                       FUNC_MAX_ARGS - 4));
     SqlList arguments;
     arguments.add(cast_sql("NULL", type));
     arguments.add(json_literal(model_.used_definition().with(

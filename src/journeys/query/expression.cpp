@@ -1,6 +1,5 @@
 #include "journeys/query/expression.h"
 
-#include "journeys/errors.h"
 #include "journeys/syntax.h"
 #include "pg/parser.h"
 #include "pg/scoped_value.h"
@@ -57,8 +56,9 @@ const char *in_quotes(std::string_view name) {
 }
 
 void Resolver::fail_name() const {
-    fail_setting(psprintf("expression \"%s\" has a name that is no plain path to a field", text_),
-                 "Write names, in double quotes if need be, with only dots between them.");
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("expression \"%s\" has a name that is no plain path to a field", text_),
+            errhint("Write names, in double quotes if need be, with only dots between them."));
 }
 
 size_t Resolver::skip_spaces(size_t at) const {
@@ -141,10 +141,12 @@ Node *transform(ParseState *state, Node *tree) {
     for (const InputSettings &other : {InputSettings{DATEORDER_DMY, INTSTYLE_SQL_STANDARD, 12},
                                        InputSettings{DATEORDER_YMD, INTSTYLE_POSTGRES, -12}}) {
         if (!equal(value, transform_with(other, state, tree)))
-            fail(ERRCODE_INVALID_DATETIME_FORMAT,
-                 psprintf("a constant in expression \"%s\" depends on DateStyle, IntervalStyle or TimeZone",
-                          state->p_sourcetext),
-                 "Write the year first, and give a timestamptz its offset, as in 2024-05-08 00:00+00.");
+            ereport(
+                ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
+                errmsg("a constant in expression \"%s\" depends on DateStyle, IntervalStyle or TimeZone",
+                       state->p_sourcetext),
+                errhint(
+                    "Write the year first, and give a timestamptz its offset, as in 2024-05-08 00:00+00."));
     }
     return value;
 }
@@ -207,16 +209,19 @@ Node *analyse(Resolver &resolver, const char *expression) {
     });
     if (value == nullptr || state->p_hasAggs || state->p_hasWindowFuncs || state->p_hasTargetSRFs ||
         contain_volatile_functions(value))
-        fail_setting(psprintf("expression \"%s\" does not follow from one event", expression),
-                     "It cannot have a subquery, an aggregate, a window, or a function that is volatile or "
-                     "returns a set.");
+        ereport(
+            ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("expression \"%s\" does not follow from one event", expression),
+            errhint("It cannot have a subquery, an aggregate, a window, or a function that is volatile or "
+                    "returns a set."));
     if (depends_on_settings(value))
-        fail_setting(
-            psprintf("expression \"%s\" depends on the reader's TimeZone, DateStyle or IntervalStyle",
-                     expression),
-            "Name the zone, as in (seen_at AT TIME ZONE 'UTC')::date, and cast a date to timestamp "
-            "for a function that takes one. Convert text with to_char, to_date or "
-            "feature_ext.instant_from_text.");
+        ereport(
+            ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("expression \"%s\" depends on the reader's TimeZone, DateStyle or IntervalStyle",
+                   expression),
+            errhint("Name the zone, as in (seen_at AT TIME ZONE 'UTC')::date, and cast a date to timestamp "
+                    "for a function that takes one. Convert text with to_char, to_date or "
+                    "feature_ext.instant_from_text."));
     return value;
 }
 
@@ -251,8 +256,9 @@ FieldSource field_from_expression(Source &source, const char *expression) {
     Oid type = getBaseType(exprType(value));
     type = type == UNKNOWNOID ? TEXTOID : type == JSONOID ? JSONBOID : type;
     if (type_is_array(type) || get_typtype(type) == TYPTYPE_PSEUDO)
-        fail(ERRCODE_DATATYPE_MISMATCH, psprintf("expression \"%s\" is of type %s, which is no single value",
-                                                 expression, format_type_be(type)));
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("expression \"%s\" is of type %s, which is no single value", expression,
+                       format_type_be(type)));
     return field_from({cast_sql(resolver.resolved_text(), type), type});
 }
 

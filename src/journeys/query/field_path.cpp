@@ -1,6 +1,5 @@
 #include "journeys/query/field_path.h"
 
-#include "journeys/errors.h"
 #include "journeys/path.h"
 #include "pg/names.h"
 #include "pg/nodes.h"
@@ -72,7 +71,8 @@ private:
 };
 
 void Walker::fail_missing(const char *reason) const {
-    fail(ERRCODE_UNDEFINED_OBJECT, psprintf("field \"%s\" does not exist", path_), reason);
+    ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("field \"%s\" does not exist", path_),
+            errhint("%s", reason));
 }
 
 void Walker::enter_member(Place &place, const char *name) const {
@@ -120,8 +120,8 @@ Place Walker::follow(Place place, Path rest) const {
         rest.front() != nullptr ? enter_member(place, rest.front()) : enter_array(place);
     }
     if (type_is_array(place.type))
-        fail_setting(psprintf("field \"%s\" is an array", path_),
-                     psprintf("Write \"%s[]\" for its elements.", path_));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("field \"%s\" is an array", path_),
+                errhint("Write \"%s[]\" for its elements.", path_));
     return place;
 }
 
@@ -149,8 +149,8 @@ Place Finder::look_up(size_t lookup, Path rest) const {
     // Elements are looked up in one object that holds the whole table.
     const Place value = follow_from("l");
     if (!value.within.empty())
-        fail(ERRCODE_FEATURE_NOT_SUPPORTED,
-             psprintf("field \"%s\" is in an array of a lookup whose matching key is in an array", path_));
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("field \"%s\" is in an array of a lookup whose matching key is in an array", path_));
     const char *key_column = table.column_sql("l", table.column_named(table.key)->number);
     key.lookups.push_back(
         psprintf("(SELECT jsonb_object_agg(%s, %s) FROM %s AS l WHERE %s IS NOT NULL AND %s)",
@@ -223,7 +223,8 @@ FieldSource find_field(Source &source, const char *path) {
 Expression field_value(Source &source, const char *path) {
     const Place place = Finder(source, path, source.connection().lookups.size()).find();
     if (!place.within.empty())
-        fail_setting(psprintf("field \"%s\" lies in an array, so an event has no single value of it", path));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("field \"%s\" lies in an array, so an event has no single value of it", path));
     return {place.sql, place.type};
 }
 

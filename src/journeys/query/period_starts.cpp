@@ -1,5 +1,4 @@
 // Lists the dates with which a table fills its gaps.
-#include "journeys/errors.h"
 #include "journeys/local_time.h"
 
 extern "C" {
@@ -16,14 +15,15 @@ SQL_FUNCTION(feature_ext_period_starts) {
     const std::optional<Period> period = period_of(TextDatumGetCString(PG_GETARG_DATUM(1)));
     if (!period || TIMESTAMP_NOT_FINITE(PG_GETARG_TIMESTAMP(2)) ||
         TIMESTAMP_NOT_FINITE(PG_GETARG_TIMESTAMP(3)))
-        fail_setting("period_starts needs a date dimension and finite times");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("period_starts needs a date dimension and finite times"));
     const kernels::Periods periods = clock.periods(*period);
     const int64 first = periods.number_of(PG_GETARG_TIMESTAMP(2));
     const int64 last = periods.number_of(PG_GETARG_TIMESTAMP(3));
     if (last - first >= most_periods)
-        fail(ERRCODE_PROGRAM_LIMIT_EXCEEDED,
-             psprintf("fill_gaps cannot list more than %d dates", most_periods),
-             "Give a shorter date_range.");
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("fill_gaps cannot list more than %d dates", most_periods),
+                errhint("Give a shorter date_range."));
 
     InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
     const auto *result = reinterpret_cast<const ReturnSetInfo *>(fcinfo->resultinfo);

@@ -87,7 +87,8 @@ Vector<int64> tops_of(const Json &arguments, std::span<const char *const> dimens
     Vector<int64> tops;
     for (const Json &top : arguments.items("top")) {
         if (tops.emplace_back(top.as_integer("top")) < 0)
-            fail_setting("top cannot be negative", "0 keeps all values.");
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("top cannot be negative"),
+                    errhint("0 keeps all values."));
     }
     if (tops.size() <= 1)
         tops.assign(dimensions.size() - (!dimensions.empty() && period_of(dimensions.front()) ? 1 : 0),
@@ -95,8 +96,9 @@ Vector<int64> tops_of(const Json &arguments, std::span<const char *const> dimens
     if (tops.size() + 1 == dimensions.size() && period_of(dimensions.front()))
         tops.insert(tops.begin(), 0);
     if (tops.size() != dimensions.size())
-        fail_setting(psprintf("top has %zu numbers for %zu dimensions", tops.size(), dimensions.size()),
-                     "Give one number for all, or one for each.");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("top has %zu numbers for %zu dimensions", tops.size(), dimensions.size()),
+                errhint("Give one number for all, or one for each."));
     return tops;
 }
 
@@ -135,11 +137,13 @@ const char *freeform_query(const DataView &dataview, const Json &arguments) {
     const Vector<const char *> dimensions = arguments.texts("dimensions");
     const Vector<const char *> metrics = arguments.texts("metrics");
     if (metrics.empty() || metrics.size() > most_metrics)
-        fail_setting(psprintf("a table needs from 1 to %zu metrics", most_metrics));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("a table needs from 1 to %zu metrics", most_metrics));
     const Vector<int64> tops = tops_of(arguments, dimensions);
     const int64 page = arguments.integer_or("page", 0);
     if (page < 0)
-        fail_setting("page cannot be negative", "The first page is 0.");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("page cannot be negative"),
+                errhint("The first page is 0."));
     const char *direction =
         choose("metricSort", arguments.text_or("metricsort", "desc"), {"desc", "asc"}) == 0 ? "DESC" : "ASC";
 
@@ -253,7 +257,8 @@ const char *funnel_people_query(const DataView &dataview, const Json &arguments)
 const char *paths_query(const DataView &dataview, const Json &arguments) {
     const int top = arguments.integer_or("top", 0);
     if (top < 0)
-        fail_setting("top cannot be negative", "0 keeps all paths.");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("top cannot be negative"),
+                errhint("0 keeps all paths."));
     return psprintf(R"(
         SELECT path COLLATE "default", occurrences, occurrences::float8 / sum(occurrences) OVER ()
         FROM (SELECT c.labels COLLATE "C" AS path, sum(c.amounts[1])::bigint AS occurrences FROM %s GROUP BY 1) AS paths

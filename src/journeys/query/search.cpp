@@ -1,7 +1,5 @@
 #include "journeys/query/search.h"
 
-#include "journeys/errors.h"
-
 extern "C" {
 #include <lib/stringinfo.h>
 }
@@ -45,10 +43,12 @@ private:
     }
 
     [[noreturn]] void fail_expected(const char *wanted) {
-        fail_setting(
-            psprintf("search \"%s\" needs %s %s", search_, wanted,
-                     at_end() ? "at its end" : psprintf("before \"%s\"", next_)),
-            "Join CONTAINS, MATCH, BEGINS-WITH or ENDS-WITH 'text' with AND, OR, NOT and parentheses.");
+        ereport(
+            ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("search \"%s\" needs %s %s", search_, wanted,
+                   at_end() ? "at its end" : psprintf("before \"%s\"", next_)),
+            errhint(
+                "Join CONTAINS, MATCH, BEGINS-WITH or ENDS-WITH 'text' with AND, OR, NOT and parentheses."));
     }
 
     static Json joined(const char *conjunction, std::span<const Json> parts) {
@@ -73,8 +73,8 @@ private:
     Json term(int depth) {
         CHECK_FOR_INTERRUPTS();
         if (depth > deepest_nesting)
-            fail(ERRCODE_STATEMENT_TOO_COMPLEX,
-                 psprintf("a search cannot be nested more than %d levels deep", deepest_nesting));
+            ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+                    errmsg("a search cannot be nested more than %d levels deep", deepest_nesting));
         if (take("NOT"))
             return Json::object({{"func", "without"}, {"pred", term(depth + 1)}});
         if (take("(")) {

@@ -93,14 +93,15 @@ const char *instant_in(const EventDataset &dataset) {
                            ? get_attname(dataset.relation, dataset.time.column, false)
                            : dataset.time.members.back();
     if (!is_integer(type) && type != TIMESTAMPOID && type != TIMESTAMPTZOID && type != DATEOID)
-        fail(ERRCODE_DATATYPE_MISMATCH,
-             psprintf("time \"%s\" of dataset \"%s\" must be a timestamp, a date or an integer, not %s", name,
-                      dataset.name, format_type_be(type)),
-             "Add a view that converts it.");
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("time \"%s\" of dataset \"%s\" must be a timestamp, a date or an integer, not %s",
+                       name, dataset.name, format_type_be(type)),
+                errhint("Add a view that converts it."));
     if (is_integer(type) != (dataset.time_unit != nullptr))
-        fail_setting(psprintf("time \"%s\" of dataset \"%s\" is of type %s, so it %s ts_unit", name,
-                              dataset.name, format_type_be(type), is_integer(type) ? "needs a" : "takes no"),
-                     "An integer counts \"seconds\", \"milliseconds\" or \"microseconds\" since 1970.");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("time \"%s\" of dataset \"%s\" is of type %s, so it %s ts_unit", name, dataset.name,
+                       format_type_be(type), is_integer(type) ? "needs a" : "takes no"),
+                errhint("An integer counts \"seconds\", \"milliseconds\" or \"microseconds\" since 1970."));
     if (type == TIMESTAMPTZOID)
         return cast_sql(time, type);
     if (!is_integer(type))
@@ -159,8 +160,8 @@ Oid Source::merged_type(const char *name) const {
     }
     const Oid type = select_common_type(nullptr, values, "dataset", nullptr);
     if (!verify_common_type(type, values))
-        fail(ERRCODE_DATATYPE_MISMATCH,
-             psprintf("not all datasets can be converted to type %s", format_type_be(type)));
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("not all datasets can be converted to type %s", format_type_be(type)));
     return type;
 }
 
@@ -297,9 +298,8 @@ SQL_FUNCTION(feature_ext_instant_of_epoch) {
     const int128 time = int128{PG_GETARG_INT64(0)} * PG_GETARG_INT32(1) +
                         int128{UNIX_EPOCH_JDATE - POSTGRES_EPOCH_JDATE} * USECS_PER_DAY;
     if (!IS_VALID_TIMESTAMP(time))
-        feature_ext::journeys::fail(
-            ERRCODE_DATETIME_VALUE_OUT_OF_RANGE,
-            psprintf("time %lld is out of range", static_cast<long long>(PG_GETARG_INT64(0))),
-            "Check the dataset's ts_unit.");
+        ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
+                errmsg("time %lld is out of range", static_cast<long long>(PG_GETARG_INT64(0))),
+                errhint("Check the dataset's ts_unit."));
     PG_RETURN_INT64(static_cast<int64>(time));
 }

@@ -5,7 +5,6 @@
 //   elements      a jsonb array with an object for the event and for each element of its arrays. It has the
 //                 "dimensions" and then the "metrics" as c1, c2 and so on, and "is_event".
 #include "journeys/engine/selection.h"
-#include "journeys/errors.h"
 #include "journeys/tasks/task.h"
 
 #include <numeric>
@@ -166,7 +165,8 @@ Task *make_column_task(const Json &task, Model &model) {
     const Metric *metric =
         dimension == nullptr ? model.added_metric("a column", task.text("metric")) : nullptr;
     if ((dimension != nullptr ? dimension->set.level : metric->level)->parent != nullptr)
-        fail_setting("a component in an array has no single value for an event");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("a component in an array has no single value for an event"));
     if (dimension != nullptr)
         return make<DimensionColumn>(*dimension, model);
     return make<MetricColumn>(*metric);

@@ -1,6 +1,5 @@
 // feature_ext.event_value takes the arguments of feature_ext.journey, and runs the task on one event, as if
 // its person had no others.
-#include "journeys/errors.h"
 #include "journeys/tasks/runner.h"
 
 extern "C" {
@@ -17,7 +16,8 @@ public:
           type_(ValueType::of(runner_.task().result_type())) {
         runner_.check_type(call->funcresulttype);
         if (runner_.task().is_report())
-            fail_setting("feature_ext.event_value cannot compute a report");
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("feature_ext.event_value cannot compute a report"));
         for (const Node *input : each<Node>(call->args).subspan(first_input_argument))
             inputs_.push_back({{}, ValueType::of(exprType(input))});
         batch_.rows = 1;

@@ -4,7 +4,6 @@
 // Unless all metrics are sums, as many amounts again say how many went into each. The values of a distinct
 // count are in a cell of their own, after a label for every level. Its only amount other than 0 is that
 // metric's second.
-#include "journeys/errors.h"
 #include "journeys/tasks/attribution.h"
 #include "journeys/tasks/report.h"
 
@@ -17,17 +16,19 @@ Vector<Breakdown::Axis> axes_of(const Json &task, Model &model) {
     const Vector<const char *> ids = task.texts("dimensions");
     const Vector<Json> searches = task.items("search");
     if (ids.size() > most_dimensions)
-        fail(ERRCODE_PROGRAM_LIMIT_EXCEEDED,
-             psprintf("a table cannot have more than %zu dimensions", most_dimensions));
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("a table cannot have more than %zu dimensions", most_dimensions));
     if (searches.size() > ids.size())
-        fail_setting("search has more entries than there are dimensions");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("search has more entries than there are dimensions"));
     Vector<Breakdown::Axis> axes;
     for (const char *id : ids) {
         const Dimension *dimension = model.dimension(id);
         const Json search = axes.size() < searches.size() ? searches[axes.size()] : Json();
         const Predicate *test = search.is_null() ? nullptr : read_include(search, nullptr, model);
         if (test != nullptr && (test->reads(Rule::Subject::dimension) || test->reads(Rule::Subject::metric)))
-            fail_setting("a search can test only the value of its own dimension");
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("a search can test only the value of its own dimension"));
         axes.push_back({dimension, test, task.flag_or("include_unspecified", !dimension->hides_no_value)});
     }
     return axes;
@@ -40,7 +41,8 @@ public:
         for (const char *id : task.texts("metrics")) {
             const Metric &metric = *metrics_.emplace_back(model.table_metric(id));
             if (metric.total == Metric::Total::calculated)
-                fail_setting(psprintf("a task cannot compute the calculated metric \"%s\"", id));
+                ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                        errmsg("a task cannot compute the calculated metric \"%s\"", id));
             seen_.push_back(make<SeenValues>(word_keys));
             const size_t column = metrics_.size() - 1;
             if (!metric.attribution || breakdown_.touched_dimension() == nullptr)

@@ -6,7 +6,6 @@
 // amounts are its first and last time, in microseconds since 1970.
 #include "kernels/funnel.h"
 
-#include "journeys/errors.h"
 #include "journeys/tasks/report.h"
 #include "kernels/rank_sort.h"
 
@@ -21,15 +20,17 @@ public:
           same_(optional_dimension(task, "same")), breakdown_(optional_dimension(task, "breakdown")),
           person_(task.flag_or("lists_people", false) ? model.dimension("person_id") : nullptr) {
         if (scope_ == Scope::event)
-            fail_setting("the context of a funnel is \"visitors\" or \"visits\"");
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("the context of a funnel is \"visitors\" or \"visits\""));
         model.need(scope_);
         read_steps(task);
         const Vector<Json> limits = task.items("step_within");
         if (!limits.empty() &&
             (steps_.size() == 1 || (limits.size() != 1 && limits.size() != steps_.size() - 1)))
-            fail_setting(psprintf("step_within has %zu durations for %zu gaps between steps", limits.size(),
-                                  steps_.size() - 1),
-                         "Give one for all, or one for each. NULL is no limit.");
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("step_within has %zu durations for %zu gaps between steps", limits.size(),
+                           steps_.size() - 1),
+                    errhint("Give one for all, or one for each. NULL is no limit."));
         for (size_t step = 1; !limits.empty() && step < steps_.size(); ++step)
             steps_[step].within = limit_from("step_within", limits[std::min(step, limits.size()) - 1]);
     }
@@ -61,24 +62,28 @@ private:
     void read_steps(const Json &task) {
         const Vector<Json> given = task.items("steps");
         if (given.empty())
-            fail_setting("a funnel needs at least one step");
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("a funnel needs at least one step"));
         Marks is_excluded(given.size());
         for (const Json &item : task.items("exclude_checkpoint")) {
             const int position = item.as_integer("exclude_checkpoint");
             if (position <= 1 || position >= std::ssize(given) ||
                 std::exchange(is_excluded[position - 1], 1) != 0)
-                fail_setting(psprintf("exclude_checkpoint %d is repeated, or does not lie between two of the "
-                                      "funnel's %zu steps",
-                                      position, given.size()));
+                ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                        errmsg("exclude_checkpoint %d is repeated, or does not lie between two of the "
+                               "funnel's %zu steps",
+                               position, given.size()));
         }
         Vector<const Predicate *> excluded;
         for (size_t place = 0; place < given.size(); ++place) {
             const Predicate *test = read_filter(given[place], model);
             if (test->scope != Scope::event)
-                fail_setting(
-                    psprintf("step %zu of the funnel is a \"%s\" container, but a step takes one event",
-                             place + 1, name_of(test->scope)),
-                    "Use a rule or a \"hits\" container. segmentId restricts the sessions or people.");
+                ereport(
+                    ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("step %zu of the funnel is a \"%s\" container, but a step takes one event",
+                           place + 1, name_of(test->scope)),
+                    errhint(
+                        "Use a rule or a \"hits\" container. segmentId restricts the sessions or people."));
             if (is_excluded[place] != 0)
                 excluded.push_back(test);
             else

@@ -1,6 +1,5 @@
 // The task of paths: "dimension", "start_at", "end_at", "steps", "context" and "collapse_repeats". A cell's
 // labels are a path, and its amount is how often that occurs.
-#include "journeys/errors.h"
 #include "journeys/tasks/report.h"
 
 namespace feature_ext::journeys {
@@ -16,16 +15,19 @@ public:
           collapses_repeats_(task.flag_or("collapse_repeats", false)),
           looks_back_(!task["end_at"].is_null()) {
         if (column_.level->parent != nullptr)
-            fail(ERRCODE_FEATURE_NOT_SUPPORTED,
-                 psprintf("dimension \"%s\" has several values for an event, so it makes no path",
-                          task.text("dimension")));
+            ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                    errmsg("dimension \"%s\" has several values for an event, so it makes no path",
+                           task.text("dimension")));
         if (scope_ == Scope::event)
-            fail_setting("the context of paths is \"visits\" or \"visitors\"");
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("the context of paths is \"visits\" or \"visitors\""));
         model.need(scope_);
         if (steps_ < 1 || steps_ > most_steps)
-            fail_setting(psprintf("steps must be from 1 to %d, not %d", most_steps, steps_));
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("steps must be from 1 to %d, not %d", most_steps, steps_));
         if (looks_back_ && !task["start_at"].is_null())
-            fail_setting("paths takes start_at or end_at, not both");
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("paths takes start_at or end_at, not both"));
         if (const char *anchor = task.text_or(looks_back_ ? "end_at" : "start_at", nullptr))
             anchor_ = model.values.add(anchor);
     }

@@ -2,7 +2,6 @@
 // cell's depth is the number of periods since its cohort's. Its labels are the cohort's start and the
 // breakdown, and its amounts are the people and the cohort's number. One more cell, of depth -1, has as its
 // third and fourth amounts the numbers of the last period with any event, and of the first that is not over.
-#include "journeys/errors.h"
 #include "journeys/tasks/report.h"
 
 extern "C" {
@@ -24,7 +23,8 @@ public:
           periods_(task.integer("periods")), counts_later_returns_(task.flag_or("on_or_after", false)),
           range_(selection.open_start()) {
         if (periods_ < 0 || periods_ > most_periods)
-            fail_setting(psprintf("periods must be from 0 to %d, not %d", most_periods, periods_));
+            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                    errmsg("periods must be from 0 to %d, not %d", most_periods, periods_));
     }
 
 private:

@@ -27,14 +27,16 @@ Json plan_of(const List *arguments) {
         list_length(arguments) > time_argument ? exprType(nth<Node>(arguments, time_argument)) : InvalidOid;
     const Const *plan = time == TIMESTAMPOID || time == TIMESTAMPTZOID ? nth<Const>(arguments, 1) : nullptr;
     if (plan == nullptr || !IsA(plan, Const) || plan->constisnull)
-        fail_setting("feature_ext.journey needs a constant plan, a person and a timestamp");
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("feature_ext.journey needs a constant plan, a person and a timestamp"));
     return Json::of(plan->constvalue);
 }
 
 void Runner::check_type(Oid type) const {
     if (task_->result_type() != type)
-        fail(ERRCODE_DATATYPE_MISMATCH, psprintf("this journey gives %s, not %s",
-                                                 format_type_be(task_->result_type()), format_type_be(type)));
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("this journey gives %s, not %s", format_type_be(task_->result_type()),
+                       format_type_be(type)));
 }
 
 void Runner::restart() {

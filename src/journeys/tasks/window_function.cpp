@@ -5,7 +5,6 @@
 //         OVER (PARTITION BY person ORDER BY time)
 #include "journeys/tasks/window_function.h"
 
-#include "journeys/errors.h"
 #include "journeys/tasks/report.h"
 #include "journeys/tasks/runner.h"
 #include "nodes/window/evaluate/batch_function.h"
@@ -96,12 +95,14 @@ using namespace feature_ext;
 using namespace feature_ext::journeys;
 
 SQL_FUNCTION(feature_ext_journey) {
-    fail(ERRCODE_FEATURE_NOT_SUPPORTED, "feature_ext.journey runs only in FeatureWindow");
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("feature_ext.journey runs only in FeatureWindow"));
 }
 
 // Version 0.1.0 declares this, and pg_upgrade looks for each declared function in the library.
 SQL_FUNCTION(feature_ext_rows_left_in_batch) {
-    fail(ERRCODE_FEATURE_NOT_SUPPORTED, "feature_ext.rows_left_in_batch is no longer supported");
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("feature_ext.rows_left_in_batch is no longer supported"));
 }
 
 bool feature_ext::journeys::is_journey(const Node *node) {
