@@ -48,7 +48,7 @@ const char *json_literal(const Json &json) {
     return typed_literal(json.printed(), JSONBOID);
 }
 
-void run_as_user(const char *command) {
+void run_as_user_on_catalog_path(const char *command) {
     with_catalog_search_path([command] { run_command(command); });
 }
 

@@ -14,7 +14,7 @@ inline constexpr auto with_own_search_path = with_catalog_search_path;
 
 const char *json_literal(const Json &json);
 
-void run_as_user(const char *command);
+void run_as_user_on_catalog_path(const char *command);
 
 // Makes the rows of a query the result of a set-returning function. Its columns are matched by position, and
 // cast to the types that the caller expects.

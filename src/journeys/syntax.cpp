@@ -1,6 +1,9 @@
 #include "journeys/syntax.h"
 
+#include "journeys/errors.h"
+
 extern "C" {
+#include <lib/stringinfo.h>
 #include <parser/parser.h>
 }
 
@@ -13,6 +16,61 @@ void point_into(void *text) {
         internalerrposition(position);
         internalerrquery(static_cast<const char *>(text));
     }
+}
+
+constexpr size_t longest_path = 100;
+
+[[noreturn]] void fail_syntax(const char *path) {
+    ereport(
+        ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("field \"%s\" is malformed", path),
+        errhint("Join names with dots, and put [] after each array. Put a name that has a dot or a bracket "
+                "in double quotes."));
+}
+
+const char *take_name(std::string_view &rest, const char *path) {
+    if (!rest.starts_with('"')) {
+        const std::string_view name = rest.substr(0, rest.find_first_of(".["));
+        rest.remove_prefix(name.size());
+        return pnstrdup(name.data(), name.size());
+    }
+    StringInfo name = makeStringInfo();
+    while (rest.starts_with('"')) {
+        const size_t end = rest.find('"', 1);
+        if (end == std::string_view::npos)
+            fail_syntax(path);
+        // A doubled quote stands for one.
+        appendBinaryStringInfo(name, rest.data() + 1,
+                               static_cast<int>(end - (rest.substr(end).starts_with("\"\"") ? 0 : 1)));
+        rest.remove_prefix(end + 1);
+    }
+    return name->data;
+}
+
+// Formulas that use each other twice double in length at each step.
+constexpr size_t longest_sql = 100'000;
+
+const char *translated(const Node *node, const char *formula,
+                       FunctionRef<const char *(const char *)> total_of) {
+    check_stack_depth();
+    if (const char *id = name_in(node))
+        return total_of(id);
+    if (const char *number = number_in(node))
+        return psprintf("(%s)::numeric", number);
+    const char *symbol = operator_in(node);
+    const auto *operation = reinterpret_cast<const A_Expr *>(node);
+    if (symbol == nullptr || operation->kind != AEXPR_OP || !is_one_of(symbol, {"+", "-", "*", "/"}))
+        ereport(
+            ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("formula \"%s\" is not arithmetic over metrics", formula),
+            errhint("Use metric ids, numbers, +, -, *, / and parentheses. Put an id in double quotes as SQL "
+                    "would a name."));
+    const char *left = operation->lexpr != nullptr ? translated(operation->lexpr, formula, total_of) : "";
+    const char *right = translated(operation->rexpr, formula, total_of);
+    const char *sql = psprintf(*symbol == '/' ? "(%s %s nullif(%s, 0))" : "(%s %s %s)", left, symbol, right);
+    if (strlen(sql) > longest_sql)
+        ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+                errmsg("formula \"%s\" is too long, with those that it uses", formula));
+    return sql;
 }
 
 } // namespace
@@ -48,6 +106,29 @@ const char *number_in(const Node *node) {
     if (IsA(&constant->val, Integer))
         return psprintf("%d", constant->val.ival.ival);
     return IsA(&constant->val, Float) ? constant->val.fval.fval : nullptr;
+}
+
+Vector<const char *> parse_path(const char *path) {
+    Vector<const char *> parts;
+    for (std::string_view rest = path;; rest.remove_prefix(1)) {
+        if (*parts.emplace_back(take_name(rest, path)) == '\0')
+            fail_syntax(path);
+        for (; rest.starts_with("[]"); rest.remove_prefix(2))
+            parts.push_back(nullptr);
+        if (parts.size() > longest_path)
+            ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
+                    errmsg("a field cannot have more than %zu parts", longest_path));
+        if (rest.empty())
+            return parts;
+        if (!rest.starts_with('.'))
+            fail_syntax(path);
+    }
+}
+
+const char *formula_sql(const char *formula, FunctionRef<const char *(const char *)> total_of) {
+    const char *sql = nullptr;
+    read_expression(formula, [&](Node *tree) { sql = translated(tree, formula, total_of); });
+    return sql;
 }
 
 } // namespace feature_ext::journeys

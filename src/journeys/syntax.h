@@ -1,7 +1,9 @@
-// Formulas, expressions and conditions are written in SQL, and read by PostgreSQL's parser.
+// Parses the text in definitions: the paths of fields, and the formulas, expressions and conditions, which
+// are written in SQL.
 #pragma once
 
 #include "pg/function_ref.h"
+#include "pg/memory.h"
 #include "pg/nodes.h"
 
 extern "C" {
@@ -20,5 +22,13 @@ const char *name_in(const Node *node);
 const char *operator_in(const Node *node);
 // Its digits, or null unless the node is a number.
 const char *number_in(const Node *node);
+
+// Splits the path of a field, which is names joined by dots, with [] after each array. Each part of the
+// result is a name, or null for [].
+Vector<const char *> parse_path(const char *path);
+
+// Translates the formula of a calculated metric, which has numbers, metric ids, +, -, *, / and parentheses.
+// The result is SQL of type numeric, and is NULL where a divisor is zero. `total_of` gives a metric's SQL.
+const char *formula_sql(const char *formula, FunctionRef<const char *(const char *)> total_of);
 
 } // namespace feature_ext::journeys

@@ -36,14 +36,14 @@ bool can_be_negated(const Verb &verb) {
 
 } // namespace
 
-Scope scope_named(const char *setting, const char *name) {
+GroupScope scope_named(const char *setting, const char *name) {
     const int chosen =
         choose(setting, name,
                {"hits", "visits", "visitors", "events", "sessions", "people", "event", "session", "person"});
-    return static_cast<Scope>(chosen % 3);
+    return static_cast<GroupScope>(chosen % 3);
 }
 
-const char *name_of(Scope scope) {
+const char *name_of(GroupScope scope) {
     return std::array{"hits", "visits", "visitors"}[static_cast<int>(scope)];
 }
 

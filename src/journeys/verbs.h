@@ -5,13 +5,13 @@
 
 namespace feature_ext::journeys {
 
-enum class Scope { event, session, person };
+enum class GroupScope { event, session, person };
 
 // Takes Adobe's "hits", "visits" and "visitors", and also "events", "sessions" and "people" or their
 // singulars.
-Scope scope_named(const char *setting, const char *name);
+GroupScope scope_named(const char *setting, const char *name);
 // Adobe's word.
-const char *name_of(Scope scope);
+const char *name_of(GroupScope scope);
 
 struct Verb {
     enum class Operation {

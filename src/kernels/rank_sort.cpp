@@ -88,15 +88,15 @@ private:
             keys[at / lanes][at % lanes] =
                 static_cast<int32_t>(digit_of(rows[at]) << counted_index_bits | at);
 
-        std::array<Lanes, counted_rows / lanes> places;
-        std::fill_n(places.begin(), vectors, Lanes{});
+        std::array<Lanes, counted_rows / lanes> smaller_keys;
+        std::fill_n(smaller_keys.begin(), vectors, Lanes{});
         for (size_t other = 0; other < rows.size(); ++other) {
             const int32_t key = keys[other / lanes][other % lanes];
             for (size_t vector = 0; vector < vectors; ++vector)
-                places[vector] -= keys[vector] > key; // true is -1
+                smaller_keys[vector] -= keys[vector] > key; // true is -1
         }
         for (size_t at = 0; at < rows.size(); ++at)
-            scratch[places[at / lanes][at % lanes]] = rows[at];
+            scratch[smaller_keys[at / lanes][at % lanes]] = rows[at];
         std::copy_n(scratch, rows.size(), rows.begin());
     }
 

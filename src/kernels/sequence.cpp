@@ -49,15 +49,16 @@ public:
 
 private:
     template <int direction>
-    Vector<Ways> walk(const Step &step, const Marks &open) const;
+    Vector<Ways> walk(const SequenceStep &step, const Marks &open) const;
     template <int direction>
     void join(Vector<Ways> &ways, const Vector<Ways> &other) const;
     Marks exits(const Vector<Ways> &ways) const;
 
-    Vector<int32_t> clear_ends(const Gap &gap) const;
-    static Span stretch_after(int64_t end, Span group, const Gap &gap, const Vector<int32_t> &clear_ends);
-    Marks starts_after(const Marks &ends, const Gap &gap, const Vector<int32_t> &clear_ends) const;
-    Marks ends_before(const Marks &starts, const Gap &gap, const Vector<int32_t> &clear_ends) const;
+    Vector<int32_t> clear_ends(const SequenceGap &gap) const;
+    static Span stretch_after(int64_t end, Span group, const SequenceGap &gap,
+                              const Vector<int32_t> &clear_ends);
+    Marks starts_after(const Marks &ends, const SequenceGap &gap, const Vector<int32_t> &clear_ends) const;
+    Marks ends_before(const Marks &starts, const SequenceGap &gap, const Vector<int32_t> &clear_ends) const;
 
     Marks first_starts() const;
     Marks last_ends() const;
@@ -69,15 +70,15 @@ private:
 };
 
 template <int direction>
-Vector<Ways> Matcher::walk(const Step &step, const Marks &open) const {
+Vector<Ways> Matcher::walk(const SequenceStep &step, const Marks &open) const {
     check_interrupts();
     Vector<Ways> ways(events_);
     const auto take = [ways = ways.data(), open = open.data()](bool marked, int64_t entry, int64_t exit) {
-        const auto place = static_cast<int32_t>(direction * entry);
-        ways[exit] = {(static_cast<int>(marked) & open[entry]) != 0 ? place : no_entry,
-                      marked ? place : no_way};
+        const auto position = static_cast<int32_t>(direction * entry);
+        ways[exit] = {(static_cast<int>(marked) & open[entry]) != 0 ? position : no_entry,
+                      marked ? position : no_way};
     };
-    if (step.kind == Step::Kind::event) {
+    if (step.kind == SequenceStep::Kind::event) {
         for (int64_t event = 0, end = events_; event < end; ++event)
             take(step.marks[event] != 0, event, event);
     }
@@ -87,9 +88,9 @@ Vector<Ways> Matcher::walk(const Step &step, const Marks &open) const {
         else
             take(step.marks[span.begin] != 0, span.end - 1, span.begin);
     }
-    for (const Step &member : step.members) {
+    for (const SequenceStep &member : step.members) {
         const Vector<Ways> other = walk<direction>(member, open);
-        if (step.kind == Step::Kind::all_of && &member != &step.members.front())
+        if (step.kind == SequenceStep::Kind::all_of && &member != &step.members.front())
             join<direction>(ways, other);
         else
             std::ranges::transform(ways, other, ways.begin(), either);
@@ -118,7 +119,7 @@ Marks Matcher::exits(const Vector<Ways> &ways) const {
 }
 
 // For each event, one past the earliest end of an excluded step that starts later. Empty if none is excluded.
-Vector<int32_t> Matcher::clear_ends(const Gap &gap) const {
+Vector<int32_t> Matcher::clear_ends(const SequenceGap &gap) const {
     if (gap.excluded.members.empty())
         return {};
     const Vector<Ways> excluded = walk<backwards>(gap.excluded, everywhere_);
@@ -135,9 +136,10 @@ Vector<int32_t> Matcher::clear_ends(const Gap &gap) const {
 }
 
 // Where a step may start if the one before it ends at `end`.
-Span Matcher::stretch_after(int64_t end, Span group, const Gap &gap, const Vector<int32_t> &clear_ends) {
+Span Matcher::stretch_after(int64_t end, Span group, const SequenceGap &gap,
+                            const Vector<int32_t> &clear_ends) {
     Span stretch{end + 1, clear_ends.empty() ? group.end : clear_ends[end]};
-    for (const Limit &limit : gap.limits) {
+    for (const SequenceLimit &limit : gap.limits) {
         const int64_t *beyond =
             std::upper_bound(limit.scale + stretch.begin, limit.scale + stretch.end, limit.bounds[end]);
         (limit.wants_within ? stretch.end : stretch.begin) = beyond - limit.scale;
@@ -145,7 +147,8 @@ Span Matcher::stretch_after(int64_t end, Span group, const Gap &gap, const Vecto
     return stretch;
 }
 
-Marks Matcher::starts_after(const Marks &ends, const Gap &gap, const Vector<int32_t> &clear_ends) const {
+Marks Matcher::starts_after(const Marks &ends, const SequenceGap &gap,
+                            const Vector<int32_t> &clear_ends) const {
     // By where a stretch begins, the furthest that one reaches.
     Vector<int32_t> reaches(events_ + 1);
     auto group = groups_.begin();
@@ -170,7 +173,8 @@ Marks Matcher::starts_after(const Marks &ends, const Gap &gap, const Vector<int3
     return starts;
 }
 
-Marks Matcher::ends_before(const Marks &starts, const Gap &gap, const Vector<int32_t> &clear_ends) const {
+Marks Matcher::ends_before(const Marks &starts, const SequenceGap &gap,
+                           const Vector<int32_t> &clear_ends) const {
     Vector<int32_t> starts_before(events_ + 1);
     for (int64_t event = 0; event < events_; ++event)
         starts_before[event + 1] = starts_before[event] + starts[event];
@@ -187,7 +191,7 @@ Marks Matcher::ends_before(const Marks &starts, const Gap &gap, const Vector<int
 
 // Where the first step may start.
 Marks Matcher::first_starts() const {
-    const Gap &gap = sequence_.gaps.front();
+    const SequenceGap &gap = sequence_.gaps.front();
     if (gap.excluded.members.empty())
         return everywhere_;
     Marks starts = starts_after(exits(walk<forwards>(gap.excluded, everywhere_)), gap, {});
@@ -197,7 +201,7 @@ Marks Matcher::first_starts() const {
 
 // Where the last step may end.
 Marks Matcher::last_ends() const {
-    const Gap &gap = sequence_.gaps.back();
+    const SequenceGap &gap = sequence_.gaps.back();
     if (gap.excluded.members.empty())
         return everywhere_;
     Marks ends = ends_before(exits(walk<backwards>(gap.excluded, everywhere_)), gap, {});
@@ -208,7 +212,7 @@ Marks Matcher::last_ends() const {
 Marks Matcher::keep_forwards(bool keeps_whole) const {
     Vector<Ways> ways = walk<forwards>(sequence_.steps.front(), first_starts());
     for (size_t step = 1; step < sequence_.steps.size(); ++step) {
-        const Gap &gap = sequence_.gaps[step];
+        const SequenceGap &gap = sequence_.gaps[step];
         ways = walk<forwards>(sequence_.steps[step], starts_after(exits(ways), gap, clear_ends(gap)));
     }
 
@@ -235,7 +239,7 @@ Marks Matcher::keep_forwards(bool keeps_whole) const {
 Marks Matcher::keep_before() const {
     Vector<Ways> ways = walk<backwards>(sequence_.steps.back(), last_ends());
     for (size_t step = sequence_.steps.size() - 1; step > 0; --step) {
-        const Gap &gap = sequence_.gaps[step];
+        const SequenceGap &gap = sequence_.gaps[step];
         ways = walk<backwards>(sequence_.steps[step - 1], ends_before(exits(ways), gap, clear_ends(gap)));
     }
 
@@ -265,11 +269,13 @@ Marks Matcher::keep_unless_excluded() const {
 
 } // namespace
 
-Marks match_sequence(const Sequence &sequence, Keep keep, std::span<const Span> groups, int64_t events) {
+Marks match_sequence(const Sequence &sequence, KeptEvents keep, std::span<const Span> groups,
+                     int64_t events) {
     const Matcher matcher(sequence, groups, events);
     if (sequence.steps.empty())
         return matcher.keep_unless_excluded();
-    return keep == Keep::before ? matcher.keep_before() : matcher.keep_forwards(keep == Keep::whole);
+    return keep == KeptEvents::before ? matcher.keep_before()
+                                      : matcher.keep_forwards(keep == KeptEvents::whole);
 }
 
 } // namespace feature_ext::kernels

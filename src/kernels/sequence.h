@@ -15,7 +15,7 @@ namespace feature_ext::kernels {
 // 0 or 1 for each event.
 using Marks = Vector<uint8_t>;
 
-struct Step {
+struct SequenceStep {
     enum class Kind {
         event,  // takes a marked event
         span,   // takes one of `spans` whose first event is marked
@@ -26,11 +26,11 @@ struct Step {
     Kind kind = Kind::any_of;
     const uint8_t *marks = nullptr;
     std::span<const Span> spans = {}; // none is empty, and each lies in one group
-    Vector<Step> members = {};
+    Vector<SequenceStep> members = {};
 };
 
 // A step that starts at s is within the limit of one that ends at e if scale[s] <= bounds[e].
-struct Limit {
+struct SequenceLimit {
     bool wants_within;    // or else beyond
     const int64_t *scale; // never falls within a group
     const int64_t *bounds;
@@ -38,24 +38,24 @@ struct Limit {
 
 // Between two steps, no excluded step may lie wholly, and the limits bind the two. Before the first step or
 // after the last, the limits bound the stretch that must be clear instead.
-struct Gap {
-    Step excluded = {};
-    Vector<Limit> limits = {};
+struct SequenceGap {
+    SequenceStep excluded = {};
+    Vector<SequenceLimit> limits = {};
 };
 
 struct Sequence {
-    Vector<Step> steps;
-    Vector<Gap> gaps; // before each step, and after the last
+    Vector<SequenceStep> steps;
+    Vector<SequenceGap> gaps; // before each step, and after the last
 };
 
 // What is kept of a group that has a match.
-enum class Keep {
+enum class KeptEvents {
     whole,
     before, // up to the latest end of a first step
     after,  // from the earliest start of a last step
 };
 
 // The groups lie among the first `events` positions, which must number less than 2^31.
-Marks match_sequence(const Sequence &sequence, Keep keep, std::span<const Span> groups, int64_t events);
+Marks match_sequence(const Sequence &sequence, KeptEvents keep, std::span<const Span> groups, int64_t events);
 
 } // namespace feature_ext::kernels

@@ -20,29 +20,29 @@ struct ColumnCollector {
     }
 
     void add(const Var *column) {
-        if (column->varno == item)
+        if (column->varno == rt_index)
             columns = list_append_unique_int(columns, column->varattno);
         else if (List *aliases = column_aliases(entry_of(query, column->varno)))
             visit(column->varattno == 0 ? as_node(aliases) : nth<Node>(aliases, column->varattno - 1), 0);
     }
 
     Query *query;
-    int item;
+    int rt_index;
     List *columns = NIL;
 };
 
 } // namespace
 
 int first_item(const Query *query) {
-    const Node *item = query->setOperations;
-    if (item == nullptr && query->jointree->fromlist == NIL)
+    const Node *node = query->setOperations;
+    if (node == nullptr && query->jointree->fromlist == NIL)
         return 0;
-    if (item == nullptr)
-        item = nth<Node>(query->jointree->fromlist, 0);
-    while (!IsA(item, RangeTblRef))
-        item = IsA(item, JoinExpr) ? reinterpret_cast<const JoinExpr *>(item)->larg
-                                   : reinterpret_cast<const SetOperationStmt *>(item)->larg;
-    return reinterpret_cast<const RangeTblRef *>(item)->rtindex;
+    if (node == nullptr)
+        node = nth<Node>(query->jointree->fromlist, 0);
+    while (!IsA(node, RangeTblRef))
+        node = IsA(node, JoinExpr) ? reinterpret_cast<const JoinExpr *>(node)->larg
+                                   : reinterpret_cast<const SetOperationStmt *>(node)->larg;
+    return reinterpret_cast<const RangeTblRef *>(node)->rtindex;
 }
 
 Oid relation_of(const RangeTblEntry *entry) {
@@ -64,8 +64,8 @@ List *relations_read(const Query *query) {
     return relations;
 }
 
-List *columns_read(Query *query, int item) {
-    ColumnCollector collector{query, item};
+List *columns_read(Query *query, int rt_index) {
+    ColumnCollector collector{query, rt_index};
     bool (*visit)(Node *, void *) = [](Node *child, void *context) {
         static_cast<ColumnCollector *>(context)->visit(child, child != nullptr && IsA(child, Query) ? 1 : 0);
         return false;

@@ -13,8 +13,8 @@ namespace feature_ext {
 // The index of the leftmost item of FROM, or of the first branch of a set operation. 0 if there is none.
 int first_item(const Query *query);
 
-inline RangeTblEntry *entry_of(const Query *query, int item) {
-    return rt_fetch(item, query->rtable);
+inline RangeTblEntry *entry_of(const Query *query, int rt_index) {
+    return rt_fetch(rt_index, query->rtable);
 }
 
 // What a query gives as its column of this number.
@@ -50,7 +50,7 @@ Oid relation_of(const RangeTblEntry *entry);
 List *relations_read(const Query *query);
 
 // The numbers of the item's columns that the query reads. They may be 0 or negative.
-List *columns_read(Query *query, int item);
+List *columns_read(Query *query, int rt_index);
 
 // The conditions that AND joins, at any depth.
 List *conjuncts(const void *condition);

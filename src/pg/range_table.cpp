@@ -34,8 +34,8 @@ RangeTblEntry *move_table([[maybe_unused]] Query *from, const RangeTblEntry *tab
     return moved;
 }
 
-void replace_table(Query *query, int item, Oid table) {
-    Relation old = table_open(rt_fetch(item, query->rtable)->relid, NoLock);
+void replace_table(Query *query, int rt_index, Oid table) {
+    Relation old = table_open(rt_fetch(rt_index, query->rtable)->relid, NoLock);
     Relation other = table_open(table, NoLock);
 #if PG_VERSION_NUM >= 160000
     const AttrMap *numbers = build_attrmap_by_name(other->rd_att, old->rd_att, false);
@@ -43,9 +43,9 @@ void replace_table(Query *query, int item, Oid table) {
     const AttrMap *numbers = build_attrmap_by_name(other->rd_att, old->rd_att);
 #endif
     bool has_whole_row = false;
-    *query = *castNode(
-        Query, map_variable_attnos(as_node(query), item, 0, numbers, other->rd_rel->reltype, &has_whole_row));
-    RangeTblEntry *entry = rt_fetch(item, query->rtable);
+    *query = *castNode(Query, map_variable_attnos(as_node(query), rt_index, 0, numbers,
+                                                  other->rd_rel->reltype, &has_whole_row));
+    RangeTblEntry *entry = rt_fetch(rt_index, query->rtable);
     entry->eref = makeAlias(entry->eref->aliasname, NIL);
     for (int at = 0; at < other->rd_att->natts; at++) {
         const auto *column = TupleDescAttr(other->rd_att, at);

@@ -14,7 +14,7 @@ namespace feature_ext {
 RangeTblEntry *move_table(Query *from, const RangeTblEntry *table, Query *to);
 
 // Makes the item read another table, which the caller has locked. It has columns of the same names and types.
-void replace_table(Query *query, int item, Oid table);
+void replace_table(Query *query, int rt_index, Oid table);
 
 // A Var for each column of a query's entry number `index` that has not been dropped.
 List *all_columns(RangeTblEntry *entry, int index);

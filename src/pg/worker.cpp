@@ -15,12 +15,12 @@ namespace feature_ext {
 namespace {
 
 // What travels in bgw_extra.
-struct Orders {
+struct WorkerExtra {
     Oid database;
     Oid role;
     decltype(Worker::argument) argument;
 };
-static_assert(sizeof(Orders) <= BGW_EXTRALEN);
+static_assert(sizeof(WorkerExtra) <= BGW_EXTRALEN);
 
 BackgroundWorker entry_for(const Worker &worker) {
     BackgroundWorker entry{};
@@ -30,8 +30,8 @@ BackgroundWorker entry_for(const Worker &worker) {
     strlcpy(entry.bgw_function_name, worker.main, sizeof(entry.bgw_function_name));
     entry.bgw_flags = BGWORKER_SHMEM_ACCESS | BGWORKER_BACKEND_DATABASE_CONNECTION;
     entry.bgw_start_time = BgWorkerStart_RecoveryFinished;
-    const Orders orders{worker.database, worker.role, worker.argument};
-    memcpy(entry.bgw_extra, &orders, sizeof(orders));
+    const WorkerExtra extra{worker.database, worker.role, worker.argument};
+    memcpy(entry.bgw_extra, &extra, sizeof(extra));
     return entry;
 }
 
@@ -88,9 +88,9 @@ void handle_worker_signals() {
 }
 
 void connect_worker() {
-    Orders orders{};
-    memcpy(&orders, MyBgworkerEntry->bgw_extra, sizeof(orders));
-    connect_worker_to(orders.database, orders.role);
+    WorkerExtra extra{};
+    memcpy(&extra, MyBgworkerEntry->bgw_extra, sizeof(extra));
+    connect_worker_to(extra.database, extra.role);
 }
 
 void connect_worker_to(Oid database, Oid role) {
@@ -108,7 +108,7 @@ void connect_brief_worker() {
 }
 
 const char *worker_argument_bytes() {
-    return MyBgworkerEntry->bgw_extra + offsetof(Orders, argument);
+    return MyBgworkerEntry->bgw_extra + offsetof(WorkerExtra, argument);
 }
 
 void begin_worker_transaction() {

@@ -1,6 +1,5 @@
 // The SQL functions that write Adobe's filter definition JSON. engine/predicate.cpp reads it.
 #include "journeys/api/arguments.h"
-#include "journeys/api/options.h"
 #include "journeys/api/saving.h"
 #include "journeys/engine/amount.h"
 #include "journeys/errors.h"
@@ -22,7 +21,7 @@ Json reference(const char *function, const char *prefix, const char *id) {
     return Json::object({{"func", function}, {"name", psprintf("%s/%s", prefix, id)}});
 }
 
-Json container(Scope scope, const Json &predicate) {
+Json container(GroupScope scope, const Json &predicate) {
     return Json::object({{"func", "container"}, {"context", name_of(scope)}, {"pred", predicate}});
 }
 
@@ -31,7 +30,7 @@ Json excluded_if(const Json &arguments, const Json &predicate) {
                                                : predicate;
 }
 
-Scope scope_in(const Json &arguments, const char *key) {
+GroupScope scope_in(const Json &arguments, const char *key) {
     return scope_named(key, arguments.text(key));
 }
 
@@ -69,11 +68,11 @@ Json allocation_model(const Json &arguments) {
                  "attribution \"nonrepeating\"");
     if (kind == repeating || kind == instance)
         return kind == repeating ? Json() : Json::object({{"func", "allocation-instance"}});
-    const Scope scope = scope_in(arguments, "attribution_context");
-    if (scope == Scope::event)
+    const GroupScope scope = scope_in(arguments, "attribution_context");
+    if (scope == GroupScope::event)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("attribution_context is \"visitors\" or \"visits\""));
-    const bool in_person = scope == Scope::person;
+    const bool in_person = scope == GroupScope::person;
     return Json::object(
         {{"func", "allocation-dedupedInstance"}, {"context", in_person ? "visitors" : "sessions"}});
 }
@@ -120,11 +119,11 @@ bool is_limit(const Json &item) {
     return std::string_view(item.text("func")).ends_with("-restriction");
 }
 
-Json sequence_from(const Json &arguments, const char *key, Scope step_scope) {
+Json sequence_from(const Json &arguments, const char *key, GroupScope step_scope) {
     enum { in_order, before, after, all, any };
     const int kind =
         choose("sequence", arguments.text("sequence"), {"in_order", "before", "after", "and", "or"});
-    const Scope scope = scope_in(arguments, "context");
+    const GroupScope scope = scope_in(arguments, "context");
     Vector<int> excluded;
     for (const Json &position : arguments.items("exclude_checkpoint"))
         excluded.push_back(position.as_integer("exclude_checkpoint"));
@@ -151,7 +150,7 @@ Json sequence_from(const Json &arguments, const char *key, Scope step_scope) {
     if (kind >= all && std::ssize(stream) > steps)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("a logic group has no order, so it cannot have limits or excluded steps"));
-    if (kind < all && scope == Scope::event && required_steps > 1)
+    if (kind < all && scope == GroupScope::event && required_steps > 1)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("a sequence of several steps cannot lie within one event"),
                 errhint("Give it context => 'visits' or context => 'visitors'."));
@@ -163,7 +162,7 @@ Json sequence_from(const Json &arguments, const char *key, Scope step_scope) {
     const Json sequence = Json::object({{"func", functions[kind]},
                                         {kind >= all ? "checkpoints" : "stream", Json::array(stream)},
                                         {"context", selects_events ? name_of(scope) : nullptr}});
-    return container(selects_events ? Scope::event : scope, excluded_if(arguments, sequence));
+    return container(selects_events ? GroupScope::event : scope, excluded_if(arguments, sequence));
 }
 
 Json segment_of(const Json &whole) {
@@ -174,7 +173,8 @@ Json segment_of(const Json &whole) {
 Json segment_from(const Json &definition) {
     const Json whole =
         parts_in(Json::object({{"definition", Json::list({definition})}}), "definition").front();
-    return segment_of(strcmp(whole.text("func"), "container") == 0 ? whole : container(Scope::event, whole));
+    return segment_of(strcmp(whole.text("func"), "container") == 0 ? whole
+                                                                   : container(GroupScope::event, whole));
 }
 
 // Returns it with its id.
@@ -256,7 +256,7 @@ SQL_FUNCTION(feature_ext_filter_then) {
 }
 
 SQL_FUNCTION(feature_ext_filter_seq) {
-    return sequence_from(named_arguments(fcinfo), "rules", Scope::event).datum();
+    return sequence_from(named_arguments(fcinfo), "rules", GroupScope::event).datum();
 }
 
 SQL_FUNCTION(feature_ext_filter_build) {

@@ -56,9 +56,9 @@ Ids ids_in(const Node *argument) {
 }
 
 Ids argument_of(const FuncCall *call, int position, const char *name, const Ids &omitted) {
-    for (int place = 0; const Node *argument : each<Node>(call->args)) {
+    for (int at = 0; const Node *argument : each<Node>(call->args)) {
         const auto *named = reinterpret_cast<const NamedArgExpr *>(argument);
-        if (IsA(argument, NamedArgExpr) ? strcmp(named->name, name) == 0 : place++ == position)
+        if (IsA(argument, NamedArgExpr) ? strcmp(named->name, name) == 0 : at++ == position)
             return ids_in(IsA(argument, NamedArgExpr) ? as_node(named->arg) : argument);
     }
     return omitted;

@@ -1,7 +1,6 @@
 // The SQL functions that make, change and drop connections and data views.
 #include "definitions/options.h"
 #include "journeys/api/arguments.h"
-#include "journeys/api/options.h"
 #include "journeys/api/saving.h"
 #include "journeys/catalog/saved_filters.h"
 #include "journeys/errors.h"

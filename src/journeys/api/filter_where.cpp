@@ -85,15 +85,15 @@ Json Translator::constant(const Node *node) const {
 Json Translator::comparison(const char *id, std::string_view symbol, const Node *operand) const {
     constexpr std::array symbols{"=", "<", "<=", ">", ">="};
     constexpr std::array verbs{"eq", "lt", "le", "gt", "ge"};
-    const size_t place = std::ranges::find(symbols, symbol) - symbols.begin();
-    if (place == symbols.size())
+    const size_t position = std::ranges::find(symbols, symbol) - symbols.begin();
+    if (position == symbols.size())
         refuse("has an operator that filters lack");
     const Json value = constant(operand);
     if (value.is_number())
-        return rule(verbs[place], id).with({{"num", value}});
+        return rule(verbs[position], id).with({{"num", value}});
     if (symbol != "=" && Amount::parse(value.plain()).exists())
         refuse("would order a number as text, because it is in quotes");
-    return rule(psprintf("str%s", verbs[place]), id)
+    return rule(psprintf("str%s", verbs[position]), id)
         .with({{"str", value}, {"type", type_of_constant(operand)}});
 }
 

@@ -2,7 +2,6 @@
 #include "journeys/query/reports.h"
 
 #include "journeys/api/arguments.h"
-#include "journeys/api/options.h"
 #include "journeys/catalog/saved_filters.h"
 #include "journeys/engine/components.h"
 #include "journeys/sql.h"
@@ -91,15 +90,15 @@ TupleDesc expected_columns(FunctionCallInfo fcinfo) {
 void check_column_names(TupleDesc columns, const Json &arguments) {
     Vector<const char *> ids = arguments.texts("dimensions");
     std::ranges::copy(arguments.texts("metrics"), std::back_inserter(ids));
-    for (int place = 0; columns->natts == std::ssize(ids) && place < columns->natts; ++place) {
-        const char *name = NameStr(TupleDescAttr(columns, place)->attname);
+    for (int position = 0; columns->natts == std::ssize(ids) && position < columns->natts; ++position) {
+        const char *name = NameStr(TupleDescAttr(columns, position)->attname);
         const auto is_named = [name](const char *id) {
             return same_name(name, id) || (counted_by(id) && counted_by(id) == counted_by(name));
         };
-        if (!is_named(ids[place]) && std::ranges::any_of(ids, is_named))
+        if (!is_named(ids[position]) && std::ranges::any_of(ids, is_named))
             ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
                     errmsg("column %d of the list is called \"%s\", but the report has \"%s\" there",
-                           place + 1, name, ids[place]),
+                           position + 1, name, ids[position]),
                     errhint("List the dimensions and then the metrics, in the order of the arguments."));
     }
 }

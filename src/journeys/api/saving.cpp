@@ -149,7 +149,8 @@ void change_dataview(const char *id, bool may_repeat, FunctionRef<void(DataView 
     change(dataview);
     // The grant to all was harmless only while readers needed rights of their own.
     if (dataview.lends_rights() && !lent_rights)
-        run_as_user(psprintf("REVOKE SELECT ON %s FROM PUBLIC", qualified_table_name(dataview.view)));
+        run_as_user_on_catalog_path(
+            psprintf("REVOKE SELECT ON %s FROM PUBLIC", qualified_table_name(dataview.view)));
     if (dataview.lends_rights())
         dataview.check_may_lend_rights();
     save_dataview(dataview, dataview.lends_rights());

@@ -4,8 +4,8 @@
 #include "definitions/options.h"
 #include "journeys/catalog/lookup_key.h"
 #include "journeys/errors.h"
-#include "journeys/path.h"
 #include "journeys/sql.h"
+#include "journeys/syntax.h"
 #include "pg/names.h"
 #include "pg/nodes.h"
 #include "pg/tables.h"
@@ -126,14 +126,14 @@ std::pair<Table, ptrdiff_t> make_room(Vector<Table> &tables, Oid relation, const
     const auto old = arguments.flag_or("or_replace", false)
                          ? std::ranges::find(tables, relation, &SourceTable::relation)
                          : tables.end();
-    const ptrdiff_t place = old - tables.begin();
+    const ptrdiff_t position = old - tables.begin();
     if (old == tables.end())
-        return {new_table(relation, arguments.text_or("name", nullptr), tables, view), place};
+        return {new_table(relation, arguments.text_or("name", nullptr), tables, view), position};
     const SourceTable before{relation, old->name, old->columns};
     tables.erase(old);
     Table table = new_table(relation, arguments.text_or("name", before.name), tables, view);
     table.columns = before.columns;
-    return {table, place};
+    return {table, position};
 }
 
 // The only table of a subquery, or null.
@@ -271,7 +271,7 @@ Connection Connection::from(const StoredView &stored, LOCKMODE table_lock) {
 }
 
 void Connection::add_event_dataset(Oid relation, const Json &arguments) {
-    auto [dataset, place] = make_room(datasets, relation, arguments, view);
+    auto [dataset, position] = make_room(datasets, relation, arguments, view);
     dataset.person = key_at(dataset, arguments.text("person_id"));
     dataset.time = key_at(dataset, arguments.text("ts"));
     dataset.time_unit = arguments.text_or("ts_unit", nullptr);
@@ -291,11 +291,11 @@ void Connection::add_event_dataset(Oid relation, const Json &arguments) {
                            format_type_be(dataset.type_of(number))));
         dataset.tiebreak = field_of(dataset, number);
     }
-    datasets.insert(datasets.begin() + place, dataset);
+    datasets.insert(datasets.begin() + position, dataset);
 }
 
 void Connection::add_lookup_dataset(Oid relation, const Json &arguments) {
-    auto [lookup, place] = make_room(lookups, relation, arguments, view);
+    auto [lookup, position] = make_room(lookups, relation, arguments, view);
     take_new_columns(lookup, nullptr, arguments["fields"]);
     lookup.key = field_of(lookup, column_of(lookup, arguments.text("key")));
     lookup.matching_key = arguments.text("matching_key");
@@ -303,7 +303,7 @@ void Connection::add_lookup_dataset(Oid relation, const Json &arguments) {
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("\"%s\" cannot be the key of a lookup", arguments.text("key")));
     check_lookup_key(relation, lookup.column_named(lookup.key)->number);
-    lookups.insert(lookups.begin() + place, lookup);
+    lookups.insert(lookups.begin() + position, lookup);
 }
 
 bool Connection::has_dataset(Oid relation) const {

@@ -117,9 +117,9 @@ Oid define_view(const char *command, Oid schema, const char *name, const char *q
     // Citus would copy a view that reads nothing yet to its workers, and then refuse it any local table.
     if (citus::is_loaded() && !citus::reads_citus_table(nth<Node>(QueryRewrite(analyse_as_user(query)), 0)))
         set_until_level_ends("citus.enable_ddl_propagation", "off");
-    run_as_user(psprintf("%s VIEW %s %s AS %s", command,
-                         quote_qualified_identifier(get_namespace_name(schema), name),
-                         lends_rights ? "" : "WITH (security_invoker)", query));
+    run_as_user_on_catalog_path(psprintf("%s VIEW %s %s AS %s", command,
+                                         quote_qualified_identifier(get_namespace_name(schema), name),
+                                         lends_rights ? "" : "WITH (security_invoker)", query));
     AtEOXact_GUC(false, level);
     return get_relname_relid(name, schema);
 }
@@ -148,7 +148,7 @@ void copy_owner_and_grants(Oid from, Oid to) {
         FROM columns, col_description($1, attnum) AS comment WHERE comment IS NOT NULL
         ORDER BY 2)";
     for (const SqlRow &command : run_own_sql(commands, {from, to}))
-        run_as_user(command.string(0));
+        run_as_user_on_catalog_path(command.string(0));
 }
 
 } // namespace
@@ -284,12 +284,12 @@ Oid create_view(const char *kind, const char *name, const char *query) {
         ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT), errmsg("the name \"%s\" is taken", name),
                 errhint("A %s is a view, so no other table or view of its schema can have its name.", kind));
     const Oid view = define_view("CREATE", schema, parts->relname, query, false);
-    run_as_user(psprintf("GRANT SELECT ON %s TO PUBLIC", qualified_table_name(view)));
+    run_as_user_on_catalog_path(psprintf("GRANT SELECT ON %s TO PUBLIC", qualified_table_name(view)));
     return view;
 }
 
 void drop_view(Oid view) {
-    run_as_user(psprintf("DROP VIEW %s", qualified_table_name(view)));
+    run_as_user_on_catalog_path(psprintf("DROP VIEW %s", qualified_table_name(view)));
 }
 
 Oid start_replacing(Oid view, const char *query, bool lends_rights) {
@@ -313,7 +313,8 @@ void finish_replacing(Oid view, Oid replacement) {
                 errhint("Drop that view first, and create it again afterwards."));
     const char *name = quote_identifier(get_rel_name(view));
     drop_view(view);
-    run_as_user(psprintf("ALTER VIEW %s RENAME TO %s", qualified_table_name(replacement), name));
+    run_as_user_on_catalog_path(
+        psprintf("ALTER VIEW %s RENAME TO %s", qualified_table_name(replacement), name));
 }
 
 } // namespace feature_ext::journeys

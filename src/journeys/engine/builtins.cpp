@@ -12,7 +12,7 @@ public:
     Numbered(Model &model, Stage stage, Number number, Name name)
         : Dimension(&model.events.level), model_(model), stage_(stage), number_(number), name_(name) {
         needs_sessions_to_be_set = stage != Stage::events;
-        model.reach.earlier_events |= needs_sessions_to_be_set;
+        model.events_needed.earlier_events |= needs_sessions_to_be_set;
     }
 
     void compute(Stage stage) override {
@@ -73,7 +73,7 @@ Dimension *as_integers(Dimension *dimension) {
 }
 
 Dimension *session_dimension(Model &model, bool is_number) {
-    model.need(Scope::session);
+    model.need(GroupScope::session);
     return numbered(
         model, Stage::sessions, [&model](int64 event) { return model.events.session_numbers[event]; },
         [is_number](int64 number) {
@@ -86,8 +86,9 @@ class SessionMetric final : public Metric {
 public:
     SessionMetric(Model &model, bool counts_bounces)
         : Metric(&model.events.level), events_(model.events), counts_bounces_(counts_bounces) {
-        model.need(Scope::session);
-        needs_sessions_to_be_set = model.reach.earlier_events = model.reach.later_events = true;
+        model.need(GroupScope::session);
+        needs_sessions_to_be_set = model.events_needed.earlier_events = model.events_needed.later_events =
+            true;
     }
 
     void compute(Stage stage) override {
@@ -111,7 +112,7 @@ private:
 } // namespace
 
 Metric *make_builtin_metric(const char *id, Model &model) {
-    const std::optional<Scope> counted = counted_by(id);
+    const std::optional<GroupScope> counted = counted_by(id);
     if (!counted)
         return make<SessionMetric>(model, strcmp(id, "bounces") == 0);
     auto *count = make<Metric>(&model.events.level);
@@ -124,11 +125,11 @@ bool is_builtin_dimension(std::string_view id) {
     return period_of(id) || std::ranges::count(other_builtin_dimensions, id) > 0;
 }
 
-std::optional<Scope> counted_by(std::string_view metric) {
+std::optional<GroupScope> counted_by(std::string_view metric) {
     constexpr std::array older_names{"occurrences", "visits", "visitors"};
     for (size_t scope = 0; scope < builtin_metrics.size(); ++scope) {
         if (metric == builtin_metrics[scope] || metric == older_names[scope])
-            return static_cast<Scope>(scope);
+            return static_cast<GroupScope>(scope);
     }
     return std::nullopt;
 }

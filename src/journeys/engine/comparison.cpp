@@ -112,7 +112,8 @@ bool is_from_sql(const Json &rule) {
     return strcmp(rule["val"]["func"].plain(), "component") == 0;
 }
 
-Comparison::Comparison(const Json &rule, const Verb &verb, Oid type, Values &values, LocalClock &clock)
+Comparison::Comparison(const Json &rule, const Verb &verb, Oid type, ValueDictionary &values,
+                       LocalClock &clock)
     : verb_(verb), type_(type), values_(values), clock_(clock) {
     verb_.ignores_case = !rule.flag_or("case_sensitive", !verb.ignores_case);
     const bool compares = verb.operation >= equals && verb.operation <= at_least;
@@ -216,11 +217,11 @@ Amount Comparison::number_in(ValueId id) const {
                                                     : values_.number_of(id);
 }
 
-bool Comparison::judge(ValueId id) const {
+bool Comparison::evaluate(ValueId id) const {
     if (verb_.operation == exists)
         return true;
     if (!verb_.compares_numbers)
-        return judge_text(values_.bytes_of(verb_.ignores_case ? values_.lower_case(id) : id));
+        return evaluate_text(values_.bytes_of(verb_.ignores_case ? values_.lower_case(id) : id));
     if (const Amount number = number_in(id); number.exists())
         return passes(Sum(number));
     // SQL puts NaN, like infinity, above all numbers.
@@ -228,7 +229,7 @@ bool Comparison::judge(ValueId id) const {
            is_in_order(values_.bytes_of(id).starts_with('-') ? -1 : 1);
 }
 
-bool Comparison::judge_text(Text text) const {
+bool Comparison::evaluate_text(Text text) const {
     const auto is_contained = [text](Text operand) {
         CHECK_FOR_INTERRUPTS();
         return text.find(operand) != Text::npos;

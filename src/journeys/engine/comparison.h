@@ -13,11 +13,11 @@ bool is_from_sql(const Json &rule);
 class Comparison {
 public:
     // `type` is that of the values to be tested, or jsonb if each may be text, a number or a boolean.
-    Comparison(const Json &rule, const Verb &verb, Oid type, Values &values, LocalClock &clock);
+    Comparison(const Json &rule, const Verb &verb, Oid type, ValueDictionary &values, LocalClock &clock);
 
     // Never for no value.
     bool passes(ValueId id) {
-        return verdicts_.get(id, [&] { return id != no_value && judge(id); });
+        return verdicts_.get(id, [&] { return id != no_value && evaluate(id); });
     }
     // The verb must compare numbers.
     bool passes(const Sum &number) const;
@@ -29,13 +29,13 @@ private:
     Amount number_in(ValueId id) const;
     void add_number(const Json &operand, const Json &rule);
     void add_text(const Json &operand);
-    bool judge(ValueId id) const;
-    bool judge_text(Text text) const;
+    bool evaluate(ValueId id) const;
+    bool evaluate_text(Text text) const;
     bool is_in_order(int comparison) const;
 
     Verb verb_;
     Oid type_;
-    Values &values_;
+    ValueDictionary &values_;
     LocalClock &clock_;
     // Each is sorted, unless the texts are the pieces between the stars of a glob.
     Vector<Amount> numbers_;

@@ -3,7 +3,7 @@
 
 #include "journeys/engine/events.h"
 #include "journeys/local_time.h"
-#include "kernels/shares.h"
+#include "kernels/touch_credits.h"
 
 namespace feature_ext::journeys {
 
@@ -29,7 +29,7 @@ public:
 
 class Dimension : public Component {
 public:
-    explicit Dimension(Level *level) : set{level} {}
+    explicit Dimension(NestingLevel *level) : set{level} {}
 
     ValueColumn set;                  // where events set it themselves
     const ValueColumn *values = &set; // with persisted values
@@ -45,10 +45,10 @@ public:
 };
 
 // How far back or forward a touch counts.
-struct Extent {
-    static Extent read(const char *setting, const char *text, Model &model);
+struct TouchWindow {
+    static TouchWindow read(const char *setting, const char *text, Model &model);
 
-    Scope scope = Scope::person;
+    GroupScope scope = GroupScope::person;
     std::optional<int64> duration = {};
 };
 
@@ -56,8 +56,8 @@ struct Attribution {
     enum class Kind { first_touch, last_touch, same_touch, participation, shared };
 
     Kind kind;
-    Extent lookback;
-    kernels::ShareModel shares = {};
+    TouchWindow lookback;
+    kernels::CreditModel credit_model = {};
 };
 
 class Metric : public Component {
@@ -65,7 +65,7 @@ public:
     // What a table shows of the amounts in a cell. Nothing else can use any but a sum.
     enum class Total { sum, average, minimum, maximum, distinct, calculated };
 
-    explicit Metric(Level *level) : level(level) {}
+    explicit Metric(NestingLevel *level) : level(level) {}
 
     std::span<const Amount> in_event(int64 event) const {
         return part_of(std::span(amounts), level->in_event(event));
@@ -73,9 +73,9 @@ public:
     // Whether any amount in the event is other than zero.
     bool is_carried_by(int64 event) const;
 
-    Level *level;
-    Vector<Amount> amounts;      // by element
-    std::optional<Scope> counts; // a built-in metric counts these, and has no amounts
+    NestingLevel *level;
+    Vector<Amount> amounts;           // by element
+    std::optional<GroupScope> counts; // a built-in metric counts these, and has no amounts
     std::optional<Attribution> attribution;
     Total total = Total::sum;
     const ValueColumn *distinct_values = nullptr; // counted where there is an amount
@@ -84,14 +84,14 @@ public:
 
 inline constexpr std::array other_builtin_dimensions{"person_id",    "dataset_id",  "session_number",
                                                      "session_type", "hour_of_day", "day_of_week"};
-// By Scope.
+// By GroupScope.
 inline constexpr std::array builtin_metrics{"events", "sessions", "people"};
 // A data view may define metrics of these names, which then hide them.
 inline constexpr std::array session_metrics{"time_spent", "bounces"};
 
 bool is_builtin_dimension(std::string_view id);
 // Also by Adobe's older names.
-std::optional<Scope> counted_by(std::string_view metric);
+std::optional<GroupScope> counted_by(std::string_view metric);
 
 // The settings are the arguments of add_dimension or add_metric.
 Dimension *make_dimension(const char *id, const Json &settings, Model &model);

@@ -9,7 +9,7 @@ namespace {
 
 class Buckets {
 public:
-    Buckets(std::span<const Json> bounds, Values &values) : values_(values) {
+    Buckets(std::span<const Json> bounds, ValueDictionary &values) : values_(values) {
         const char *lower = nullptr;
         for (const Json &bound : bounds) {
             bound.as_number("buckets");
@@ -39,7 +39,7 @@ public:
     }
 
 private:
-    Values &values_;
+    ValueDictionary &values_;
     Vector<Amount> bounds_;
     Vector<ValueId> labels_;
     Memo<ValueId> by_value_;
@@ -160,14 +160,14 @@ private:
     }
 
     Model &model_;
-    Field *field_;
+    FieldReader *field_;
     bool lowercase_;
     const Substring *substring_ = nullptr;
     const Predicate *include_ = nullptr;
     Buckets *buckets_ = nullptr;
     Persistence *persistence_ = nullptr;
 
-    Level pieces_level_;
+    NestingLevel pieces_level_;
     Vector<ValueId> pieces_;
     Memo<Span> cuts_;
     MemoryContext scratch_ = new_small_context(CurrentMemoryContext, "journey substring");

@@ -12,14 +12,14 @@ namespace {
 
 constexpr int64 most_events = 1'000'000'000;
 
-bool names_person(const Input &person, int64 row) {
+bool names_person(const TaskInput &person, int64 row) {
     const NullableDatum id = person.column[row];
     return !id.isnull && (person.type.length != -1 || toast_raw_datum_size(id.value) > VARHDRSZ);
 }
 
 } // namespace
 
-bool Level::choose_each(const void *self, void (*visit)(const void *, int64)) {
+bool NestingLevel::choose_each(const void *self, void (*visit)(const void *, int64)) {
     if (chosen != unchosen) {
         visit(self, chosen);
         return true;
@@ -37,7 +37,7 @@ bool Level::choose_each(const void *self, void (*visit)(const void *, int64)) {
     return found;
 }
 
-void Events::read(const engine::Batch &batch, const Input &person, const Input &time) {
+void Events::read(const engine::Batch &batch, const TaskInput &person, const TaskInput &time) {
     if (batch.rows > most_events)
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                 errmsg("a person has more than a billion events"));

@@ -18,7 +18,7 @@ std::span<T> part_of(std::span<T> all, Span part) {
 }
 
 // Tells whether a value is new to a group. All of one group must be asked about before the next.
-class FirstSightings {
+class SeenInGroup {
 public:
     bool is_first(ValueId id, Span group) {
         return std::exchange(seen_until_.find_or_add(id).value, group.end) != group.end;
@@ -30,12 +30,14 @@ private:
 
 // People and sessions as spans of events, none of them empty.
 struct Groups {
-    // Not for Scope::event.
-    std::span<const Span> of(Scope scope) const { return scope == Scope::session ? sessions : people; }
+    // Not for GroupScope::event.
+    std::span<const Span> of(GroupScope scope) const {
+        return scope == GroupScope::session ? sessions : people;
+    }
 
     template <typename Visit>
-    void for_each(Scope scope, const Visit &visit) const {
-        if (scope != Scope::event) {
+    void for_each(GroupScope scope, const Visit &visit) const {
+        if (scope != GroupScope::event) {
             std::ranges::for_each(of(scope), visit);
             return;
         }
@@ -57,7 +59,7 @@ struct Groups {
 };
 
 // The events, or the elements of one array that they hold, directly or in another array.
-struct Level {
+struct NestingLevel {
     static constexpr int64 unchosen = -1;
 
     // The elements within one event.
@@ -76,7 +78,7 @@ struct Level {
             &visit, [](const void *self, int64 element) { (*static_cast<const Visit *>(self))(element); });
     }
 
-    Level *parent = nullptr;
+    NestingLevel *parent = nullptr;
     Vector<Span> within; // by the parent's element
     int64 size = 0;
     int64 chosen = unchosen;
@@ -91,12 +93,12 @@ struct ValueColumn {
         return part_of(std::span(ids), level->in_event(event));
     }
 
-    Level *level;
+    NestingLevel *level;
     Vector<ValueId> ids = {};
 };
 
 // One argument of the window function.
-struct Input {
+struct TaskInput {
     engine::Column column;
     ValueType type;
 };
@@ -104,13 +106,13 @@ struct Input {
 class Events {
 public:
     // Rows with no person, or no finite time, are in no group.
-    void read(const engine::Batch &batch, const Input &person, const Input &time);
+    void read(const engine::Batch &batch, const TaskInput &person, const TaskInput &time);
     // `starts` is empty, or marks events that open a session whatever the gap.
     void cut_sessions(int64 timeout, const Marks &starts);
 
     int64 size() const { return level.size; }
 
-    Level level;
+    NestingLevel level;
     Groups groups;
     Vector<int64> times;
     Vector<int64> session_numbers; // from 1 for each person

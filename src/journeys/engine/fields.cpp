@@ -58,7 +58,7 @@ bool can_be_kept(Oid type) {
     return std::ranges::count(types, type) > 0;
 }
 
-Field::Field(const Json &binding, Fields &all)
+FieldReader::FieldReader(const Json &binding, FieldReaders &all)
     : all_(all), input_(binding.integer("input")),
       type_(static_cast<FieldType>(
           choose("type", binding.text("type"), {"text", "number", "boolean", "json"}))),
@@ -77,7 +77,7 @@ Field::Field(const Json &binding, Fields &all)
         lookup_inputs_.push_back(input.as_integer("lookups"));
 }
 
-const ValueColumn &Field::texts() {
+const ValueColumn &FieldReader::texts() {
     if (std::exchange(batch_, all_.batch_) != all_.batch_) {
         texts_.ids.resize(level()->size);
         forget_changed_codes(all_.input(input_).column);
@@ -89,7 +89,7 @@ const ValueColumn &Field::texts() {
     return texts_;
 }
 
-void Field::forget_changed_codes(const engine::Column &column) {
+void FieldReader::forget_changed_codes(const engine::Column &column) {
     if (column.codes == nullptr || column.dictionary->id() == dictionary_)
         return;
     dictionary_ = column.dictionary->id();
@@ -97,7 +97,7 @@ void Field::forget_changed_codes(const engine::Column &column) {
     types_by_code_.clear();
 }
 
-void Field::read_json() {
+void FieldReader::read_json() {
     for (size_t next = lookups_.size(); next < lookup_inputs_.size(); ++next) {
         const NullableDatum table = all_.input(lookup_inputs_[next], JSONBOID).column[0];
         const MemoryScope scope(all_.memory_);
@@ -131,7 +131,7 @@ void Field::read_json() {
     });
 }
 
-ValueId Field::value_of(Datum value, const ValueType &type) {
+ValueId FieldReader::value_of(Datum value, const ValueType &type) {
     if (type.oid == BOOLOID)
         return all_.values_.add(DatumGetBool(value) ? "true" : "false");
     if (type.oid == TEXTOID || type.oid == VARCHAROID) {
@@ -164,7 +164,7 @@ ValueId Field::value_of(Datum value, const ValueType &type) {
     return id;
 }
 
-void Field::read_plain() {
+void FieldReader::read_plain() {
     const engine::Column column = all_.input(input_).column;
     const ValueType type = all_.input(input_).type;
     ValueId *ids = texts_.ids.data();
@@ -185,7 +185,7 @@ void Field::read_plain() {
         });
 }
 
-void Field::read_numbers(Vector<Amount> &numbers) {
+void FieldReader::read_numbers(Vector<Amount> &numbers) {
     numbers.resize(level()->size);
     const engine::Column column = all_.input(input_).column;
     const ValueType type = all_.input(input_).type;
@@ -208,14 +208,14 @@ void Field::read_numbers(Vector<Amount> &numbers) {
     });
 }
 
-const Input &Fields::input(int number, Oid type) const {
+const TaskInput &FieldReaders::input(int number, Oid type) const {
     if (number < 0 || number >= std::ssize(inputs_) || (OidIsValid(type) && inputs_[number].type.oid != type))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("input %d of a journey is missing, or of the wrong type", number));
     return inputs_[number];
 }
 
-ArrayLevel *Fields::array(Level *parent, int input, const Vector<const char *> &keys) {
+ArrayLevel *FieldReaders::array(NestingLevel *parent, int input, const Vector<const char *> &keys) {
     const auto same = [](const char *a, const char *b) { return strcmp(a, b) == 0; };
     for (ArrayLevel *array : arrays_) {
         if (array->parent == parent && array->input == input && std::ranges::equal(array->keys, keys, same))
@@ -228,7 +228,7 @@ ArrayLevel *Fields::array(Level *parent, int input, const Vector<const char *> &
     return array;
 }
 
-void Fields::read(ArrayLevel &array) const {
+void FieldReaders::read(ArrayLevel &array) const {
     const engine::Column column = input(array.input, JSONBOID).column;
     array.elements.clear();
     array.within.resize(array.parent->size);
@@ -243,7 +243,7 @@ void Fields::read(ArrayLevel &array) const {
     array.size = std::ssize(array.elements);
 }
 
-void Fields::begin(std::span<const Input> inputs) {
+void FieldReaders::begin(std::span<const TaskInput> inputs) {
     inputs_ = inputs;
     ++batch_;
     for (ArrayLevel *array : arrays_)

@@ -19,23 +19,23 @@ enum class FieldType : uint8 { text, number, boolean, json };
 // Whether a dimension's column may have this type. Any session reads the text of its values back alike.
 bool can_be_kept(Oid type);
 
-class Fields;
+class FieldReaders;
 
 // The elements of a jsonb array.
-struct ArrayLevel : Level {
+struct ArrayLevel : NestingLevel {
     int input = 0;
     Vector<const char *> keys; // from an element of the parent to this array
     Vector<Json> elements;
 };
 
-class Field {
+class FieldReader {
 public:
-    Field(const Json &binding, Fields &all);
+    FieldReader(const Json &binding, FieldReaders &all);
 
     FieldType type() const { return type_; }
     // Text, unless it can be kept.
     Oid sql_type() const { return sql_type_; }
-    Level *level() const { return texts_.level; }
+    NestingLevel *level() const { return texts_.level; }
     // The input that holds its values, unless they are within JSON.
     std::optional<int> plain_input() const {
         return array_ == nullptr && type_ != FieldType::json ? std::optional(input_) : std::nullopt;
@@ -52,7 +52,7 @@ private:
     void read_plain();
     ValueId value_of(Datum value, const ValueType &type);
 
-    Fields &all_;
+    FieldReaders &all_;
     int input_;
     FieldType type_;
     Oid sql_type_ = TEXTOID;
@@ -71,30 +71,30 @@ private:
     FmgrInfo output_{};
 };
 
-class Fields {
+class FieldReaders {
 public:
-    Fields(Events &events, Values &values, LocalClock &clock)
+    FieldReaders(Events &events, ValueDictionary &values, LocalClock &clock)
         : events_(events), values_(values), clock_(clock) {}
 
     // Reads the arrays. They and the texts of fields leave garbage in the current memory context, which must
     // last as long as the batch.
-    void begin(std::span<const Input> inputs);
+    void begin(std::span<const TaskInput> inputs);
 
     // Raises an error if there is no such argument, or it is not of the type.
-    const Input &input(int number, Oid type = InvalidOid) const;
+    const TaskInput &input(int number, Oid type = InvalidOid) const;
 
 private:
-    friend class Field;
+    friend class FieldReader;
 
-    ArrayLevel *array(Level *parent, int input, const Vector<const char *> &keys);
+    ArrayLevel *array(NestingLevel *parent, int input, const Vector<const char *> &keys);
     void read(ArrayLevel &array) const;
 
     MemoryContext memory_ = CurrentMemoryContext;
     Events &events_;
-    Values &values_;
+    ValueDictionary &values_;
     LocalClock &clock_;
     Vector<ArrayLevel *> arrays_; // each after its parent
-    std::span<const Input> inputs_;
+    std::span<const TaskInput> inputs_;
     uint64 batch_ = 0;
 };
 

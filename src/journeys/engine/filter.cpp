@@ -16,33 +16,51 @@ bool any_value(const ValueColumn &column, int64 event) {
     return std::ranges::any_of(column.in_event(event), [](ValueId id) { return id != no_value; });
 }
 
-int64 count_new(std::span<const ValueId> ids, Span group, FirstSightings &sightings) {
-    return std::ranges::count_if(ids,
-                                 [&](ValueId id) { return id != no_value && sightings.is_first(id, group); });
+int64 count_new(std::span<const ValueId> ids, Span group, SeenInGroup &seen) {
+    return std::ranges::count_if(ids, [&](ValueId id) { return id != no_value && seen.is_first(id, group); });
 }
 
-int64 count_distinct(const ValueColumn &column, Span group, FirstSightings &sightings) {
+int64 count_distinct(const ValueColumn &column, Span group, SeenInGroup &seen) {
     int64 count = 0;
     for (int64 event = group.begin; event < group.end; ++event) {
         kernels::check_interrupts_at(event);
-        count += count_new(column.in_event(event), group, sightings);
+        count += count_new(column.in_event(event), group, seen);
     }
     return count;
 }
 
 // The same for allocation "all", where each event has the start of its session's or person's list of values.
-int64 count_gathered(const ValueColumn &column, Span group, FirstSightings &sightings) {
+int64 count_gathered(const ValueColumn &column, Span group, SeenInGroup &seen) {
     const Span last = column.level->in_event(group.end - 1);
     const Span all{column.level->in_event(group.begin).begin, last.end};
     return all.begin == last.begin ? last.size()
-                                   : count_new(part_of(std::span(column.ids), all), group, sightings);
+                                   : count_new(part_of(std::span(column.ids), all), group, seen);
+}
+
+// Without any "not-". Another component is read where it meets the elements that are chosen.
+bool rule_holds_for_choice(const Rule &rule, ValueId own_value) {
+    bool found = false;
+    if (rule.subject == Rule::Subject::own_value)
+        return rule.comparison->passes(own_value);
+    if (rule.subject == Rule::Subject::dimension) {
+        const ValueColumn &column = rule.dimension->set;
+        column.level->for_each_choice(
+            [&](int64 element) { found = found || rule.comparison->passes(column.ids[element]); });
+        return found;
+    }
+    Sum total;
+    rule.metric->level->for_each_choice([&](int64 element) {
+        found = found || rule.metric->amounts[element].exists();
+        total.add(rule.metric->amounts[element]);
+    });
+    return rule.verb.operation == Verb::Operation::exists ? found : rule.comparison->passes(total);
 }
 
 } // namespace
 
 // Marks all of each group that has a mark.
-void FilterJudge::spread(Marks &marks, Scope scope) const {
-    if (scope == Scope::event)
+void FilterEvaluator::spread(Marks &marks, GroupScope scope) const {
+    if (scope == GroupScope::event)
         return;
     for (const Span group : visible_.of(scope)) {
         if (memchr(&marks[group.begin], 1, group.size()) != nullptr)
@@ -50,40 +68,40 @@ void FilterJudge::spread(Marks &marks, Scope scope) const {
     }
 }
 
-Marks FilterJudge::judge(const Predicate &predicate, Scope scope) const {
+Marks FilterEvaluator::evaluate(const Predicate &predicate, GroupScope scope) const {
     using enum Predicate::Kind;
     CHECK_FOR_INTERRUPTS();
     if (predicate.kind == rule)
-        return judge_rule(*predicate.rule, scope);
+        return evaluate_rule(*predicate.rule, scope);
     if (predicate.kind == sequence) {
-        Marks marks = judge_sequence(*predicate.sequence);
-        if (predicate.sequence->keep != kernels::Keep::whole)
+        Marks marks = evaluate_sequence(*predicate.sequence);
+        if (predicate.sequence->keep != kernels::KeptEvents::whole)
             spread(marks, scope);
         return marks;
     }
 
-    Marks marks = judge(*predicate.parts.front(), predicate.kind == container ? predicate.scope : scope);
+    Marks marks = evaluate(*predicate.parts.front(), predicate.kind == container ? predicate.scope : scope);
     if (predicate.kind == container && predicate.scope < scope)
         spread(marks, scope);
     if (predicate.kind == negation)
         negate(marks);
     for (const Predicate *part : std::span(predicate.parts).subspan(1)) {
         if (predicate.kind == all_of)
-            std::ranges::transform(marks, judge(*part, scope), marks.begin(), std::bit_and());
+            std::ranges::transform(marks, evaluate(*part, scope), marks.begin(), std::bit_and());
         else
-            std::ranges::transform(marks, judge(*part, scope), marks.begin(), std::bit_or());
+            std::ranges::transform(marks, evaluate(*part, scope), marks.begin(), std::bit_or());
     }
     return marks;
 }
 
-const ValueColumn &FilterJudge::values_read_by(const Rule &rule, ValueColumn &storage) const {
+const ValueColumn &FilterEvaluator::values_read_by(const Rule &rule, ValueColumn &storage) const {
     const ValueColumn &set = rule.dimension->set;
-    if (rule.reading != Rule::Reading::nonrepeating)
-        return rule.reading == Rule::Reading::repeating ? *rule.dimension->values : set;
+    if (rule.allocation != Rule::AllocationModel::nonrepeating)
+        return rule.allocation == Rule::AllocationModel::repeating ? *rule.dimension->values : set;
 
     storage = set;
     kernels::KeyMap<WordKeys, int64> last_set_by(word_keys); // one more than the event
-    visible_.for_each(rule.reading_scope, [&](Span group) {
+    visible_.for_each(rule.allocation_scope, [&](Span group) {
         int64 previous = -1;
         for (int64 event = group.begin; event < group.end; ++event) {
             if (!any_value(set, event))
@@ -101,10 +119,10 @@ const ValueColumn &FilterJudge::values_read_by(const Rule &rule, ValueColumn &st
     return storage;
 }
 
-Marks FilterJudge::judge_rule(const Rule &rule, Scope scope) const {
+Marks FilterEvaluator::evaluate_rule(const Rule &rule, GroupScope scope) const {
     if (rule.subject != Rule::Subject::dimension)
-        return rule.subject == Rule::Subject::metric ? judge_totals(rule, scope)
-                                                     : judge_distinct_counts(rule, scope);
+        return rule.subject == Rule::Subject::metric ? evaluate_totals(rule, scope)
+                                                     : evaluate_distinct_counts(rule, scope);
 
     ValueColumn storage{nullptr};
     const ValueColumn &column = values_read_by(rule, storage);
@@ -133,17 +151,17 @@ Marks FilterJudge::judge_rule(const Rule &rule, Scope scope) const {
     return marks;
 }
 
-Marks FilterJudge::judge_totals(const Rule &rule, Scope scope) const {
+Marks FilterEvaluator::evaluate_totals(const Rule &rule, GroupScope scope) const {
     const Metric &metric = *rule.metric;
     Marks marks(events_.size());
     visible_.for_each(scope, [&](Span group) {
         Sum total;
         bool exists = metric.counts.has_value();
-        if (metric.counts == Scope::session)
+        if (metric.counts == GroupScope::session)
             total.add(Amount::whole(events_.session_numbers[group.end - 1] -
                                     events_.session_numbers[group.begin] + 1));
         else if (metric.counts)
-            total.add(Amount::whole(metric.counts == Scope::event ? group.size() : 1));
+            total.add(Amount::whole(metric.counts == GroupScope::event ? group.size() : 1));
         for (int64 event = group.begin; !metric.counts && event < group.end; ++event) {
             for (const Amount amount : metric.in_event(event)) {
                 exists = exists || amount.exists();
@@ -157,33 +175,32 @@ Marks FilterJudge::judge_totals(const Rule &rule, Scope scope) const {
     return marks;
 }
 
-Marks FilterJudge::judge_distinct_counts(const Rule &rule, Scope scope) const {
+Marks FilterEvaluator::evaluate_distinct_counts(const Rule &rule, GroupScope scope) const {
     ValueColumn storage{nullptr};
     const ValueColumn &column = values_read_by(rule, storage);
-    FirstSightings sightings;
+    SeenInGroup seen;
     Marks marks(events_.size());
     visible_.for_each(scope, [&](Span group) {
-        const int64 count = column.level == rule.dimension->set.level
-                                ? count_distinct(column, group, sightings)
-                                : count_gathered(column, group, sightings);
+        const int64 count = column.level == rule.dimension->set.level ? count_distinct(column, group, seen)
+                                                                      : count_gathered(column, group, seen);
         fill(marks, group, rule.comparison->passes(Sum(Amount::whole(count))) != rule.verb.is_negated);
     });
     return marks;
 }
 
-kernels::Step FilterJudge::make_step(const SequenceDefinition::Step &definition,
-                                     Vector<Marks> &storage) const {
-    kernels::Step step{definition.kind};
+kernels::SequenceStep FilterEvaluator::make_step(const SequenceDefinition::Step &definition,
+                                                 Vector<Marks> &storage) const {
+    kernels::SequenceStep step{definition.kind};
     if (definition.predicate != nullptr)
-        step.marks = storage.emplace_back(judge(*definition.predicate, definition.scope)).data();
-    if (definition.kind == kernels::Step::Kind::span)
+        step.marks = storage.emplace_back(evaluate(*definition.predicate, definition.scope)).data();
+    if (definition.kind == kernels::SequenceStep::Kind::span)
         step.spans = visible_.of(definition.scope);
     for (const SequenceDefinition::Step &member : definition.members)
         step.members.push_back(make_step(member, storage));
     return step;
 }
 
-Vector<int64> FilterJudge::scale_of(const SequenceDefinition::Limit &limit) const {
+Vector<int64> FilterEvaluator::scale_of(const SequenceDefinition::Limit &limit) const {
     using enum SequenceDefinition::Limit::Unit;
     if (limit.unit != events && limit.unit != values)
         return limit.unit == sessions ? events_.session_numbers : events_.times;
@@ -196,8 +213,8 @@ Vector<int64> FilterJudge::scale_of(const SequenceDefinition::Limit &limit) cons
     return scale;
 }
 
-kernels::Limit FilterJudge::make_limit(const SequenceDefinition::Limit &definition,
-                                       Vector<Vector<int64>> &storage) const {
+kernels::SequenceLimit FilterEvaluator::make_limit(const SequenceDefinition::Limit &definition,
+                                                   Vector<Vector<int64>> &storage) const {
     Vector<int64> scale = scale_of(definition);
     Vector<int64> bounds = scale;
     if (definition.unit == SequenceDefinition::Limit::Unit::months) {
@@ -210,7 +227,7 @@ kernels::Limit FilterJudge::make_limit(const SequenceDefinition::Limit &definiti
             storage.emplace_back(std::move(bounds)).data()};
 }
 
-Marks FilterJudge::judge_sequence(const SequenceDefinition &definition) const {
+Marks FilterEvaluator::evaluate_sequence(const SequenceDefinition &definition) const {
     // A vector that moves keeps its elements where they are.
     Vector<Marks> marks;
     Vector<Vector<int64>> scales;
@@ -223,11 +240,26 @@ Marks FilterJudge::judge_sequence(const SequenceDefinition &definition) const {
             sequence.gaps.back().limits.push_back(make_limit(limit, scales));
     }
     Vector<Span> single_events;
-    if (definition.scope == Scope::event)
-        visible_.for_each(Scope::event, [&](Span event) { single_events.push_back(event); });
+    if (definition.scope == GroupScope::event)
+        visible_.for_each(GroupScope::event, [&](Span event) { single_events.push_back(event); });
     return match_sequence(sequence, definition.keep,
-                          definition.scope == Scope::event ? single_events : visible_.of(definition.scope),
+                          definition.scope == GroupScope::event ? single_events
+                                                                : visible_.of(definition.scope),
                           events_.size());
+}
+
+bool holds_for_choice(const Predicate &include, ValueId own_value) {
+    const auto holds = [own_value](const Predicate *part) { return holds_for_choice(*part, own_value); };
+    switch (include.kind) {
+    case Predicate::Kind::rule:
+        return rule_holds_for_choice(*include.rule, own_value) != include.rule->verb.is_negated;
+    case Predicate::Kind::any_of:
+        return std::ranges::any_of(include.parts, holds);
+    case Predicate::Kind::negation:
+        return std::ranges::none_of(include.parts, holds);
+    default:
+        return std::ranges::all_of(include.parts, holds);
+    }
 }
 
 } // namespace feature_ext::journeys

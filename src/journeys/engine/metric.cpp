@@ -1,7 +1,7 @@
 // A metric that comes from a field, or from a formula.
 #include "journeys/engine/predicate.h"
 #include "journeys/errors.h"
-#include "journeys/formula.h"
+#include "journeys/syntax.h"
 
 namespace feature_ext::journeys {
 namespace {
@@ -23,7 +23,7 @@ std::array<double, 3> custom_weights(const Json &settings) {
 Attribution read_attribution(const Json &settings, Model &model) {
     enum { participation = 3, linear, u_shaped, j_curve, inverse_j, custom, time_decay };
     const char *name = settings.text("attribution");
-    model.reach.earlier_events = true;
+    model.events_needed.earlier_events = true;
     if (pg_strcasecmp(name, "algorithmic") == 0)
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("attribution \"algorithmic\" is not supported"),
@@ -32,15 +32,15 @@ Attribution read_attribution(const Json &settings, Model &model) {
                               {"first_touch", "last_touch", "same_touch", "participation", "linear",
                                "u_shaped", "j_curve", "inverse_j", "custom", "time_decay"});
     Attribution attribution{static_cast<Attribution::Kind>(std::min<int>(chosen, linear)),
-                            Extent::read("lookback", settings.text("lookback"), model)};
+                            TouchWindow::read("lookback", settings.text("lookback"), model)};
     constexpr std::array<std::array<double, 3>, 3> shapes{{{40, 20, 40}, {20, 20, 60}, {60, 20, 20}}};
     if (chosen >= u_shaped && chosen <= custom)
-        attribution.shares.by_position =
+        attribution.credit_model.by_position =
             chosen == custom ? custom_weights(settings) : shapes[chosen - u_shaped];
     if (chosen == time_decay) {
-        attribution.shares.half_life =
+        attribution.credit_model.half_life =
             static_cast<double>(duration_of("half_life", settings.text("half_life")));
-        if (attribution.shares.half_life == 0)
+        if (attribution.credit_model.half_life == 0)
             ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("half_life cannot be zero"));
     }
     return attribution;
@@ -127,8 +127,8 @@ private:
         }
         const bool in_session =
             choose("dedup_scope", settings.text("dedup_scope"), {"session", "person"}) == 0;
-        model_.need(dedup_scope_.emplace(in_session ? Scope::session : Scope::person));
-        (keeps_last_ ? model_.reach.later_events : model_.reach.earlier_events) = true;
+        model_.need(dedup_scope_.emplace(in_session ? GroupScope::session : GroupScope::person));
+        (keeps_last_ ? model_.events_needed.later_events : model_.events_needed.earlier_events) = true;
         if (by == nullptr)
             return;
         dedup_by_ = &model_.dimension(by)->set;
@@ -149,8 +149,8 @@ private:
         });
     }
 
-    void deduplicate(Scope scope) {
-        FirstSightings sightings;
+    void deduplicate(GroupScope scope) {
+        SeenInGroup seen;
         model_.events.groups.for_each(scope, [&](Span group) {
             for (int64 done = 0; done < group.size(); ++done) {
                 const int64 event = keeps_last_ ? group.end - 1 - done : group.begin + done;
@@ -158,18 +158,18 @@ private:
                 const ValueId key = dedup_by_ != nullptr ? dedup_by_->ids[event] : no_value;
                 if (std::ranges::none_of(own, &Amount::exists) || (dedup_by_ != nullptr && key == no_value))
                     continue;
-                if (!sightings.is_first(key, group))
+                if (!seen.is_first(key, group))
                     std::ranges::fill(own, Amount());
             }
         });
     }
 
     Model &model_;
-    Field *field_;
+    FieldReader *field_;
     Behavior behavior_;
     ValueId true_;
     const Predicate *include_ = nullptr;
-    std::optional<Scope> dedup_scope_;
+    std::optional<GroupScope> dedup_scope_;
     const ValueColumn *dedup_by_ = nullptr;
     bool keeps_last_ = false;
 };

@@ -79,15 +79,15 @@ Metric *Model::added_metric(const char *setting, const char *id) {
     return found;
 }
 
-Field *Model::field_of(const char *id, const Json &settings) {
+FieldReader *Model::field_of(const char *id, const Json &settings) {
     if (const char *expression = settings.text_or("expression", nullptr))
-        return make<Field>(binder_.bind_expression(id, expression), fields_);
+        return make<FieldReader>(binder_.bind_expression(id, expression), fields_);
     const char *path = settings.text_or("field", id);
     for (const auto &[known, field] : bound_) {
         if (strcmp(known, path) == 0)
             return field;
     }
-    return bound_.emplace_back(path, make<Field>(binder_.bind(path), fields_)).second;
+    return bound_.emplace_back(path, make<FieldReader>(binder_.bind(path), fields_)).second;
 }
 
 void Model::finish() {
@@ -108,7 +108,7 @@ Json Model::used_definition() const {
     return Json::object(all);
 }
 
-void Model::compute(const engine::Batch &batch, std::span<const Input> inputs) {
+void Model::compute(const engine::Batch &batch, std::span<const TaskInput> inputs) {
     events.read(batch, inputs[person_input], inputs[time_input]);
     fields_.begin(inputs);
     for (const Stage stage : {Stage::events, Stage::sessions, Stage::deduplication, Stage::persistence}) {

@@ -21,7 +21,7 @@ public:
 };
 
 // What a task reads besides an event's own fields. The planner skips the events that it cannot reach.
-struct Reach {
+struct EventsNeeded {
     // For the values of components. These events count even if they lie outside the date range.
     bool earlier_events = false;
     bool later_events = false;
@@ -39,8 +39,8 @@ public:
     // A metric that has amounts, for the setting of this name.
     Metric *added_metric(const char *setting, const char *id);
     // The field or the expression that a component with these settings reads.
-    Field *field_of(const char *id, const Json &settings);
-    void need(Scope scope) { needs_sessions_ = needs_sessions_ || scope == Scope::session; }
+    FieldReader *field_of(const char *id, const Json &settings);
+    void need(GroupScope scope) { needs_sessions_ = needs_sessions_ || scope == GroupScope::session; }
     // Comes after all of those.
     void finish();
 
@@ -49,17 +49,18 @@ public:
     bool uses(const char *id) const { return find(id) != nullptr; }
     // Whether an event's values, and whether it passes the filters, follow from that event alone.
     bool is_per_event() const {
-        return !reach.earlier_events && !reach.later_events && !reach.whole_groups && !needs_sessions_;
+        return !events_needed.earlier_events && !events_needed.later_events && !events_needed.whole_groups &&
+               !needs_sessions_;
     }
     // The definition without what was not asked for.
     Json used_definition() const;
 
     // Leaves garbage in the current memory context, which must last as long as the batch.
-    void compute(const engine::Batch &batch, std::span<const Input> inputs);
+    void compute(const engine::Batch &batch, std::span<const TaskInput> inputs);
 
     // Chooses each element of the level in each event, and calls `visit(event, element)`.
     template <typename Visit>
-    void for_each_element(Level &level, const Visit &visit) {
+    void for_each_element(NestingLevel &level, const Visit &visit) {
         events.groups.for_each_event([&](int64 event) {
             events.level.chosen = event;
             level.for_each_choice([&](int64 element) { visit(event, element); });
@@ -67,10 +68,10 @@ public:
     }
 
     MemoryContext memory = CurrentMemoryContext;
-    Values values;
+    ValueDictionary values;
     Events events;
     LocalClock clock;
-    Reach reach;
+    EventsNeeded events_needed;
 
 private:
     Component *find(const char *id) const;
@@ -80,8 +81,8 @@ private:
 
     Json definition_;
     FieldBinder &binder_;
-    Fields fields_{events, values, clock};
-    Vector<std::pair<const char *, Field *>> bound_;
+    FieldReaders fields_{events, values, clock};
+    Vector<std::pair<const char *, FieldReader *>> bound_;
     Vector<Component *> components_; // each after those that it reads
     Vector<const char *> unfinished_;
 

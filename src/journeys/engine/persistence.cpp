@@ -8,16 +8,16 @@ namespace feature_ext::journeys {
 using kernels::End;
 using kernels::Frame;
 
-Extent Extent::read(const char *setting, const char *text, Model &model) {
+TouchWindow TouchWindow::read(const char *setting, const char *text, Model &model) {
     if (strpbrk(text, "0123456789") != nullptr)
-        return {Scope::person, duration_of(setting, text)};
+        return {GroupScope::person, duration_of(setting, text)};
     const bool is_session = pg_strcasecmp(text, "session") == 0;
     if (!is_session && pg_strcasecmp(text, "person") != 0)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("%s \"%s\" is not known", setting, text),
                 errhint("Write \"session\", \"person\", or an interval such as \"30 days\"."));
-    model.need(is_session ? Scope::session : Scope::person);
-    return {is_session ? Scope::session : Scope::person};
+    model.need(is_session ? GroupScope::session : GroupScope::person);
+    return {is_session ? GroupScope::session : GroupScope::person};
 }
 
 Persistence::Persistence(const Json &settings, const ValueColumn &set, Model &model)
@@ -30,26 +30,26 @@ Persistence::Persistence(const Json &settings, const ValueColumn &set, Model &mo
                 errmsg("the values of an array cannot persist"),
                 errhint("Leave out \"allocation\", or give the metric an \"attribution\"."));
     all_values_.parent = set.level;
-    model.reach.earlier_events = true;
-    model.reach.later_events |= looks_ahead();
+    model.events_needed.earlier_events = true;
+    model.events_needed.later_events |= looks_ahead();
 
     constexpr std::string_view prefix = "metric:";
     const char *expiration = settings.text_or("expiration", "session");
     if (pg_strncasecmp(expiration, prefix.data(), prefix.size()) == 0)
         ended_by_ = model.added_metric("expiration", expiration + prefix.size());
     else
-        extent_ = Extent::read("expiration", expiration, model);
-    if ((ended_by_ != nullptr || extent_.duration) && allocation_ > Allocation::original)
+        window_ = TouchWindow::read("expiration", expiration, model);
+    if ((ended_by_ != nullptr || window_.duration) && allocation_ > Allocation::original)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("allocation \"%s\" cannot expire at \"%s\"", settings.text("allocation"), expiration),
                 errhint("Its expiration is \"session\" or \"person\"."));
 }
 
 // `source_of(frame)` is the event whose value the frame's own event gets.
-template <typename Source>
-void Persistence::carry(const Source &source_of) {
+template <typename SourceOf>
+void Persistence::carry(const SourceOf &source_of) {
     values_.ids.resize(set_.ids.size());
-    model_.events.groups.for_each(extent_.scope, [&](Span group) {
+    model_.events.groups.for_each(window_.scope, [&](Span group) {
         for (int64 event = group.begin; event < group.end; ++event) {
             const Span rows{group.begin, looks_ahead() ? group.end : event + 1};
             const int64 source = source_of(Frame{event, group, rows, {}, false});
@@ -73,14 +73,14 @@ void Persistence::carry_for_a_time(int64 duration) {
 }
 
 void Persistence::gather_all() {
-    FirstSightings sightings;
+    SeenInGroup seen;
     values_.ids.clear();
     all_values_.within.assign(model_.events.size(), {});
-    model_.events.groups.for_each(extent_.scope, [&](Span group) {
+    model_.events.groups.for_each(window_.scope, [&](Span group) {
         const int64 first = std::ssize(values_.ids);
         for (int64 event = group.begin; event < group.end; ++event) {
             const ValueId id = set_.ids[event];
-            if (id != no_value && sightings.is_first(id, group))
+            if (id != no_value && seen.is_first(id, group))
                 values_.ids.push_back(id);
             all_values_.within[event] = {first, std::ssize(values_.ids)};
         }
@@ -91,8 +91,8 @@ void Persistence::gather_all() {
 void Persistence::compute() {
     if (allocation_ == Allocation::all)
         return gather_all();
-    if (extent_.duration)
-        return carry_for_a_time(*extent_.duration);
+    if (window_.duration)
+        return carry_for_a_time(*window_.duration);
 
     const auto sets_value = [this](int64 event) { return set_.ids[event] != no_value; };
     const auto follows_end = [this](int64 event) {

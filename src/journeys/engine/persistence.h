@@ -17,17 +17,17 @@ private:
     enum class Allocation { most_recent, original, all, first_known, last_known };
 
     bool looks_ahead() const { return allocation_ >= Allocation::first_known; }
-    template <typename Source>
-    void carry(const Source &source_of);
+    template <typename SourceOf>
+    void carry(const SourceOf &source_of);
     void carry_for_a_time(int64 duration);
     void gather_all();
 
     Model &model_;
     const ValueColumn &set_;
     Allocation allocation_;
-    Extent extent_;
+    TouchWindow window_;
     const Metric *ended_by_ = nullptr;
-    Level all_values_; // each event has those of its session or person so far
+    NestingLevel all_values_; // each event has those of its session or person so far
     ValueColumn values_;
 };
 

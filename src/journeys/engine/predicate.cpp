@@ -41,12 +41,12 @@ const char *id_in(const Json &reference, std::string_view prefix) {
     return std::string_view(name).starts_with(prefix) ? name + prefix.size() : name;
 }
 
-class Reader {
+class PredicateParser {
 public:
-    Reader(Model &model, bool is_include, const char *own_id, Oid own_type = JSONBOID)
+    PredicateParser(Model &model, bool is_include, const char *own_id, Oid own_type = JSONBOID)
         : model_(model), is_include_(is_include), own_id_(own_id), own_type_(own_type) {}
 
-    const Predicate *predicate(const Json &node, Scope scope, int depth);
+    const Predicate *predicate(const Json &node, GroupScope scope, int depth);
 
 private:
     static int deeper(int depth);
@@ -57,9 +57,9 @@ private:
     void check_subject(const Rule &rule) const;
     bool is_own(const char *id) const { return own_id_ != nullptr && strcmp(id, own_id_) == 0; }
 
-    const SequenceDefinition *sequence(const Json &node, Scope scope, int depth);
+    const SequenceDefinition *sequence(const Json &node, GroupScope scope, int depth);
     void read_stream(const Json &node, SequenceDefinition &sequence, int depth);
-    Step step(const Json &node, Scope scope, int depth);
+    Step step(const Json &node, GroupScope scope, int depth);
     Limit limit(const Json &node);
 
     Model &model_;
@@ -68,7 +68,7 @@ private:
     Oid own_type_;
 };
 
-int Reader::deeper(int depth) {
+int PredicateParser::deeper(int depth) {
     if (depth >= deepest_nesting)
         ereport(ERROR, errcode(ERRCODE_STATEMENT_TOO_COMPLEX),
                 errmsg("a filter cannot be nested more than %d levels deep", deepest_nesting));
@@ -77,7 +77,7 @@ int Reader::deeper(int depth) {
     return depth + 1;
 }
 
-const Predicate *Reader::predicate(const Json &node, Scope scope, int depth) {
+const Predicate *PredicateParser::predicate(const Json &node, GroupScope scope, int depth) {
     depth = deeper(depth);
     if (node["func"].is_null() && node["definition"].is_object())
         return predicate(node["definition"], scope, depth);
@@ -102,17 +102,17 @@ const Predicate *Reader::predicate(const Json &node, Scope scope, int depth) {
     return make<Predicate>(Predicate{.kind = Kind::rule, .rule = rule(node)});
 }
 
-const Predicate *Reader::container(const Json &node, int depth) {
-    const Scope scope = scope_named("context", node.text("context"));
-    if (is_include_ && scope != Scope::event)
+const Predicate *PredicateParser::container(const Json &node, int depth) {
+    const GroupScope scope = scope_named("context", node.text("context"));
+    if (is_include_ && scope != GroupScope::event)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("include tests single events, so its context cannot be \"%s\"", name_of(scope)));
     model_.need(scope);
-    model_.reach.whole_groups |= scope != Scope::event;
+    model_.events_needed.whole_groups |= scope != GroupScope::event;
     return make<Predicate>(Predicate{Kind::container, {predicate(node["pred"], scope, depth)}, scope});
 }
 
-void Reader::read_dimension(const Json &reference, const Json &subject, Rule &rule) {
+void PredicateParser::read_dimension(const Json &reference, const Json &subject, Rule &rule) {
     const char *id = id_in(reference, "variables/");
     if (is_own(id))
         return;
@@ -121,18 +121,18 @@ void Reader::read_dimension(const Json &reference, const Json &subject, Rule &ru
     const Json allocation = (subject["allocation-model"].is_null() ? reference : subject)["allocation-model"];
     if (allocation.is_null())
         return;
-    rule.reading = static_cast<Rule::Reading>(
+    rule.allocation = static_cast<Rule::AllocationModel>(
         choose("allocation-model", allocation.text("func"),
                {"allocation-repeating", "allocation-instance", "allocation-dedupedInstance"}));
-    if (rule.reading == Rule::Reading::nonrepeating) {
+    if (rule.allocation == Rule::AllocationModel::nonrepeating) {
         const char *context = allocation.text_or("context", "visitors");
-        rule.reading_scope = scope_named("context", context);
-        model_.need(rule.reading_scope);
-        model_.reach.whole_groups = true;
+        rule.allocation_scope = scope_named("context", context);
+        model_.need(rule.allocation_scope);
+        model_.events_needed.whole_groups = true;
     }
 }
 
-void Reader::read_subject(const Json &node, Rule &rule) {
+void PredicateParser::read_subject(const Json &node, Rule &rule) {
     enum { attribute, distinct_count, component };
     const Json subject = node["val"].is_null() ? node["evt"] : node["val"];
     if (subject.is_null())
@@ -154,14 +154,15 @@ void Reader::read_subject(const Json &node, Rule &rule) {
     rule.metric = is_include_ ? model_.added_metric("include", id) : model_.metric(id);
 }
 
-void Reader::check_subject(const Rule &rule) const {
+void PredicateParser::check_subject(const Rule &rule) const {
     using enum Rule::Subject;
     const char *verb = rule.verb.full_name();
     const bool compares = rule.verb.operation != Verb::Operation::exists;
     if (rule.subject == own_value && !is_include_)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("a rule with verb \"%s\" names no dimension or metric", verb));
-    if (is_include_ && (rule.subject == distinct_count || rule.reading == Rule::Reading::nonrepeating))
+    if (is_include_ &&
+        (rule.subject == distinct_count || rule.allocation == Rule::AllocationModel::nonrepeating))
         ereport(
             ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
             errmsg("include tests single events, so it cannot count distinct values or look for repeats"));
@@ -185,7 +186,7 @@ void Reader::check_subject(const Rule &rule) const {
             errmsg("include cannot test \"%s\", because sessions are found after it", rule.dimension->id));
 }
 
-const Rule *Reader::rule(const Json &node) {
+const Rule *PredicateParser::rule(const Json &node) {
     auto *rule = make<Rule>(Rule{Verb::named(node.text("func"))});
     rule->verb.ignores_case = rule->verb.ignores_case && !is_include_;
     read_subject(node, *rule);
@@ -200,20 +201,20 @@ const Rule *Reader::rule(const Json &node) {
     return rule;
 }
 
-const SequenceDefinition *Reader::sequence(const Json &node, Scope scope, int depth) {
+const SequenceDefinition *PredicateParser::sequence(const Json &node, GroupScope scope, int depth) {
     if (is_include_)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("include tests single events, so it cannot hold a sequence"));
-    model_.reach.whole_groups = true;
+    model_.events_needed.whole_groups = true;
     auto *sequence = make<SequenceDefinition>(SequenceDefinition{scope});
     if (is_logic_group(function_of(node))) {
         sequence->steps.push_back(step(node, scope, depth));
         sequence->gaps.emplace_back();
         return sequence;
     }
-    sequence->keep = static_cast<kernels::Keep>(
+    sequence->keep = static_cast<kernels::KeptEvents>(
         choose("sequence", node.text("func"), {"sequence", "sequence-suffix", "sequence-prefix"}));
-    if (sequence->keep != kernels::Keep::whole) {
+    if (sequence->keep != kernels::KeptEvents::whole) {
         sequence->scope = scope_named("context", node.text_or("context", name_of(scope)));
         model_.need(sequence->scope);
     }
@@ -226,7 +227,7 @@ const SequenceDefinition *Reader::sequence(const Json &node, Scope scope, int de
     return sequence;
 }
 
-void Reader::read_stream(const Json &node, SequenceDefinition &sequence, int depth) {
+void PredicateParser::read_stream(const Json &node, SequenceDefinition &sequence, int depth) {
     depth = deeper(depth);
     bool excludes_next = false;
     for (const Json &item : parts_of(node, "stream")) {
@@ -253,26 +254,28 @@ void Reader::read_stream(const Json &node, SequenceDefinition &sequence, int dep
                 errmsg("\"exclude-next-checkpoint\" has no step after it"));
 }
 
-Step Reader::step(const Json &node, Scope scope, int depth) {
+Step PredicateParser::step(const Json &node, GroupScope scope, int depth) {
     depth = deeper(depth);
     const std::string_view function = function_of(node);
     if (function == "container" && is_logic_group(function_of(node["pred"])))
         return step(node["pred"], scope, depth);
     if (is_logic_group(function)) {
-        Step group{function == "sequence-and" ? kernels::Step::Kind::all_of : kernels::Step::Kind::any_of};
+        Step group{function == "sequence-and" ? kernels::SequenceStep::Kind::all_of
+                                              : kernels::SequenceStep::Kind::any_of};
         for (const Json &member : parts_of(node, "checkpoints"))
             group.members.push_back(step(member, scope, depth));
         return group;
     }
     const Json holder = function == "without" ? node["pred"] : node;
-    const Scope own =
-        function_of(holder) == "container" ? scope_named("context", holder.text("context")) : Scope::event;
-    const Scope taken = std::min(own, scope);
-    return {taken == Scope::event ? kernels::Step::Kind::event : kernels::Step::Kind::span,
+    const GroupScope own = function_of(holder) == "container" ? scope_named("context", holder.text("context"))
+                                                              : GroupScope::event;
+    const GroupScope taken = std::min(own, scope);
+    return {taken == GroupScope::event ? kernels::SequenceStep::Kind::event
+                                       : kernels::SequenceStep::Kind::span,
             predicate(node, taken, depth), taken};
 }
 
-Limit Reader::limit(const Json &node) {
+Limit PredicateParser::limit(const Json &node) {
     enum { time, container };
     Limit limit{choose("limit", node.text("limit"), {"within", "after"}) == 0, Limit::Unit::values,
                 node.integer("count")};
@@ -291,7 +294,7 @@ Limit Reader::limit(const Json &node) {
         const bool in_events =
             choose("container of a limit", node.text("container"), {"hits", "visits"}) == 0;
         limit.unit = in_events ? Limit::Unit::events : Limit::Unit::sessions;
-        model_.need(in_events ? Scope::event : Scope::session);
+        model_.need(in_events ? GroupScope::event : GroupScope::session);
     } else {
         const char *id = id_in(node["attribute"], "variables/");
         if (model_.kind_of(id) == nullptr)
@@ -311,11 +314,11 @@ bool Predicate::reads(Rule::Subject subject) const {
 }
 
 const Predicate *read_filter(const Json &filter, Model &model) {
-    return Reader(model, false, nullptr).predicate(filter, Scope::event, 0);
+    return PredicateParser(model, false, nullptr).predicate(filter, GroupScope::event, 0);
 }
 
 const Predicate *read_include(const Json &test, const char *own_id, Model &model, Oid own_type) {
-    return Reader(model, true, own_id, own_type).predicate(test, Scope::event, 0);
+    return PredicateParser(model, true, own_id, own_type).predicate(test, GroupScope::event, 0);
 }
 
 } // namespace feature_ext::journeys

@@ -11,23 +11,23 @@ struct Predicate;
 struct Rule {
     enum class Subject { own_value, dimension, distinct_count, metric };
     // Which of a dimension's values count.
-    enum class Reading { repeating, instance, nonrepeating };
+    enum class AllocationModel { repeating, instance, nonrepeating };
 
     Verb verb;
     Subject subject = Subject::own_value;
     Comparison *comparison = nullptr;
     const Dimension *dimension = nullptr;
     const Metric *metric = nullptr;
-    Reading reading = Reading::repeating;
-    Scope reading_scope = Scope::person;
+    AllocationModel allocation = AllocationModel::repeating;
+    GroupScope allocation_scope = GroupScope::person;
 };
 
 // These mirror kernels/sequence.h.
 struct SequenceDefinition {
     struct Step {
-        kernels::Step::Kind kind = kernels::Step::Kind::any_of;
+        kernels::SequenceStep::Kind kind = kernels::SequenceStep::Kind::any_of;
         const Predicate *predicate = nullptr;
-        Scope scope = Scope::event; // what the predicate is judged on
+        GroupScope scope = GroupScope::event; // what the predicate is judged on
         Vector<Step> members = {};
     };
 
@@ -45,8 +45,8 @@ struct SequenceDefinition {
         Vector<Limit> limits;
     };
 
-    Scope scope;
-    kernels::Keep keep = kernels::Keep::whole;
+    GroupScope scope;
+    kernels::KeptEvents keep = kernels::KeptEvents::whole;
     Vector<Step> steps = {};
     Vector<Gap> gaps = Vector<Gap>(1);
 };
@@ -59,7 +59,7 @@ struct Predicate {
 
     Kind kind;
     Vector<const Predicate *> parts = {};
-    Scope scope = Scope::event; // of a container
+    GroupScope scope = GroupScope::event; // of a container
     const Rule *rule = nullptr;
     const SequenceDefinition *sequence = nullptr;
 };

@@ -18,20 +18,20 @@ std::optional<Span> date_range_of(const Json &task) {
     return Span{first, TIMESTAMP_NOT_FINITE(last) ? last : last + USECS_PER_DAY};
 }
 
-Selection::Selection(const Json &task, Model &model) : model_(model), range_(date_range_of(task)) {
+EventSelection::EventSelection(const Json &task, Model &model) : model_(model), range_(date_range_of(task)) {
     for (const Json &filter : task.items("filters"))
         filters_.push_back(read_filter(filter, model));
 }
 
-Span Selection::open_start() {
-    model_.reach.earlier_events = true;
+Span EventSelection::open_start() {
+    model_.events_needed.earlier_events = true;
     const Span given = range_.value_or(Span{DT_NOBEGIN, DT_NOEND});
     if (range_)
         range_->begin = DT_NOBEGIN;
     return given;
 }
 
-void Selection::clip(std::span<const Span> groups, Span range, Vector<Span> &clipped) const {
+void EventSelection::clip(std::span<const Span> groups, Span range, Vector<Span> &clipped) const {
     const int64 *times = model_.events.times.data();
     const auto first_from = [&](Span group, Timestamp local) {
         return std::partition_point(times + group.begin, times + group.end,
@@ -45,7 +45,7 @@ void Selection::clip(std::span<const Span> groups, Span range, Vector<Span> &cli
     }
 }
 
-void Selection::compute() {
+void EventSelection::compute() {
     if (range_) {
         clip(model_.events.groups.people, *range_, in_range_.people);
         clip(model_.events.groups.sessions, *range_, in_range_.sessions);
@@ -57,8 +57,8 @@ void Selection::compute() {
         std::ranges::copy(passing(*filter), selected_.begin());
 }
 
-Marks Selection::passing(const Predicate &filter) const {
-    Marks marks = FilterJudge(model_.events, model_.clock, visible()).judge(filter, Scope::event);
+Marks EventSelection::passing(const Predicate &filter) const {
+    Marks marks = FilterEvaluator(model_.events, model_.clock, visible()).evaluate(filter, GroupScope::event);
     std::ranges::transform(marks, selected_, marks.begin(), std::bit_and());
     return marks;
 }

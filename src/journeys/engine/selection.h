@@ -8,9 +8,9 @@ namespace feature_ext::journeys {
 // In local times. An end that is open is infinite.
 std::optional<Span> date_range_of(const Json &task);
 
-class Selection {
+class EventSelection {
 public:
-    Selection(const Json &task, Model &model);
+    EventSelection(const Json &task, Model &model);
 
     // For a task that needs each person's whole past. Returns the range as it was.
     Span open_start();

@@ -92,9 +92,9 @@ Vector<Text> split(Text whole, Text delimiter) {
 }
 
 // "left", and "right", which is the same on reversed text.
-class Stretch final : public Substring::Method {
+class Slice final : public Substring::Method {
 public:
-    Stretch(const Json &method, bool from_right)
+    Slice(const Json &method, bool from_right)
         : from_right_(from_right), from_(bound(method, "from")), to_(bound(method, "to")),
           length_(method["length"].is_null() ? 0 : positive_setting(method["length"], "length")) {
         check_keys(method, {"method", "from", "to", "length"});
@@ -162,11 +162,11 @@ public:
 
     void cut(Text whole, Vector<Text> &pieces) const override {
         const Vector<Text> all = split(whole, delimiter_);
-        const int64 place = index_ > 0 ? index_ - 1 : std::ssize(all) + index_;
+        const int64 at = index_ > 0 ? index_ - 1 : std::ssize(all) + index_;
         if (index_ == 0)
             pieces.insert(pieces.end(), all.begin(), all.end());
         else
-            pieces.push_back(place >= 0 && place < std::ssize(all) ? all[place] : "");
+            pieces.push_back(at >= 0 && at < std::ssize(all) ? all[at] : "");
     }
 
 private:
@@ -335,9 +335,9 @@ const Substring::Method *method_from(const Json &method) {
     switch (choose("substring method", method.text("method"),
                    {"left", "right", "delimiter", "url", "trim", "regex"})) {
     case left:
-        return make<Stretch>(method, false);
+        return make<Slice>(method, false);
     case right:
-        return make<Stretch>(method, true);
+        return make<Slice>(method, true);
     case delimiter:
         return make<Delimited>(method);
     case url:

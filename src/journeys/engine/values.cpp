@@ -7,14 +7,14 @@ extern "C" {
 
 namespace feature_ext::journeys {
 
-const text *Values::copy(std::string_view bytes) {
+const text *ValueDictionary::copy(std::string_view bytes) {
     auto *copy = reinterpret_cast<text *>(arena_.allocate(VARHDRSZ + bytes.size() + 1));
     SET_VARSIZE(copy, VARHDRSZ + bytes.size());
     *std::ranges::copy(bytes, VARDATA(copy)).out = '\0';
     return copy;
 }
 
-ValueId Values::add(std::string_view bytes) {
+ValueId ValueDictionary::add(std::string_view bytes) {
     if (bytes.empty())
         return no_value;
     auto &slot = ids_.find_or_add(bytes);
@@ -26,7 +26,7 @@ ValueId Values::add(std::string_view bytes) {
     return slot.value;
 }
 
-ValueId Values::lower_case(ValueId id) {
+ValueId ValueDictionary::lower_case(ValueId id) {
     return lower_cases_.get(id, [&] {
         char *lower = str_tolower(string_of(id), bytes_of(id).size(), DEFAULT_COLLATION_OID);
         const ValueId result = add(lower);
@@ -35,7 +35,7 @@ ValueId Values::lower_case(ValueId id) {
     });
 }
 
-Amount Values::number_of(ValueId id) {
+Amount ValueDictionary::number_of(ValueId id) {
     return numbers_.get(id, [&] {
         const MemoryScope scope(memory_);
         return Amount::parse(bytes_of(id));

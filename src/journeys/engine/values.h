@@ -43,9 +43,9 @@ struct WordKeys {
 };
 inline constexpr WordKeys word_keys;
 
-class Values {
+class ValueDictionary {
 public:
-    Values() : texts_{copy("")} {}
+    ValueDictionary() : texts_{copy("")} {}
 
     // The text is in the database's encoding.
     ValueId add(std::string_view bytes);

@@ -19,37 +19,37 @@ bool may_move(Node *value) {
     return !reads_with_query(value) && !contain_vars_of_level(value, 0) && !contain_volatile_functions(value);
 }
 
-class Collector {
+class ConditionCollector {
 public:
-    Collector(int item, Conditions &found) : item_(item), found_(found) {}
+    ConditionCollector(int rt_index, ColumnConditions &found) : rt_index_(rt_index), found_(found) {}
 
     // Returns whether the item is in this part of the FROM clause, and is never null-extended there.
     bool visit(Node *from) {
         check_stack_depth();
         if (IsA(from, RangeTblRef))
-            return castNode(RangeTblRef, from)->rtindex == item_;
+            return castNode(RangeTblRef, from)->rtindex == rt_index_;
         if (IsA(from, FromExpr)) {
             auto *list = castNode(FromExpr, from);
-            const bool has_item =
+            const bool has_entry =
                 std::ranges::any_of(each<Node>(list->fromlist), [this](Node *part) { return visit(part); });
-            if (has_item)
+            if (has_entry)
                 add_conjuncts(&list->quals);
-            return has_item;
+            return has_entry;
         }
         auto *join = castNode(JoinExpr, from);
         const bool is_left = visit(join->larg);
         if (!is_left && !visit(join->rarg))
             return false;
-        const JoinType keeps_item = is_left ? JOIN_LEFT : JOIN_RIGHT;
-        if (join->jointype != keeps_item && join->jointype != JOIN_FULL)
+        const JoinType keeps_entry = is_left ? JOIN_LEFT : JOIN_RIGHT;
+        if (join->jointype != keeps_entry && join->jointype != JOIN_FULL)
             add_conjuncts(&join->quals);
-        return join->jointype == JOIN_INNER || join->jointype == keeps_item;
+        return join->jointype == JOIN_INNER || join->jointype == keeps_entry;
     }
 
 private:
-    void add_conjuncts(Node **place) {
+    void add_conjuncts(Node **clause_slot) {
         check_stack_depth();
-        Node *clause = *place;
+        Node *clause = *clause_slot;
         if (clause == nullptr)
             return;
         if (is_andclause(clause)) {
@@ -58,36 +58,38 @@ private:
                 add_conjuncts(reinterpret_cast<Node **>(&lfirst(list_nth_cell(parts, part))));
         } else if (IsA(clause, NullTest)) {
             const NullTest *test = castNode(NullTest, clause);
-            if (const int column = column_of(as_node(test->arg), item_);
+            if (const int column = column_of(as_node(test->arg), rt_index_);
                 column > 0 && test->nulltesttype == IS_NOT_NULL)
-                found_.push_back({place, column, {}});
+                found_.push_back({clause_slot, column, {}});
         } else if (IsA(clause, OpExpr) && list_length(castNode(OpExpr, clause)->args) == 2) {
             const OpExpr *call = castNode(OpExpr, clause);
-            add(place, nth<Node>(call->args, 0), {call->opno, call->inputcollid, nth<Node>(call->args, 1)});
-            add(place, nth<Node>(call->args, 1),
+            add(clause_slot, nth<Node>(call->args, 0),
+                {call->opno, call->inputcollid, nth<Node>(call->args, 1)});
+            add(clause_slot, nth<Node>(call->args, 1),
                 {get_commutator(call->opno), call->inputcollid, nth<Node>(call->args, 0)});
         } else if (IsA(clause, ScalarArrayOpExpr) && castNode(ScalarArrayOpExpr, clause)->useOr) {
             const ScalarArrayOpExpr *any = castNode(ScalarArrayOpExpr, clause);
-            add(place, nth<Node>(any->args, 0), {any->opno, any->inputcollid, nth<Node>(any->args, 1), true});
+            add(clause_slot, nth<Node>(any->args, 0),
+                {any->opno, any->inputcollid, nth<Node>(any->args, 1), true});
         }
     }
 
-    void add(Node **place, const Node *left, const Test &test) {
-        const int column = column_of(left, item_);
+    void add(Node **clause_slot, const Node *left, const ColumnTest &test) {
+        const int column = column_of(left, rt_index_);
         if (column > 0 && OidIsValid(test.op) && test.op < FirstGenbkiObjectId && op_strict(test.op) &&
             may_move(test.value))
-            found_.push_back(Condition{place, column, test}.passed_down(column));
+            found_.push_back(ColumnCondition{clause_slot, column, test}.passed_down(column));
     }
 
-    int item_;
-    Conditions &found_;
+    int rt_index_;
+    ColumnConditions &found_;
 };
 
 } // namespace
 
-int column_of(const Node *node, int item) {
+int column_of(const Node *node, int rt_index) {
     const auto *column = reinterpret_cast<const Var *>(node);
-    const bool is_own = IsA(node, Var) && column->varlevelsup == 0 && column->varno == item;
+    const bool is_own = IsA(node, Var) && column->varlevelsup == 0 && column->varno == rt_index;
     return is_own ? std::max<int>(column->varattno, 0) : 0;
 }
 
@@ -99,12 +101,12 @@ bool reads_with_query(Node *node) {
     return found;
 }
 
-void Condition::remove() const {
-    *place = makeBoolConst(true, false);
+void ColumnCondition::remove() const {
+    *clause_slot = makeBoolConst(true, false);
 }
 
-Condition Condition::passed_down(int inner_column) const {
-    Condition inner{place, inner_column, test};
+ColumnCondition ColumnCondition::passed_down(int inner_column) const {
+    ColumnCondition inner{clause_slot, inner_column, test};
     inner.test.value = copy_node(test.value);
     IncrementVarSublevelsUp(inner.test.value, 1, 1);
     return inner;
@@ -117,16 +119,16 @@ bool passes_rows_through(const Query *query) {
            query->rowMarks == NIL;
 }
 
-Conditions conditions_on(Query *query, int item, std::span<const Condition> above) {
-    Conditions found;
+ColumnConditions conditions_on(Query *query, int rt_index, std::span<const ColumnCondition> above) {
+    ColumnConditions found;
     // In MERGE, what looks like WHERE is the condition of an outer join.
-    if (query->commandType == CMD_MERGE || entry_of(query, item)->security_barrier)
+    if (query->commandType == CMD_MERGE || entry_of(query, rt_index)->security_barrier)
         return found;
-    if (!Collector(item, found).visit(as_node(query->jointree)) || query->hasWindowFuncs ||
+    if (!ConditionCollector(rt_index, found).visit(as_node(query->jointree)) || query->hasWindowFuncs ||
         !passes_rows_through(query))
         return found;
-    for (const Condition &condition : above) {
-        if (const int column = column_of(output_of(query, condition.column), item); column > 0)
+    for (const ColumnCondition &condition : above) {
+        if (const int column = column_of(output_of(query, condition.column), rt_index); column > 0)
             found.push_back(condition.passed_down(column));
     }
     return found;

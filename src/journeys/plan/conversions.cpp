@@ -3,6 +3,8 @@
 #include "pg/entry_point.h"
 #include "pg/extension.h"
 #include "pg/query_building.h"
+#include "pg/scanner.h"
+#include "query/comparisons.h"
 
 #include <charconv>
 
@@ -58,11 +60,11 @@ Node *compare_time(Node *time, int16 strategy, Node *bound) {
     time = without_widening(without_instant(time));
     if (exprType(time) == TIMESTAMPTZOID)
         bound = as_instant(bound);
-    return Test{operator_for(exprType(time), strategy, exprType(bound)), InvalidOid, bound}.on(time);
+    return ColumnTest{operator_for(exprType(time), strategy, exprType(bound)), InvalidOid, bound}.on(time);
 }
 
 bool compares_bytes(Oid collation) {
-    return OidIsValid(collation) && get_collation_isdeterministic(collation);
+    return OidIsValid(collation) && is_deterministic(collation);
 }
 
 // What the table stores, if that is equal just where the value is. Otherwise the value itself.
@@ -96,7 +98,7 @@ Node *each_parsed_as(Oid type, Node *texts) {
     return as_node(all);
 }
 
-Test equality_with(Node *stored, Node *value, bool is_any = false) {
+ColumnTest equality_with(Node *stored, Node *value, bool is_any = false) {
     const Oid type = is_any ? get_base_element_type(exprType(value)) : exprType(value);
     const Oid own = exprType(stored);
     return {own == type || own == TEXTOID ? lookup_type_cache(own, TYPECACHE_EQ_OPR)->eq_opr
@@ -105,12 +107,12 @@ Test equality_with(Node *stored, Node *value, bool is_any = false) {
 }
 
 Node *differs_from(Node *stored, Node *value, Oid collation = InvalidOid) {
-    return Test{get_negator(equality_with(stored, value).op), collation, value}.on(stored);
+    return ColumnTest{get_negator(equality_with(stored, value).op), collation, value}.on(stored);
 }
 
 } // namespace
 
-Node *Test::on(Node *left) const {
+Node *ColumnTest::on(Node *left) const {
     if (!is_any)
         return as_node(make_opclause(op, BOOLOID, false, copy_node(as_expression(left)),
                                      copy_node(as_expression(value)), InvalidOid, collation));
@@ -196,7 +198,7 @@ bool prints_as_cast(Oid type) {
     return type == TEXTOID || type == VARCHAROID || is_integer(type) || type == UUIDOID;
 }
 
-Node *text_passes(Node *value, const Test &test) {
+Node *text_passes(Node *value, const ColumnTest &test) {
     Assert(prints_as_cast(exprType(value)));
     Node *text = coerced(value, TEXTOID);
     Node *stored = stored_value(text);
@@ -234,15 +236,6 @@ Node *is_in(Node *value, Query *query) {
 
 } // namespace feature_ext::journeys
 
-namespace {
-
-std::string_view text_argument(FunctionCallInfo fcinfo) {
-    const text *value = PG_GETARG_TEXT_PP(0);
-    return {VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value)};
-}
-
-} // namespace
-
 SQL_FUNCTION(feature_ext_utc_time) {
     const TimestampTz instant = PG_GETARG_TIMESTAMPTZ(0);
     const int128 later = int128{instant} + PG_GETARG_INT64(1);
@@ -265,7 +258,7 @@ SQL_FUNCTION(feature_ext_epoch_ceiling) {
 }
 
 SQL_FUNCTION(feature_ext_bigint_printed_as) {
-    const std::string_view given = text_argument(fcinfo);
+    const std::string_view given = feature_ext::text_argument(fcinfo, 0);
     int64 number = 0;
     std::from_chars(given.data(), given.data() + given.size(), number);
     std::array<char, MAXINT8LEN + 1> printed{};
@@ -277,7 +270,7 @@ SQL_FUNCTION(feature_ext_bigint_printed_as) {
 
 SQL_FUNCTION(feature_ext_uuid_printed_as) {
     constexpr std::string_view shape = "00000000-0000-0000-0000-000000000000";
-    const std::string_view given = text_argument(fcinfo);
+    const std::string_view given = feature_ext::text_argument(fcinfo, 0);
     const auto fits = [](char character, char wanted) {
         return wanted == '-' ? character == '-' : strchr("0123456789abcdef", character) != nullptr;
     };

@@ -11,7 +11,7 @@ extern "C" {
 namespace feature_ext::journeys {
 
 // A built-in, strict operator, and what stands on its right.
-struct Test {
+struct ColumnTest {
     Oid op;
     Oid collation;
     Node *value;
@@ -41,7 +41,7 @@ Node *is_before(Node *time, Node *bound);
 // Neither NULL nor the empty text.
 Node *has_value(Node *value);
 // Whether the value, as text, passes the test. Its type must be one that prints_as_cast.
-Node *text_passes(Node *value, const Test &test);
+Node *text_passes(Node *value, const ColumnTest &test);
 // Whether the value is among those of the query's first column, which has its type. It takes over the query.
 Node *is_in(Node *value, Query *query);
 

@@ -69,11 +69,11 @@ std::optional<EventTables> EventTables::in(Query *query, const Node *person, con
         first = castNode(JoinExpr, first)->larg;
     if (!IsA(first, RangeTblRef))
         return std::nullopt;
-    const int item = castNode(RangeTblRef, first)->rtindex;
-    const RangeTblEntry *entry = entry_of(query, item);
+    const int rt_index = castNode(RangeTblRef, first)->rtindex;
+    const RangeTblEntry *entry = entry_of(query, rt_index);
     if (entry->rtekind != RTE_SUBQUERY || entry->security_barrier || !is_plain_union(entry->subquery))
         return std::nullopt;
-    EventTables tables(entry->subquery, item);
+    EventTables tables(entry->subquery, rt_index);
     tables.person_ = tables.column_of(person);
     tables.time_ = tables.column_of(time);
     const bool is_known = tables.person_ > 0 && tables.time_ > 0 && prints_as_cast(exprType(person));
@@ -81,7 +81,7 @@ std::optional<EventTables> EventTables::in(Query *query, const Node *person, con
 }
 
 int EventTables::column_of(const Node *node) const {
-    return journeys::column_of(node, item_);
+    return journeys::column_of(node, rt_index_);
 }
 
 EventTables EventTables::copy() const {
@@ -106,7 +106,7 @@ void EventTables::keep_times(const TimeBound &bound) const {
     });
 }
 
-void EventTables::keep_texts(int column, const Test &test) const {
+void EventTables::keep_texts(int column, const ColumnTest &test) const {
     add_conditions(column, [&](Node *value, int depth) {
         return text_passes(value, {test.op, test.collation, moved_down(test.value, depth), test.is_any});
     });

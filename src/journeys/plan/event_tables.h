@@ -33,13 +33,13 @@ public:
     void keep_events() const;
     void keep_times(const TimeBound &bound) const;
     // The column must be of a type that prints_as_cast.
-    void keep_texts(int column, const Test &test) const;
+    void keep_texts(int column, const ColumnTest &test) const;
     void keep_values(int column) const;
     // Does so only where the planner expects that to save time, which takes indexes.
     void keep_people_with_events(std::span<const TimeBound> bounds, ParamListInfo parameters) const;
 
 private:
-    EventTables(Query *tables, int item) : tables_(tables), item_(item) {}
+    EventTables(Query *tables, int rt_index) : tables_(tables), rt_index_(rt_index) {}
 
     EventTables copy() const;
     // `condition(value, depth)` gets what a table gives as the column, and how many levels further down it
@@ -47,7 +47,7 @@ private:
     void add_conditions(int column, FunctionRef<Node *(Node *, int)> condition) const;
 
     Query *tables_;
-    int item_;
+    int rt_index_;
     int person_ = 0;
     int time_ = 0;
 };

@@ -1,4 +1,4 @@
-// Where journeys enter the planner.
+// Where journeys enter the planner. pruning.cpp implements this.
 #pragma once
 
 #include "pg/hook_calls.h"

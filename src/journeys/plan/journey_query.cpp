@@ -4,6 +4,7 @@
 #include "journeys/tasks/window_function.h"
 #include "pg/query_building.h"
 #include "pg/query_reading.h"
+#include "query/comparisons.h"
 
 extern "C" {
 #include <access/stratnum.h>
@@ -14,7 +15,6 @@ extern "C" {
 #include <utils/builtins.h>
 #include <utils/fmgroids.h>
 #include <utils/lsyscache.h>
-#include <utils/typcache.h>
 }
 
 namespace feature_ext::journeys {
@@ -29,7 +29,7 @@ Node *null_if_empty(Node *value) {
     Node *text = coerced(value, TEXTOID);
     if (!type_is_collatable(exprType(value)))
         return text;
-    Node *test = Test{TextEqualOperator, DEFAULT_COLLATION_OID, text_constant("")}.on(text);
+    Node *test = ColumnTest{TextEqualOperator, DEFAULT_COLLATION_OID, text_constant("")}.on(text);
     auto *choice = castNode(OpExpr, test);
     choice->opfuncid = F_TEXTEQ;
     choice->opresulttype = TEXTOID;
@@ -97,7 +97,7 @@ std::span<const JourneyQuery::Call> JourneyQuery::calls() {
         return calls_;
     for (TargetEntry *column : each<TargetEntry>(query_->targetList)) {
         if (const auto *call = reinterpret_cast<const WindowFunc *>(column->expr); IsA(call, WindowFunc))
-            calls_.push_back({column, call, make<Runner>(plan_of(call->args))});
+            calls_.push_back({column, call, make<TaskRunner>(plan_of(call->args))});
     }
     return calls_;
 }
@@ -146,10 +146,10 @@ Node *JourneyQuery::plain_value(const Call &call) const {
 }
 
 // The times that an event must have to pass a condition on its time or on a date dimension.
-JourneyQuery::Range JourneyQuery::range_of(const Condition &condition) {
-    const Test &test = condition.test;
-    const Oid comparisons = lookup_type_cache(TIMESTAMPOID, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
-    const int strategy = test.is_any ? InvalidStrategy : get_op_opfamily_strategy(test.op, comparisons);
+JourneyQuery::Range JourneyQuery::range_of(const ColumnCondition &condition) {
+    const ColumnTest &test = condition.test;
+
+    const int strategy = test.is_any ? InvalidStrategy : btree_strategy(test.op, TIMESTAMPOID);
     if (strategy == InvalidStrategy)
         return {};
     const bool has_lower = strategy >= BTEqualStrategyNumber;
@@ -181,7 +181,7 @@ JourneyQuery::Range JourneyQuery::range_of(const Condition &condition) {
     return range;
 }
 
-bool JourneyQuery::apply_to_person(const Condition &condition) const {
+bool JourneyQuery::apply_to_person(const ColumnCondition &condition) const {
     if (!OidIsValid(condition.test.op) || exprType(person_) != TEXTOID ||
         !equal(output_of(query_, condition.column), person_))
         return false;
@@ -190,7 +190,7 @@ bool JourneyQuery::apply_to_person(const Condition &condition) const {
     return true;
 }
 
-void JourneyQuery::apply_to_dimension(const Condition &condition) {
+void JourneyQuery::apply_to_dimension(const ColumnCondition &condition) {
     const Call *call = call_at(condition.column);
     const Node *input = call != nullptr && call->dimension() != nullptr ? call->copied_input() : nullptr;
     const int column = input != nullptr ? tables_.column_of(input) : 0;
@@ -202,15 +202,15 @@ void JourneyQuery::apply_to_dimension(const Condition &condition) {
     condition.remove();
 }
 
-bool JourneyQuery::make_plain(int selecting, std::span<const Condition> conditions) {
+bool JourneyQuery::make_plain(int selection_column, std::span<const ColumnCondition> conditions) {
     const auto is_per_event = [&](const Call &call) {
         return call.runner->model().is_per_event() && !call.runner->task().is_report() &&
-               (call.column->resno == selecting || !is_event_number(call.column->resno));
+               (call.column->resno == selection_column || !is_event_number(call.column->resno));
     };
     if (!std::ranges::all_of(calls(), is_per_event))
         return false;
 
-    for (const Condition &condition : conditions) {
+    for (const ColumnCondition &condition : conditions) {
         const Range range = range_of(condition);
         for (const TimeBound &bound : range.bounds)
             tables_.keep_times(bound);
@@ -223,7 +223,7 @@ bool JourneyQuery::make_plain(int selecting, std::span<const Condition> conditio
 
     for (const Call &call : calls()) {
         const Json task = call.runner->plan()["task"];
-        if (call.column->resno != selecting) {
+        if (call.column->resno != selection_column) {
             call.column->expr = as_expression(plain_value(call));
             continue;
         }
@@ -239,7 +239,7 @@ bool JourneyQuery::make_plain(int selecting, std::span<const Condition> conditio
     return true;
 }
 
-void JourneyQuery::skip_events(int selecting, std::span<const Condition> conditions,
+void JourneyQuery::skip_events(int selection_column, std::span<const ColumnCondition> conditions,
                                ParamListInfo parameters) {
     bool needs_earlier = false;
     bool needs_later = false;
@@ -249,19 +249,19 @@ void JourneyQuery::skip_events(int selecting, std::span<const Condition> conditi
     // A report's rows are not events, so a condition on them says nothing of the events.
     if (std::ranges::any_of(calls(), [](const Call &call) { return call.runner->task().is_report(); }))
         conditions = {};
-    for (const Condition &condition : conditions) {
+    for (const ColumnCondition &condition : conditions) {
         is_for_some_people |= apply_to_person(condition);
         std::ranges::copy(range_of(condition).bounds, std::back_inserter(bounds));
     }
     for (const Call &call : calls()) {
-        const Reach &reach = call.runner->model().reach;
-        needs_earlier |= reach.earlier_events || !call.runner->task().is_report();
+        const EventsNeeded &events_needed = call.runner->model().events_needed;
+        needs_earlier |= events_needed.earlier_events || !call.runner->task().is_report();
         // Filters see all of the task's own date range, whatever the conditions are.
-        needs_later |= reach.later_events || (reach.whole_groups && !bounds.empty());
+        needs_later |= events_needed.later_events || (events_needed.whole_groups && !bounds.empty());
     }
 
     const bool obeys_range =
-        only != nullptr && (only->column->resno == selecting || only->runner->task().is_report());
+        only != nullptr && (only->column->resno == selection_column || only->runner->task().is_report());
     if (const std::optional<Span> days =
             obeys_range ? date_range_of(only->runner->plan()["task"]) : std::nullopt) {
         const int64 margin = only->runner->model().clock.greatest_offset();

@@ -21,9 +21,10 @@ public:
     //
     // If no column needs a person's other events, this takes the window out, and returns true. The query then
     // has only the rows that the view shows, and no number.
-    bool make_plain(int selecting, std::span<const Condition> conditions);
+    bool make_plain(int selection_column, std::span<const ColumnCondition> conditions);
     // Otherwise this leaves out the events that cannot matter.
-    void skip_events(int selecting, std::span<const Condition> conditions, ParamListInfo parameters);
+    void skip_events(int selection_column, std::span<const ColumnCondition> conditions,
+                     ParamListInfo parameters);
 
     JourneyQuery(Query *query, const EventTables &tables, Node *person, Node *time)
         : query_(query), tables_(tables), person_(person), time_(time) {}
@@ -33,7 +34,7 @@ private:
     struct Call {
         TargetEntry *column;
         const WindowFunc *node;
-        Runner *runner;
+        TaskRunner *runner;
 
         // Null unless it gives one.
         const Dimension *dimension() const;
@@ -49,9 +50,9 @@ private:
     std::span<const Call> calls();
     const Call *call_at(int column);
     Node *plain_value(const Call &call) const;
-    Range range_of(const Condition &condition);
-    bool apply_to_person(const Condition &condition) const;
-    void apply_to_dimension(const Condition &condition);
+    Range range_of(const ColumnCondition &condition);
+    bool apply_to_person(const ColumnCondition &condition) const;
+    void apply_to_dimension(const ColumnCondition &condition);
 
     Query *query_;
     EventTables tables_;

@@ -1,4 +1,5 @@
-#include "journeys/plan/pruning.h"
+// Tells each data view and report in a statement which of its columns and rows the statement reads.
+#include "journeys/plan/hooks.h"
 
 #include "citus/placement.h"
 #include "journeys/plan/journey_query.h"
@@ -12,10 +13,13 @@ extern "C" {
 #include <nodes/makefuncs.h>
 #include <optimizer/optimizer.h>
 #include <rewrite/rewriteManip.h>
+#include <utils/guc.h>
 }
 
 namespace feature_ext::journeys {
 namespace {
+
+bool enabled = true;
 
 // Calls `visit` on each query that is directly within a query. Its expressions are searched only if need be.
 template <typename Visit>
@@ -49,8 +53,8 @@ bool has_journey(Query *query) {
 }
 
 // The subquery that only this item reads, or null.
-Query *own_subquery(const Query *query, int item) {
-    const RangeTblEntry *entry = entry_of(query, item);
+Query *own_subquery(const Query *query, int rt_index) {
+    const RangeTblEntry *entry = entry_of(query, rt_index);
     if (entry->rtekind != RTE_CTE || entry->ctelevelsup > 0)
         return entry->rtekind == RTE_SUBQUERY ? entry->subquery : nullptr;
     for (const CommonTableExpr *named : each<CommonTableExpr>(query->cteList)) {
@@ -74,46 +78,46 @@ void drop_unread_columns(Query *query, const List *read, bool with_windows) {
     }
 }
 
-void prune_journey(Query *query, int item, JourneyQuery &journey, const Conditions &conditions,
+void prune_journey(Query *query, int rt_index, JourneyQuery &journey, const ColumnConditions &conditions,
                    ParamListInfo parameters) {
-    Query *subquery = own_subquery(query, item);
-    drop_unread_columns(subquery, columns_read(query, item), true);
-    const auto selection = std::ranges::find_if(conditions, [&](const Condition &condition) {
+    Query *subquery = own_subquery(query, rt_index);
+    drop_unread_columns(subquery, columns_read(query, rt_index), true);
+    const auto selection = std::ranges::find_if(conditions, [&](const ColumnCondition &condition) {
         return !OidIsValid(condition.test.op) && journey.is_event_number(condition.column);
     });
     if (selection == conditions.end())
         return journey.skip_events(0, conditions, parameters);
 
-    Node *written = *selection->place;
+    Node *written = *selection->clause_slot;
     selection->remove();
-    const List *read = columns_read(query, item);
+    const List *read = columns_read(query, rt_index);
     if (!list_member_int(read, selection->column) && !list_member_int(read, InvalidAttrNumber) &&
         journey.make_plain(selection->column, conditions)) {
-        if (RangeTblEntry *entry = entry_of(query, item); entry->rtekind == RTE_SUBQUERY)
+        if (RangeTblEntry *entry = entry_of(query, rt_index); entry->rtekind == RTE_SUBQUERY)
             entry->eref->aliasname = pstrdup(aggregate::batch_scan_alias);
         return;
     }
-    *selection->place = written;
+    *selection->clause_slot = written;
     journey.skip_events(selection->column, conditions, parameters);
 }
 
 // `above` are the conditions on the query's own columns.
-void prune(Query *query, std::span<const Condition> above, ParamListInfo parameters) {
+void prune(Query *query, std::span<const ColumnCondition> above, ParamListInfo parameters) {
     check_stack_depth();
     Vector<const Query *> done;
     // A set operation reads all columns of its branches.
-    const int items = query->setOperations == nullptr ? list_length(query->rtable) : 0;
-    for (int item = 1; item <= items; ++item) {
-        Query *subquery = own_subquery(query, item);
+    const int entries = query->setOperations == nullptr ? list_length(query->rtable) : 0;
+    for (int rt_index = 1; rt_index <= entries; ++rt_index) {
+        Query *subquery = own_subquery(query, rt_index);
         if (subquery == nullptr || subquery->commandType != CMD_SELECT || !has_journey(subquery))
             continue;
         done.push_back(subquery);
-        const Conditions conditions = conditions_on(query, item, above);
+        const ColumnConditions conditions = conditions_on(query, rt_index, above);
         if (JourneyQuery *journey = JourneyQuery::of(subquery)) {
-            prune_journey(query, item, *journey, conditions, parameters);
+            prune_journey(query, rt_index, *journey, conditions, parameters);
             prune(subquery, {}, parameters);
         } else {
-            drop_unread_columns(subquery, columns_read(query, item), false);
+            drop_unread_columns(subquery, columns_read(query, rt_index), false);
             prune(subquery, conditions, parameters);
         }
     }
@@ -123,14 +127,26 @@ void prune(Query *query, std::span<const Condition> above, ParamListInfo paramet
     });
 }
 
-} // namespace
-
 void prune_journeys(Query *statement, ParamListInfo parameters) {
     if (!has_journey(statement) || awaits_update())
         return;
     // Citus sends the query's text to the shards, which prune it.
     if (!citus::is_loaded() || !citus::reads_citus_table(as_node(statement)))
         prune(statement, {}, parameters);
+}
+
+} // namespace
+
+void initialize() {
+    DefineCustomBoolVariable("feature_ext.enable_journey_pruning",
+                             "Lets data views and reports skip the columns and events that cannot matter.",
+                             nullptr, &enabled, true, PGC_USERSET, GUC_EXPLAIN, nullptr, nullptr, nullptr);
+}
+
+PlannedStmt *plan_with_pruning(const PlannerCall &call, NextPlanner next) {
+    if (enabled)
+        prune_journeys(call.query, call.parameters);
+    return next(call);
 }
 
 } // namespace feature_ext::journeys

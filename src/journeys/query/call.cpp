@@ -5,14 +5,14 @@
 
 namespace feature_ext::journeys {
 
-CallWriter::CallWriter(const DataView &dataview, Source &source)
+CallWriter::CallWriter(const DataView &dataview, EventSource &source)
     : view_(dataview.view), source_(source), model_(dataview.definition, *this) {}
 
 int CallWriter::input_for(const char *expression) {
-    const size_t place = std::ranges::find(inputs_, std::string_view(expression)) - inputs_.begin();
-    if (place == inputs_.size())
+    const size_t position = std::ranges::find(inputs_, std::string_view(expression)) - inputs_.begin();
+    if (position == inputs_.size())
         inputs_.push_back(expression);
-    return static_cast<int>(place);
+    return static_cast<int>(position);
 }
 
 Json CallWriter::bind(const char *field) {

@@ -10,7 +10,7 @@ namespace feature_ext::journeys {
 // A model whose fields come from a source.
 class CallWriter final : private FieldBinder {
 public:
-    CallWriter(const DataView &dataview, Source &source);
+    CallWriter(const DataView &dataview, EventSource &source);
 
     Model &model() { return model_; }
     const char *input(int number) const { return inputs_[number]; }
@@ -24,14 +24,14 @@ private:
     int input_for(const char *expression);
 
     Oid view_;
-    Source &source_;
-    Vector<const char *> inputs_{Source::person, Source::time};
+    EventSource &source_;
+    Vector<const char *> inputs_{EventSource::person, EventSource::time};
     Vector<Json::Member> fields_;
     Vector<Json::Member> expressions_;
     Model model_;
 };
 
-inline const char *call_for(const Json &task, const DataView &dataview, Source &source) {
+inline const char *call_for(const Json &task, const DataView &dataview, EventSource &source) {
     return make<CallWriter>(dataview, source)->write(task);
 }
 

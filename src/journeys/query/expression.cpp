@@ -24,7 +24,7 @@ namespace {
 // Replaces the names of fields in an expression's text with what the source calls them.
 class Resolver {
 public:
-    Resolver(Source &source, const char *text) : source_(source), text_(text) {}
+    Resolver(EventSource &source, const char *text) : source_(source), text_(text) {}
 
     // The parser's hook for a column.
     static Node *resolve(ParseState *state, ColumnRef *column);
@@ -41,7 +41,7 @@ private:
     size_t skip_name(size_t at, const char *name) const;
     [[noreturn]] void fail_name() const;
 
-    Source &source_;
+    EventSource &source_;
     const char *text_;
     Vector<Replacement> replacements_;
 };
@@ -87,7 +87,7 @@ Node *Resolver::resolve(ParseState *state, ColumnRef *column) {
         end = self.skip_name(path.empty() ? end : self.skip_spaces(end + 1), text);
         path.add(strpbrk(text, ".[\"") != nullptr ? in_quotes(text) : text);
     }
-    const Expression value = field_value(self.source_, path.text());
+    const TypedSql value = field_value(self.source_, path.text());
     self.replacements_.push_back({static_cast<size_t>(column->location), end, value.sql});
     return as_node(makeNullConst(value.type, -1, get_typcollation(value.type)));
 }
@@ -227,7 +227,7 @@ Node *analyse(Resolver &resolver, const char *expression) {
 
 } // namespace
 
-ExpressionUses uses_of_expression(Source &source, const char *expression) {
+ExpressionUses uses_of_expression(EventSource &source, const char *expression) {
     Resolver resolver(source, expression);
     Node *value = analyse(resolver, expression);
     ExpressionUses uses{};
@@ -250,7 +250,7 @@ ExpressionUses uses_of_expression(Source &source, const char *expression) {
     return uses;
 }
 
-FieldSource field_from_expression(Source &source, const char *expression) {
+FieldSource field_from_expression(EventSource &source, const char *expression) {
     Resolver resolver(source, expression);
     const Node *value = analyse(resolver, expression);
     Oid type = getBaseType(exprType(value));

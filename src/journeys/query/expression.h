@@ -7,8 +7,8 @@
 namespace feature_ext::journeys {
 
 // Raises an error for anything that reads other rows, is volatile, or depends on the reader's settings.
-FieldSource field_from_expression(Source &source, const char *expression);
+FieldSource field_from_expression(EventSource &source, const char *expression);
 
-ExpressionUses uses_of_expression(Source &source, const char *expression);
+ExpressionUses uses_of_expression(EventSource &source, const char *expression);
 
 } // namespace feature_ext::journeys

@@ -1,6 +1,6 @@
 #include "journeys/query/field_path.h"
 
-#include "journeys/path.h"
+#include "journeys/syntax.h"
 #include "pg/names.h"
 #include "pg/nodes.h"
 #include "pg/tables.h"
@@ -31,7 +31,7 @@ bool has_parts(Oid type) {
 
 // Outside arrays, a path is followed in SQL. The first array goes to the window function as jsonb, and the
 // rest of the path with it.
-struct Place {
+struct PathValue {
     const char *sql;
     Oid type;
     Vector<Names> within = {};
@@ -39,12 +39,12 @@ struct Place {
 };
 
 // Follows a path into composite and JSON values.
-class Walker {
+class PathWalker {
 public:
     // `path` is for messages.
-    explicit Walker(const char *path) : path_(path) {}
+    explicit PathWalker(const char *path) : path_(path) {}
 
-    Place follow(Place place, Path rest) const;
+    PathValue follow(PathValue reached, Path rest) const;
 
 protected:
     [[noreturn]] void fail_missing(const char *reason) const;
@@ -52,80 +52,80 @@ protected:
     const char *path_;
 
 private:
-    void enter_member(Place &place, const char *name) const;
-    void enter_array(Place &place) const;
+    void enter_member(PathValue &reached, const char *name) const;
+    void enter_array(PathValue &reached) const;
 };
 
-class Finder : private Walker {
+class FieldFinder : private PathWalker {
 public:
-    Finder(Source &source, const char *path, size_t lookups)
-        : Walker(path), source_(source), lookups_(lookups) {}
+    FieldFinder(EventSource &source, const char *path, size_t lookups)
+        : PathWalker(path), source_(source), lookups_(lookups) {}
 
-    Place find() const;
+    PathValue find() const;
 
 private:
-    Place look_up(size_t lookup, Path rest) const;
+    PathValue look_up(size_t lookup, Path rest) const;
 
-    Source &source_;
+    EventSource &source_;
     size_t lookups_; // how many may be used
 };
 
-void Walker::fail_missing(const char *reason) const {
+void PathWalker::fail_missing(const char *reason) const {
     ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("field \"%s\" does not exist", path_),
             errhint("%s", reason));
 }
 
-void Walker::enter_member(Place &place, const char *name) const {
-    const bool is_json = place.type == JSONBOID;
+void PathWalker::enter_member(PathValue &reached, const char *name) const {
+    const bool is_json = reached.type == JSONBOID;
     if (!is_json) {
-        if (type_is_array(place.type))
+        if (type_is_array(reached.type))
             fail_missing(psprintf("What comes before \"%s\" is an array, so it needs [].", name));
-        const Oid composite = get_typ_typrelid(place.type);
+        const Oid composite = get_typ_typrelid(reached.type);
         Names members;
         for (const String *member : each<String>(OidIsValid(composite) ? column_names_of(composite) : NIL))
             members.push_back(member->sval);
         const char *member = spelling_of(name, members);
         if (member == nullptr)
-            fail_missing(psprintf("Type %s has no member \"%s\".", format_type_be(place.type), name));
-        place.type = getBaseType(get_atttype(composite, get_attnum(composite, name = member)));
+            fail_missing(psprintf("Type %s has no member \"%s\".", format_type_be(reached.type), name));
+        reached.type = getBaseType(get_atttype(composite, get_attnum(composite, name = member)));
     }
-    if (!place.within.empty())
-        place.within.back().push_back(name);
+    if (!reached.within.empty())
+        reached.within.back().push_back(name);
     else if (is_json)
-        place.sql = psprintf("(%s -> %s)", place.sql, text_literal(name));
+        reached.sql = psprintf("(%s -> %s)", reached.sql, text_literal(name));
     else
-        place.sql = cast_sql(psprintf("(%s).%s", place.sql, quote_identifier(name)), place.type);
+        reached.sql = cast_sql(psprintf("(%s).%s", reached.sql, quote_identifier(name)), reached.type);
 }
 
-void Walker::enter_array(Place &place) const {
-    if (place.type != JSONBOID) {
-        if (!type_is_array(place.type))
+void PathWalker::enter_array(PathValue &reached) const {
+    if (reached.type != JSONBOID) {
+        if (!type_is_array(reached.type))
             fail_missing(psprintf("What comes before [] is of type %s, which is no array.",
-                                  format_type_be(place.type)));
-        place.type = getBaseType(get_element_type(place.type));
-        if (place.within.empty())
-            place.sql = psprintf("to_jsonb(%s)", place.sql);
+                                  format_type_be(reached.type)));
+        reached.type = getBaseType(get_element_type(reached.type));
+        if (reached.within.empty())
+            reached.sql = psprintf("to_jsonb(%s)", reached.sql);
     }
-    place.within.emplace_back();
+    reached.within.emplace_back();
 }
 
-Place Walker::follow(Place place, Path rest) const {
+PathValue PathWalker::follow(PathValue reached, Path rest) const {
     for (;; rest = rest.subspan(1)) {
-        if (place.type == JSONOID) {
-            place.sql = place.within.empty() ? cast_sql(place.sql, JSONBOID) : place.sql;
-            place.type = JSONBOID;
+        if (reached.type == JSONOID) {
+            reached.sql = reached.within.empty() ? cast_sql(reached.sql, JSONBOID) : reached.sql;
+            reached.type = JSONBOID;
         }
         if (rest.empty())
             break;
-        rest.front() != nullptr ? enter_member(place, rest.front()) : enter_array(place);
+        rest.front() != nullptr ? enter_member(reached, rest.front()) : enter_array(reached);
     }
-    if (type_is_array(place.type))
+    if (type_is_array(reached.type))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("field \"%s\" is an array", path_),
                 errhint("Write \"%s[]\" for its elements.", path_));
-    return place;
+    return reached;
 }
 
-Place Finder::look_up(size_t lookup, Path rest) const {
+PathValue FieldFinder::look_up(size_t lookup, Path rest) const {
     const LookupDataset &table = source_.connection().lookups[lookup];
     Names columns;
     for (const SourceTable::Column &column : table.columns)
@@ -142,12 +142,12 @@ Place Finder::look_up(size_t lookup, Path rest) const {
     };
 
     check_stack_depth();
-    Place key = Finder(source_, table.matching_key, lookup).find();
+    PathValue key = FieldFinder(source_, table.matching_key, lookup).find();
     if (key.within.empty())
         return follow_from(source_.join(lookup, {key.sql, key.type}));
 
     // Elements are looked up in one object that holds the whole table.
-    const Place value = follow_from("l");
+    const PathValue value = follow_from("l");
     if (!value.within.empty())
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("field \"%s\" is in an array of a lookup whose matching key is in an array", path_));
@@ -160,7 +160,7 @@ Place Finder::look_up(size_t lookup, Path rest) const {
     return key;
 }
 
-Place Finder::find() const {
+PathValue FieldFinder::find() const {
     Names columns{"person_id", "timestamp", "dataset_id"};
     columns.insert(columns.end(), source_.column_names().begin(), source_.column_names().end());
     const Names parts =
@@ -173,7 +173,7 @@ Place Finder::find() const {
     const char *lookup = spelling_of(parts.front(), lookups);
     // A column may share its name with the table that looks it up.
     if (const char *name = spelling_of(parts.front(), columns)) {
-        const Expression column = source_.column(name);
+        const TypedSql column = source_.column(name);
         if (lookup == nullptr || rest.empty() || rest.front() == nullptr || has_parts(column.type))
             return follow({column.sql, column.type}, rest);
     }
@@ -202,48 +202,48 @@ const char *kind_of(Oid type) {
     }
 }
 
-FieldSource field_at(Place place) {
+FieldSource field_at(PathValue reached) {
     // The window function prints each distinct value once, which for these two would differ from a cast.
-    if (place.within.empty() && (place.type == MONEYOID || place.type == BPCHAROID)) {
-        place.type = place.type == MONEYOID ? NUMERICOID : TEXTOID;
-        place.sql = cast_sql(place.sql, place.type);
+    if (reached.within.empty() && (reached.type == MONEYOID || reached.type == BPCHAROID)) {
+        reached.type = reached.type == MONEYOID ? NUMERICOID : TEXTOID;
+        reached.sql = cast_sql(reached.sql, reached.type);
     }
-    FieldSource field{place.sql, kind_of(place.type), place.type, {}, place.lookups};
-    for (const Names &keys : place.within)
+    FieldSource field{reached.sql, kind_of(reached.type), reached.type, {}, reached.lookups};
+    for (const Names &keys : reached.within)
         field.within.push_back(Json::array(Vector<Json>(keys.begin(), keys.end())));
     return field;
 }
 
 } // namespace
 
-FieldSource find_field(Source &source, const char *path) {
-    return field_at(Finder(source, path, source.connection().lookups.size()).find());
+FieldSource find_field(EventSource &source, const char *path) {
+    return field_at(FieldFinder(source, path, source.connection().lookups.size()).find());
 }
 
-Expression field_value(Source &source, const char *path) {
-    const Place place = Finder(source, path, source.connection().lookups.size()).find();
-    if (!place.within.empty())
+TypedSql field_value(EventSource &source, const char *path) {
+    const PathValue reached = FieldFinder(source, path, source.connection().lookups.size()).find();
+    if (!reached.within.empty())
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("field \"%s\" lies in an array, so an event has no single value of it", path));
-    return {place.sql, place.type};
+    return {reached.sql, reached.type};
 }
 
-Expression member_of(Expression value, std::span<const char *const> members) {
+TypedSql member_of(TypedSql value, std::span<const char *const> members) {
     SqlList path(".");
     for (const char *member : members)
         path.add(member);
-    const Place place = Walker(path.text()).follow({value.sql, value.type}, members);
-    return {place.sql, place.type};
+    const PathValue reached = PathWalker(path.text()).follow({value.sql, value.type}, members);
+    return {reached.sql, reached.type};
 }
 
-FieldSource field_from(Expression value) {
+FieldSource field_from(TypedSql value) {
     return field_at({value.sql, value.type});
 }
 
 void check_lookups(const Connection &connection) {
-    Source source(connection, false);
+    EventSource source(connection, false);
     for (size_t lookup = 0; lookup < connection.lookups.size(); ++lookup)
-        Finder(source, connection.lookups[lookup].matching_key, lookup).find();
+        FieldFinder(source, connection.lookups[lookup].matching_key, lookup).find();
 }
 
 } // namespace feature_ext::journeys

@@ -14,12 +14,12 @@ struct FieldSource {
     Vector<const char *> lookups; // expressions
 };
 
-FieldSource find_field(Source &source, const char *path);
+FieldSource find_field(EventSource &source, const char *path);
 // The value of a field that lies in no array.
-Expression field_value(Source &source, const char *path);
+TypedSql field_value(EventSource &source, const char *path);
 // Goes into a composite or JSON value, by one name after another.
-Expression member_of(Expression value, std::span<const char *const> members);
-FieldSource field_from(Expression value);
+TypedSql member_of(TypedSql value, std::span<const char *const> members);
+FieldSource field_from(TypedSql value);
 // Raises an error unless each lookup's matching key can be found.
 void check_lookups(const Connection &connection);
 

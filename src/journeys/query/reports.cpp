@@ -2,9 +2,9 @@
 
 #include "journeys/engine/selection.h"
 #include "journeys/errors.h"
-#include "journeys/formula.h"
 #include "journeys/query/call.h"
 #include "journeys/query/search.h"
+#include "journeys/syntax.h"
 
 namespace feature_ext::journeys {
 namespace {
@@ -31,7 +31,7 @@ public:
     }
 
 private:
-    Source source_;
+    EventSource source_;
     CallWriter call_;
 };
 
@@ -51,11 +51,11 @@ public:
         const Metric *metric = model_.table_metric(id);
         if (metric->total == calculated)
             return formula_sql(metric->formula, [this](const char *used) { return sql_of(used); });
-        const size_t place = std::ranges::find(computed_, metric) - computed_.begin();
-        if (place == computed_.size())
+        const size_t position = std::ranges::find(computed_, metric) - computed_.begin();
+        if (position == computed_.size())
             computed_.push_back(metric);
-        const char *amount = psprintf("c.amounts[%zu]", place + 1);
-        const char *count = psprintf("c.amounts[%zu]", computed_.size() + place + 1);
+        const char *amount = psprintf("c.amounts[%zu]", position + 1);
+        const char *count = psprintf("c.amounts[%zu]", computed_.size() + position + 1);
         if (metric->total == sum)
             return psprintf("coalesce(sum(%s), 0)", amount);
         if (metric->total == average)
@@ -204,11 +204,11 @@ const char *freeform_query(const DataView &dataview, const Json &arguments) {
 }
 
 const char *filter_events_query(const DataView &dataview, const Json &arguments) {
-    Source source(dataview.connection, false);
+    EventSource source(dataview.connection, false);
     const char *number = call_for(arguments.with({{"kind", "event_number"}}), dataview, source);
     return psprintf("SELECT j.person::text, j.number FROM (SELECT %s, %s AS number FROM %s %s) AS j WHERE "
                     "j.number IS NOT NULL",
-                    Source::person, number, source.from(), source.window());
+                    EventSource::person, number, source.from(), source.window());
 }
 
 // A step may have several cells, each with its waits in order. Their median lies between the cells' medians,

@@ -25,10 +25,10 @@ constexpr const char *no_events =
     R"(SELECT NULL::text AS %s, NULL::timestamptz AS %s, NULL::text AS dataset_id WHERE false%s)";
 
 size_t add_once(Vector<const char *> &names, const char *name) {
-    const size_t place = std::ranges::find(names, std::string_view(name)) - names.begin();
-    if (place == names.size())
+    const size_t position = std::ranges::find(names, std::string_view(name)) - names.begin();
+    if (position == names.size())
         names.push_back(name);
-    return place;
+    return position;
 }
 
 bool is_integer(Oid type) {
@@ -56,12 +56,12 @@ const char *converted(const SourceTable &table, AttrNumber column, Oid type) {
                : value;
 }
 
-const char *as_text(Expression value) {
+const char *as_text(TypedSql value) {
     return value.type == JSONBOID ? psprintf("(%s #>> '{}')", value.sql) : cast_sql(value.sql, TEXTOID);
 }
 
-Expression value_at(const EventDataset &dataset, const EventDataset::Key &key) {
-    const Expression column{dataset.column_sql("d", key.column), dataset.type_of(key.column)};
+TypedSql value_at(const EventDataset &dataset, const EventDataset::Key &key) {
+    const TypedSql column{dataset.column_sql("d", key.column), dataset.type_of(key.column)};
     return key.members.empty() ? column
                                : member_of({cast_sql(column.sql, column.type), column.type}, key.members);
 }
@@ -77,7 +77,7 @@ const char *text_at(const EventDataset &dataset, const EventDataset::Key &key) {
 }
 
 const char *person_in(const EventDataset &dataset, bool is_text) {
-    const Expression person = value_at(dataset, dataset.person);
+    const TypedSql person = value_at(dataset, dataset.person);
     return is_text ? text_at(dataset, dataset.person) : cast_sql(person.sql, person.type);
 }
 
@@ -113,7 +113,7 @@ const char *instant_in(const EventDataset &dataset) {
 }
 
 // As far as it can be, the key is compared as its index does.
-const char *join_condition(const LookupDataset &lookup, const char *alias, Expression matching) {
+const char *join_condition(const LookupDataset &lookup, const char *alias, TypedSql matching) {
     const AttrNumber column = lookup.column_named(lookup.key)->number;
     const char *key = lookup.column_sql(alias, column);
     const Oid type = lookup.type_of(column);
@@ -134,7 +134,7 @@ const char *join_condition(const LookupDataset &lookup, const char *alias, Expre
 
 } // namespace
 
-Source::Source(const Connection &connection, bool is_for_view) : connection_(connection) {
+EventSource::EventSource(const Connection &connection, bool is_for_view) : connection_(connection) {
     for (const EventDataset &dataset : connection.datasets) {
         for (const SourceTable::Column &column : dataset.columns)
             add_once(names_, column.name);
@@ -151,7 +151,7 @@ Source::Source(const Connection &connection, bool is_for_view) : connection_(con
     time_is_stored_ = only != nullptr && column_type(*only, only->time) == TIMESTAMPOID;
 }
 
-Oid Source::merged_type(const char *name) const {
+Oid EventSource::merged_type(const char *name) const {
     const ErrorContext context("column", name);
     List *values = NIL;
     for (const EventDataset &dataset : connection_.datasets) {
@@ -165,7 +165,7 @@ Oid Source::merged_type(const char *name) const {
     return type;
 }
 
-Expression Source::column(const char *name) {
+TypedSql EventSource::column(const char *name) {
     if (strcmp(name, "person_id") == 0) {
         const EventDataset *first = connection_.datasets.data();
         return {person, person_is_text_ ? TEXTOID : column_type(*first, first->person)};
@@ -177,7 +177,7 @@ Expression Source::column(const char *name) {
     return {psprintf("e.c%zu", add_once(used_, name) + 1), merged_type(name)};
 }
 
-const char *Source::join(size_t lookup, Expression matching_key) {
+const char *EventSource::join(size_t lookup, TypedSql matching_key) {
     const char *alias = psprintf("l%zu", lookup + 1);
     if (std::ranges::count(joined_, lookup) == 0) {
         const LookupDataset &table = connection_.lookups[lookup];
@@ -188,13 +188,13 @@ const char *Source::join(size_t lookup, Expression matching_key) {
     return alias;
 }
 
-const char *Source::value_in(const EventDataset &dataset, const char *name) const {
+const char *EventSource::value_in(const EventDataset &dataset, const char *name) const {
     const SourceTable::Column *column = dataset.column_named(name);
     return column != nullptr ? converted(dataset, column->number, merged_type(name))
                              : cast_sql("NULL", merged_type(name));
 }
 
-const char *Source::select_from(const EventDataset &dataset) const {
+const char *EventSource::select_from(const EventDataset &dataset) const {
     SqlList columns;
     columns.add(psprintf(
         "%s AS person, %s AS time, %s AS dataset_id, %d AS place", person_in(dataset, person_is_text_),
@@ -217,7 +217,7 @@ const char *Source::select_from(const EventDataset &dataset) const {
 }
 
 // Events with no device are partitioned by their person only so that no partition is huge.
-const char *Source::stitched(const char *events) const {
+const char *EventSource::stitched(const char *events) const {
     SqlList columns;
     columns.add("e.time, e.dataset_id, e.place");
     for (size_t slot = 1; slot <= tiebreaks_.size(); ++slot)
@@ -235,7 +235,7 @@ const char *Source::stitched(const char *events) const {
                     columns.text(), events, order());
 }
 
-const char *Source::from() const {
+const char *EventSource::from() const {
     SqlList parts(" UNION ALL ");
     for (const EventDataset &dataset : connection_.datasets)
         parts.add(select_from(dataset));
@@ -244,7 +244,7 @@ const char *Source::from() const {
     return psprintf("(%s) AS e %s", is_stitched_ ? stitched(parts.text()) : parts.text(), joins_.text());
 }
 
-const char *Source::order() const {
+const char *EventSource::order() const {
     SqlList order;
     order.add(time);
     if (connection_.datasets.size() > 1)
@@ -254,11 +254,11 @@ const char *Source::order() const {
     return order.text();
 }
 
-const char *Source::window() const {
+const char *EventSource::window() const {
     return psprintf("WINDOW w AS (PARTITION BY %s ORDER BY %s)", person, order());
 }
 
-const char *Source::union_query(const char *condition) {
+const char *EventSource::union_query(const char *condition) {
     if (is_stitched_) {
         SqlList columns;
         Vector<const char *> names{"person_id", "timestamp", "dataset_id"};

@@ -9,27 +9,27 @@
 
 namespace feature_ext::journeys {
 
-struct Expression {
+struct TypedSql {
     const char *sql;
     Oid type;
 };
 
-class Source {
+class EventSource {
 public:
     // The person and the time. In a report, the person may be of any type that tells people apart as its
     // text would.
     static constexpr const char *person = "e.person";
     static constexpr const char *time = "e.time";
 
-    Source(const Connection &connection, bool is_for_view);
+    EventSource(const Connection &connection, bool is_for_view);
 
     const Connection &connection() const { return connection_; }
     // The names of the datasets' other columns, in order of first appearance.
     std::span<const char *const> column_names() const { return names_; }
     // One of those, or "person_id", "timestamp" or "dataset_id". A type is never a domain.
-    Expression column(const char *name);
+    TypedSql column(const char *name);
     // Joins a lookup, unless it has been, and returns its alias.
-    const char *join(size_t lookup, Expression matching_key);
+    const char *join(size_t lookup, TypedSql matching_key);
 
     // These two come after all of those. The window is called w.
     const char *from() const;

@@ -17,7 +17,7 @@ bool is_metric(const Json::Member &component) {
 }
 
 // Returns the level of its values.
-const Level *read_component(const Json::Member &component, Model &model) {
+const NestingLevel *read_component(const Json::Member &component, Model &model) {
     return is_metric(component) ? model.table_metric(component.first)->level
                                 : model.dimension(component.first)->set.level;
 }
@@ -39,7 +39,7 @@ private:
     const char *element_rows();
 
     const DataView &dataview_;
-    Source source_;
+    EventSource source_;
     Vector<Json::Member> columns_;
     Vector<const char *> nested_dimensions_;
     Vector<const char *> nested_metrics_;
@@ -48,7 +48,7 @@ private:
 };
 
 void ViewWriter::divide_components() {
-    Source unused(dataview_.connection, true);
+    EventSource unused(dataview_.connection, true);
     Model &model = make<CallWriter>(dataview_, unused)->model();
     for (const Json::Member &component : dataview_.components()) {
         const bool is_nested = read_component(component, model)->parent != nullptr;
@@ -114,7 +114,7 @@ const char *ViewWriter::element_rows() {
 
 const char *ViewWriter::query() {
     divide_components();
-    const char *person = computed(Source::person);
+    const char *person = computed(EventSource::person);
     const char *session = dimension("session_number");
     const char *event = computed(call_for(
         Json::object({{"kind", "event_number"}, {"filters", Json::array(dataview_.global_filters())}}),
@@ -143,7 +143,7 @@ const char *ViewWriter::query() {
         psprintf("%s::regclass", quote_literal_cstr(qualified_table_name(dataview_.connection.view)));
     SqlList conditions(" AND ");
     conditions.add(definition_clause(dataview_.definition, connection));
-    Source unused(dataview_.connection, true);
+    EventSource unused(dataview_.connection, true);
     for (const auto &[id, settings] : dataview_.components()) {
         if (const char *expression = settings.text_or("expression", nullptr))
             conditions.add(expression_clause(id, uses_of_expression(unused, expression)));
@@ -155,7 +155,7 @@ const char *ViewWriter::query() {
 
 template <typename Read>
 bool reads_component(const DataView &dataview, const char *id, const Read &read) {
-    Source source(dataview.connection, false);
+    EventSource source(dataview.connection, false);
     Model &model = make<CallWriter>(dataview, source)->model();
     read(model);
     return model.uses(id);
@@ -164,7 +164,7 @@ bool reads_component(const DataView &dataview, const char *id, const Read &read)
 } // namespace
 
 const char *connection_query(const Connection &connection) {
-    return Source(connection, true).union_query(connection.definition_sql());
+    return EventSource(connection, true).union_query(connection.definition_sql());
 }
 
 const char *dataview_query(const DataView &dataview) {
@@ -172,7 +172,7 @@ const char *dataview_query(const DataView &dataview) {
 }
 
 void check_filter(const DataView &dataview, const Json &filter) {
-    Source source(dataview.connection, false);
+    EventSource source(dataview.connection, false);
     call_for(Json::object({{"kind", "event_number"}, {"filters", Json::list({filter})}}), dataview, source);
 }
 

@@ -25,7 +25,7 @@ void Attributor::add_batch(const Marks &marks) {
     for (const Span person : model_.events.groups.people) {
         if (memchr(&marks[person.begin], 1, person.size()) == nullptr)
             continue;
-        alike_.clear();
+        touch_groups_.clear();
         touches_.clear();
         weights_.clear();
         int64 first = 0;
@@ -39,15 +39,15 @@ void Attributor::add_batch(const Marks &marks) {
                     convert(event, {first, std::ssize(touches_)}, amount);
             }
         }
-        share_run();
+        credit_run();
     }
 }
 
 void Attributor::add_touches(int64 event) {
     const std::span<const ValueId> values = breakdown_.touched_dimension()->set.in_event(event);
-    FirstSightings sightings;
+    SeenInGroup seen;
     for (const ValueId value : values) {
-        if (value != no_value && (values.size() == 1 || sightings.is_first(value, {event, event + 1}))) {
+        if (value != no_value && (values.size() == 1 || seen.is_first(value, {event, event + 1}))) {
             touches_.push_back({event, value});
             weights_.add(model_.events.times[event]);
         }
@@ -59,7 +59,7 @@ bool Attributor::has_expired(const Touch &touch, int64 event) const {
     if (attribution_.lookback.duration)
         return kernels::elapsed(events.times[touch.event], events.times[event]) >
                *attribution_.lookback.duration;
-    return attribution_.lookback.scope == Scope::session &&
+    return attribution_.lookback.scope == GroupScope::session &&
            events.session_numbers[touch.event] != events.session_numbers[event];
 }
 
@@ -85,7 +85,7 @@ void Attributor::convert(int64 event, Span touches, Amount amount) {
         return;
     }
     if (!continues_run(event, touches))
-        share_run();
+        credit_run();
     run_.push_back({touches, amount.to_double()});
     run_event_ = event;
 }
@@ -107,43 +107,43 @@ uint32 Attributor::kind_of(int64 touch) {
     return kind;
 }
 
-void Attributor::credit(const kernels::Shares &shares, int64 touch, long double weight) {
+void Attributor::credit(const kernels::TouchCredits &credits, int64 touch, long double weight) {
     CHECK_FOR_INTERRUPTS();
     if (attribution_.kind != participation) {
-        const Amount share = Amount::approximate(static_cast<double>(weight * shares.credit(touch)));
+        const Amount share = Amount::approximate(static_cast<double>(weight * credits.credit(touch)));
         for (const CellId cell : cells_of(breakdown_, touch, run_event_))
             add(cell, share);
         return;
     }
     // A cell gets each conversion once, however many of its touches it has.
-    const Span conversions = shares.conversions_with(touch);
+    const Span conversions = credits.conversions_with(touch);
     for (const CellId cell : cells_of(breakdown_, touch, run_event_)) {
         int64 &counted = breakdown_.total_to_change(cell, column_).counted_until;
         const Span fresh{std::max(conversions.begin, counted - conversions_before_run_), conversions.end};
         if (fresh.begin < fresh.end) {
             counted = conversions_before_run_ + fresh.end;
-            add(cell, Amount::approximate(shares.total(fresh)));
+            add(cell, Amount::approximate(credits.total(fresh)));
         }
     }
 }
 
-void Attributor::share_run() {
+void Attributor::credit_run() {
     if (run_.empty())
         return;
-    const kernels::Shares shares(weights_, run_);
+    const kernels::TouchCredits credits(weights_, run_);
     const Span all{run_.front().touches.begin, run_.back().touches.end};
     // These are middle touches of every conversion. The others number no more than have come or gone.
     Span common{run_.back().touches.begin + 1, run_.front().touches.end - 1};
     if (common.begin < common.end && undated_.axes().size() < breakdown_.axes().size()) {
-        alike_.move_to(common, [this](int64 touch) { return kind_of(touch); });
-        alike_.for_each(
-            [&](const AlikeTouches::Group &group) { credit(shares, group.latest, group.weight); });
+        touch_groups_.move_to(common, [this](int64 touch) { return kind_of(touch); });
+        touch_groups_.for_each(
+            [&](const TouchGroups::Group &group) { credit(credits, group.latest, group.weight); });
     } else {
         common = {all.end, all.end};
     }
     for (const Span others : {Span{all.begin, common.begin}, Span{common.end, all.end}}) {
         for (int64 touch = others.begin; touch < others.end; ++touch)
-            credit(shares, touch, 1);
+            credit(credits, touch, 1);
     }
     conversions_before_run_ += std::ssize(run_);
     run_.clear();

@@ -1,7 +1,7 @@
 // Adds a metric to a breakdown by its attribution model, which gives its amounts to earlier events.
 #pragma once
 
-#include "journeys/tasks/alike_touches.h"
+#include "journeys/tasks/touch_groups.h"
 
 namespace feature_ext::journeys {
 
@@ -24,8 +24,8 @@ private:
     bool has_expired(const Touch &touch, int64 event) const;
     void convert(int64 event, Span touches, Amount amount);
     bool continues_run(int64 event, Span touches) const;
-    void share_run();
-    void credit(const kernels::Shares &shares, int64 touch, long double weight);
+    void credit_run();
+    void credit(const kernels::TouchCredits &credits, int64 touch, long double weight);
     uint32 kind_of(int64 touch);
     std::span<const CellId> cells_of(Breakdown &breakdown, int64 touch, int64 date_event);
     void add(CellId cell, Amount amount);
@@ -37,7 +37,7 @@ private:
     size_t column_;
 
     Vector<Touch> touches_; // of one person
-    kernels::Touches weights_{attribution_.shares};
+    kernels::Touches weights_{attribution_.credit_model};
     // Conversions that have the same dates, and touches in common, are shared out together.
     Vector<kernels::Conversion> run_;
     int64 run_event_ = 0;
@@ -46,7 +46,7 @@ private:
     // With a date dimension, many runs may look back on the same touches.
     Breakdown undated_;
     kernels::KeyMap<WordKeys, uint32> kinds_{word_keys}; // by a kind and one more cell of undated_
-    AlikeTouches alike_{weights_};
+    TouchGroups touch_groups_{weights_};
 };
 
 } // namespace feature_ext::journeys

@@ -26,7 +26,7 @@ const ValueColumn &Breakdown::column_at(size_t depth, bool is_touch) const {
     return is_touch && depth == touched_depth_ ? dimension.set : *dimension.values;
 }
 
-void Breakdown::descend(CellId parent, size_t depth, const Reading &reading) {
+void Breakdown::descend(CellId parent, size_t depth, const ValueChoice &choice) {
     if (depth == axes_.size())
         return;
     const Dimension &dimension = *axes_[depth].dimension;
@@ -36,68 +36,69 @@ void Breakdown::descend(CellId parent, size_t depth, const Reading &reading) {
             return;
         if (std::exchange(cells_[cell].last_visit, visits_) != visits_)
             visited_.push_back(cell);
-        descend(cell, depth + 1, reading);
+        descend(cell, depth + 1, choice);
     };
-    const ValueColumn &column = column_at(depth, reading.is_touch);
+    const ValueColumn &column = column_at(depth, choice.is_touch);
     if (dimension.period)
-        return enter(column.ids[reading.date_event]);
-    const ValueId wanted = depth == touched_depth_ ? reading.touched : no_value;
+        return enter(column.ids[choice.date_event]);
+    const ValueId wanted = depth == touched_depth_ ? choice.touched : no_value;
     const auto enter_element = [&](int64 element) {
         if (wanted == no_value || column.ids[element] == wanted)
             enter(column.ids[element]);
     };
-    if (!reading.has_values || !column.level->for_each_choice(enter_element))
+    if (!choice.has_values || !column.level->for_each_choice(enter_element))
         enter(no_value);
 }
 
-std::span<const CellId> Breakdown::cells_at(const Reading &reading) {
+std::span<const CellId> Breakdown::cells_at(const ValueChoice &choice) {
     ++visits_;
     visited_.assign(axes_.empty() ? 1 : 0, root);
-    descend(root, 0, reading);
+    descend(root, 0, choice);
     return visited_;
 }
 
 // With no arrays, an event is in one cell of each level.
-void Breakdown::list_plain_credits(const Marks &marks, bool is_touch, Vector<Credit> &credits) {
-    credits.resize(marks.size() * std::max<size_t>(axes_.size(), 1));
-    Credit *const all = credits.data();
-    Credit *next = all;
+void Breakdown::list_plain_contributions(const Marks &marks, bool is_touch,
+                                         Vector<Contribution> &contributions) {
+    contributions.resize(marks.size() * std::max<size_t>(axes_.size(), 1));
+    Contribution *const all = contributions.data();
+    Contribution *next = all;
     for (int32 event = 0, end = static_cast<int32>(marks.size()); event < end; ++event) {
         *next = {event, event, root};
         next += marks[event];
     }
-    std::span<const Credit> parents(all, next);
+    std::span<const Contribution> parents(all, next);
     for (size_t depth = 0; depth < axes_.size(); ++depth) {
         CHECK_FOR_INTERRUPTS();
         const ValueId *ids = column_at(depth, is_touch).ids.data();
-        Credit *const first = next = depth == 0 ? all : next;
-        for (const Credit parent : parents) {
+        Contribution *const first = next = depth == 0 ? all : next;
+        for (const Contribution parent : parents) {
             const CellId cell = child(parent.cell, ids[parent.event], depth);
             if (cell != rejected)
                 *next++ = {parent.event, parent.event, cell};
         }
         parents = {first, next};
     }
-    credits.resize(next - all);
+    contributions.resize(next - all);
 }
 
-int64 Breakdown::list_credits(Level &level, const Marks &marks, bool is_touch, int64 first,
-                              Vector<Credit> &credits) {
+int64 Breakdown::list_contributions(NestingLevel &level, const Marks &marks, bool is_touch, int64 first,
+                                    Vector<Contribution> &contributions) {
     const auto is_plain = [](const Axis &axis) { return axis.dimension->values->level->parent == nullptr; };
     if (level.parent == nullptr && std::ranges::all_of(axes_, is_plain)) {
-        list_plain_credits(marks, is_touch, credits);
+        list_plain_contributions(marks, is_touch, contributions);
         return std::ssize(marks);
     }
-    credits.clear();
+    contributions.clear();
     int64 event = first;
-    for (; event < std::ssize(marks) && credits.size() < marks.size(); ++event) {
+    for (; event < std::ssize(marks) && contributions.size() < marks.size(); ++event) {
         CHECK_FOR_INTERRUPTS();
         if (marks[event] == 0)
             continue;
         model_.events.level.chosen = event;
         level.for_each_choice([&](int64 element) {
             for (const CellId cell : cells_at({.date_event = event, .is_touch = is_touch}))
-                credits.push_back({static_cast<int32>(event), static_cast<int32>(element), cell});
+                contributions.push_back({static_cast<int32>(event), static_cast<int32>(element), cell});
         });
     }
     return event;

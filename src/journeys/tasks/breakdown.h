@@ -31,7 +31,7 @@ public:
     };
 
     // Where an amount's dimensions are read, besides at the elements that are chosen.
-    struct Reading {
+    struct ValueChoice {
         int64 date_event;
         bool has_values = true; // or else all but the date dimensions have none
         // For the first dimension that is no date: whether persisted values are ignored, and the only value
@@ -40,7 +40,7 @@ public:
         ValueId touched = no_value;
     };
 
-    struct Credit {
+    struct Contribution {
         int32 event;
         int32 element;
         CellId cell;
@@ -61,10 +61,11 @@ public:
     }
 
     // The cells that one amount counts in, each once. They last until the next call.
-    std::span<const CellId> cells_at(const Reading &reading);
+    std::span<const CellId> cells_at(const ValueChoice &choice);
     // The same for each element of a level in the marked events. Those of a cell are in order. They can
     // far outnumber the events, so this lists some from event `first` on, and returns where to go on.
-    int64 list_credits(Level &level, const Marks &marks, bool is_touch, int64 first, Vector<Credit> &credits);
+    int64 list_contributions(NestingLevel &level, const Marks &marks, bool is_touch, int64 first,
+                             Vector<Contribution> &contributions);
 
 private:
     static constexpr CellId rejected = PG_UINT32_MAX;
@@ -74,9 +75,9 @@ private:
         return slot.value != root ? slot.value : slot.value = add_cell(parent, value, axes_[depth]);
     }
     CellId add_cell(CellId parent, ValueId value, const Axis &axis);
-    void descend(CellId parent, size_t depth, const Reading &reading);
+    void descend(CellId parent, size_t depth, const ValueChoice &choice);
     const ValueColumn &column_at(size_t depth, bool is_touch) const;
-    void list_plain_credits(const Marks &marks, bool is_touch, Vector<Credit> &credits);
+    void list_plain_contributions(const Marks &marks, bool is_touch, Vector<Contribution> &contributions);
 
     Model &model_;
     Vector<Axis> axes_;

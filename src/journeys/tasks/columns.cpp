@@ -100,7 +100,7 @@ public:
 
 private:
     Model &model_;
-    Selection selection_;
+    EventSelection selection_;
     Vector<int32> numbers_;
 };
 
@@ -121,13 +121,13 @@ public:
     NullableDatum result(int64 row) override {
         Vector<Json> rows{Json::object({{"is_event", true}})};
         model_.events.level.chosen = row;
-        for (Level *level : levels_)
+        for (NestingLevel *level : levels_)
             level->for_each_choice([&](int64 element) { rows.push_back(row_of(level, element)); });
         return not_null(Json::array(rows).datum());
     }
 
 private:
-    void add_level(Level *level) {
+    void add_level(NestingLevel *level) {
         if (level->parent == nullptr || std::ranges::count(levels_, level) > 0)
             return;
         add_level(level->parent);
@@ -135,12 +135,12 @@ private:
     }
 
     // A dimension repeats downwards, but a metric stays at its own level.
-    Json row_of(const Level *level, int64 element) const {
+    Json row_of(const NestingLevel *level, int64 element) const {
         Vector<Json::Member> members;
         const auto *key = keys_.data();
         for (const ValueColumn *dimension : dimensions_) {
             const int64 chosen = dimension->level->chosen;
-            const ValueId id = chosen != Level::unchosen ? dimension->ids[chosen] : no_value;
+            const ValueId id = chosen != NestingLevel::unchosen ? dimension->ids[chosen] : no_value;
             members.emplace_back(*key++, id != no_value ? model_.values.string_of(id) : nullptr);
         }
         for (const Metric *metric : metrics_) {
@@ -154,7 +154,7 @@ private:
     Vector<const ValueColumn *> dimensions_;
     Vector<const Metric *> metrics_;
     Vector<const char *> keys_;
-    Vector<Level *> levels_;
+    Vector<NestingLevel *> levels_;
 };
 
 } // namespace

@@ -25,7 +25,7 @@ public:
     }
 
     NullableDatum compute(const NullableDatum *arguments) {
-        for (const NullableDatum *argument = arguments + first_input_argument; Input & input : inputs_) {
+        for (const NullableDatum *argument = arguments + first_input_argument; TaskInput & input : inputs_) {
             input.column = {&argument->value, &argument->isnull};
             ++argument;
         }
@@ -40,9 +40,9 @@ public:
     }
 
 private:
-    Runner runner_;
+    TaskRunner runner_;
     ValueType type_;
-    Vector<Input> inputs_;
+    Vector<TaskInput> inputs_;
     engine::Batch batch_;
 };
 

@@ -65,13 +65,13 @@ private:
 
     // Metrics that count in the same cells.
     struct Pass {
-        Level *level;
+        NestingLevel *level;
         bool is_touch;
         Vector<size_t> columns;
     };
 
     void add_to_pass(size_t column, bool is_touch) {
-        Level *level = metrics_[column]->level;
+        NestingLevel *level = metrics_[column]->level;
         const auto found = std::ranges::find_if(
             passes_, [&](const Pass &pass) { return pass.level == level && pass.is_touch == is_touch; });
         (found != passes_.end() ? *found : passes_.emplace_back(Pass{level, is_touch, {}}))
@@ -81,9 +81,9 @@ private:
     void add_batch() override {
         for (const Pass &pass : passes_) {
             for (int64 next = 0; next < model.events.size();) {
-                next =
-                    breakdown_.list_credits(*pass.level, selection.selected(), pass.is_touch, next, credits_);
-                add_credits(pass);
+                next = breakdown_.list_contributions(*pass.level, selection.selected(), pass.is_touch, next,
+                                                     contributions_);
+                add_contributions(pass);
             }
         }
         for (Attributor *attributor : attributors_)
@@ -91,10 +91,10 @@ private:
         events_before_ += model.events.size();
     }
 
-    void add_credits(const Pass &pass) {
+    void add_contributions(const Pass &pass) {
         for (const size_t column : pass.columns) {
             CHECK_FOR_INTERRUPTS();
-            if (const std::optional<Scope> counted = metrics_[column]->counts)
+            if (const std::optional<GroupScope> counted = metrics_[column]->counts)
                 count(column, *counted);
             else if (metrics_[column]->total == Metric::Total::sum)
                 add_amounts(column);
@@ -106,9 +106,9 @@ private:
     void add_amounts(size_t column) {
         const MemoryScope scope(model.memory);
         const Amount *amounts = metrics_[column]->amounts.data();
-        for (const Breakdown::Credit credit : credits_) {
-            if (amounts[credit.element].exists())
-                breakdown_.total_to_change(credit.cell, column).sum.add(amounts[credit.element]);
+        for (const Breakdown::Contribution contribution : contributions_) {
+            if (amounts[contribution.element].exists())
+                breakdown_.total_to_change(contribution.cell, column).sum.add(amounts[contribution.element]);
         }
     }
 
@@ -116,14 +116,15 @@ private:
         using enum Metric::Total;
         const MemoryScope scope(model.memory);
         const Metric &metric = *metrics_[column];
-        for (const Breakdown::Credit credit : credits_) {
-            const Amount amount = metric.amounts[credit.element];
+        for (const Breakdown::Contribution contribution : contributions_) {
+            const Amount amount = metric.amounts[contribution.element];
             if (!amount.exists())
                 continue;
-            Breakdown::Total &total = breakdown_.total_to_change(credit.cell, column);
+            Breakdown::Total &total = breakdown_.total_to_change(contribution.cell, column);
             const bool is_first = total.amounts++ == 0;
             if (metric.total == distinct)
-                add_seen(*seen_[column], credit.cell, metric.distinct_values->ids[credit.element]);
+                add_seen(*seen_[column], contribution.cell,
+                         metric.distinct_values->ids[contribution.element]);
             else if (metric.total == average)
                 total.sum.add(amount);
             else if (is_first || total.sum.compare(amount) * (metric.total == minimum ? 1 : -1) > 0)
@@ -131,18 +132,18 @@ private:
         }
     }
 
-    void count(size_t column, Scope scope) {
-        if (scope == Scope::event) {
-            for (const Breakdown::Credit credit : credits_)
-                breakdown_.total_to_change(credit.cell, column).sum.add(Amount::whole(1));
+    void count(size_t column, GroupScope scope) {
+        if (scope == GroupScope::event) {
+            for (const Breakdown::Contribution contribution : contributions_)
+                breakdown_.total_to_change(contribution.cell, column).sum.add(Amount::whole(1));
             return;
         }
         Vector<int32> group_ends(model.events.size());
         for (const Span group : model.events.groups.of(scope))
             std::fill(group_ends.begin() + group.begin, group_ends.begin() + group.end, group.end);
-        for (const Breakdown::Credit credit : credits_) {
-            Breakdown::Total &total = breakdown_.total_to_change(credit.cell, column);
-            const int64 end = events_before_ + group_ends[credit.event];
+        for (const Breakdown::Contribution contribution : contributions_) {
+            Breakdown::Total &total = breakdown_.total_to_change(contribution.cell, column);
+            const int64 end = events_before_ + group_ends[contribution.event];
             total.sum.add(Amount::whole(std::exchange(total.counted_until, end) != end ? 1 : 0));
         }
     }
@@ -201,7 +202,7 @@ private:
     Vector<SeenValues *> seen_; // by metric
     Vector<Pass> passes_;
     Vector<Attributor *> attributors_;
-    Vector<Breakdown::Credit> credits_;
+    Vector<Breakdown::Contribution> contributions_;
     int64 events_before_ = 0;
 };
 

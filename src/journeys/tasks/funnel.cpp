@@ -19,7 +19,7 @@ public:
           within_(limit_from("within", task["within"])), is_strict_(task.flag_or("strict_order", false)),
           same_(optional_dimension(task, "same")), breakdown_(optional_dimension(task, "breakdown")),
           person_(task.flag_or("lists_people", false) ? model.dimension("person_id") : nullptr) {
-        if (scope_ == Scope::event)
+        if (scope_ == GroupScope::event)
             ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                     errmsg("the context of a funnel is \"visitors\" or \"visits\""));
         model.need(scope_);
@@ -75,16 +75,16 @@ private:
                                position, given.size()));
         }
         Vector<const Predicate *> excluded;
-        for (size_t place = 0; place < given.size(); ++place) {
-            const Predicate *test = read_filter(given[place], model);
-            if (test->scope != Scope::event)
+        for (size_t position = 0; position < given.size(); ++position) {
+            const Predicate *test = read_filter(given[position], model);
+            if (test->scope != GroupScope::event)
                 ereport(
                     ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                     errmsg("step %zu of the funnel is a \"%s\" container, but a step takes one event",
-                           place + 1, name_of(test->scope)),
+                           position + 1, name_of(test->scope)),
                     errhint(
                         "Use a rule or a \"hits\" container. segmentId restricts the sessions or people."));
-            if (is_excluded[place] != 0)
+            if (is_excluded[position] != 0)
                 excluded.push_back(test);
             else
                 steps_.push_back({test, std::exchange(excluded, {})});
@@ -208,7 +208,7 @@ private:
         }
     }
 
-    Scope scope_;
+    GroupScope scope_;
     int64 within_;
     bool is_strict_;
     const Dimension *same_;

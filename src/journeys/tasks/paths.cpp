@@ -18,7 +18,7 @@ public:
             ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                     errmsg("dimension \"%s\" has several values for an event, so it makes no path",
                            task.text("dimension")));
-        if (scope_ == Scope::event)
+        if (scope_ == GroupScope::event)
             ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                     errmsg("the context of paths is \"visits\" or \"visitors\""));
         model.need(scope_);
@@ -89,7 +89,7 @@ private:
     }
 
     const ValueColumn &column_;
-    Scope scope_;
+    GroupScope scope_;
     int steps_;
     bool collapses_repeats_;
     bool looks_back_;

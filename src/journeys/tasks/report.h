@@ -47,7 +47,7 @@ protected:
     }
 
     Model &model;
-    Selection selection;
+    EventSelection selection;
 
 private:
     ArrayBuildState *cells_ = nullptr;

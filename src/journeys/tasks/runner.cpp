@@ -32,14 +32,14 @@ Json plan_of(const List *arguments) {
     return Json::of(plan->constvalue);
 }
 
-void Runner::check_type(Oid type) const {
+void TaskRunner::check_type(Oid type) const {
     if (task_->result_type() != type)
         ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
                 errmsg("this journey gives %s, not %s", format_type_be(task_->result_type()),
                        format_type_be(type)));
 }
 
-void Runner::restart() {
+void TaskRunner::restart() {
     MemoryContextReset(task_memory_);
     const MemoryScope scope(task_memory_);
     model_ = make<Model>(plan_, static_cast<FieldBinder &>(*this));
@@ -47,7 +47,7 @@ void Runner::restart() {
     most_bytes_ = 0;
 }
 
-void Runner::compute(const engine::Batch &batch, std::span<const Input> inputs) {
+void TaskRunner::compute(const engine::Batch &batch, std::span<const TaskInput> inputs) {
     MemoryContextReset(batch_memory_);
     const MemoryScope scope(batch_memory_);
     model_->compute(batch, inputs);

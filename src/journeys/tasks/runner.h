@@ -15,9 +15,9 @@ inline constexpr int first_input_argument = 2;
 // Raises an error unless the arguments have a constant plan, a person and a time.
 Json plan_of(const List *arguments);
 
-class Runner final : private FieldBinder {
+class TaskRunner final : private FieldBinder {
 public:
-    explicit Runner(const Json &plan) : plan_(plan) { restart(); }
+    explicit TaskRunner(const Json &plan) : plan_(plan) { restart(); }
 
     const Json &plan() const { return plan_; }
     Model &model() const { return *model_; }
@@ -25,7 +25,7 @@ public:
     // Raises an error unless the task's results are of this type.
     void check_type(Oid type) const;
 
-    void compute(const engine::Batch &batch, std::span<const Input> inputs);
+    void compute(const engine::Batch &batch, std::span<const TaskInput> inputs);
     // Values and totals pile up from batch to batch. Once this is true, it is time to restart.
     bool is_full() const { return bytes() > most_bytes_; }
     // Replaces the model and the task with new ones.

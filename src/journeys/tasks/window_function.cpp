@@ -32,11 +32,11 @@ public:
         runner.compute(batch, inputs_);
     }
 
-    Runner runner;
+    TaskRunner runner;
 
 private:
     Vector<window::Argument *> arguments_;
-    Vector<Input> inputs_;
+    Vector<TaskInput> inputs_;
 };
 
 class ColumnEvaluator final : public window::Evaluator {

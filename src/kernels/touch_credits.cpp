@@ -1,4 +1,4 @@
-#include "kernels/shares.h"
+#include "kernels/touch_credits.h"
 
 #include <cmath>
 
@@ -28,7 +28,7 @@ long double Touches::weight_of(Span touches) const {
     return weights_[last] - (before < 0 ? 0 : weights_[before] * decay(before, last));
 }
 
-Shares::Shares(const Touches &touches, std::span<const Conversion> conversions)
+TouchCredits::TouchCredits(const Touches &touches, std::span<const Conversion> conversions)
     : touches_(touches), conversions_(conversions), totals_(conversions.size() + 1),
       credits_(conversions.size() + 1) {
     for (int64_t number = std::ssize(conversions) - 1; number >= 0; --number) {
@@ -41,7 +41,7 @@ Shares::Shares(const Touches &touches, std::span<const Conversion> conversions)
     }
 }
 
-Shares::ByPosition Shares::by_position(int64_t conversion) const {
+TouchCredits::ByPosition TouchCredits::by_position(int64_t conversion) const {
     auto [first, middle, last] = touches_.model().by_position.value_or(std::array<double, 3>{});
     const int64_t middle_touches = conversions_[conversion].touches.size() - 2;
     if (middle_touches <= 0)
@@ -54,7 +54,7 @@ Shares::ByPosition Shares::by_position(int64_t conversion) const {
 }
 
 // The conversions that have the touch, with at least `margin` others on each side of it.
-Span Shares::covering(int64_t touch, int64_t margin) const {
+Span TouchCredits::covering(int64_t touch, int64_t margin) const {
     const auto count = [this](const auto &holds) {
         return std::ranges::partition_point(conversions_, holds, &Conversion::touches) - conversions_.begin();
     };
@@ -63,13 +63,13 @@ Span Shares::covering(int64_t touch, int64_t margin) const {
 }
 
 // What a touch would get if it were in this conversion and all later ones.
-long double Shares::from(int64_t conversion, int64_t touch) const {
+long double TouchCredits::from(int64_t conversion, int64_t touch) const {
     if (conversion == std::ssize(conversions_))
         return 0;
     return credits_[conversion] * touches_.decay(touch, conversions_[conversion].touches.end - 1);
 }
 
-double Shares::credit(int64_t touch) const {
+double TouchCredits::credit(int64_t touch) const {
     const Span all = covering(touch, 0);
     const Span inner = touches_.model().by_position ? covering(touch, 1) : all;
     long double credit = inner.empty() ? 0 : from(inner.begin, touch) - from(inner.end, touch);

@@ -3,11 +3,11 @@
 #pragma once
 
 #include "journeys/tasks/breakdown.h"
-#include "kernels/shares.h"
+#include "kernels/touch_credits.h"
 
 namespace feature_ext::journeys {
 
-class AlikeTouches {
+class TouchGroups {
 public:
     struct Group {
         int64 latest = 0;
@@ -15,7 +15,7 @@ public:
         long double weight = 0; // of all, where the latest weighs 1
     };
 
-    explicit AlikeTouches(const kernels::Touches &touches) : touches_(touches) {}
+    explicit TouchGroups(const kernels::Touches &touches) : touches_(touches) {}
 
     // Before the touches of the stretch go.
     void clear() {

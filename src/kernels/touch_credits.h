@@ -11,7 +11,7 @@
 
 namespace feature_ext::kernels {
 
-struct ShareModel {
+struct CreditModel {
     // The weights of the first touch, of all the middle ones together, and of the last. With none, touches
     // share alike.
     std::optional<std::array<double, 3>> by_position;
@@ -27,28 +27,28 @@ struct Conversion {
 // The touches of one person, in order.
 class Touches {
 public:
-    explicit Touches(const ShareModel &model) : model_(model) {}
+    explicit Touches(const CreditModel &model) : model_(model) {}
 
     void clear();
     void add(int64_t time);
 
-    const ShareModel &model() const { return model_; }
+    const CreditModel &model() const { return model_; }
     // What the earlier touch weighs, if the later one weighs 1.
     long double decay(int64_t earlier, int64_t later) const;
     // What they weigh together, if the last weighs 1.
     long double weight_of(Span touches) const;
 
 private:
-    ShareModel model_;
+    CreditModel model_;
     Vector<int64_t> times_;
     Vector<long double> weights_; // of a touch and all before it
 };
 
 // Its cost follows the number of conversions, and not of their touches.
-class Shares {
+class TouchCredits {
 public:
     // There must be a conversion.
-    Shares(const Touches &touches, std::span<const Conversion> conversions);
+    TouchCredits(const Touches &touches, std::span<const Conversion> conversions);
 
     // What the conversions together give a touch that is in one of them.
     double credit(int64_t touch) const;
