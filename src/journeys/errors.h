@@ -1,4 +1,4 @@
-// How mistakes in definitions and reports are reported.
+// Checks and error contexts that the readers of definitions and report arguments share.
 #pragma once
 
 #include "pg/postgres.h"
@@ -10,7 +10,8 @@ namespace feature_ext::journeys {
 // Refuses to drop something because `user` needs it.
 [[noreturn]] void fail_in_use(const char *what, const char *name, const char *user);
 
-// The place of `given` among the names, in any letter case. If it is none of them, the error lists them.
+// The index of `given` among the names, in any letter case. If it is none of them, this raises an error that
+// lists them.
 int choose(const char *setting, const char *given, std::initializer_list<const char *> names);
 
 // The same, for singular names that may also be given in the plural.

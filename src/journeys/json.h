@@ -1,4 +1,4 @@
-// A jsonb value, or a part of one, that never changes. An absent key and a JSON null are the same.
+// An immutable jsonb value, or a part of one. An absent key and a JSON null are treated alike.
 #pragma once
 
 #include "pg/memory.h"
@@ -23,7 +23,7 @@ public:
     explicit Json(const JsonbValue &value) : value_(value) {}
     static Json of(Datum jsonb);
 
-    // Null members are left out.
+    // Builds an object, leaving out null members.
     static Json object(std::span<const Member> members);
     static Json object(std::initializer_list<Member> members) { return object(std::span(members)); }
     static Json array(std::span<const Json> items);
@@ -38,9 +38,9 @@ public:
     bool is_object() const { return value_.type == jbvBinary && !is_array(); }
     const JsonbValue &value() const { return value_; }
 
-    // Null unless this is an object with that key.
+    // The member with that key. It is null if there is none, or if this is not an object.
     Json operator[](std::string_view key) const;
-    // Empty unless this is an array, or an object.
+    // The elements of an array, and the members of an object. Each is empty for any other value.
     Vector<Json> items() const;
     Vector<Member> members() const;
 
@@ -53,12 +53,12 @@ public:
     Vector<Json> items(const char *key) const; // empty if it is null
     Vector<const char *> texts(const char *key) const;
 
-    // This value itself, on the same terms.
+    // These read the value itself, and raise an error that calls it `name` if it is of another type.
     const char *as_text(const char *name) const;
     int as_integer(const char *name) const;
     Numeric as_number(const char *name) const;
 
-    // A string without its quotes, and anything else as JSON.
+    // The text of a string without its quotes, and the JSON text of any other value.
     const char *plain() const;
     const char *printed() const;
     Datum datum() const;

@@ -165,7 +165,7 @@ Timestamp LocalClock::local_before_now(const char *interval) {
 }
 
 void LocalClock::add_months(std::span<TimestampTz> times, int64 months) const {
-    // More would leave the range of timestamps, and no history is that long.
+    // More months would leave the range of timestamps, and no history is that long.
     constexpr int64 most_months = 100'000 * MONTHS_PER_YEAR;
     const Interval length{0, 0, static_cast<int32>(std::min(months, most_months))};
     with_value(session_timezone, zone_, [&] {

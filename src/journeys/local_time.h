@@ -29,13 +29,14 @@ Period period_named(const char *setting, const char *name);
 // An upper bound on the microseconds in such a period, in any calendar.
 int64 greatest_length(Period period);
 
-// The length of an interval, with days of 24 hours and months of 30 days. It must not be negative.
+// The microseconds in an interval, with days of 24 hours and months of 30 days. A negative one is an error.
 int64 duration_of(const char *setting, const char *interval);
 
-// In ISO style, whatever the settings.
+// Prints a local time in ISO style, whatever the settings are.
 const char *time_text(Timestamp local);
 Timestamp time_from_text(const char *text);
-// In UTC unless it names a zone. Text whose meaning depends on DateStyle is an error.
+// Parses an instant, which is in UTC unless the text names a zone. Text whose meaning depends on DateStyle is
+// an error.
 TimestampTz instant_from_text(const char *text);
 
 // Converts instants to a data view's local time.
@@ -53,10 +54,12 @@ public:
 
     // No local time is further than this from UTC.
     int64 greatest_offset() const;
-    // The unit with which date_trunc finds the start of a period from the time in UTC, or null.
+    // The unit for which date_trunc of the time in UTC gives the start of the period, or null if there is
+    // none.
     const char *truncation_to(Period period) const;
 
-    // Text with no zone is local already. A cast to timestamp does not heed the zone.
+    // Parses a local time. A zone in the text converts the time only with `heeds_zone`, since SQL's cast to
+    // timestamp ignores it.
     Timestamp local_from_text(const char *text, bool heeds_zone = true);
     Timestamp local_before_now(const char *interval);
     void add_months(std::span<TimestampTz> times, int64 months) const;
@@ -65,7 +68,7 @@ public:
     kernels::Periods periods(Period period) const { return {period, USECS_PER_DAY, rules_}; }
 
 private:
-    // Clocks change at most once a day.
+    // The zone's offsets on one day, before and after its change. Clocks change at most once a day.
     struct Offsets {
         int64 day = PG_INT64_MAX;
         TimestampTz change = 0;

@@ -1,5 +1,5 @@
-// Writing and running the SQL of journeys. It is read with only pg_catalog on the search path, and runs with
-// the user's rights.
+// Runs the SQL that journeys write. It is parsed with only pg_catalog on the search path, and runs with the
+// user's rights.
 #pragma once
 
 #include "journeys/json.h"

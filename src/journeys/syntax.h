@@ -12,15 +12,15 @@ extern "C" {
 
 namespace feature_ext::journeys {
 
-// Calls `read` on the raw tree. The text must be exactly one expression, so it can stand in parentheses in a
-// query. The positions of errors refer to it.
+// Parses the text, and calls `read` on the raw tree. The text must be exactly one expression, so that it is
+// safe in parentheses in a query. Error positions refer to the text.
 void read_expression(const char *text, FunctionRef<void(Node *)> read);
 
-// Null unless the node is a single name.
+// The name, if the node is an unqualified column reference, or else null.
 const char *name_in(const Node *node);
-// Null unless the node applies an operator that has no schema.
+// The operator's name, if the node applies an unqualified operator, or else null.
 const char *operator_in(const Node *node);
-// Its digits, or null unless the node is a number.
+// The digits, if the node is a numeric constant, or else null.
 const char *number_in(const Node *node);
 
 // Splits the path of a field, which is names joined by dots, with [] after each array. Each part of the

@@ -1,18 +1,21 @@
-// The words of filter definitions that both their builders and their readers need.
+// The scopes and verbs of filter definitions, shared by the code that writes filters and the code that reads
+// them.
 #pragma once
 
 #include "journeys/json.h"
 
 namespace feature_ext::journeys {
 
+// The group of events that a filter, a count or a persisted value applies to.
 enum class GroupScope { event, session, person };
 
-// Takes Adobe's "hits", "visits" and "visitors", and also "events", "sessions" and "people" or their
-// singulars.
+// Parses a scope. It takes Adobe's "hits", "visits" and "visitors", and also "events", "sessions" and
+// "people" or their singulars.
 GroupScope scope_named(const char *setting, const char *name);
-// Adobe's word.
+// Adobe's word for the scope.
 const char *name_of(GroupScope scope);
 
+// The operator of a filter's rule, such as "streq" or "not-contains".
 struct Verb {
     enum class Operation {
         exists,
@@ -28,7 +31,7 @@ struct Verb {
         matches,
     };
 
-    // Raises an error that lists the verbs.
+    // Looks a verb up. For an unknown name it raises an error that lists the verbs.
     static Verb named(const char *name);
 
     const char *full_name() const { return is_negated ? psprintf("not-%s", name) : name; }

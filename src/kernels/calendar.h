@@ -101,12 +101,12 @@ private:
         int64_t time = INT64_MIN;
     };
 
-    // A time during which the zone's offset stays the same.
+    // A span of time during which the zone's offset stays the same.
     struct Era {
         int64_t begin;
         int64_t offset;
         int64_t first_number;
-        int64_t shift; // a boundary's number, less its number on the wall
+        int64_t shift; // a boundary's number minus its number in wall-clock time
     };
 
     bool has_zone() const { return !eras_.empty(); }
@@ -120,7 +120,7 @@ private:
     Periods periods_;
 
     ZoneRules zone_{};
-    Vector<Era> eras_; // as far as they have been needed
+    Vector<Era> eras_; // computed only as far as they have been needed
     std::optional<int64_t> next_era_;
     size_t latest_found_ = 0;
 

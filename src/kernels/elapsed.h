@@ -12,7 +12,7 @@ inline constexpr int64_t forever = std::numeric_limits<int64_t>::max();
 
 enum class TimeUnit { seconds, minutes, hours, days };
 
-// Negative if `to` is the earlier.
+// The time from one instant to another, which is negative if `to` is the earlier. Overflow is an error.
 inline int64_t elapsed(int64_t from, int64_t to) {
     int64_t difference = 0;
     if (__builtin_sub_overflow(to, from, &difference)) [[unlikely]]
@@ -20,7 +20,8 @@ inline int64_t elapsed(int64_t from, int64_t to) {
     return difference;
 }
 
-// Drops the fraction, toward zero. Each divisor is a constant, which compiles to a multiplication.
+// Converts microseconds to the unit, rounding toward zero. Each divisor is a constant, which compiles to a
+// multiplication.
 inline int64_t whole_units(int64_t microseconds, TimeUnit unit) {
     if (unit == TimeUnit::minutes)
         return microseconds / (60 * microseconds_per_second);

@@ -13,7 +13,7 @@ namespace feature_ext::kernels {
     fail(Fault::out_of_range, "value out of range: overflow");
 }
 
-// For a sum that is infinite.
+// Called when a + b is infinite. That is an overflow unless one of them was infinite already.
 [[gnu::cold]] inline void check_overflow(double a, double b) {
     if (!std::isinf(a) && !std::isinf(b))
         fail_float_overflow();

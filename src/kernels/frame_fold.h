@@ -5,7 +5,7 @@
 
 namespace feature_ext::kernels {
 
-// For frames that start with their partition and have no gap.
+// Folds frames that start with their partition and have no gap.
 template <typename Fold>
 class GrowingFold {
 public:
@@ -31,7 +31,7 @@ private:
     State state_{};
 };
 
-// For any frames.
+// Folds frames of any shape.
 template <typename Fold>
 class FrameFold {
 public:

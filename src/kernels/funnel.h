@@ -9,7 +9,7 @@
 
 namespace feature_ext::kernels {
 
-// An event for each step that it reaches.
+// One attempt at the funnel: an event for each step that it reaches.
 using Chain = std::span<const int32_t>;
 
 // Of two chains that get equally far, the earlier is the better.
@@ -20,7 +20,7 @@ inline bool is_better(Chain chain, Chain other) {
 
 struct FunnelStep {
     Marks events;
-    // These two are of the gap before it.
+    // These two apply to the gap before the step.
     int64_t within = forever;
     Marks excluded = {}; // empty if nothing is
 };
@@ -47,7 +47,8 @@ public:
                 [&](size_t /*start*/) { visit(Chain(chain_)); });
             return;
         }
-        // Here it may lead nowhere, so for each length only those events are used that lead that far.
+        // With limits, the earliest event may be a dead end. So for each length, only those events are used
+        // that lead that far.
         is_done_.assign(events.size(), 0);
         for (size_t length = steps_.size(); length > 0; --length) {
             find_usable(length);
@@ -127,7 +128,7 @@ private:
     std::span<const int32_t> events_;
     Vector<size_t> next_;
     Vector<int32_t> chain_;
-    Marks usable_; // by step, then by place in events_
+    Marks usable_; // by step, then by index in events_
     Marks is_done_;
 };
 

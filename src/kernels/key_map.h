@@ -59,7 +59,8 @@ public:
         --size_;
     }
 
-    // Needed before adding the keys of another map: they come in hash order, and would crowd into one end.
+    // Makes room for this many keys. Call it before adding the keys of another map: they come in hash order,
+    // and would crowd into one end.
     void reserve(int64_t keys) {
         if (keys * 3 > std::ssize(slots_) * 2) [[unlikely]]
             resize(std::bit_ceil(std::max<size_t>(keys * 3 / 2 + 1, 16)));

@@ -99,7 +99,7 @@ public:
         return {lower_.top(), lower_.size() > upper_.size() ? lower_.top() : ~upper_.top()};
     }
 
-    // Only if no value was ever removed.
+    // Visits the values. This is valid only if no value was ever removed.
     template <typename Visit>
     void for_each(const Visit &visit) const {
         for (const int64_t value : lower_.stored())

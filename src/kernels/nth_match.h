@@ -37,7 +37,7 @@ public:
         return direction == Direction::backward ? from_end(rows, n, count) : from_start(rows, n, count);
     }
 
-    // After a search of some rows has failed: how many of them match.
+    // After in() has returned no_row for a span that is not empty, the number of its rows that match.
     int64_t matches() const { return matches_; }
 
 private:

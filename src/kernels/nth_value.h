@@ -13,7 +13,8 @@ public:
 
     NthValue(Values values, bool moving) : values_(values), moving_(moving) {}
 
-    // Comes before the first value. n counts from 1 at the oldest, or from -1 at the newest; 0 is no value.
+    // Call this before adding the first value. n counts from 1 at the oldest, or from -1 at the newest; 0 is
+    // no value.
     void set_n(int64_t n) { n_ = n; }
 
     void add(Value value) {
@@ -31,7 +32,7 @@ public:
             values_.discard(kept_.pop());
     }
 
-    // nullptr if there are too few values.
+    // The n-th value, or nullptr if there are too few.
     const Value *get() const {
         const bool present = n_ < 0 ? kept_.size() + n_ == 0 : kept_.size() > 0;
         return present ? &kept_.at(kept_.positions().begin) : nullptr;

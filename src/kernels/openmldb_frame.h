@@ -30,12 +30,12 @@ struct OpenmldbFrame {
 
     bool operator==(const OpenmldbFrame &) const = default;
 
-    // Whether rows between the frame's others and the current one may be left out.
+    // Whether rows may be left out between the current row and the rest of the frame.
     bool skips_rows() const { return excludes_current_time || excludes_primary_rows; }
     bool has_current_row() const {
         return !excludes_current_row && end == Bound{} && start != Bound{0, true};
     }
-    // The same rows are skipped, but there are no bounds. This is what lag counts in.
+    // A frame that skips the same rows, but has no bounds. lag counts rows in this.
     OpenmldbFrame unbounded() const {
         return {false, false, {endless}, {}, endless, excludes_current_time, false, excludes_primary_rows};
     }
@@ -47,7 +47,7 @@ struct ParsedFrame {
     size_t error_word = 0; // may be one past the last
 };
 
-// The words start with ROWS or ROWS_RANGE, in any case.
+// Parses a frame clause. The words start with ROWS or ROWS_RANGE, in any case.
 ParsedFrame parse_openmldb_frame(std::span<const std::string_view> words);
 
 // The milliseconds that a word such as 7d stands for.
@@ -95,7 +95,7 @@ public:
         return {std::min(std::max(begin_, end_ - clause_.max_size), end_), end_};
     }
 
-    // The distances in the frame, both included, in rows or in the time's own unit.
+    // The greatest and least distance of a row in the frame, in rows or in the time's own unit.
     int64_t farthest() const { return farthest_; }
     int64_t nearest() const { return nearest_; }
 
@@ -135,8 +135,8 @@ private:
     int64_t farthest_;
     int64_t nearest_;
 
-    int64_t earlier_end_ = 0; // of the rows that can be in the frame, besides the current one
-    int64_t kept_end_ = 0;    // of those that are not too late
+    int64_t earlier_end_ = 0; // the end of the rows that can be in the frame, besides the current one
+    int64_t kept_end_ = 0;    // the end of those among them whose time is not too late
     int64_t begin_ = 0;
     int64_t end_ = 0;
 };

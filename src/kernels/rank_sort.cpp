@@ -116,7 +116,8 @@ private:
     const int64_t *ranks_;
 };
 
-// Two logs, one after the other, are the usual input of a union. False if the ranks are in any other order.
+// Sorts ranks that form two ascending runs, which is the usual input from a union of two logs. It returns
+// false for any other order.
 bool merge_two_runs(std::span<const int64_t> ranks, uint32_t first, uint32_t *order) {
     const auto second = std::ranges::is_sorted_until(ranks);
     if (!std::is_sorted(second, ranks.end()))

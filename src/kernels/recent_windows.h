@@ -16,7 +16,8 @@ public:
         closes_at_ = INT64_MIN;
     }
 
-    // The rows before `end` are not later than `now`.
+    // The first row of the latest windows at the time `now`. The rows before `end` must not be later than
+    // that.
     template <typename TimeOf>
     int64_t begin_at(int64_t now, int64_t end, const TimeOf &time_of) {
         if (now > closes_at_) {
@@ -44,7 +45,7 @@ private:
     int64_t closes_at_ = INT64_MIN;
 };
 
-// A window ends where the caller says.
+// Windows whose first rows the caller marks.
 class RecentRuns {
 public:
     explicit RecentRuns(int64_t windows) : windows_(windows) {}

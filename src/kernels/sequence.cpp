@@ -13,13 +13,14 @@ constexpr int backwards = -1;
 constexpr int32_t no_entry = std::numeric_limits<int32_t>::max();
 constexpr int32_t no_way = std::numeric_limits<int32_t>::min();
 
-// The ways through a step that leave it at one event, by where they enter it.
+// Summarises the matches of a step that end at one event, by the positions at which they start. An open event
+// is one at which the step may start.
 struct Ways {
-    int32_t earliest = no_entry; // of those that enter at an open event
-    int32_t latest = no_way;     // of all
+    int32_t earliest = no_entry; // the earliest start at an open event
+    int32_t latest = no_way;     // the latest start at any event
 };
 
-// Of two steps, where the first is left at this event, and the second here or earlier.
+// The matches of two steps together, where the first ends at this event, and the second here or earlier.
 Ways both(Ways leaving, Ways inside) {
     Ways ways{no_entry, std::min(leaving.latest, inside.latest)};
     if (leaving.earliest <= inside.latest)

@@ -31,13 +31,14 @@ struct SequenceStep {
 
 // A step that starts at s is within the limit of one that ends at e if scale[s] <= bounds[e].
 struct SequenceLimit {
-    bool wants_within;    // or else beyond
+    bool wants_within;    // if false, the step must start beyond the limit
     const int64_t *scale; // never falls within a group
     const int64_t *bounds;
 };
 
-// Between two steps, no excluded step may lie wholly, and the limits bind the two. Before the first step or
-// after the last, the limits bound the stretch that must be clear instead.
+// What lies between two steps. No excluded step may lie wholly between them, and the later must start as the
+// limits say. Before the first step and after the last, the limits instead bound the events that must be free
+// of excluded steps.
 struct SequenceGap {
     SequenceStep excluded = {};
     Vector<SequenceLimit> limits = {};
@@ -55,7 +56,8 @@ enum class KeptEvents {
     after,  // from the earliest start of a last step
 };
 
-// The groups lie among the first `events` positions, which must number less than 2^31.
+// Marks the events to keep. The groups are in order, and lie among the first `events` positions, which must
+// number less than 2^31.
 Marks match_sequence(const Sequence &sequence, KeptEvents keep, std::span<const Span> groups, int64_t events);
 
 } // namespace feature_ext::kernels

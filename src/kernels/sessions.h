@@ -39,7 +39,7 @@ public:
         ended_ = event.ends_session;
     }
 
-    // Of the event added last.
+    // The session, depth and gap of the event that was added last.
     const SessionPlace &place() const { return place_; }
 
 private:

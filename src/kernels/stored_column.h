@@ -25,7 +25,7 @@ inline uint64_t unscaled(uint64_t integer, double scale) {
     return std::bit_cast<uint64_t>(static_cast<double>(static_cast<int64_t>(integer)) / scale);
 }
 
-// Less their minimum, and without the low bits that are the same in all of them.
+// Words that are stored minus their minimum, and without the low bits that are the same in all of them.
 class PackedWords {
 public:
     uint64_t operator[](size_t at) const { return word_at(at * width_); }

@@ -18,7 +18,7 @@ class TimeIndex {
 public:
     void clear();
 
-    // Positions must increase.
+    // Adds a row. Positions must increase from call to call.
     void add(int64_t position, int64_t time);
 
     int64_t size() const { return static_cast<int64_t>(positions_.size()); }

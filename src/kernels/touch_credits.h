@@ -1,4 +1,4 @@
-// Shares the amounts of conversions among the touches that led to them.
+// Divides the amounts of conversions among the touches that led to them.
 //
 // Visiting each conversion's touches would be quadratic. But the conversions that a touch takes part in are
 // consecutive, so its credit is the difference of two running sums.
@@ -12,8 +12,8 @@
 namespace feature_ext::kernels {
 
 struct CreditModel {
-    // The weights of the first touch, of all the middle ones together, and of the last. With none, touches
-    // share alike.
+    // The weights of the first touch, of all the middle ones together, and of the last. Without these,
+    // position does not matter.
     std::optional<std::array<double, 3>> by_position;
     // If positive, a touch weighs half as much for each such time of its age.
     double half_life = 0;
@@ -35,7 +35,7 @@ public:
     const CreditModel &model() const { return model_; }
     // What the earlier touch weighs, if the later one weighs 1.
     long double decay(int64_t earlier, int64_t later) const;
-    // What they weigh together, if the last weighs 1.
+    // What the touches weigh together, if the last of them weighs 1.
     long double weight_of(Span touches) const;
 
 private:
@@ -44,10 +44,10 @@ private:
     Vector<long double> weights_; // of a touch and all before it
 };
 
-// Its cost follows the number of conversions, and not of their touches.
+// The credit of each touch. Building this takes time in the number of conversions, not of their touches.
 class TouchCredits {
 public:
-    // There must be a conversion.
+    // There must be at least one conversion.
     TouchCredits(const Touches &touches, std::span<const Conversion> conversions);
 
     // What the conversions together give a touch that is in one of them.
@@ -70,7 +70,8 @@ private:
 
     const Touches &touches_;
     std::span<const Conversion> conversions_;
-    // Over a conversion and all later ones: the amounts, and the credits of a touch at the time of its last.
+    // By conversion, sums over it and all later ones: of the amounts, and of the credit of a touch at the
+    // time of its last touch.
     Vector<long double> totals_;
     Vector<long double> credits_;
 };

@@ -11,7 +11,7 @@ namespace feature_ext {
 
 // Looks up one of the aggregate's functions, which is called with its owner's right to execute it.
 FmgrInfo *prepare_part(Oid aggregate, Oid function, Expr *expression);
-// All its arguments start as NULL.
+// Allocates the FunctionCallInfo for calls of a function. All its arguments start as NULL.
 FunctionCallInfo prepare_call(FmgrInfo *function, int arguments, Oid collation, Node *context);
 // The fcinfo->context of a plain aggregate's functions, where it is not Agg that calls them.
 Node *make_aggregate_call_context(ExprContext *states, ExprContext *scratch);

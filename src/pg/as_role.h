@@ -9,8 +9,9 @@ extern "C" {
 
 namespace feature_ext {
 
-// As VACUUM does for a table's owner: code that the role controls cannot change the session. After an error,
-// the abort of the transaction or subtransaction restores the user and the settings.
+// Does the work as the role, in a security-restricted operation, as VACUUM does for a table's owner. So code
+// that the role controls cannot change the session. After an error, the abort of the transaction or
+// subtransaction restores the user and the settings.
 template <typename Work>
 void run_restricted_as(Oid role, const Work &work) {
     Oid user = InvalidOid;

@@ -16,7 +16,7 @@ extern "C" {
 namespace feature_ext {
 namespace {
 
-// As many as COPY buffers.
+// The limits of COPY's own buffer.
 constexpr size_t most_rows = 1000;
 constexpr size_t most_bytes = size_t{64} * 1024;
 

@@ -17,10 +17,10 @@ public:
     // their columns. The table must be locked. The trigger named `ignored` is the caller's own.
     static bool suits(Oid table, const char *ignored);
 
-    // Comes before parallel mode begins.
+    // Construct this before parallel mode begins.
     explicit BulkInsert(Oid table);
 
-    // The row has the table's columns, without the dropped ones.
+    // Buffers a row. It has the table's columns, without the dropped ones.
     void add(const TupleTableSlot *row);
     void finish();
 

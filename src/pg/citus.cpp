@@ -27,7 +27,7 @@ extern "C" {
 namespace feature_ext::citus {
 namespace {
 
-// What this transaction last sent to the shards. The end of a subtransaction can undo it there.
+// The time zone that this transaction last sent to the shards. The end of a subtransaction can undo it there.
 struct Shared {
     SubTransactionId subtransaction = InvalidSubTransactionId;
     const pg_tz *time_zone = nullptr;
@@ -108,7 +108,8 @@ bool is_reference_table(Oid table) {
     return DatumGetChar(table_property(table, "repmodel").value_or(null_datum).value) == two_phase;
 }
 
-// Local tables, which are all on the coordinator, have no group. Neither have those divided by range.
+// Local tables, which are all on the coordinator, have no colocation group. Neither have tables that are
+// distributed by range.
 bool are_colocated(Oid table, Oid other) {
     const std::optional<NullableDatum> group = table_property(table, "colocationid");
     const std::optional<NullableDatum> other_group = table_property(other, "colocationid");

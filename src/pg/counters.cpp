@@ -55,7 +55,8 @@ void exclusively(Oid sequence, const Work &work) {
     UnlockDatabaseObject(RelationRelationId, sequence, 0, ExclusiveLock);
 }
 
-// For a database that awaits the update. nextval would change what lastval tells the user.
+// Takes the numbers from the sequence, in a database that awaits the update. It avoids nextval, which would
+// change what lastval tells the user.
 int64 draw_from_sequence(Oid sequence, int count) {
     int64 last = 0;
     exclusively(sequence, [&] {

@@ -6,7 +6,8 @@
 
 namespace feature_ext {
 
-// Draws consecutive numbers and gives the first. The counter is named by a sequence of schema feature_ext.
+// Takes `count` consecutive numbers, and returns the first. A counter has the name of a sequence in schema
+// feature_ext.
 int64 draw_numbers(const char *counter, int count = 1);
 
 } // namespace feature_ext

@@ -15,7 +15,7 @@ extern "C" {
 namespace feature_ext {
 namespace {
 
-// InvalidOid if the relation has been dropped.
+// One field of a relation's pg_class row, or InvalidOid if the relation has been dropped.
 Oid field_of(Oid relation, Oid FormData_pg_class::*field) {
     HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(relation));
     if (!HeapTupleIsValid(tuple))

@@ -11,8 +11,8 @@ extern "C" {
 
 namespace feature_ext {
 
-// Call it again when the table may have a new TOAST table, whose chunks decoding would otherwise take for
-// part of the next row that it sees. The first call waits for the table's writers.
+// Hides a table's changes. Call it again when the table may have a new TOAST table, whose chunks decoding
+// would otherwise take for part of the next row that it sees. The first call waits for the table's writers.
 void hide_from_decoding(Oid table);
 
 bool is_hidden_from_decoding(Oid table);

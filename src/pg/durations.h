@@ -8,10 +8,11 @@
 
 namespace feature_ext {
 
-// The place of a unit among these singular names. It may be in any letter case, and in the plural.
+// The index of a unit among these singular names. It may be in any letter case, and in the plural.
 std::optional<int> find_unit(std::string_view given, std::initializer_list<const char *> names);
 
-// With days of 24 hours and months of 30 days, as far as it fits.
+// The microseconds in an interval, with days of 24 hours and months of 30 days, clamped to the range of the
+// result.
 int64 microseconds_in(Datum interval);
 
 // Raises an error if the text of an interval ends in a number with no unit, which PostgreSQL reads as

@@ -5,7 +5,7 @@
 
 namespace feature_ext {
 
-// Loads the function's library, if it has one.
+// The C function that implements an SQL function. This loads its library, if it has one.
 inline PGFunction entry_point_of(Oid function) {
     FmgrInfo info;
     fmgr_info(function, &info);

@@ -1,4 +1,4 @@
-// Ids of type uuid, to and from text.
+// Converts ids of type uuid to and from text.
 #pragma once
 
 #include "pg/postgres.h"

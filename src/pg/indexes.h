@@ -9,19 +9,19 @@ extern "C" {
 
 namespace feature_ext {
 
-// Its keys and then its included columns, as expressions that read the table as item 1.
+// An index's keys and then its included columns, as expressions over range table entry 1.
 List *index_columns(Relation index, TupleDesc table);
 
-// Its expressions read the table as item 1.
+// An index whose keys are expressions over range table entry 1.
 struct TableIndex {
     List *keys;
     bool is_unique;
 };
 
-// Those that are valid, cover all rows and can look rows up.
+// The table's indexes that are valid, cover all rows and can look rows up.
 Vector<TableIndex> indexes_of(Oid table);
 
-// The numbers of its columns. NIL if there is none.
+// The column numbers of the table's primary key, or NIL if it has none.
 List *primary_key_of(Oid table);
 
 // Whether an index keeps any two rows from agreeing in the columns of these numbers, at every moment.

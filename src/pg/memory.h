@@ -16,7 +16,7 @@ inline kernels::Memory *as_memory(MemoryContext context) {
     return reinterpret_cast<kernels::Memory *>(context);
 }
 
-// The name is not copied, so it must be a literal.
+// Creates a memory context. The name is not copied, so it must be a literal.
 inline MemoryContext new_context(MemoryContext parent, const char *name) {
     return AllocSetContextCreateInternal(parent, name, ALLOCSET_DEFAULT_SIZES);
 }
@@ -36,7 +36,7 @@ T *make(Arguments &&...arguments) {
     return make_in<T>(CurrentMemoryContext, std::forward<Arguments>(arguments)...);
 }
 
-// The elements are not initialised.
+// Allocates an array, whose elements are not initialised.
 template <typename T>
 T *make_array(MemoryContext context, size_t count) {
     return kernels::Allocator<T>(as_memory(context)).allocate(count);

@@ -1,4 +1,5 @@
-// Runs the extension's own SQL on its own tables, which users cannot touch.
+// Runs SQL with the rights of the extension's owner, for the extension's own tables, which users cannot
+// touch. For the user's rights, see commands.h.
 #pragma once
 
 #include "pg/postgres.h"
@@ -27,12 +28,12 @@ struct SqlValue {
     NullableDatum value;
 };
 
-// Columns count from 0.
+// One row of a result. Columns count from 0.
 struct SqlRow {
     bool is_null(int column) const { return values[column].isnull; }
     Datum datum(int column) const { return values[column].value; }
     const pg_uuid_t &uuid(int column) const { return *DatumGetUUIDP(datum(column)); }
-    // Null for NULL.
+    // A text column as a C string, or a null pointer for NULL.
     const char *string(int column) const;
 
     const NullableDatum *values;
@@ -61,8 +62,8 @@ struct SavedRole {
 SavedRole become_schema_owner();
 void restore_role(const SavedRole &saved);
 
-// With the role and the search path of run_own_sql. An error leaves it to the end of the transaction or
-// subtransaction to restore them.
+// Does the work with the role and the search path of run_own_sql. After an error, the end of the transaction
+// or subtransaction restores them.
 template <typename Work>
 void as_schema_owner(const Work &work) {
     const SavedRole saved = become_schema_owner();
@@ -70,7 +71,7 @@ void as_schema_owner(const Work &work) {
     restore_role(saved);
 }
 
-// Between NewGUCNestLevel and AtEOXact_GUC.
+// Changes a setting until AtEOXact_GUC closes the level that the caller opened with NewGUCNestLevel.
 void set_until_level_ends(const char *setting, const char *value);
 
 } // namespace feature_ext

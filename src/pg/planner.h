@@ -13,7 +13,7 @@ namespace feature_ext {
 // drop the filter itself. This gives them back as ordinary conditions on the window's `calls`.
 List *run_conditions(const WindowClause *window, const List *calls);
 
-// Makes copies of a window and of a call forget theirs.
+// These clear the run conditions in a copy of a window, and in a copy of a call.
 void clear_run_conditions(WindowClause *window);
 void clear_run_conditions(WindowFunc *call);
 
@@ -23,7 +23,8 @@ PlannerInfo *plan_subquery(PlannerInfo *parent, Query *subquery);
 // A scan, in no known order, of a subquery whose rows come from `rows`.
 Path *make_subquery_scan_path(PlannerInfo *root, RelOptInfo *subquery, Path *rows);
 
-// From version 18, settings such as enable_seqscan count apart from the cost.
+// Gives a path its input's count of disabled nodes. From version 18, settings such as enable_seqscan count
+// apart from the cost.
 void inherit_disabled_nodes(Path *path, const Path *input);
 
 } // namespace feature_ext

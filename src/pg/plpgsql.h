@@ -31,7 +31,7 @@ public:
     // Compiles the function. NEW and OLD get the row type, if it is a trigger function.
     PlpgsqlBody(Oid function, Oid trigger_row_type);
 
-    // In the order of the source.
+    // The function's SQL statements and expressions, in the order of the source.
     const Vector<EmbeddedSql> &statements() const { return statements_; }
 
     // Raises an error if the statement is wrong, or uses a record whose type only a run would tell. A record

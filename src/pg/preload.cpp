@@ -15,7 +15,8 @@ bool was_preloaded = false;
 
 void note_loading() {
     was_preloaded = process_shared_preload_libraries_in_progress;
-    // The one chance to say so: a session that has not loaded the library takes SET without a word.
+    // CREATE EXTENSION is the only chance to warn, because a session that has not loaded the library accepts
+    // SET for its settings silently.
     if (creating_extension)
         ereport(WARNING, errmsg("the server did not preload feature_ext"),
                 errdetail("Jobs will not run. Until a session has loaded the library, it ignores "

@@ -3,7 +3,7 @@
 
 namespace feature_ext {
 
-// For _PG_init.
+// Records how the library is being loaded. _PG_init calls this.
 void note_loading();
 
 // Whether the library is in shared_preload_libraries, so that its hooks see every session's statements.
@@ -13,7 +13,7 @@ bool is_preloaded();
 // pg_upgrade starts, since nothing may change in those.
 bool may_start_workers();
 
-// An argument for ereport.
+// The hint on how to preload the library, as an argument for ereport.
 int errhint_preload();
 
 } // namespace feature_ext

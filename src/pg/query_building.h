@@ -12,12 +12,12 @@ namespace feature_ext {
 Node *coerced(Node *value, Oid type);
 Node *bigint_constant(int64 value);
 
-// Makes an entry that of a subquery. It keeps its name.
+// Turns a range table entry into a subquery's entry. It keeps its name.
 void hold_subquery(RangeTblEntry *entry, Query *subquery);
 
 // SELECT, with no columns, and from the entry if there is one.
 Query *empty_select(RangeTblEntry *from = nullptr);
-// A column with no name is hidden.
+// Adds a column to the target list. Without a name it is resjunk.
 void add_output(Query *query, Node *value, const char *name);
 void add_condition(Query *query, Node *condition);
 SortGroupClause *sort_key(Query *query, Node *value, SortByDir direction);

@@ -13,7 +13,7 @@ struct QueryLevel {
     Query *query;
     const QueryLevel *outer = nullptr;
 
-    // It stops at the outermost.
+    // The query that is this many levels further out, or the outermost if there are fewer.
     const QueryLevel &up(Index levels) const {
         const QueryLevel *level = this;
         for (; levels > 0 && level->outer != nullptr; levels--)

@@ -10,7 +10,8 @@ extern "C" {
 
 namespace feature_ext {
 
-// The index of the leftmost item of FROM, or of the first branch of a set operation. 0 if there is none.
+// The range table index of the leftmost item of FROM, or of the first branch of a set operation. 0 if there
+// is none.
 int first_item(const Query *query);
 
 inline RangeTblEntry *entry_of(const Query *query, int rt_index) {
@@ -43,13 +44,15 @@ void for_each_var(Node *node, const Visit &visit, Index depth = 0) {
                    [&](Node *child) { for_each_var(child, visit, depth + (IsA(child, Query) ? 1 : 0)); });
 }
 
-// The table or view that an entry reads, be it through a function such as snapshot_as_of. Or InvalidOid.
+// The table or view that an entry reads, directly or through a function such as snapshot_as_of, or
+// InvalidOid.
 Oid relation_of(const RangeTblEntry *entry);
 
-// Those of a query, at any depth.
+// The tables and views that a query reads, at any depth.
 List *relations_read(const Query *query);
 
-// The numbers of the item's columns that the query reads. They may be 0 or negative.
+// The numbers of the columns that the query reads from one range table entry. The whole row is 0, and system
+// columns are negative.
 List *columns_read(Query *query, int rt_index);
 
 // The conditions that AND joins, at any depth.

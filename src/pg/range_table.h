@@ -13,7 +13,8 @@ namespace feature_ext {
 // caller must overwrite the original.
 RangeTblEntry *move_table(Query *from, const RangeTblEntry *table, Query *to);
 
-// Makes the item read another table, which the caller has locked. It has columns of the same names and types.
+// Makes a range table entry read another table, which the caller has locked. That table must have columns of
+// the same names and types.
 void replace_table(Query *query, int rt_index, Oid table);
 
 // A Var for each column of a query's entry number `index` that has not been dropped.
@@ -33,7 +34,7 @@ void require_column_privilege(Query *query, Var *column);
 // An expression of one side of an outer join, as it is written above that join, which may make it NULL.
 Node *nulled_by_join(Node *expression, int join);
 
-// Completes a clause that has its sort operator.
+// Sets the equality operator of a clause from its sort operator.
 void set_equality_from_ordering(SortGroupClause *clause);
 
 } // namespace feature_ext

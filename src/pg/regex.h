@@ -11,11 +11,12 @@ class RE2;
 
 namespace feature_ext {
 
-// RE2 reads UTF-8. These copy only in a database of another encoding.
+// These convert to and from UTF-8, which RE2 reads. They copy only in a database of another encoding.
 std::string_view utf8_of(const text *value);
 text *text_from_utf8(std::string_view utf8);
 
-// A handle. The compiled expression lasts as long as the memory context that was current when it was made.
+// A handle on a compiled expression, which lasts as long as the memory context that was current when it was
+// made.
 class Regex {
 public:
     // Raises an error that quotes a pattern which RE2 refuses.

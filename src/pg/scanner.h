@@ -18,9 +18,9 @@ inline std::string_view trimmed(std::string_view text) {
     return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
-// A step that fails takes nothing.
+// Reads from the front of `rest`. A method that fails consumes nothing.
 struct Scanner {
-    // In any case.
+    // Consumes the prefix, in any letter case, and returns whether it was there.
     bool take(std::string_view prefix) {
         if (rest.size() < prefix.size() || pg_strncasecmp(rest.data(), prefix.data(), prefix.size()) != 0)
             return false;
@@ -32,7 +32,7 @@ struct Scanner {
         return static_cast<int>(std::min(rest.find_first_not_of("0123456789"), rest.size()));
     }
 
-    // `most` must be below 10.
+    // Consumes a number of `fewest` to `most` digits. `most` must be below 10.
     std::optional<int> number(int fewest, int most) {
         const int digits = Scanner{rest.substr(0, most)}.count_digits();
         if (digits < fewest)

@@ -23,7 +23,7 @@ inline SqlValue instant(std::optional<TimestampTz> time) {
 SqlValue text_array(const List *strings);
 SqlValue regclass_array(const List *tables);
 
-// For a NULL among them, it raises an error that names the argument.
+// The elements of a text array, as C strings. A NULL among them raises an error that names the argument.
 List *strings_in(ArrayType *array, const char *argument);
 List *oids_in(Datum array);
 

@@ -13,14 +13,15 @@ extern "C" {
 
 namespace feature_ext {
 
-// Shows the query to the analysis hooks, rewrites it and plans the result. Its locations count `text`.
+// Passes the query to the analysis hooks, rewrites it and plans the result. The query's locations are offsets
+// in `text`.
 List *plan_analysed(Query *query, const char *text);
 
 // Runs one of those PlannedStmts with a new snapshot, as a volatile function would.
 QueryCompletion run_planned(PlannedStmt *plan, const char *text, DestReceiver *destination);
 
-// Runs one that is no utility statement with the active snapshot, as a stable function would. Counts its
-// rows.
+// Runs a PlannedStmt that is not a utility statement with the active snapshot, as a stable function would.
+// Returns the number of rows.
 uint64 run_executor(PlannedStmt *plan, const char *text, DestReceiver *destination,
                     ParamListInfo parameters = nullptr, QueryEnvironment *environment = nullptr);
 

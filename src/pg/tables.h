@@ -18,7 +18,8 @@ const char *qualified_table_name(Oid table);
 
 // Raises an error unless the current user owns the table.
 void check_table_owner(Oid table);
-// The same, and only then does it wait for the lock.
+// Locks a table that the current user owns. Ownership is checked before the wait too, so that other users
+// cannot queue for the lock.
 void lock_own_table(Oid table, LOCKMODE lock);
 
 // Whether this is ALTER COLUMN ... SET EXPRESSION.
@@ -31,7 +32,7 @@ void take_range_table(Query *query, const ParseState *state);
 // table. They are numbered as in selectedCols.
 void require_select(Query *query, RangeTblEntry *table, Oid role, Bitmapset *columns);
 
-// Whether INSERT or MERGE gives the column of its target a value, be that DEFAULT.
+// Whether INSERT or MERGE gives the column of its target a value, even if that is DEFAULT.
 bool inserts_column(const Query *query, RangeTblEntry *table, AttrNumber column);
 
 // Visits a slot for each row, for as long as the visitor returns true.

@@ -20,14 +20,15 @@ struct ValueType {
         return {attribute->atttypid, attribute->attcollation, attribute->attlen, attribute->attbyval};
     }
 
-    // Of a value that is passed by reference.
+    // The size in bytes of a value that is passed by reference.
     size_t size_of(Datum value) const {
         if (length == -1)
             return VARSIZE_ANY(DatumGetPointer(value));
         return length > 0 ? length : strlen(DatumGetCString(value)) + 1;
     }
 
-    // PostgreSQL does not promise what the unused high bits of a narrow value hold.
+    // Sign-extends a value that is passed by value. PostgreSQL does not promise what the unused high bits of
+    // a narrow one hold.
     int64 widen(Datum value) const {
         const int unused = 64 - 8 * length;
         return static_cast<int64>(value << unused) >> unused;
@@ -35,7 +36,8 @@ struct ValueType {
 };
 
 Vector<ValueType> types_of(TupleDesc row);
-// The columns have no names. One that was dropped from its table is an integer.
+// A tuple descriptor whose columns have no names. A column that was dropped from its table becomes an
+// integer.
 TupleDesc describe_row(std::span<const ValueType> types);
 
 // Holds copies of values, end to end: palloc would double the size of a short string.

@@ -10,7 +10,8 @@ extern "C" {
 
 namespace feature_ext {
 
-// Before version 16 a stored query also has two entries for the view itself, which this leaves out.
+// Whether an entry is a table or view in FROM. Before version 16 a stored query also has two entries for the
+// view itself, which this leaves out.
 inline bool is_read_relation(const RangeTblEntry *entry) {
     return entry->rtekind == RTE_RELATION && entry->inFromCl;
 }

@@ -22,10 +22,11 @@ public:
 
     int written_frame_options() const { return node_->frameOptions; }
 
-    // Comes first on every row. True if the partition is new.
+    // Call this first for every row. It returns true if the partition is new.
     bool enter_partition();
 
-    // `options` are the written ones, or those of a ROWS frame with no offset or exclusion.
+    // The current row's frame. `options` are the written ones, or those of a ROWS frame with no offset or
+    // exclusion.
     kernels::Frame frame(int options);
 
     // A by-reference value lasts until the next read of a row other than the current one.

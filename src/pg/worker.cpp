@@ -14,7 +14,7 @@ extern "C" {
 namespace feature_ext {
 namespace {
 
-// What travels in bgw_extra.
+// What the worker is passed in bgw_extra.
 struct WorkerExtra {
     Oid database;
     Oid role;

@@ -31,14 +31,16 @@ struct Worker {
     }
 };
 
-// For a preloaded library. The worker starts once the server takes writes, and again after it fails.
+// Registers a worker while the library is being preloaded. The worker starts once the server takes writes,
+// and again after it fails.
 void register_permanent_worker(const Worker &worker, int restart_seconds = 1);
 
-// Returns null if all of max_worker_processes are in use. The handle is in the current memory context. The
-// caller's latch is set when the worker starts and when it ends. A worker is never restarted.
+// Starts a worker, or returns null if all of max_worker_processes are in use. The handle is in the current
+// memory context. The caller's latch is set when the worker starts and when it ends. The worker is never
+// restarted.
 BackgroundWorkerHandle *try_start_worker(const Worker &worker);
 
-// Says that max_worker_processes is too low for a worker of this type.
+// Raises the error that max_worker_processes is too low for a worker of this type.
 [[noreturn]] void fail_for_lack_of_workers(const char *type);
 
 bool has_ended(BackgroundWorkerHandle *handle);
@@ -55,10 +57,10 @@ void handle_worker_signals();
 
 // A worker's first step: handles signals, and connects to its database as its role.
 void connect_worker();
-// The same for one that learns its database only once it runs.
+// As connect_worker, for a worker that learns its database only once it runs.
 void connect_worker_to(Oid database, Oid role);
-// As connect_worker, for one that others wait for, unseen by the deadlock detector. It gives up on a lock
-// soon, and waits for no standby.
+// As connect_worker, for a worker that other backends wait for. The deadlock detector does not see their
+// wait, so the worker has a short lock_timeout, and waits for no standby.
 void connect_brief_worker();
 
 const char *worker_argument_bytes();
@@ -74,8 +76,8 @@ T worker_argument() {
 void begin_worker_transaction();
 void commit_worker_transaction();
 
-// What the function allocates in the current context is gone afterwards. An error that nobody catches is
-// logged and ends the worker.
+// Runs the function in such a transaction. What it allocates in the current context is gone afterwards. An
+// error that nobody catches is logged and ends the worker.
 template <typename Function>
 void run_in_transaction(const Function &function) {
     begin_worker_transaction();

@@ -34,7 +34,7 @@ GroupScope scope_in(const Json &arguments, const char *key) {
     return scope_named(key, arguments.text(key));
 }
 
-// A saved or exported filter stands for its container.
+// The parts of a filter that an argument lists. A saved or exported filter stands for its container.
 Vector<Json> parts_in(const Json &arguments, const char *key) {
     Vector<Json> parts = arguments.items(key);
     if (parts.empty())
@@ -85,7 +85,8 @@ Json dimension_subject(const char *id, const Json &arguments) {
     return subject.with({{"allocation-model", allocation_model(arguments)}});
 }
 
-// A verb of numbers keeps text that is none, which may be a date.
+// One operand. For a verb that compares numbers, text that is not a number stays text, since it may be a
+// date.
 Json operand_for(const Verb &verb, const Json &given) {
     if (given.is_null() || given.is_array() || given.is_object())
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -157,7 +158,7 @@ Json sequence_from(const Json &arguments, const char *key, GroupScope step_scope
 
     constexpr std::array functions{"sequence", "sequence-suffix", "sequence-prefix", "sequence-and",
                                    "sequence-or"};
-    // These two select single events, which a wider container would undo.
+    // "before" and "after" select single events, which a wider container would undo.
     const bool selects_events = kind == before || kind == after;
     const Json sequence = Json::object({{"func", functions[kind]},
                                         {kind >= all ? "checkpoints" : "stream", Json::array(stream)},
@@ -169,7 +170,7 @@ Json segment_of(const Json &whole) {
     return Json::object({{"func", "segment"}, {"version", Json::list({1, 0, 0})}, {"container", whole}});
 }
 
-// From a rule, a container or a whole filter.
+// The definition of a filter, made from a rule, a container or a whole filter.
 Json segment_from(const Json &definition) {
     const Json whole =
         parts_in(Json::object({{"definition", Json::list({definition})}}), "definition").front();
@@ -177,7 +178,7 @@ Json segment_from(const Json &definition) {
                                                                    : container(GroupScope::event, whole));
 }
 
-// Returns it with its id.
+// Saves the filter, and returns it with its id.
 Json save_filter(const char *id, const Json &filter, bool may_replace) {
     Json saved;
     change_filter(id, [&](DataView &dataview) {
@@ -188,7 +189,7 @@ Json save_filter(const char *id, const Json &filter, bool may_replace) {
     return saved;
 }
 
-// Null if the unit is none of them.
+// The name that the unit matches, or null.
 const char *unit_among(const char *unit, std::initializer_list<const char *> names) {
     const std::optional<int> found = find_unit(unit, names);
     return found ? names.begin()[*found] : nullptr;

@@ -40,7 +40,7 @@ Datum drop_stored_view(FunctionCallInfo fcinfo, const char *kind, const char *na
     PG_RETURN_VOID();
 }
 
-// Of a component or a filter, which is also missing if its data view is.
+// As skips_drop, for a component or a filter. It also counts as missing if its data view is missing.
 bool skips_drop_from_dataview(FunctionCallInfo fcinfo, const char *kind, const char *name,
                               FunctionRef<Json(const DataView &)> find) {
     const char *id = dataview_id(fcinfo);
@@ -86,7 +86,7 @@ Datum add_component(FunctionCallInfo fcinfo, const char *kind) {
     PG_RETURN_VOID();
 }
 
-// Names may be used again after a drop, but ids are not.
+// The ids of the filters in "segmentid". Ids are stored because a name may be used again after a drop.
 Json filter_ids(const DataView &dataview, const Json &arguments) {
     Vector<Json> ids;
     for (const char *name : arguments.texts("segmentid"))
@@ -102,7 +102,7 @@ SQL_FUNCTION(feature_ext_defined_as) {
 
 SQL_FUNCTION(feature_ext_create_connection) {
     const char *name = required_text(fcinfo, 0, "name");
-    // It has no settings to replace, and keeps its datasets.
+    // A connection has no settings to replace, and keeps its datasets.
     if (const char *taken = replaced_view(fcinfo, Connection::kind, name))
         change_connection(taken, true, [](Connection & /*connection*/) {});
     else
@@ -178,7 +178,8 @@ SQL_FUNCTION(feature_ext_import_dataview) {
                 errmsg("the definition of a data view must be a JSON object"));
     const char *id = replaced_dataview(fcinfo);
     if (id == nullptr) {
-        // The change below then checks it, and lets it lend its owner's rights if it may.
+        // Create it without "security". The change below checks the definition, and whether the view may lend
+        // its owner's rights.
         create_dataview(fcinfo, imported.with({{"kind", DataView::kind}, {"security", {}}}));
         id = name_if_taken(DataView::kind, dataview_id(fcinfo));
     }
@@ -232,7 +233,7 @@ SQL_FUNCTION(feature_ext_drop_component) {
     PG_RETURN_VOID();
 }
 
-// It stays personal for the data view's owner too, and may have the name of a shared filter.
+// The filter stays personal even for the data view's owner, and may have the name of a shared filter.
 SQL_FUNCTION(feature_ext_import_personal_filter) {
     PreventCommandIfReadOnly("a change to a filter");
     required(fcinfo, 2, "definition");

@@ -1,5 +1,6 @@
 // Turns an SQL condition on components into a filter's JSON. As in SQL, a comparison with no value is neither
-// true nor false, so each negation is moved down to the comparisons.
+// true nor false, so each negation is moved down to the comparisons. Operators are recognised by name,
+// because the tree is raw and has no types.
 #include "journeys/engine/amount.h"
 #include "journeys/errors.h"
 #include "journeys/json.h"
@@ -29,7 +30,7 @@ Json where_known(const char *id, const Json &test, bool is_negated) {
                                    is_negated ? Json::object({{"func", "without"}, {"pred", test}}) : test});
 }
 
-// Null for a string or a number.
+// The type that a constant is written as, or null for a plain string or number.
 const char *type_of_constant(const Node *node) {
     if (IsA(node, TypeCast))
         return strVal(llast(reinterpret_cast<const TypeCast *>(node)->typeName->names));
@@ -67,7 +68,7 @@ const char *Translator::id_in(const Node *node) const {
     return id;
 }
 
-// A number, or a string.
+// The value of a constant, as a JSON number or string.
 Json Translator::constant(const Node *node) const {
     if (const char *number = number_in(node); number != nullptr && Amount::parse(number).exists())
         return Json(Sum(Amount::parse(number)).to_numeric());

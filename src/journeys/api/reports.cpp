@@ -23,7 +23,7 @@ using namespace feature_ext::journeys;
 
 namespace {
 
-// With no cast, a literal of JSON or of an array arrives as text.
+// Parses segmentId if it is a literal of JSON or of an array. With no cast, such a literal arrives as text.
 Json as_meant(const DataView &dataview, const Json &given) {
     const char *text = given.is_string() ? given.plain() : "";
     const char *start = text + strspn(text, " \t\r\n");
@@ -34,7 +34,7 @@ Json as_meant(const DataView &dataview, const Json &given) {
                : text_array_from(text);
 }
 
-// In ISO style, so that workers and shards read them alike.
+// The days of date_range in ISO style, so that workers and shards read them alike.
 Json days_from(const Json &given) {
     Vector<Json> days;
     for (const Json &day : given.items()) {
@@ -80,7 +80,7 @@ Datum report(FunctionCallInfo fcinfo, const char *(*query_for)(const DataView &,
     return 0;
 }
 
-// Null if the caller takes no set of rows.
+// The columns that the caller expects, or null if it takes no set of rows.
 TupleDesc expected_columns(FunctionCallInfo fcinfo) {
     const auto *result = reinterpret_cast<const ReturnSetInfo *>(fcinfo->resultinfo);
     return result != nullptr && IsA(result, ReturnSetInfo) ? result->expectedDesc : nullptr;
@@ -103,7 +103,7 @@ void check_column_names(TupleDesc columns, const Json &arguments) {
     }
 }
 
-// A list holds text.
+// Parses the items of a feature_ext.list, which are text, as integers.
 Json numbers_from(const Json &list) {
     Vector<Json> numbers;
     for (const Json &item : list.items())
@@ -152,7 +152,7 @@ SQL_FUNCTION(feature_ext_retention) {
     const bool has_returns = arguments.integer("periods") != 0;
     check_option(arguments, "on_or_after", "false", has_returns, "a later period");
     check_option(arguments, "return_event", nullptr, has_returns, "a later period");
-    // retention_v1 has fewer.
+    // The query gives only as many columns as are expected, because retention_v1 has fewer.
     TupleDesc columns = expected_columns(fcinfo);
     return report(fcinfo, retention_query,
                   arguments.with({{"columns", columns != nullptr ? columns->natts : 0}}));

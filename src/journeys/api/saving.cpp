@@ -27,8 +27,8 @@ void save_dataview(const DataView &dataview, bool lends_rights) {
     });
 }
 
-// Somebody else's data view follows its connection too, but never lends its owner's rights on tables that
-// another role chose.
+// Rewrites a data view after its connection has changed. Another role's data view is rewritten too, but must
+// not lend its owner's rights on tables that the connection's owner chose.
 void follow_connection(const DataView &dataview) {
     const bool may_lend =
         has_privs_of_role(owner_of_view(dataview.connection.view), owner_of_view(dataview.view));
@@ -65,11 +65,11 @@ void save_connection(Connection connection) {
         }
     }
     finish_replacing(old, connection.view);
-    // Refuses a dataset that reads the connection itself.
+    // The rewriter raises an error if a dataset reads the connection itself.
     QueryRewrite(analyse_as_user(psprintf("SELECT FROM %s", qualified_table_name(connection.view))));
 }
 
-// A filter that only the first has, or has otherwise. Null if there is none.
+// A filter of the first data view that the second lacks or defines differently, or null.
 Json filter_only_in(const DataView &first, const DataView &second) {
     for (const Json &filter : first.definition.items("filters")) {
         const Json other = second.find_filter(filter.text("id"));
@@ -103,7 +103,7 @@ FilterChange work_out(const char *id, FunctionRef<void(DataView &)> change) {
         std::ranges::count(find_view(DataView::kind, id, Access::read).definition.items("filters"),
                            std::string_view(filter.text("id")),
                            [](const Json &saved) { return saved.text("id"); }) > 0;
-    // No event says when a temporary view goes.
+    // No event trigger fires when a temporary view is dropped, so its filters must be kept in the view.
     return {before.view, filter, is_drop,
             is_drop || is_global || is_in_view || get_rel_persistence(before.view) == RELPERSISTENCE_TEMP};
 }

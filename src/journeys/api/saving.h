@@ -1,4 +1,4 @@
-// Makes views match their definitions, which that also checks.
+// Saves a changed definition by replacing its view. Writing the view's query also checks the definition.
 #pragma once
 
 #include "journeys/catalog/dataview.h"
@@ -6,9 +6,9 @@
 
 namespace feature_ext::journeys {
 
-// These find, change and save. If the change may repeat what is there, they first try it under a reader's
-// lock, and save nothing if it does. So `change` must only alter its argument. The data views of a connection
-// follow it.
+// These find a definition, change it and save it. With `may_repeat` they first try the change under a
+// reader's lock, and save nothing if it changes nothing. So `change` may run twice, and must alter only its
+// argument. Changing a connection also rewrites its data views.
 void change_dataview(const char *id, bool may_repeat, FunctionRef<void(DataView &)> change);
 void change_connection(const char *name, bool may_repeat, FunctionRef<void(Connection &)> change);
 

@@ -25,7 +25,7 @@ extern "C" {
 namespace feature_ext::journeys {
 namespace {
 
-// Before those of `columns`, a dataset's subquery has its person and its time.
+// A dataset's subquery lists the person and the time, and then the `columns`.
 constexpr size_t leading_columns = 2;
 
 AttrNumber column_of(const SourceTable &table, const char *name) {
@@ -50,13 +50,14 @@ Json members_of(const EventDataset::Key &key) {
     return key.members.empty() ? Json() : Json::array(Vector<Json>(key.members.begin(), key.members.end()));
 }
 
-// The field of a column that may be absent from the list.
+// The name of a column's field, or null if the column is not a field.
 const char *field_of(const SourceTable &table, AttrNumber number) {
     const auto found = std::ranges::find(table.columns, number, &SourceTable::Column::number);
     return found != table.columns.end() ? found->name : nullptr;
 }
 
-// `fields` has the names of those that do not go by their own.
+// Adds a field for each column that has none. `fields` maps columns to the field names that differ from the
+// column's.
 void take_new_columns(SourceTable &table, const EventDataset *events, const Json &fields = {}) {
     if (!fields.is_null() && !fields.is_object())
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -119,8 +120,8 @@ Table new_table(Oid relation, const char *name, const Vector<Table> &others, Oid
     return table;
 }
 
-// With or_replace, takes out the table's present entry, whose name and fields the new one keeps. Returns the
-// new entry and its place.
+// Makes the entry for a table, and returns it with the index at which to insert it. With or_replace, this
+// removes the table's old entry, whose name and fields the new one keeps.
 template <typename Table>
 std::pair<Table, ptrdiff_t> make_room(Vector<Table> &tables, Oid relation, const Json &arguments, Oid view) {
     const auto old = arguments.flag_or("or_replace", false)
@@ -145,7 +146,8 @@ const RangeTblEntry *table_of(const Node *exists) {
     return table != nullptr && table->rtekind == RTE_RELATION ? table : nullptr;
 }
 
-// Fills in the table, and returns the numbers of all its columns.
+// Fills in the table from its EXISTS subquery, and returns the numbers of all the columns that are listed
+// there.
 Vector<AttrNumber> read_table(SourceTable &table, const Json &settings, const Node *exists, size_t leading,
                               Oid view, LOCKMODE lock) {
     const RangeTblEntry *entry = table_of(exists);
@@ -172,7 +174,7 @@ Vector<AttrNumber> read_table(SourceTable &table, const Json &settings, const No
     return numbers;
 }
 
-// Adds the table's subquery to the list.
+// Returns the table's part of the definition, and adds its EXISTS subquery to the list.
 Json describe(const SourceTable &table, std::initializer_list<AttrNumber> leading, SqlList &subqueries) {
     SqlList columns;
     Vector<Json> names;
@@ -346,7 +348,7 @@ const char *Connection::definition_sql() const {
     const Json definition = Json::object({{"kind", kind},
                                           {"datasets", Json::array(event_settings)},
                                           {"lookups", Json::array(lookup_settings)}});
-    // The planner drops the subqueries unread.
+    // "true OR" makes the planner drop the subqueries without planning them.
     return psprintf("(true OR %s)", definition_clause(definition, psprintf("ROW(%s)", subqueries.text())));
 }
 

@@ -12,22 +12,24 @@ extern "C" {
 
 namespace feature_ext::journeys {
 
-// Of a connection or a data view, as find_view takes it.
+// Splits the name of a connection or data view at its first dot, as find_view does.
 const RangeVar *split_name(const char *name);
-// For either, these call those of definitions/kept.h. The second does nothing if the name is in use.
+// These call their namesakes in definitions/kept.h for a connection or a data view. refuse_if_kept does
+// nothing if a relation has the name.
 bool forget_kept(const char *kind, const char *name);
 void refuse_if_kept(const char *kind, const char *name);
 
+// A table or view of a connection, and the columns that it provides as fields.
 struct SourceTable {
     struct Column {
-        const char *name; // as a field, which is the column's name when it was added
+        const char *name; // the field's name, which stays if the column is renamed
         AttrNumber number;
     };
 
     const Column *column_named(const char *field) const;
-    // With its present name, quoted for SQL.
+    // `alias.column`, with the column's current name, quoted for SQL.
     const char *column_sql(const char *alias, AttrNumber number) const;
-    // Not a domain.
+    // The column's type, or the base type of a domain.
     Oid type_of(AttrNumber number) const;
 
     Oid relation;
@@ -52,7 +54,8 @@ struct EventDataset : SourceTable {
 };
 
 struct LookupDataset : SourceTable {
-    // A condition for each query that reads the table. See lookup_key.h.
+    // The condition that each query of the table must have, to check that its key is unique. See
+    // lookup_key.h.
     const char *uniqueness_sql(const char *alias) const;
 
     const char *key = nullptr; // one of the columns
@@ -66,14 +69,15 @@ struct Connection {
     // The tables must be locked if their names are to go into a query.
     static Connection from(const StoredView &stored, LOCKMODE table_lock = AccessShareLock);
 
-    // Each takes the arguments of its SQL function.
+    // Each of these two takes the arguments of the SQL function of its name.
     void add_event_dataset(Oid relation, const Json &arguments);
     void add_lookup_dataset(Oid relation, const Json &arguments);
     bool has_dataset(Oid relation) const;
     void remove_dataset(Oid relation);
-    // Takes in the columns that its tables have gained.
+    // Adds the columns that the tables have gained since they were added.
     void refresh();
 
+    // The condition that holds the definition in the connection's view.
     const char *definition_sql() const;
 
     Oid view = InvalidOid;

@@ -17,29 +17,31 @@ struct DataView {
     static DataView find(const char *id, Access access);
     static Oid connection_of(const StoredView &stored);
 
-    // Whether it reads the tables with its owner's rights.
+    // Whether the data view reads the tables with its owner's rights.
     bool lends_rights() const;
-    // Raises an error if somebody else could choose which tables those are.
+    // Raises an error if another role owns the connection, and so could choose which tables are read.
     void check_may_lend_rights() const;
 
-    // In the order in which they were added.
+    // The dimensions and metrics, in the order in which they were added.
     Vector<Json::Member> components() const;
     void add_component(const char *component_kind, const char *id, const Json &settings);
-    // The caller must see that nothing uses it.
+    // The caller must check that nothing uses the component.
     void drop_component(const char *id);
 
-    // By id or name. The first gives null if there is none.
+    // These find a saved filter by id or name. If there is none, find_filter gives null and filter raises an
+    // error.
     Json find_filter(const char *name) const;
     Json filter(const char *name) const;
-    // Those that apply to every report.
+    // The definitions of the filters that apply to every report.
     Vector<Json> global_filters() const;
-    // Returns it with its id, which is that of the filter of its name if it replaces that.
+    // Adds a filter, and returns it with its id. If it replaces a filter of the same name, it takes over that
+    // id.
     Json add_filter(const Json &filter, bool may_replace);
-    // That of the same id.
+    // Replaces the filter that has the same id.
     void replace_filter(const Json &filter);
     void drop_filter(const char *name);
 
-    // Takes this definition, but keeps the components and filters that it lacks.
+    // Replaces the definition, but keeps the components and filters that the imported one lacks.
     void import(const Json &imported);
 
     // Adds a filter of an earlier data view, with its id if that is free.

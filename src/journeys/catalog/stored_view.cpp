@@ -44,7 +44,7 @@ void find_markers(Node *node, Oid function, Vector<StoredView> &found) {
         found.push_back({InvalidOid, Json::of(json->constvalue), nth<Node>(arguments, 1)});
 }
 
-// Empty if it is gone.
+// The function's name for SQL, or empty if the function has been dropped.
 const char *function_name(Oid function) {
     const char *name = get_func_name(function);
     return name != nullptr
@@ -52,7 +52,7 @@ const char *function_name(Oid function) {
                : "";
 }
 
-// Takes what expression_clause wrote.
+// Puts the functions' current names into a component's expression. `marker` is what expression_clause wrote.
 Json with_present_names(const Json &definition, const StoredView &marker) {
     const List *row =
         IsA(marker.rests_on, RowExpr) ? reinterpret_cast<const RowExpr *>(marker.rests_on)->args : NIL;
@@ -273,7 +273,7 @@ const char *expression_clause(const char *component, const ExpressionUses &uses)
     }
     const Json marker = Json::object(
         {{"component", component}, {"pieces", Json::array(uses.pieces)}, {"names", Json::array(names)}});
-    // The planner drops it unread.
+    // "true OR" makes the planner drop the call without planning it.
     return psprintf("(true OR %s)", definition_clause(marker, psprintf("ROW(%s)", row.text())));
 }
 

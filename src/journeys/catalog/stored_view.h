@@ -24,34 +24,38 @@ struct StoredView {
     const Node *rests_on;
 };
 
-// To read takes the SELECT privilege, and to change takes ownership. Either locks the view.
+// Reading needs the SELECT privilege, and changing needs ownership. Either locks the view.
 enum class Access { read, change };
 
-// The name is exact, and is looked for on the search path unless it is "schema.name".
+// Finds and opens a stored view. The name is case-sensitive, and is looked for on the search path unless it
+// is "schema.name".
 StoredView find_view(const char *kind, const char *name, Access access);
-// The same, but it takes no lock, and checks neither rights nor kind.
+// Finds the OID only. It takes no lock, and checks neither rights nor kind.
 Oid look_up_view(const char *kind, const char *name);
 // Whether any relation has the name.
 bool name_exists(const char *kind, const char *name);
 // The name by which find_view finds the relation that create_view would clash with, or null.
 const char *name_if_taken(const char *kind, const char *name);
 void check_may_change(Oid view);
-// Checks no rights. None if the view is gone, or is not of this kind.
+// Opens a stored view without checking the right to read it. It gives none if the view is gone, or is not of
+// this kind.
 std::optional<StoredView> open_view(const char *kind, Oid view, Access access);
-// As find_view takes it.
+// The view's name in the form that find_view takes.
 const char *name_of_view(Oid view);
-// The view must be locked.
+// The owner of a view, which must be locked.
 Oid owner_of_view(Oid view);
 // Parsing an expression can run code, such as a domain's check, so the text in a view is parsed as its owner.
 // InvalidOid is a view that the current user is about to create.
 void as_owner_of_view(Oid view, FunctionRef<void()> work);
 bool is_security_invoker(Oid view);
+// Raises the error for a view whose query no longer has the shape that the extension wrote.
 [[noreturn]] void fail_altered(const char *kind, Oid view);
 
-// Those that may be stored views, and that use this relation or, for InvalidOid, any. They are not locked.
+// The views that use this relation, and may be stored views. For InvalidOid, all that may be stored views.
+// They are not locked.
 Vector<Oid> views_using(Oid relation);
 
-// The condition. `rests_on` is an expression.
+// The call of feature_ext.defined_as. `rests_on` is an SQL expression.
 const char *definition_clause(const Json &definition, const char *rests_on);
 
 // What a component's expression uses.
@@ -61,11 +65,11 @@ struct ExpressionUses {
     Vector<Json> pieces;   // its text around those names
 };
 
-// A further condition, which keeps those objects from being dropped. With it, open_view gives the expression
-// with the functions' present names.
+// A further condition for the view, which keeps the objects that the expression uses from being dropped. It
+// also lets open_view give the expression with its functions' current names.
 const char *expression_clause(const char *component, const ExpressionUses &uses);
 
-// The view runs with the rights of whoever reads it, so everybody may.
+// Creates a security_invoker view. Everybody may select from it, since it gives no rights of its own.
 Oid create_view(const char *kind, const char *name, const char *query);
 void drop_view(Oid view);
 

@@ -11,14 +11,15 @@ namespace feature_ext::journeys {
 
 class Amount {
 public:
-    // No amount at all.
+    // An absent amount.
     Amount() = default;
     static Amount whole(int64 number) { return {number, 0}; }
     static Amount approximate(double number) { return {std::bit_cast<int64>(number), is_float}; }
     static Amount seconds(int64 microseconds) {
         return microseconds % 1'000'000 == 0 ? whole(microseconds / 1'000'000) : Amount(microseconds, 6);
     }
-    // None unless the text is a number. Nearly all fit in 64 bits; the others are allocated.
+    // Parses a number, and gives an absent amount for any other text. A number that does not fit in 64 bits
+    // is allocated as a numeric.
     static Amount parse(std::string_view text);
 
     bool exists() const { return scale_ != is_none; }

@@ -5,7 +5,8 @@
 namespace feature_ext::journeys {
 namespace {
 
-// A dimension that names a number which each event has.
+// A dimension whose value is a function of one number of the event, such as its day. The names are cached by
+// number.
 template <typename Number, typename Name>
 class Numbered final : public Dimension {
 public:
@@ -50,7 +51,8 @@ const char *in_digits(int64 number) {
     return psprintf("%lld", static_cast<long long>(number));
 }
 
-// The length is a constant, so that no division is needed.
+// Counts an event's local time in minutes, hours or days. The length is a constant, so that no division is
+// needed.
 template <int64 length>
 auto local_units(Model &model) {
     return

@@ -68,7 +68,7 @@ bool is_number(Oid type) {
     return TypeCategory(type) == TYPCATEGORY_NUMERIC;
 }
 
-// Of an interval or a time of day.
+// The microseconds in an interval or a time of day.
 Amount microseconds_from(Oid type, const char *text) {
     Datum value = 0;
     with_value(IntervalStyle, INTSTYLE_POSTGRES, [&] {
@@ -78,7 +78,8 @@ Amount microseconds_from(Oid type, const char *text) {
     return Amount::whole(type == TIMEOID ? DatumGetInt64(value) : microseconds_in(value));
 }
 
-// The values of a timestamptz are local times, so a bound must name one moment by the clock.
+// The values of a timestamptz dimension are local times. So this refuses a bound that the clock shows twice,
+// and shifts one that the clock skips.
 Timestamp as_one_moment(Timestamp time, const char *text, LocalClock &clock) {
     if (TIMESTAMP_NOT_FINITE(time))
         return time;
@@ -96,7 +97,7 @@ Timestamp as_one_moment(Timestamp time, const char *text, LocalClock &clock) {
     return time;
 }
 
-// As a dimension of this type spells it.
+// The text of a constant, as a dimension of this type would print it.
 const char *usual_spelling(Oid type, const char *text) {
     if (type == BOOLOID)
         return DatumGetBool(DirectFunctionCall1(boolin, CStringGetDatum(text))) ? "true" : "false";
@@ -117,7 +118,8 @@ Comparison::Comparison(const Json &rule, const Verb &verb, Oid type, ValueDictio
     : verb_(verb), type_(type), values_(values), clock_(clock) {
     verb_.ignores_case = !rule.flag_or("case_sensitive", !verb.ignores_case);
     const bool compares = verb.operation >= equals && verb.operation <= at_least;
-    // A value has many spellings. Adobe's verbs for text heed only those of dates.
+    // One value can be spelled in many ways. Adobe's verbs for text allow for that only with dates, and
+    // otherwise compare the text.
     if (!compares || (!is_date(type) && !is_from_sql(rule)))
         type_ = JSONBOID;
     else if (is_from_sql(rule))

@@ -1,4 +1,5 @@
-// A verb with its operands. It knows nothing of "not-", whose meaning depends on what is tested.
+// Tests values by a rule's verb and operands. It ignores "not-", whose meaning depends on what is tested, so
+// the caller negates.
 #pragma once
 
 #include "journeys/engine/values.h"
@@ -15,11 +16,11 @@ public:
     // `type` is that of the values to be tested, or jsonb if each may be text, a number or a boolean.
     Comparison(const Json &rule, const Verb &verb, Oid type, ValueDictionary &values, LocalClock &clock);
 
-    // Never for no value.
+    // Whether a value passes, which no_value never does. The answer is cached.
     bool passes(ValueId id) {
         return verdicts_.get(id, [&] { return id != no_value && evaluate(id); });
     }
-    // The verb must compare numbers.
+    // Whether a total passes. The verb must compare numbers.
     bool passes(const Sum &number) const;
 
 private:
@@ -37,7 +38,7 @@ private:
     Oid type_;
     ValueDictionary &values_;
     LocalClock &clock_;
-    // Each is sorted, unless the texts are the pieces between the stars of a glob.
+    // The operands. They are sorted, unless the texts are the pieces between the stars of a glob.
     Vector<Amount> numbers_;
     Vector<Text> texts_;
     Memo<bool> verdicts_;

@@ -11,8 +11,8 @@ class Model;
 
 // All components finish one stage before any starts the next.
 enum class Stage {
-    events,   // what follows from an event by itself
-    sessions, // these are known from here on
+    events,   // values that depend on one event only
+    sessions, // sessions are known from this stage on
     deduplication,
     persistence,
 };
@@ -31,20 +31,20 @@ class Dimension : public Component {
 public:
     explicit Dimension(NestingLevel *level) : set{level} {}
 
-    ValueColumn set;                  // where events set it themselves
-    const ValueColumn *values = &set; // with persisted values
+    ValueColumn set;                  // the values that events set themselves
+    const ValueColumn *values = &set; // those, with persisted values filled in
 
     Oid type = TEXTOID;      // of its column in the view
     bool holds_json = false; // so a value may be a number or a boolean, though its column is text
     const char *no_value_label = nullptr;
     bool hides_no_value = false;
-    ValueId substitute = no_value; // for no value, in mode "value"
+    ValueId substitute = no_value; // stands in for no value if no_value_mode is "value"
 
     std::optional<Period> period; // of a date dimension
     bool is_bucketed = false;
 };
 
-// How far back or forward a touch counts.
+// How long a touch or a persisted value counts: for the session, for the person, or for a duration.
 struct TouchWindow {
     static TouchWindow read(const char *setting, const char *text, Model &model);
 
@@ -62,7 +62,7 @@ struct Attribution {
 
 class Metric : public Component {
 public:
-    // What a table shows of the amounts in a cell. Nothing else can use any but a sum.
+    // How a freeform table combines the amounts in a cell. Other reports and filters can use only sums.
     enum class Total { sum, average, minimum, maximum, distinct, calculated };
 
     explicit Metric(NestingLevel *level) : level(level) {}
@@ -90,10 +90,11 @@ inline constexpr std::array builtin_metrics{"events", "sessions", "people"};
 inline constexpr std::array session_metrics{"time_spent", "bounces"};
 
 bool is_builtin_dimension(std::string_view id);
-// Also by Adobe's older names.
+// What a built-in count such as "sessions" counts, or none for another metric. It also takes Adobe's older
+// names.
 std::optional<GroupScope> counted_by(std::string_view metric);
 
-// The settings are the arguments of add_dimension or add_metric.
+// These make a component. The settings are the arguments of add_dimension or add_metric.
 Dimension *make_dimension(const char *id, const Json &settings, Model &model);
 Metric *make_metric(const char *id, const Json &settings, Model &model);
 Dimension *make_builtin_dimension(const char *id, Model &model);

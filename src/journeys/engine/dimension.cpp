@@ -112,7 +112,7 @@ private:
                                                                                             : "No value");
     }
 
-    // As places in pieces_.
+    // The pieces into which the substring methods cut a value, as indexes in pieces_.
     Span cut(ValueId whole) {
         return cuts_.get(whole, [&] {
             const int64 first = std::ssize(pieces_);

@@ -1,5 +1,5 @@
-// The events of one batch, which holds all of some people's, each person's in order. An event is known by
-// its place in the batch.
+// The events of one batch. A batch holds all events of some people, each person's in order. An event is known
+// by its index in the batch.
 #pragma once
 
 #include "engine/vector/batch.h"
@@ -30,7 +30,7 @@ private:
 
 // People and sessions as spans of events, none of them empty.
 struct Groups {
-    // Not for GroupScope::event.
+    // The sessions or the people. The scope must not be that of an event.
     std::span<const Span> of(GroupScope scope) const {
         return scope == GroupScope::session ? sessions : people;
     }
@@ -58,7 +58,9 @@ struct Groups {
     Vector<Span> sessions; // empty unless something needs them
 };
 
-// The events, or the elements of one array that they hold, directly or in another array.
+// A level of nesting: the events themselves, or the elements of one array that they hold, directly or in
+// another array. `chosen` is a cursor on one element, so that values at different levels can be read
+// together.
 struct NestingLevel {
     static constexpr int64 unchosen = -1;
 
@@ -105,9 +107,9 @@ struct TaskInput {
 
 class Events {
 public:
-    // Rows with no person, or no finite time, are in no group.
+    // Reads the times, and finds the people. Rows with no person, or no finite time, are in no group.
     void read(const engine::Batch &batch, const TaskInput &person, const TaskInput &time);
-    // `starts` is empty, or marks events that open a session whatever the gap.
+    // Finds the sessions. `starts` is empty, or marks the events that open a session whatever the gap.
     void cut_sessions(int64 timeout, const Marks &starts);
 
     int64 size() const { return level.size; }

@@ -16,7 +16,8 @@ namespace feature_ext::journeys {
 
 enum class FieldType : uint8 { text, number, boolean, json };
 
-// Whether a dimension's column may have this type. Any session reads the text of its values back alike.
+// Whether a dimension's column may keep this type instead of text. Every session parses the text of such a
+// value alike.
 bool can_be_kept(Oid type);
 
 class FieldReaders;
@@ -33,7 +34,7 @@ public:
     FieldReader(const Json &binding, FieldReaders &all);
 
     FieldType type() const { return type_; }
-    // Text, unless it can be kept.
+    // The field's own type if that can_be_kept, or else text.
     Oid sql_type() const { return sql_type_; }
     NestingLevel *level() const { return texts_.level; }
     // The input that holds its values, unless they are within JSON.
@@ -41,7 +42,7 @@ public:
         return array_ == nullptr && type_ != FieldType::json ? std::optional(input_) : std::nullopt;
     }
 
-    // These three are of the current batch, by element.
+    // These three read the current batch, by element.
     const ValueColumn &texts();
     FieldType type_at(int64 element) const { return types_.empty() ? type_ : types_[element]; }
     void read_numbers(Vector<Amount> &numbers);
@@ -64,7 +65,7 @@ private:
     uint64 batch_ = 0;
     ValueColumn texts_;
     Vector<FieldType> types_;
-    uint64 dictionary_ = 0; // whose codes the next two are by
+    uint64 dictionary_ = 0; // the dictionary whose codes index the next two
     Memo<ValueId> by_code_;
     Memo<FieldType> types_by_code_;
     kernels::KeyMap<WordKeys, ValueId> by_word_{word_keys};
@@ -76,11 +77,12 @@ public:
     FieldReaders(Events &events, ValueDictionary &values, LocalClock &clock)
         : events_(events), values_(values), clock_(clock) {}
 
-    // Reads the arrays. They and the texts of fields leave garbage in the current memory context, which must
-    // last as long as the batch.
+    // Starts a batch, and reads its arrays. The arrays and the texts of fields are allocated in the current
+    // memory context, which must last as long as the batch.
     void begin(std::span<const TaskInput> inputs);
 
-    // Raises an error if there is no such argument, or it is not of the type.
+    // The input of this number. It raises an error if there is none, or if a type is given and the input has
+    // another.
     const TaskInput &input(int number, Oid type = InvalidOid) const;
 
 private:

@@ -29,7 +29,8 @@ int64 count_distinct(const ValueColumn &column, Span group, SeenInGroup &seen) {
     return count;
 }
 
-// The same for allocation "all", where each event has the start of its session's or person's list of values.
+// As count_distinct, for allocation "all". There each event's values are a prefix of one list for its session
+// or person.
 int64 count_gathered(const ValueColumn &column, Span group, SeenInGroup &seen) {
     const Span last = column.level->in_event(group.end - 1);
     const Span all{column.level->in_event(group.begin).begin, last.end};
@@ -37,7 +38,8 @@ int64 count_gathered(const ValueColumn &column, Span group, SeenInGroup &seen) {
                                    : count_new(part_of(std::span(column.ids), all), group, seen);
 }
 
-// Without any "not-". Another component is read where it meets the elements that are chosen.
+// Evaluates one rule of an include, ignoring "not-". Another component is read at the elements that are
+// chosen.
 bool rule_holds_for_choice(const Rule &rule, ValueId own_value) {
     bool found = false;
     if (rule.subject == Rule::Subject::own_value)
@@ -58,7 +60,7 @@ bool rule_holds_for_choice(const Rule &rule, ValueId own_value) {
 
 } // namespace
 
-// Marks all of each group that has a mark.
+// Marks all events of each group in which some event is marked.
 void FilterEvaluator::spread(Marks &marks, GroupScope scope) const {
     if (scope == GroupScope::event)
         return;
@@ -141,7 +143,8 @@ Marks FilterEvaluator::evaluate_rule(const Rule &rule, GroupScope scope) const {
         });
     }
 
-    // "not-exists" speaks of the whole group, and the other negations of one event.
+    // "not-exists" holds if no event of the group has a value. Another negation holds if it does for some
+    // event.
     const bool negates_group = rule.verb.operation == Verb::Operation::exists;
     if (rule.verb.is_negated && !negates_group)
         negate(marks);

@@ -1,4 +1,4 @@
-// Judges filters on the events of a batch.
+// Evaluates filters on the events of a batch.
 #pragma once
 
 #include "journeys/engine/predicate.h"

@@ -21,7 +21,8 @@ const char *Model::kind_of(const char *id) const {
     return std::ranges::count(session_metrics, std::string_view(id)) > 0 ? "metric" : nullptr;
 }
 
-// Null for a built-in component.
+// The settings of a component, or null for a built-in one. It raises an error unless the component is of this
+// kind.
 Json Model::settings_of(const char *id, const char *kind) const {
     const char *actual = kind_of(id);
     if (actual == nullptr)

@@ -1,8 +1,8 @@
 // A data view, as far as one task needs it: a component is read from the definition when it is first asked
 // for, and only those are computed.
 //
-// That serves twice. Writing a query, it checks the definition and finds the fields to fetch. Running the
-// query, it does the work.
+// The model has two uses. While a query is written, it checks the definition and finds the fields to fetch.
+// While the query runs, it computes the components.
 #pragma once
 
 #include "journeys/engine/components.h"
@@ -15,14 +15,14 @@ enum { person_input, time_input };
 
 class FieldBinder {
 public:
-    // See fields.h.
+    // These say where a field or an expression is among the inputs, in the form that fields.h describes.
     virtual Json bind(const char *field) = 0;
     virtual Json bind_expression(const char *component, const char *expression) = 0;
 };
 
-// What a task reads besides an event's own fields. The planner skips the events that it cannot reach.
+// Which other events a task needs for one event's result. The planner may skip the rest.
 struct EventsNeeded {
-    // For the values of components. These events count even if they lie outside the date range.
+    // These two are for the values of components, and count events even outside the date range.
     bool earlier_events = false;
     bool later_events = false;
     bool whole_groups = false; // for filters: all of a session or a person, within the date range
@@ -33,15 +33,16 @@ public:
     Model(const Json &definition, FieldBinder &binder);
 
     Dimension *dimension(const char *id);
+    // Any metric that a freeform table can show.
     Metric *table_metric(const char *id);
-    // One whose total is a sum.
+    // As table_metric, but the metric's total must be a sum.
     Metric *metric(const char *id);
-    // A metric that has amounts, for the setting of this name.
+    // As metric, but it must have amounts that do not depend on sessions. `setting` is for the error message.
     Metric *added_metric(const char *setting, const char *id);
     // The field or the expression that a component with these settings reads.
     FieldReader *field_of(const char *id, const Json &settings);
     void need(GroupScope scope) { needs_sessions_ = needs_sessions_ || scope == GroupScope::session; }
-    // Comes after all of those.
+    // Call this once, after asking for all components.
     void finish();
 
     // "dimension" or "metric", or null if the data view has no such component.
@@ -52,10 +53,11 @@ public:
         return !events_needed.earlier_events && !events_needed.later_events && !events_needed.whole_groups &&
                !needs_sessions_;
     }
-    // The definition without what was not asked for.
+    // The definition, without the components that were not asked for.
     Json used_definition() const;
 
-    // Leaves garbage in the current memory context, which must last as long as the batch.
+    // Computes the components for a batch. It allocates in the current memory context, which must last as
+    // long as the batch.
     void compute(const engine::Batch &batch, std::span<const TaskInput> inputs);
 
     // Chooses each element of the level in each event, and calls `visit(event, element)`.

@@ -58,7 +58,8 @@ void Persistence::carry(const SourceOf &source_of) {
     });
 }
 
-// Only a value that is taken up starts the clock, so this is no search among touches.
+// A value expires a fixed time after the event that it was taken from. Values that were not taken do not
+// count, so the search of kernels/attribution.h does not apply.
 void Persistence::carry_for_a_time(int64 duration) {
     const Vector<int64> &times = model_.events.times;
     int64 source = kernels::no_row;

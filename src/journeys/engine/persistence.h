@@ -1,4 +1,4 @@
-// Allocation: carries the values of a dimension to other events of the same person.
+// Carries the values of a dimension to other events of the same person, as its "allocation" says.
 #pragma once
 
 #include "journeys/engine/model.h"
@@ -27,7 +27,7 @@ private:
     Allocation allocation_;
     TouchWindow window_;
     const Metric *ended_by_ = nullptr;
-    NestingLevel all_values_; // each event has those of its session or person so far
+    NestingLevel all_values_; // for "all": each event has the values of its session or person so far
     ValueColumn values_;
 };
 

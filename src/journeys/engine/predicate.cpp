@@ -35,7 +35,7 @@ Vector<Json> parts_of(const Json &node, const char *key) {
     return parts;
 }
 
-// From "variables/page" or "metrics/orders".
+// The id in a reference such as "variables/page" or "metrics/orders".
 const char *id_in(const Json &reference, std::string_view prefix) {
     const char *name = reference.text("name");
     return std::string_view(name).starts_with(prefix) ? name + prefix.size() : name;
@@ -193,7 +193,8 @@ const Rule *PredicateParser::rule(const Json &node) {
     check_subject(*rule);
     Oid type = rule->subject == Rule::Subject::own_value ? own_type_ : JSONBOID;
     if (const Dimension *dimension = rule->dimension; rule->subject == Rule::Subject::dimension) {
-        // Only SQL ignores the zone of a time that it compares with the start of a period.
+        // A rule from SQL ignores the zone of a time that it compares with the start of a period. Adobe's
+        // rules convert it.
         const Oid period_type = is_from_sql(node) ? TIMESTAMPOID : TIMESTAMPTZOID;
         type = dimension->period ? period_type : dimension->holds_json ? JSONBOID : dimension->type;
     }

@@ -1,4 +1,4 @@
-// Adobe's filter definition JSON, read and checked.
+// Parses and checks Adobe's filter definition JSON.
 #pragma once
 
 #include "journeys/engine/comparison.h"
@@ -22,12 +22,12 @@ struct Rule {
     GroupScope allocation_scope = GroupScope::person;
 };
 
-// These mirror kernels/sequence.h.
+// A sequence as the filter defines it. For each batch it becomes the Sequence of kernels/sequence.h.
 struct SequenceDefinition {
     struct Step {
         kernels::SequenceStep::Kind kind = kernels::SequenceStep::Kind::any_of;
         const Predicate *predicate = nullptr;
-        GroupScope scope = GroupScope::event; // what the predicate is judged on
+        GroupScope scope = GroupScope::event; // what the predicate is evaluated on
         Vector<Step> members = {};
     };
 
@@ -54,7 +54,7 @@ struct SequenceDefinition {
 struct Predicate {
     enum class Kind { all_of, any_of, negation, container, rule, sequence };
 
-    // Not counting its sequences.
+    // Whether any rule outside a sequence has this subject.
     bool reads(Rule::Subject subject) const;
 
     Kind kind;
@@ -64,13 +64,14 @@ struct Predicate {
     const SequenceDefinition *sequence = nullptr;
 };
 
-// Takes any node, or a whole saved filter. It is to be judged on single events.
+// Parses any part of a filter, or a whole saved filter. The result is to be evaluated on single events.
 const Predicate *read_filter(const Json &filter, Model &model);
 
-// A test of one value of the component `own_id`, which may be null, and of the event that holds it. Its verbs
-// heed case unless they say otherwise. The type is as Comparison takes it.
+// Parses an include or a search. It tests one value of the component `own_id`, which may be null, and the
+// event that holds the value. Its verbs are case-sensitive unless they say otherwise. The type is as
+// Comparison takes it.
 const Predicate *read_include(const Json &test, const char *own_id, Model &model, Oid own_type = JSONBOID);
-// Judges one of those on the elements that are chosen.
+// Evaluates the result of read_include on a value, and on the elements that are chosen.
 bool holds_for_choice(const Predicate &include, ValueId own_value);
 
 } // namespace feature_ext::journeys

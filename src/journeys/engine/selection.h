@@ -5,20 +5,21 @@
 
 namespace feature_ext::journeys {
 
-// In local times. An end that is open is infinite.
+// The task's date range in local times, or none. An open end is infinite.
 std::optional<Span> date_range_of(const Json &task);
 
 class EventSelection {
 public:
     EventSelection(const Json &task, Model &model);
 
-    // For a task that needs each person's whole past. Returns the range as it was.
+    // Removes the range's lower bound, for a task that needs each person's whole past. Returns the range as
+    // it was.
     Span open_start();
 
-    // These three are of the current batch, once this has been called.
+    // Selects the events of the current batch. The methods below need this to have been called.
     void compute();
     const Marks &selected() const { return selected_; }
-    // All that is in the date range.
+    // The people and sessions, cut to the date range.
     const Groups &visible() const { return range_ ? in_range_ : model_.events.groups; }
     // The selected events that pass one more filter.
     Marks passing(const Predicate &filter) const;

@@ -53,7 +53,7 @@ void check_keys(const Json &object, std::initializer_list<const char *> known) {
     }
 }
 
-// The end of the text that is `count` characters from `at`, or the end of all of it.
+// The byte offset that is `count` characters after `at`, or the end of the text.
 size_t advance(Text whole, size_t at, int64 count) {
     for (; count > 0 && at < whole.size(); --count) {
         for (++at; at < whole.size() && (whole[at] & 0xC0) == 0x80;)
@@ -91,7 +91,7 @@ Vector<Text> split(Text whole, Text delimiter) {
     return pieces;
 }
 
-// "left", and "right", which is the same on reversed text.
+// The methods "left" and "right". The second is the first on reversed text.
 class Slice final : public Substring::Method {
 public:
     Slice(const Json &method, bool from_right)
@@ -116,7 +116,7 @@ public:
 
 private:
     struct Bound {
-        Text match; // or else empty, and the index is a position
+        Text match; // if empty, the index is a character's position
         int index;
         bool is_included;
     };
@@ -203,7 +203,7 @@ private:
 
     static Text without_first(Text part) { return part.substr(part.empty() ? 0 : 1); }
 
-    // Without the user and the port. An IPv6 address has colons of its own, in brackets.
+    // The host, without the user and the port. An IPv6 address has colons of its own, in brackets.
     static Text host_of(Text authority) {
         authority.remove_prefix(authority.rfind('@') + 1);
         return authority.substr(0, authority.find(':', authority.find(']') + 1));
@@ -364,7 +364,7 @@ Vector<const text *> Substring::apply(const text *whole) const {
         Vector<Text> next;
         for (const Text piece : pieces) {
             CHECK_FOR_INTERRUPTS();
-            // No later method makes something of a miss.
+            // An empty piece stays empty, whatever the later methods are.
             if (piece.empty())
                 next.push_back(piece);
             else

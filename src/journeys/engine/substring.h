@@ -7,12 +7,13 @@ namespace feature_ext::journeys {
 
 class Substring {
 public:
-    // One object, or an array of them.
+    // `methods` is one object, or an array of them.
     explicit Substring(const Json &methods);
 
     // Whether a text may give several pieces.
     bool splits() const { return splits_; }
-    // The pieces, in the current memory context. A miss gives an empty one.
+    // Cuts a text, and returns the pieces in the current memory context. A method that finds nothing gives an
+    // empty piece.
     Vector<const text *> apply(const text *whole) const;
 
     class Method;

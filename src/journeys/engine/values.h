@@ -11,10 +11,10 @@ namespace feature_ext::journeys {
 
 using ValueId = uint32;
 
-// NULL and the empty string.
+// The id of NULL and of the empty string.
 inline constexpr ValueId no_value = 0;
 
-// Something about each value, or each of other small numbers, that is found when it is first asked for.
+// A cache of a function of value ids or other small numbers.
 template <typename T>
 class Memo {
 public:
@@ -35,7 +35,7 @@ private:
     Vector<std::pair<bool, T>> known_;
 };
 
-// For a KeyMap.
+// The keys of a KeyMap, for 64-bit integers.
 struct WordKeys {
     using Key = uint64;
     static uint64 hash(Key key) { return key; }
@@ -47,7 +47,7 @@ class ValueDictionary {
 public:
     ValueDictionary() : texts_{copy("")} {}
 
-    // The text is in the database's encoding.
+    // The id of a text in the database's encoding. A new text is copied.
     ValueId add(std::string_view bytes);
 
     const text *text_of(ValueId id) const { return texts_[id]; }

@@ -15,7 +15,7 @@ namespace {
 
 // Whether the value is the same for all of the query's rows, and may be computed further down.
 bool may_move(Node *value) {
-    // The place that it moves to may be in a WITH query, which must not read a later one.
+    // The value may move into a WITH query, which must not read a later one.
     return !reads_with_query(value) && !contain_vars_of_level(value, 0) && !contain_volatile_functions(value);
 }
 
@@ -23,7 +23,7 @@ class ConditionCollector {
 public:
     ConditionCollector(int rt_index, ColumnConditions &found) : rt_index_(rt_index), found_(found) {}
 
-    // Returns whether the item is in this part of the FROM clause, and is never null-extended there.
+    // Returns whether the entry is in this part of the FROM clause, and is never null-extended there.
     bool visit(Node *from) {
         check_stack_depth();
         if (IsA(from, RangeTblRef))

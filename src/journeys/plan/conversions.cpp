@@ -32,13 +32,13 @@ bool is_integer(Oid type) {
     return type == INT2OID || type == INT4OID || type == INT8OID;
 }
 
-// Null unless the node calls that function.
+// The node as a call of that C function, or null if it is anything else.
 const FuncExpr *as_call_of(const Node *node, PGFunction function) {
     const auto *call = reinterpret_cast<const FuncExpr *>(node);
     return IsA(node, FuncExpr) && entry_point_of(call->funcid) == function ? call : nullptr;
 }
 
-// Indexes on the narrower type take comparisons with the wider.
+// Removes a widening cast. An index on the narrower type supports comparisons with the wider.
 Node *without_widening(Node *value) {
     constexpr std::array<Oid, 3> casts{F_TIMESTAMP_DATE, F_INT8_INT2, F_INT8_INT4};
     return IsA(value, FuncExpr) && std::ranges::count(casts, castNode(FuncExpr, value)->funcid) > 0
@@ -67,7 +67,8 @@ bool compares_bytes(Oid collation) {
     return OidIsValid(collation) && is_deterministic(collation);
 }
 
-// What the table stores, if that is equal just where the value is. Otherwise the value itself.
+// The stored column behind a value, if two rows agree in it exactly when they agree in the value. Otherwise
+// the value itself.
 Node *stored_value(Node *value) {
     if (IsA(value, CollateExpr) && compares_bytes(exprCollation(as_node(castNode(CollateExpr, value)->arg))))
         return as_node(castNode(CollateExpr, value)->arg);

@@ -10,7 +10,7 @@ extern "C" {
 
 namespace feature_ext::journeys {
 
-// A built-in, strict operator, and what stands on its right.
+// A test of a column: a built-in, strict operator and its right operand.
 struct ColumnTest {
     Oid op;
     Oid collation;
@@ -28,17 +28,18 @@ Node *time_constant(Oid type, int64 time);
 
 // The timestamp that a timestamptz is made from, or else the argument itself.
 Node *without_instant(Node *time);
-// Each takes a timestamp, which is in UTC, or a timestamptz.
+// These convert a timestamp in UTC, or a timestamptz, to a timestamptz and to a timestamp in UTC.
 Node *as_instant(Node *time);
 Node *as_utc(Node *time, int64 microseconds_later = 0);
 
-// In the rest, the first argument is what a dataset's query gives as a column.
+// The functions below make conditions. Their first argument is an expression that a dataset's query gives as
+// a column.
 Node *is_finite(Node *time);
-// `bound` is a timestamp in UTC.
+// time >= bound, and time < bound. `bound` is a timestamp in UTC.
 Node *is_from(Node *time, Node *bound);
 Node *is_before(Node *time, Node *bound);
 
-// Neither NULL nor the empty text.
+// The value is neither NULL nor the empty text.
 Node *has_value(Node *value);
 // Whether the value, as text, passes the test. Its type must be one that prints_as_cast.
 Node *text_passes(Node *value, const ColumnTest &test);

@@ -12,7 +12,7 @@ extern "C" {
 namespace feature_ext::journeys {
 namespace {
 
-// The queries of the single tables.
+// The queries that read the single tables: the branches of the UNION ALL, or the subquery itself.
 Vector<Query *> branches_of(Query *tables) {
     if (tables->setOperations == nullptr)
         return {tables};

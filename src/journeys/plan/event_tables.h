@@ -20,22 +20,25 @@ struct TimeBound {
     Node *moment;
 };
 
-// Values that are passed to it belong to the level of the query that reads it.
+// Adds conditions to that subquery. Expressions that are passed in belong to the level of the query that
+// reads it.
 class EventTables {
 public:
-    // None unless the query's FROM clause has such a subquery, and at most lookups besides.
+    // Finds the subquery. It gives none unless the FROM clause has such a subquery, joined to nothing but
+    // lookups.
     static std::optional<EventTables> in(Query *query, const Node *person, const Node *time);
 
-    // 0 unless the node is one of its columns.
+    // The column's number, if the node is a column of the subquery, or else 0.
     int column_of(const Node *node) const;
 
-    // Each of these makes it give fewer rows. An event has a person and a finite time.
+    // Each keep_ method adds a condition. This one keeps the rows that have a person and a finite time.
     void keep_events() const;
     void keep_times(const TimeBound &bound) const;
-    // The column must be of a type that prints_as_cast.
+    // Keeps the rows whose column passes the test as text. Its type must be one that prints_as_cast.
     void keep_texts(int column, const ColumnTest &test) const;
     void keep_values(int column) const;
-    // Does so only where the planner expects that to save time, which takes indexes.
+    // Keeps the people who have an event within the bounds, if the planner expects that to save time. It does
+    // only if there are indexes.
     void keep_people_with_events(std::span<const TimeBound> bounds, ParamListInfo parameters) const;
 
 private:

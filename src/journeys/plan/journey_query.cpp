@@ -127,7 +127,8 @@ Node *JourneyQuery::Call::copied_input() const {
                : nullptr;
 }
 
-// Where PostgreSQL's own functions give the value, they are faster, and the planner knows more of them.
+// An expression that gives a call's value without a window. It uses PostgreSQL's own functions where it can,
+// since they are faster, and the planner knows more about them.
 Node *JourneyQuery::plain_value(const Call &call) const {
     call.runner->check_type(call.node->wintype);
     const Dimension *dimension = call.dimension();
@@ -169,7 +170,8 @@ JourneyQuery::Range JourneyQuery::range_of(const ColumnCondition &condition) {
             range.bounds.push_back({true, as_utc(moment, strategy == BTLessStrategyNumber ? 0 : 1)});
         range.is_exact = true;
     } else if (dimension != nullptr && dimension->period) {
-        // Beside a timestamptz, a period's start is read in the session's zone, whose clocks may jump.
+        // When compared with a timestamptz, a period's start is read in the session's zone, whose clocks may
+        // jump.
         const int64 margin = call->runner->model().clock.greatest_offset() +
                              (exprType(test.value) == TIMESTAMPTZOID ? USECS_PER_DAY : 0);
         Node *local = coerced(test.value, TIMESTAMPOID);

@@ -10,19 +10,20 @@ namespace feature_ext::journeys {
 
 class JourneyQuery {
 public:
-    // Null for a query of any other shape.
+    // Recognises such a subquery. It gives null for a query of any other shape.
     static JourneyQuery *of(Query *query);
 
     // Whether the column is the number of an event, or NULL for a row that the view does not show.
     bool is_event_number(int column) const;
 
-    // Only the rows matter that pass the conditions, and that have a value in the column `selecting`, unless
-    // that is 0. The calls that nothing reads must be gone, except for that column's.
+    // For both methods below, the statement needs only the rows that pass the conditions, and that have a
+    // value in `selection_column` unless that is 0. The caller must have removed the calls that nothing
+    // reads, except for that column's.
     //
     // If no column needs a person's other events, this takes the window out, and returns true. The query then
     // has only the rows that the view shows, and no number.
     bool make_plain(int selection_column, std::span<const ColumnCondition> conditions);
-    // Otherwise this leaves out the events that cannot matter.
+    // For a query that keeps its window, this leaves out the events that cannot affect those rows.
     void skip_events(int selection_column, std::span<const ColumnCondition> conditions,
                      ParamListInfo parameters);
 
@@ -30,15 +31,16 @@ public:
         : query_(query), tables_(tables), person_(person), time_(time) {}
 
 private:
-    // The calls are read when they are first asked for, since most are dropped unread.
+    // One call of feature_ext.journey. Calls are parsed only when they are first needed, since most are
+    // dropped unread.
     struct Call {
         TargetEntry *column;
         const WindowFunc *node;
         TaskRunner *runner;
 
-        // Null unless it gives one.
+        // The dimension that the call gives, or null.
         const Dimension *dimension() const;
-        // Null unless its values are just those of one of its inputs.
+        // The input whose values the call gives unchanged, or null.
         Node *copied_input() const;
     };
 

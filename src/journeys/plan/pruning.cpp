@@ -52,7 +52,7 @@ bool has_journey(Query *query) {
     return found;
 }
 
-// The subquery that only this item reads, or null.
+// The subquery or WITH query that only this range table entry reads, or null.
 Query *own_subquery(const Query *query, int rt_index) {
     const RangeTblEntry *entry = entry_of(query, rt_index);
     if (entry->rtekind != RTE_CTE || entry->ctelevelsup > 0)
@@ -64,7 +64,7 @@ Query *own_subquery(const Query *query, int rt_index) {
     return nullptr;
 }
 
-// The planner does the same, but too late to take a window out.
+// Replaces the columns that are not read by NULL. The planner does the same, but too late to remove a window.
 void drop_unread_columns(Query *query, const List *read, bool with_windows) {
     if (query->setOperations != nullptr || list_member_int(read, InvalidAttrNumber))
         return;

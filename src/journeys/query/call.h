@@ -7,14 +7,14 @@
 
 namespace feature_ext::journeys {
 
-// A model whose fields come from a source.
+// Builds a model, binds its fields to the columns of an event source, and writes the call that passes them.
 class CallWriter final : private FieldBinder {
 public:
     CallWriter(const DataView &dataview, EventSource &source);
 
     Model &model() { return model_; }
     const char *input(int number) const { return inputs_[number]; }
-    // Checks the task, and returns its call over the source's window. Only one may be written.
+    // Checks the task, and returns its call over the source's window. Call this only once.
     const char *write(const Json &task);
 
 private:

@@ -156,7 +156,7 @@ bool is_time(const Node *node) {
     return !IsA(node, List) && !IsA(node, CaseWhen) && std::ranges::count(types, exprType(node)) > 0;
 }
 
-// Of a function that takes or gives a time.
+// Whether a function that takes or gives a time depends on the session's settings.
 bool reads_settings(Oid function, void * /*context*/) {
     constexpr std::array<Oid, 7> harmless{F_NOW,
                                           F_TRANSACTION_TIMESTAMP,
@@ -187,7 +187,7 @@ bool depends_on_settings(Node *node) {
     return found;
 }
 
-// By the place of each name in the text.
+// Collects the calls of functions that are not built in, each with the offset of its name in the text.
 void find_calls(Node *node, Vector<std::pair<int, Oid>> &calls) {
     check_stack_depth();
     if (const auto *call = reinterpret_cast<const FuncExpr *>(node);

@@ -6,7 +6,8 @@
 
 namespace feature_ext::journeys {
 
-// Raises an error for anything that reads other rows, is volatile, or depends on the reader's settings.
+// Checks an expression and rewrites it over the source's columns. It raises an error for one that reads other
+// rows, is volatile, or depends on the reader's settings.
 FieldSource field_from_expression(EventSource &source, const char *expression);
 
 ExpressionUses uses_of_expression(EventSource &source, const char *expression);

@@ -13,7 +13,7 @@ extern "C" {
 namespace feature_ext::journeys {
 namespace {
 
-// A name, or null for [].
+// Each part is a name, or null for [].
 using Path = std::span<const char *const>;
 using Names = Vector<const char *>;
 
@@ -29,8 +29,8 @@ bool has_parts(Oid type) {
     return type == JSONBOID || type == JSONOID || OidIsValid(get_typ_typrelid(type));
 }
 
-// Outside arrays, a path is followed in SQL. The first array goes to the window function as jsonb, and the
-// rest of the path with it.
+// The value that a path has reached. Outside arrays, a path is followed in SQL. The first array goes to the
+// window function as jsonb, and the rest of the path with it.
 struct PathValue {
     const char *sql;
     Oid type;

@@ -5,7 +5,7 @@
 
 namespace feature_ext::journeys {
 
-// See engine/fields.h, which reads it.
+// Where a field is, from which its binding is made. engine/fields.h describes the members.
 struct FieldSource {
     const char *input; // an expression
     const char *type;

@@ -44,7 +44,7 @@ public:
             sql_of(id);
     }
 
-    // An aggregate over the cells.
+    // The SQL of a metric's total, as an aggregate over the cells.
     const char *sql_of(const char *id) {
         using enum Metric::Total;
         CHECK_FOR_INTERRUPTS();

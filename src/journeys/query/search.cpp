@@ -96,7 +96,7 @@ private:
         return Json::object({{"func", verb}, {"str", text}, {"case_sensitive", false}});
     }
 
-    // A quote within is doubled, or follows a backslash.
+    // Reads a quoted string. A quote within it is doubled, or follows a backslash.
     const char *quoted() {
         if (!sees("'") && !sees("\""))
             fail_expected("a quoted string");

@@ -5,7 +5,7 @@
 
 namespace feature_ext::journeys {
 
-// A filter whose rules name no subject, or null for a blank search.
+// Parses a search into a filter whose rules name no subject. A blank search gives null.
 Json parse_search(const char *search);
 
 } // namespace feature_ext::journeys

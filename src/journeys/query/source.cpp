@@ -47,7 +47,8 @@ Oid collation_of(const SourceTable &table, AttrNumber column) {
     return collation;
 }
 
-// In the database's own collation, so that datasets agree, and values are equal only if their bytes are.
+// A column cast to the type. It gets the database's default collation, so that datasets agree, and values are
+// equal only if their bytes are.
 const char *converted(const SourceTable &table, AttrNumber column, Oid type) {
     const char *value = cast_sql(table.column_sql("d", column), type);
     const Oid collation = collation_of(table, column);
@@ -66,7 +67,7 @@ TypedSql value_at(const EventDataset &dataset, const EventDataset::Key &key) {
                                : member_of({cast_sql(column.sql, column.type), column.type}, key.members);
 }
 
-// InvalidOid if it is not a whole column.
+// The key's type, or InvalidOid if the key is not a whole column.
 Oid column_type(const EventDataset &dataset, const EventDataset::Key &key) {
     return key.members.empty() ? dataset.type_of(key.column) : InvalidOid;
 }
@@ -112,7 +113,7 @@ const char *instant_in(const EventDataset &dataset) {
         sizes[choose_unit("ts_unit", dataset.time_unit, {"second", "millisecond", "microsecond"})]);
 }
 
-// As far as it can be, the key is compared as its index does.
+// The condition that joins a lookup. Where possible it compares the key as the key's index does.
 const char *join_condition(const LookupDataset &lookup, const char *alias, TypedSql matching) {
     const AttrNumber column = lookup.column_named(lookup.key)->number;
     const char *key = lookup.column_sql(alias, column);
@@ -216,7 +217,8 @@ const char *EventSource::select_from(const EventDataset &dataset) const {
     return psprintf("SELECT %s FROM %s AS d", columns.text(), qualified_table_name(dataset.relation));
 }
 
-// Events with no device are partitioned by their person only so that no partition is huge.
+// Gives each event with no person the person of its device. Events with no device are partitioned by their
+// person, only so that no partition is huge.
 const char *EventSource::stitched(const char *events) const {
     SqlList columns;
     columns.add("e.time, e.dataset_id, e.place");
@@ -285,7 +287,7 @@ const char *EventSource::union_query(const char *condition) {
 
 } // namespace feature_ext::journeys
 
-// AT TIME ZONE would look the zone up for each row.
+// Reads a timestamp as UTC. AT TIME ZONE would look the zone up for each row.
 SQL_FUNCTION(feature_ext_instant_of_timestamp) {
     return PG_GETARG_DATUM(0);
 }

@@ -26,12 +26,13 @@ public:
     const Connection &connection() const { return connection_; }
     // The names of the datasets' other columns, in order of first appearance.
     std::span<const char *const> column_names() const { return names_; }
-    // One of those, or "person_id", "timestamp" or "dataset_id". A type is never a domain.
+    // Adds a column to the FROM clause, and returns its SQL. The name is one of column_names(), or
+    // "person_id", "timestamp" or "dataset_id". The type is never a domain.
     TypedSql column(const char *name);
     // Joins a lookup, unless it has been, and returns its alias.
     const char *join(size_t lookup, TypedSql matching_key);
 
-    // These two come after all of those. The window is called w.
+    // The FROM and WINDOW clauses. Call these after all calls of column() and join(). The window is called w.
     const char *from() const;
     const char *window() const;
 

@@ -16,7 +16,7 @@ bool is_metric(const Json::Member &component) {
     return strcmp(component.second.text("kind"), "metric") == 0;
 }
 
-// Returns the level of its values.
+// Adds a component to the model, and returns the nesting level of its values.
 const NestingLevel *read_component(const Json::Member &component, Model &model) {
     return is_metric(component) ? model.table_metric(component.first)->level
                                 : model.dimension(component.first)->set.level;

@@ -10,7 +10,7 @@ const char *dataview_query(const DataView &dataview);
 
 // Raises an error unless the filter suits the data view.
 void check_filter(const DataView &dataview, const Json &filter);
-// Describes something else in the data view that needs the component, or is null.
+// Names a setting, component or filter of the data view that needs this component, or gives null.
 const char *user_of_component(const DataView &dataview, const char *id);
 
 } // namespace feature_ext::journeys

@@ -76,7 +76,7 @@ void Attributor::add(CellId cell, Amount amount) {
 }
 
 void Attributor::convert(int64 event, Span touches, Amount amount) {
-    // What goes to one place stays exact.
+    // An amount that goes to a single touch is not divided, and so stays exact.
     const bool is_whole = attribution_.kind == first_touch || attribution_.kind == last_touch;
     if (is_whole || touches.size() <= 1) {
         const int64 touch = attribution_.kind == first_touch ? touches.begin : touches.end - 1;
@@ -132,7 +132,8 @@ void Attributor::credit_run() {
         return;
     const kernels::TouchCredits credits(weights_, run_);
     const Span all{run_.front().touches.begin, run_.back().touches.end};
-    // These are middle touches of every conversion. The others number no more than have come or gone.
+    // These touches are in the middle of every conversion of the run. The other touches are no more than have
+    // entered or expired during it.
     Span common{run_.back().touches.begin + 1, run_.front().touches.end - 1};
     if (common.begin < common.end && undated_.axes().size() < breakdown_.axes().size()) {
         touch_groups_.move_to(common, [this](int64 touch) { return kind_of(touch); });

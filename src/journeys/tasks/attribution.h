@@ -7,7 +7,8 @@ namespace feature_ext::journeys {
 
 class Attributor {
 public:
-    // The breakdown must have a dimension that is no date. `column` is the metric's number there.
+    // The breakdown must have a dimension that is not a date. `column` is the metric's index in the
+    // breakdown.
     Attributor(Model &model, Breakdown &breakdown, const Metric &metric, const Attribution &attribution,
                size_t column);
 
@@ -38,14 +39,16 @@ private:
 
     Vector<Touch> touches_; // of one person
     kernels::Touches weights_{attribution_.credit_model};
-    // Conversions that have the same dates, and touches in common, are shared out together.
+    // A run is consecutive conversions that have the same dates and overlapping touches. It is credited in
+    // one pass.
     Vector<kernels::Conversion> run_;
     int64 run_event_ = 0;
     int64 conversions_before_run_ = 0;
 
     // With a date dimension, many runs may look back on the same touches.
     Breakdown undated_;
-    kernels::KeyMap<WordKeys, uint32> kinds_{word_keys}; // by a kind and one more cell of undated_
+    kernels::KeyMap<WordKeys, uint32> kinds_{
+        word_keys}; // numbers each list of undated_'s cells, one cell at a time
     TouchGroups touch_groups_{weights_};
 };
 

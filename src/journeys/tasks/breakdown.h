@@ -30,16 +30,17 @@ public:
         int64 amounts = 0;       // counted only for an average, a minimum or a maximum
     };
 
-    // Where an amount's dimensions are read, besides at the elements that are chosen.
+    // Which values of the dimensions an amount counts under, in addition to the elements that are chosen.
     struct ValueChoice {
         int64 date_event;
-        bool has_values = true; // or else all but the date dimensions have none
-        // For the first dimension that is no date: whether persisted values are ignored, and the only value
-        // that counts, if there is one.
+        bool has_values = true; // if false, only the date dimensions have values
+        // For the first dimension that is not a date: whether persisted values are ignored, and the only
+        // value that counts, if there is one.
         bool is_touch = false;
         ValueId touched = no_value;
     };
 
+    // Says that an element's amount counts in a cell.
     struct Contribution {
         int32 event;
         int32 element;
@@ -51,7 +52,7 @@ public:
     Breakdown(Model &model, Vector<Axis> axes, size_t metrics);
 
     std::span<const Axis> axes() const { return axes_; }
-    // The first that is no date, or null.
+    // The first dimension that is not a date, or null. Attribution credits its values.
     const Dimension *touched_dimension() const { return touched_; }
     std::span<const Cell> cells() const { return cells_; }
     const Total &total(CellId cell, size_t metric) const { return totals_[cell * metrics_ + metric]; }
@@ -62,8 +63,9 @@ public:
 
     // The cells that one amount counts in, each once. They last until the next call.
     std::span<const CellId> cells_at(const ValueChoice &choice);
-    // The same for each element of a level in the marked events. Those of a cell are in order. They can
-    // far outnumber the events, so this lists some from event `first` on, and returns where to go on.
+    // Lists the cells of each element of a level in the marked events, with each cell's contributions in
+    // event order. They can far outnumber the events, so this lists only some from event `first` on, and
+    // returns the event to continue from.
     int64 list_contributions(NestingLevel &level, const Marks &marks, bool is_touch, int64 first,
                              Vector<Contribution> &contributions);
 

@@ -1,9 +1,9 @@
 // The task of freeform_table: "dimensions", "metrics", "include_unspecified", and in "search" a test or null
 // for each level. A cell has a label for each level down to its own, and an amount for each metric.
 //
-// Unless all metrics are sums, as many amounts again say how many went into each. The values of a distinct
-// count are in a cell of their own, after a label for every level. Its only amount other than 0 is that
-// metric's second.
+// Unless all metrics are sums, a second amount for each metric follows, which counts the amounts that went
+// into the first. The values of a distinct count are in a cell of their own, after a label for every level.
+// All that cell's amounts are 0, except for that metric's second.
 #include "journeys/tasks/attribution.h"
 #include "journeys/tasks/report.h"
 

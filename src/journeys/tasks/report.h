@@ -11,7 +11,7 @@ extern "C" {
 
 namespace feature_ext::journeys {
 
-// The type of that array.
+// The type feature_ext.report_cell[].
 Oid cells_type();
 
 class ReportTask : public Task {
@@ -25,11 +25,11 @@ protected:
     ReportTask(const Json &task, Model &model) : model(model), selection(task, model) {}
 
     virtual void add_batch() = 0;
-    // Calls write_cell for each.
+    // Calls write_cell for each cell.
     virtual void write_cells() = 0;
     void write_cell(int depth, std::span<const ValueId> labels, std::span<const Sum> amounts);
 
-    // Null if the task has no such member.
+    // The dimension that a member of the task names, or null if the task has no such member.
     const Dimension *optional_dimension(const Json &task, const char *key) const {
         return task[key].is_null() ? nullptr : model.dimension(task.text(key));
     }

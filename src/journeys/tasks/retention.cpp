@@ -126,7 +126,7 @@ private:
         }
     }
 
-    // Each is null for any event.
+    // Each of these two is null if any event counts.
     const Predicate *first_event_;
     const Predicate *return_event_;
     const Dimension *breakdown_;

@@ -12,7 +12,8 @@ namespace feature_ext::journeys {
 
 inline constexpr int first_input_argument = 2;
 
-// Raises an error unless the arguments have a constant plan, a person and a time.
+// The plan among a call's arguments. It raises an error unless they have a constant plan, a person and a
+// time.
 Json plan_of(const List *arguments);
 
 class TaskRunner final : private FieldBinder {

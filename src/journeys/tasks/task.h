@@ -11,14 +11,15 @@ public:
     virtual Oid result_type() const = 0;
     // Whether it adds events up, and does not give a value for each.
     virtual bool is_report() const { return false; }
-    // Takes in a batch, once the model has computed it.
+    // Processes a batch, once the model has computed it.
     virtual void compute() = 0;
-    // For a row of that batch, or of a report for all batches so far. A result that is passed by reference
-    // may be in the current memory context, and that of a report is.
+    // The value for a row of that batch or, for a report, the cells of all batches so far. A result that is
+    // passed by reference may be in the current memory context, and that of a report always is.
     virtual NullableDatum result(int64 row) = 0;
 };
 
-// Asks the model for all that the task needs, and finishes it.
+// Makes the task of the JSON's kind. It asks the model for all that the task needs, and then calls
+// Model::finish.
 Task *make_task(const Json &task, Model &model);
 
 Task *make_column_task(const Json &task, Model &model);

@@ -1,5 +1,5 @@
-// A sliding stretch of one person's touches, in groups that count in the same cells whatever the date. A
-// conversion that looks back on all of them need then visit only one touch of each group.
+// Groups a sliding range of one person's touches by the cells that they count in, ignoring dates. A
+// conversion that looks back on the whole range then visits only one touch of each group.
 #pragma once
 
 #include "journeys/tasks/breakdown.h"
@@ -12,19 +12,20 @@ public:
     struct Group {
         int64 latest = 0;
         int64 size = 0;
-        long double weight = 0; // of all, where the latest weighs 1
+        long double weight = 0; // of all the group's touches, where the latest weighs 1
     };
 
     explicit TouchGroups(const kernels::Touches &touches) : touches_(touches) {}
 
-    // Before the touches of the stretch go.
+    // Empties the range. Call this before clearing the touches that it refers to.
     void clear() {
         move_to({std::ssize(kinds_), 0}, [](int64 /*touch*/) { return 0; });
         kinds_.clear();
         first_ = 0;
     }
 
-    // Neither bound may move backwards. Touches are alike if `kind_of(touch)` is equal.
+    // Moves the range, neither of whose bounds may go backwards. Touches are in one group if `kind_of(touch)`
+    // is equal.
     template <typename KindOf>
     void move_to(Span stretch, const KindOf &kind_of) {
         for (; first_ < std::min(stretch.begin, std::ssize(kinds_)); ++first_) {

@@ -5,7 +5,7 @@
 
 namespace feature_ext::journeys {
 
-// Whether the node is a call of it.
+// Whether the node is a call of feature_ext.journey.
 bool is_journey(const Node *node);
 
 } // namespace feature_ext::journeys
