@@ -171,7 +171,7 @@ TEST(RecentRuns, BeginAtTheFirstRowOfTheLatestWindows) {
             recent.start_at(partition.begin);
             for (int64_t row = partition.begin; row < partition.end; row += random.between(0, 3)) {
                 int64_t begin = row;
-                for (int64_t seen = 0; begin > partition.begin && !(opens[begin] && ++seen == windows);)
+                for (int64_t seen = 0; begin > partition.begin && (!opens[begin] || ++seen < windows);)
                     --begin;
                 ASSERT_EQ(recent.begin_at(row, [&](int64_t other) { return opens[other]; }), begin)
                     << seed << " " << row;
