@@ -9,7 +9,6 @@
 namespace feature_ext::journeys {
 
 using feature_ext::analyse_as_user;
-using feature_ext::SqlList;
 inline constexpr auto with_own_search_path = with_catalog_search_path;
 
 const char *json_literal(const Json &json);

@@ -205,6 +205,7 @@ bool Comparison::is_in_order(int comparison) const {
 }
 
 bool Comparison::passes(const Sum &number) const {
+    Assert(verb_.compares_numbers);
     if (verb_.operation != equals)
         return is_in_order(number.compare(numbers_.front()));
     const auto found =

@@ -32,6 +32,7 @@ private:
 struct Groups {
     // The sessions or the people. The scope must not be that of an event.
     std::span<const Span> of(GroupScope scope) const {
+        Assert(scope != GroupScope::event);
         return scope == GroupScope::session ? sessions : people;
     }
 

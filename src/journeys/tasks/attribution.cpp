@@ -19,7 +19,9 @@ using enum Attribution::Kind;
 Attributor::Attributor(Model &model, Breakdown &breakdown, const Metric &metric,
                        const Attribution &attribution, size_t column)
     : model_(model), breakdown_(breakdown), metric_(metric), attribution_(attribution), column_(column),
-      undated_(model, without_dates(breakdown.axes()), 0) {}
+      undated_(model, without_dates(breakdown.axes()), 0) {
+    Assert(breakdown.touched_dimension() != nullptr);
+}
 
 void Attributor::add_batch(const Marks &marks) {
     for (const Span person : model_.events.groups.people) {

@@ -61,9 +61,9 @@ private:
     Journey journey_;
 };
 
-class ReportEvaluator final : public window::Summary {
+class CellsEvaluator final : public window::Summary {
 public:
-    explicit ReportEvaluator(const window::CallSite &site) : Summary(running_frame), journey_(site) {}
+    explicit CellsEvaluator(const window::CallSite &site) : Summary(running_frame), journey_(site) {}
 
     void begin(const engine::Batch &batch) override { journey_.compute(batch); }
     bool is_full() const override { return journey_.runner.is_full(); }
@@ -84,7 +84,7 @@ bool is_report(const WindowFunc *call) {
 
 window::Evaluator *make_evaluator(const window::CallSite &site) {
     if (is_report(site.call))
-        return make<ReportEvaluator>(site);
+        return make<CellsEvaluator>(site);
     return make<ColumnEvaluator>(site);
 }
 
