@@ -71,3 +71,7 @@ CREATE FUNCTION feature_ext.spark_months_between(a timestamp, b timestamp) RETUR
             - floor(date_part('epoch', b - date_trunc('month', b)))) / (31 * 86400) END;
 COMMENT ON FUNCTION feature_ext.spark_months_between IS 'a - b in months, of which a day is a 31st';
 
+
+CREATE FUNCTION feature_ext.to_char_pattern(pattern text) RETURNS text
+    AS 'MODULE_PATHNAME', 'feature_ext_to_char_pattern' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION feature_ext.to_char_pattern IS 'the pattern; an error if its minutes stand where a month should';

@@ -107,3 +107,7 @@ COMMENT ON FUNCTION feature_ext.before_upper IS 'spells out each letter whose up
 CREATE FUNCTION feature_ext.before_lower(text) RETURNS text
     AS 'MODULE_PATHNAME', 'feature_ext_before_lower' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION feature_ext.before_lower IS 'puts a final sigma and a dotted I in lower case';
+
+CREATE FUNCTION feature_ext.before_initcap(text) RETURNS text
+    AS 'MODULE_PATHNAME', 'feature_ext_before_initcap' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION feature_ext.before_initcap IS 'spells out each first letter whose capital is several letters';

@@ -1,17 +1,13 @@
 #include "dialect/analyse.h"
 
-#include "dialect/bigquery_comparisons.h"
+#include "dialect/actions.h"
 #include "dialect/functional_notation.h"
-#include "dialect/letter_case.h"
 #include "dialect/lookup.h"
 #include "dialect/markers.h"
 #include "dialect/names/columns.h"
-#include "dialect/names/map_order.h"
 #include "dialect/names/typed_case.h"
-#include "dialect/nested_values.h"
-#include "dialect/rules.h"
+#include "dialect/pipeline.h"
 #include "dialect/session_declarations.h"
-#include "dialect/text_order.h"
 #include "dialect/tools.h"
 #include "pg/citus.h"
 #include "pg/copy.h"
@@ -45,7 +41,7 @@ bool creates_view(Node *statement) {
                                         castNode(CreateTableAsStmt, statement)->objtype == OBJECT_MATVIEW);
 }
 
-// The last statement. Those before it must be declarations.
+// Returns the last statement, and adds those before it to `declarations`. They must all be declarations.
 RawStmt *after_declarations(const Source &source, const List *statements, List *&declarations) {
     const auto all = each<RawStmt>(statements);
     if (all.empty() || !std::ranges::all_of(all.first(all.size() - 1), [&](const RawStmt *raw) {
@@ -66,16 +62,20 @@ Node *held_query_wrapper(const Source &source) {
     return as_node(select);
 }
 
-void apply_rules_to(Statement &statement, Node *node, bool first_ones) {
+enum class Walk { first, second };
+
+void apply_rules_to(Statement &statement, Node *node, Walk which) {
     const NodeTag type = nodeTag(node);
-    for (const bool sees_result : {false, true}) {
-        Registered<TreeRule>::for_each([&](const TreeRule &rule) {
-            // An earlier rule may have deferred the node.
-            if (rule.node == type && rule.comes_first == first_ones && rule.sees_result == sees_result &&
-                nodeTag(node) == type && (rule.only_with == nullptr || statement.switches->*rule.only_with))
-                rule.apply(statement, node);
-        });
-    }
+    const auto apply = [&](const TreeRule &rule) {
+        // An earlier rule may have deferred the node.
+        if (rule.node == type && nodeTag(node) == type &&
+            (rule.only_with == nullptr || statement.switches->*rule.only_with))
+            rule.apply(statement, node);
+    };
+    for (const TreeRule &rule : which == Walk::first ? pipeline.first_tree_rules : pipeline.second_tree_rules)
+        apply(rule);
+    if (which == Walk::second)
+        Registered<TreeRule>::for_each(apply);
 }
 
 // Rules count a call's arguments without those after WITHIN GROUP, so they would miss such an aggregate.
@@ -86,16 +86,17 @@ bool calls_users_ordered_set(const Node *node) {
            has_users_function(name, list_length(call->args) + list_length(call->agg_order));
 }
 
-void apply_tree_rules(Statement &statement, Node *tree, bool first_ones) {
-    walk(tree, [&](Node *node, const Scope &scope) {
+void apply_tree_rules(Statement &statement, Node *tree, Walk which) {
+    walk(tree, [&](Node *node, const WithScope &scope) {
         statement.scope = &scope;
-        if (!first_ones && may_be_field_or_cast(statement, node)) {
+        if (which == Walk::second && may_be_field_or_cast(statement, node)) {
             const FuncCall as_typed = *castNode(FuncCall, node);
             const bool used_dialect = std::exchange(statement.uses_dialect, false);
-            apply_rules_to(statement, node, first_ones);
-            doubt_if_changed(statement, node, as_typed, std::exchange(statement.uses_dialect, used_dialect));
+            apply_rules_to(statement, node, which);
+            keep_call_if_changed(statement, node, as_typed,
+                                 std::exchange(statement.uses_dialect, used_dialect));
         } else if (!calls_users_ordered_set(node)) {
-            apply_rules_to(statement, node, first_ones);
+            apply_rules_to(statement, node, which);
         }
     });
     statement.scope = nullptr;
@@ -106,6 +107,48 @@ void refuse_marker(Statement &statement, Node *node) {
         ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("%s is not allowed here", construct),
                 statement.position(castNode(FuncCall, node)->location));
 }
+
+const RangeVar *altered_table(Node *statement) {
+    return IsA(statement, AlterTableStmt) ? castNode(AlterTableStmt, statement)->relation
+           : IsA(statement, RenameStmt)   ? castNode(RenameStmt, statement)->relation
+           : IsA(statement, IndexStmt)    ? castNode(IndexStmt, statement)->relation
+                                          : nullptr;
+}
+
+// Citus sends such a command to the workers as text, which they read as plain PostgreSQL.
+void check_means_same_on_shards(Node *statement, const Node *as_parsed) {
+    const Oid table = look_up_table(altered_table(statement));
+    if (citus::manages_table(table) && !equal(statement, as_parsed))
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("cannot use the dialect's types or spellings in a command on Citus table \"%s\"",
+                       altered_table(statement)->relname),
+                errdetail("The workers read the command as plain PostgreSQL."),
+                errhint("Write PostgreSQL's own type names, such as text and timestamptz, and names in their "
+                        "exact case."));
+}
+
+// Goes down through EXPLAIN, DECLARE and CREATE TABLE AS to the query that they analysed.
+void finish(Statement &statement, Query *query, const TypedCase &typed_case) {
+    if (query->commandType != CMD_UTILITY)
+        return finish_query(statement, query, typed_case);
+    Node **held = held_statement(query->utilityStmt);
+    if (held == nullptr || *held == nullptr || !IsA(*held, Query))
+        return;
+    finish(statement, castNode(Query, *held), typed_case);
+    if (IsA(query->utilityStmt, CreateTableAsStmt)) {
+        auto &view_query = castNode(CreateTableAsStmt, query->utilityStmt)->into->viewQuery;
+        if (view_query != nullptr)
+            view_query = reinterpret_cast<std::remove_reference_t<decltype(view_query)>>(copy_node(*held));
+    }
+}
+
+bool infers_parameter_types(const ParseState *caller) {
+    ParseState inferring{};
+    setup_parse_variable_parameters(&inferring, nullptr, nullptr);
+    return caller->p_coerce_param_hook == inferring.p_coerce_param_hook;
+}
+
+} // namespace
 
 void refuse_typed_marker(Statement &statement, Node *node) {
     if (statement.source.is_typed(castNode(FuncCall, node)->location))
@@ -130,86 +173,6 @@ void refuse_call_syntax(Statement &statement, Node *node) {
                        construct),
                 statement.position(marker->location));
 }
-
-const Registered<TreeRule>
-    typed_markers({.node = T_FuncCall, .comes_first = true, .apply = refuse_typed_marker});
-const Registered<TreeRule>
-    call_syntax({.node = T_FuncCall, .comes_first = true, .apply = refuse_call_syntax});
-
-const RangeVar *altered_table(Node *statement) {
-    return IsA(statement, AlterTableStmt) ? castNode(AlterTableStmt, statement)->relation
-           : IsA(statement, RenameStmt)   ? castNode(RenameStmt, statement)->relation
-           : IsA(statement, IndexStmt)    ? castNode(IndexStmt, statement)->relation
-                                          : nullptr;
-}
-
-// Citus sends such a command to the workers as text, which they read as plain PostgreSQL.
-void check_means_same_on_shards(Node *statement, const Node *as_parsed) {
-    const Oid table = look_up_table(altered_table(statement));
-    if (citus::manages_table(table) && !equal(statement, as_parsed))
-        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                errmsg("cannot use the dialect's types or spellings in a command on Citus table \"%s\"",
-                       altered_table(statement)->relname),
-                errdetail("The workers read the command as plain PostgreSQL."),
-                errhint("Write PostgreSQL's own type names, such as text and timestamptz, and names in their "
-                        "exact case."));
-}
-
-void apply_query_rules(Node *node, QueryRule::Turn turn) {
-    check_stack_depth();
-    for_each_child(node, [turn](Node *child) { apply_query_rules(child, turn); });
-    if (!IsA(node, Query))
-        return;
-    Registered<QueryRule>::for_each([&](const QueryRule &rule) {
-        if (rule.turn == turn)
-            rule.apply(castNode(Query, node));
-    });
-}
-
-void apply_query_rules(Node *node) {
-    using enum QueryRule::Turn;
-    for (const QueryRule::Turn turn : {early, usual, late})
-        apply_query_rules(node, turn);
-}
-
-// Goes down through EXPLAIN, DECLARE and CREATE TABLE AS to the query that they analysed.
-void finish(Statement &statement, Query *query, const TypedCase &typed_case) {
-    if (query->commandType != CMD_UTILITY) {
-        if (statement.switches == &switches_of(Dialect::adobe))
-            guard_ordered_map_values(query);
-        if (statement.switches->spark_syntax || statement.switches->bigquery_syntax) {
-            adapt_nested_values(statement, as_node(query));
-            know_case_of_all_letters(query);
-        }
-        if (statement.has_markers || !statement.source.edits().empty())
-            apply_query_rules(as_node(query));
-        if (statement.switches->bigquery_values)
-            compare_as_bigquery(statement, query);
-        if (statement.switches != &switches_of(Dialect::off) &&
-            statement.switches != &switches_of(Dialect::on))
-            order_text_by_bytes(query);
-        if (statement.uses_dialect || statement.switches->names_ignore_case)
-            typed_case.rename_columns(query);
-        return;
-    }
-    Node **held = held_statement(query->utilityStmt);
-    if (held == nullptr || *held == nullptr || !IsA(*held, Query))
-        return;
-    finish(statement, castNode(Query, *held), typed_case);
-    if (IsA(query->utilityStmt, CreateTableAsStmt)) {
-        auto &view_query = castNode(CreateTableAsStmt, query->utilityStmt)->into->viewQuery;
-        if (view_query != nullptr)
-            view_query = reinterpret_cast<std::remove_reference_t<decltype(view_query)>>(copy_node(*held));
-    }
-}
-
-bool infers_parameter_types(const ParseState *caller) {
-    ParseState inferring{};
-    setup_parse_variable_parameters(&inferring, nullptr, nullptr);
-    return caller->p_coerce_param_hook == inferring.p_coerce_param_hook;
-}
-
-} // namespace
 
 Statement::Statement(const Source &source, const ParseState *caller)
     : source(source), switches(&switches_of(source.reading().dialect)),
@@ -242,8 +205,9 @@ Statement &Statement::of(ParseState *state) {
     return *reinterpret_cast<Root *>(state)->statement;
 }
 
-Query *analyse(Source &source, const ParseState *caller, Part part, const Expansion *expansion) {
-    const List *statements = parse(source, part == Part::held_query ? Notices::suppress : Notices::send);
+Query *analyse(Source &source, const ParseState *caller, AnalysedPart part, const Expansion *expansion) {
+    const List *statements =
+        parse(source, part == AnalysedPart::held_query ? Notices::suppress : Notices::send);
     List *declarations = expansion != nullptr ? list_copy(expansion->declaration.visible)
                          : caller != nullptr && switches_of(source.reading().dialect).bigquery_syntax
                              ? session_declarations()
@@ -251,7 +215,7 @@ Query *analyse(Source &source, const ParseState *caller, Part part, const Expans
     RawStmt *raw = after_declarations(source, statements, declarations);
     const RangeVar *stored_in = created_from_query(raw->stmt);
     const bool stores_query = creates_view(raw->stmt);
-    if (part == Part::held_query)
+    if (part == AnalysedPart::held_query)
         raw->stmt = *held_statement(raw->stmt);
 
     Statement statement(source, caller);
@@ -269,12 +233,12 @@ Query *analyse(Source &source, const ParseState *caller, Part part, const Expans
             typed_case.read(source, raw->stmt);
         statement.uses_dialect = std::ranges::any_of(source.edits(), &Edit::is_foreign);
         const Node *as_parsed = altered_table(raw->stmt) != nullptr ? copy_node(raw->stmt) : nullptr;
-        for (const bool first_ones : {true, false})
-            apply_tree_rules(statement, raw->stmt, first_ones);
+        apply_tree_rules(statement, raw->stmt, Walk::first);
+        apply_tree_rules(statement, raw->stmt, Walk::second);
         if (as_parsed != nullptr)
             check_means_same_on_shards(raw->stmt, as_parsed);
         if (!source.edits().empty())
-            walk(raw->stmt, [&](Node *node, const Scope &) { refuse_marker(statement, node); });
+            walk(raw->stmt, [&](Node *node, const WithScope &) { refuse_marker(statement, node); });
         install_column_hooks(&statement.root.state);
     }
 

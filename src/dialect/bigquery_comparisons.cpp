@@ -1,10 +1,14 @@
 #include "dialect/bigquery_comparisons.h"
 
 #include "dialect/lookup.h"
+#include "pg/citus.h"
 
 extern "C" {
+#include <access/table.h>
 #include <access/transam.h>
+#include <catalog/pg_class.h>
 #include <catalog/pg_operator.h>
+#include <rewrite/rewriteHandler.h>
 #include <utils/builtins.h>
 #include <utils/float.h>
 #include <utils/fmgroids.h>
@@ -61,21 +65,21 @@ bool may_equate_nans(Oid comparison, const List *operands) {
     return (name == "=" || name == "<>") && std::ranges::all_of(each<Node>(operands), may_hold_nan);
 }
 
-void refuse_nan_in(void *&slot, const char *place) {
+void refuse_nan_in(void *&slot, const char *construct_name) {
     const Oid type = exprType(as_node(slot));
     if (!is_float_type(type) || !may_hold_nan(as_node(slot)) || calls_extension(as_node(slot), "refuse_nan"))
         return;
-    Const *name =
-        makeConst(TEXTOID, -1, InvalidOid, -1, PointerGetDatum(cstring_to_text(place)), false, false);
+    Const *name = makeConst(TEXTOID, -1, InvalidOid, -1, PointerGetDatum(cstring_to_text(construct_name)),
+                            false, false);
     slot = makeFuncExpr(own_function("refuse_nan", {ANYELEMENTOID, TEXTOID}), type,
                         list_of(as_node(slot), as_node(name)), InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
 }
 
-// It is enough that one side has no NaN.
+// Makes the comparison fail if one chosen operand is NaN. That suffices, since only two NaNs compare wrongly.
 template <typename Comparison>
-void refuse_equal_nans(Comparison *comparison, const char *place, int side = 0) {
+void refuse_equal_nans(Comparison *comparison, const char *construct_name, int side = 0) {
     if (may_equate_nans(comparison->opno, comparison->args))
-        refuse_nan_in(lfirst(list_nth_cell(comparison->args, side)), place);
+        refuse_nan_in(lfirst(list_nth_cell(comparison->args, side)), construct_name);
 }
 
 void use_nan_first_order(SortGroupClause *key) {
@@ -108,7 +112,7 @@ void order_window(WindowClause *window) {
     }
 }
 
-// Each copy of a subquery may hold copies of its own.
+// Counts the subqueries that are about to be copied as expansions, since each may hold copies of its own.
 void count_subqueries(Statement &statement, Node *node) {
     check_stack_depth();
     if (IsA(node, Query))
@@ -155,7 +159,7 @@ bool compares_structs(const Node *node) {
     return IsA(node, OpExpr) && reinterpret_cast<const OpExpr *>(node)->opno == RECORD_EQ_OP;
 }
 
-void adapt_using(Statement &statement, JoinExpr *join) {
+void adapt_using(JoinExpr *join) {
     List *conditions = conjuncts_of(join->quals);
     bool is_changed = false;
     for (Node *condition : each<Node>(list_copy(conditions))) {
@@ -177,17 +181,44 @@ void adapt_using(Statement &statement, JoinExpr *join) {
             is_changed = true;
         }
     }
-    if (!is_changed)
-        return;
-    // A dump would hold USING, and not the condition.
-    if (statement.stores_query)
-        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                errmsg("a view cannot join floats or structs with USING in dialect \"bigquery\""),
-                errhint("Write the condition with ON."));
-    join->quals = as_node(make_ands_explicit(conditions));
+    if (is_changed)
+        join->quals = as_node(make_ands_explicit(conditions));
 }
 
-// A hash table gives false where ~==~ gives NULL. Only as a filter are those the same.
+// The parser makes the condition of USING from = alone, so any other operator comes from adapt_using.
+bool has_adapted_using(Node *node) {
+    check_stack_depth();
+    bool found =
+        IsA(node, JoinExpr) && castNode(JoinExpr, node)->usingClause != NIL &&
+        std::ranges::any_of(each<Node>(conjuncts_of(castNode(JoinExpr, node)->quals)), [](Node *condition) {
+            return IsA(condition, OpExpr) && strcmp(get_opname(castNode(OpExpr, condition)->opno), "=") != 0;
+        });
+    for_each_child(node, [&](Node *child) { found = found || has_adapted_using(child); });
+    return found;
+}
+
+// Whether a query reads a Citus table, directly or through views. `seen` collects the views already searched.
+bool reads_citus_table(Node *node, List *&seen) {
+    check_stack_depth();
+    bool found = false;
+    if (const auto *table = reinterpret_cast<RangeTblEntry *>(node);
+        IsA(node, RangeTblEntry) && table->rtekind == RTE_RELATION) {
+        if (table->relkind != RELKIND_VIEW)
+            return citus::manages_table(table->relid);
+        if (list_member_oid(seen, table->relid))
+            return false;
+        seen = lappend_oid(seen, table->relid);
+        Relation view = table_open(table->relid, AccessShareLock);
+        Query *definition = copy_node(get_view_query(view));
+        table_close(view, NoLock);
+        return reads_citus_table(as_node(definition), seen);
+    }
+    for_each_child(node, [&](Node *child) { found = found || reads_citus_table(child, seen); });
+    return found;
+}
+
+// Lets IN (SELECT ...) of structs use the hashable operator ~==~ at the top level of WHERE. A hash table
+// gives false where the operator gives NULL, which makes no difference only there.
 void allow_hashed_filters(const Query *query) {
     for (Node *filter :
          each<Node>(conjuncts_of(query->jointree != nullptr ? query->jointree->quals : nullptr))) {
@@ -197,11 +228,11 @@ void allow_hashed_filters(const Query *query) {
     }
 }
 
-void adapt_equality(Node *node, const char *place) {
+void adapt_equality(Node *node, const char *construct_name) {
     if (compares_structs(node))
         set_operator(castNode(OpExpr, node), "~===~");
     else if (IsA(node, OpExpr))
-        refuse_equal_nans(castNode(OpExpr, node), place);
+        refuse_equal_nans(castNode(OpExpr, node), construct_name);
 }
 
 // PostgreSQL makes one comparison for each field, and all have the location of the whole.
@@ -245,7 +276,7 @@ void adapt(Statement &statement, Node *node) {
     else if (IsA(node, SubLink))
         adapt_subquery_test(statement, castNode(SubLink, node));
     else if (IsA(node, JoinExpr) && castNode(JoinExpr, node)->usingClause != NIL)
-        adapt_using(statement, castNode(JoinExpr, node));
+        adapt_using(castNode(JoinExpr, node));
     for_each_child(node, [&](Node *child) { adapt(statement, child); });
 
     if (const auto *query = reinterpret_cast<Query *>(node); IsA(node, Query)) {
@@ -279,8 +310,21 @@ void adapt(Statement &statement, Node *node) {
 
 void compare_as_bigquery(Statement &statement, Query *query) {
     // Until the extension is updated, these keep their old meaning.
-    if (has_extension() && !awaits_update())
-        adapt(statement, as_node(query));
+    if (!has_extension() || awaits_update())
+        return;
+    adapt(statement, as_node(query));
+    if (statement.stores_query)
+        refuse_adapted_using(query, "a view");
+    else if (List *seen = NIL; citus::is_loaded() && has_adapted_using(as_node(query)) &&
+                               reads_citus_table(as_node(query), seen))
+        refuse_adapted_using(query, "a query of Citus tables");
+}
+
+void refuse_adapted_using(Query *query, const char *subject) {
+    if (has_adapted_using(as_node(query)))
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("%s cannot join floats or structs with USING in dialect \"bigquery\"", subject),
+                errhint("Write the condition with ON."));
 }
 
 } // namespace feature_ext::dialect

@@ -25,7 +25,7 @@ std::string_view delimiter_at(std::string_view text) {
 class Scanner {
 public:
     // No statement starts with a string or an operator, so between statements $$ and # mean neither.
-    enum class Place { between_statements, in_statement };
+    enum class Position { between_statements, in_statement };
 
     Scanner(std::string_view text, LexerOptions options, Outline &outline)
         : text_(text), lexer_(text, {options.standard_conforming_strings}), outline_(outline),
@@ -36,13 +36,13 @@ public:
     Token peek() const { return Lexer(lexer_).next(); }
     std::string_view exchange_delimiter(std::string_view next) { return std::exchange(delimiter_, next); }
 
-    void advance(Place place) {
+    void advance(Position position) {
         kernels::check_interrupts();
         previous_ = token_;
         std::string_view rest = lexer_.rest();
-        for (; rest.starts_with('#') && starts_comment(rest, place); rest = lexer_.rest())
+        for (; rest.starts_with('#') && starts_comment(rest, position); rest = lexer_.rest())
             outline_.comments.push_back(take(rest.substr(0, rest.find_first_of("\r\n"))));
-        token_ = scan(rest, place);
+        token_ = scan(rest, position);
     }
 
     void skip_to_end() {
@@ -56,9 +56,9 @@ private:
         return piece;
     }
 
-    Token scan(std::string_view rest, Place place) {
+    Token scan(std::string_view rest, Position position) {
         if (const std::string_view delimiter = delimiter_at(rest);
-            !delimiter.empty() && (place == Place::between_statements || closes_block(rest)))
+            !delimiter.empty() && (position == Position::between_statements || closes_block(rest)))
             return {TokenKind::punctuation, take(delimiter)};
         if (const std::string_view inclusion = inclusion_at(rest); !inclusion.empty()) {
             outline_.inclusions.push_back(inclusion);
@@ -93,13 +93,13 @@ private:
                                                               : std::string_view();
     }
 
-    bool starts_comment(std::string_view rest, Place place) const {
+    bool starts_comment(std::string_view rest, Position position) const {
         const std::string_view inclusion = inclusion_at(rest);
         if (has_zetasql_comments_ &&
             (inclusion.empty() ? !rest.starts_with("#>")
                                : Lexer(inclusion.substr(1)).next().is("standardsql")))
             return true;
-        if (place == Place::between_statements)
+        if (position == Position::between_statements)
             return inclusion.empty() || is_prose(rest.substr(inclusion.size()));
         return inclusion.empty() && starts_line(rest) && rest.substr(1, 1).find_first_of("<>=-") == nowhere;
     }
@@ -134,7 +134,7 @@ class Parser {
 public:
     Parser(std::string_view text, LexerOptions options, Outline &outline)
         : scanner_(text, options, outline), outline_(outline) {
-        scanner_.advance(Place::between_statements);
+        scanner_.advance(Position::between_statements);
         outline_.content = token().text.substr(0, 0);
     }
 
@@ -163,7 +163,7 @@ public:
         if (delimiter.empty())
             scanner_.exchange_delimiter(outer);
         else
-            advance(Place::in_statement);
+            advance(Position::in_statement);
         enter();
         expect("begin", "BEGIN");
         block.body = read_steps();
@@ -182,12 +182,12 @@ public:
     }
 
 private:
-    using Place = Scanner::Place;
+    using Position = Scanner::Position;
 
-    void advance(Place place) {
-        if (!token().is(";") || place == Place::in_statement)
+    void advance(Position position) {
+        if (!token().is(";") || position == Position::in_statement)
             outline_.content = {outline_.content.begin(), token().text.end()};
-        scanner_.advance(place);
+        scanner_.advance(position);
     }
 
     void fail(const char *expected) {
@@ -196,14 +196,15 @@ private:
         scanner_.skip_to_end();
     }
 
-    bool accept(std::string_view spelling, Place next = Place::between_statements) {
+    bool accept(std::string_view spelling, Position next = Position::between_statements) {
         const bool is_there = token().is(spelling);
         if (is_there)
             advance(next);
         return is_there;
     }
 
-    void expect(std::string_view spelling, const char *expected, Place next = Place::between_statements) {
+    void expect(std::string_view spelling, const char *expected,
+                Position next = Position::between_statements) {
         if (!accept(spelling, next))
             fail(expected);
     }
@@ -250,10 +251,10 @@ private:
             return read_choice();
         if (!token().is("set") || scanner_.peek().kind != TokenKind::variable)
             return {Step::Kind::statement, read_sql("a statement")};
-        advance(Place::in_statement);
+        advance(Position::in_statement);
         const std::string_view variable = token().text;
-        advance(Place::in_statement);
-        expect("=", "\"=\"", Place::in_statement);
+        advance(Position::in_statement);
+        expect("=", "\"=\"", Position::in_statement);
         return {Step::Kind::assignment, read_sql("a value"), variable};
     }
 
@@ -261,7 +262,7 @@ private:
         Step choice{Step::Kind::choice};
         enter();
         do {
-            advance(Place::in_statement);
+            advance(Position::in_statement);
             const std::string_view condition = read_sql("a condition");
             expect("then", "THEN");
             choice.body.push_back({.kind = Step::Kind::branch, .text = condition, .body = read_steps()});
@@ -290,7 +291,7 @@ private:
         const bool may_hold_statements = token().is("create");
         bool has_when = false;
         for (size_t open = 0; token().kind != TokenKind::end && !at_delimiter();
-             advance(Place::in_statement)) {
+             advance(Position::in_statement)) {
             if (token().is(";") ? open == 0 || !may_hold_statements : open == 0 && at_end_of_sql(has_when))
                 break;
             has_when = has_when || (open == 0 && token().is("when"));

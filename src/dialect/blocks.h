@@ -25,7 +25,7 @@ struct Step {
 
     Kind kind;
     std::string_view text = {}; // a statement, an assignment's value, or a branch's condition; ELSE has none
-    std::string_view variable = {}; // that is assigned, with its @
+    std::string_view variable = {}; // the name that an assignment sets, with its @
     Steps body = {};                // of a block or branch; a choice has its branches here
     Steps handler = {};
     bool has_handler = false;

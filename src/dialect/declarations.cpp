@@ -16,7 +16,8 @@ extern "C" {
 namespace feature_ext::dialect {
 namespace {
 
-// A constant stays one, since its type may still be open and some calls need its value.
+// Stands in for a temporary function's argument while its body is analysed. A constant is copied, since its
+// type may still be unknown and some calls need its value.
 Node *placeholder(ParseState *state, ParamRef *reference) {
     const List *arguments = Statement::of(state).expansion->arguments;
     if (reference->number < 1 || reference->number > list_length(arguments))
@@ -58,9 +59,9 @@ Node *analyse_declaration(Statement &statement, const Declaration &declaration, 
     const Node *command = nullptr;
     {
         const ErrorPositions positions(&source);
-        command = analyse(source, caller, Part::whole_statement, &expansion)->utilityStmt;
+        command = analyse(source, caller, AnalysedPart::whole_statement, &expansion)->utilityStmt;
     }
-    // Anybody can put other text in the session's setting.
+    // The text comes from a setting, which any user can change, so it may be some other statement.
     const auto *cursor = reinterpret_cast<const DeclareCursorStmt *>(command);
     if (command == nullptr || !IsA(command, DeclareCursorStmt) ||
         marked_construct(cursor->portalname) == nullptr)

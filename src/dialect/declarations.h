@@ -6,8 +6,9 @@
 
 namespace feature_ext::dialect {
 
-// constructs/declare.cpp turns each of these statements into a cursor's declaration, with the marker as its
-// name. Its targets are the names that it declares, until its rules make them the values.
+// constructs/declare.cpp parses each of these statements as DECLARE CURSOR, with the construct's marker as
+// the cursor's name. The cursor's targets are the declared names, until arrange_declaration puts the value
+// first.
 inline constexpr const char *declare_construct = "DECLARE";
 inline constexpr const char *set_construct = "SET of a variable";
 inline constexpr const char *function_construct = "CREATE TEMP FUNCTION";
@@ -21,14 +22,14 @@ struct Declaration {
     List *visible = NIL;        // the declarations that the statement can use
 };
 
-// The use of a declaration, for which its statement is analysed.
+// One use of a variable or temporary function. The statement that declared it is analysed again for each use.
 struct Expansion {
     Statement &user;
     const Declaration &declaration;
     const List *arguments; // analysed
 };
 
-// The last of that name, or nullptr.
+// The latest declaration of that name, or nullptr.
 const Declaration *find_declaration(const List *declarations, const char *name, bool is_function);
 
 // Adds what a raw statement of the source declares. Returns false if it is some other statement.

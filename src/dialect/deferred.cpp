@@ -23,11 +23,11 @@ ColumnRef *make_reference(Statement &statement, Resolver resolver, Node *node) {
 void refuse_hidden_recursion(Statement &statement, Node *node) {
     if (statement.scope == nullptr || statement.scope->with == nullptr)
         return;
-    const auto check = [&](Node *part, const Scope &scope) {
+    const auto check = [&](Node *part, const WithScope &scope) {
         if (!IsA(part, RangeVar))
             return;
         const auto *table = castNode(RangeVar, part);
-        const Scope::Found found = scope.find(table);
+        const WithScope::Found found = scope.find(table);
         if (found.query != nullptr && !found.is_finished && found.query == statement.scope->find(table).query)
             ereport(ERROR, errcode(ERRCODE_INVALID_RECURSION),
                     errmsg("recursive reference to query \"%s\" must not appear within a subquery",

@@ -1,6 +1,6 @@
 // Work that must wait until PostgreSQL's analyser gets to an expression, because it depends on types or on
-// the columns in sight. The expression is swapped for a ColumnRef that holds it, since those alone have
-// hooks.
+// the columns in sight. The expression is swapped for a ColumnRef that holds it, since the analyser has a
+// hook for no other expression.
 #pragma once
 
 #include "dialect/statement.h"
@@ -18,16 +18,16 @@ Node *deferred(Statement &statement, Resolver resolver, Node *node, const char *
 // Makes a ColumnRef, A_Expr, FuncCall or A_Indirection deferred, in place.
 void defer(Statement &statement, Resolver resolver, Node *node, const char *name = nullptr);
 
-// Puts any raw expression in the place of one of those.
+// Overwrites a node that `defer` accepts with any raw expression.
 void replace_expression(Statement &statement, Node *node, Node *replacement, const char *name = nullptr);
 
-// A shallow copy of one of those, which outlives its replacement.
+// A shallow copy of a node that `defer` accepts, which stays valid when the node is replaced.
 Node *move_out(const Node *node);
 
 // A target that makes no column, but has `resolver` called when its turn comes. The result is ignored.
 ResTarget *deferred_step(Statement &statement, Resolver resolver, Node *node);
 
-// An expression that is already analysed, as a part of a raw one that is about to be.
+// Wraps an analysed expression, so that it can be part of a raw one.
 Node *analysed(Statement &statement, Node *expression);
 bool is_analysed(const Statement &statement, const Node *node);
 

@@ -34,7 +34,7 @@ void relocate(Node *node, int location) {
         if (nodeTag(node) == tag)
             reinterpret_cast<T *>(node)->location = location;
     };
-    // In some versions it has more locations.
+    // Some versions of PostgreSQL have more locations in an A_ArrayExpr, which a fresh node resets.
     if (IsA(node, A_ArrayExpr)) {
         auto *array = makeNode(A_ArrayExpr);
         array->elements = castNode(A_ArrayExpr, node)->elements;
@@ -56,7 +56,7 @@ void relocate(Node *node, int location) {
     // pg_stat_statements would blank whatever stands at a constant's location.
     if (IsA(node, A_Const))
         castNode(A_Const, node)->location = -1;
-    // That is how Path knows a step into json.
+    // Path recognises a step into json by its lack of a location.
     if (IsA(node, A_Expr) && strcmp(strVal(llast(castNode(A_Expr, node)->name)), "->>") == 0)
         castNode(A_Expr, node)->location = -1;
 }
@@ -92,7 +92,7 @@ constexpr int most_repeated_nodes = 10'000;
 int count_nodes(const Statement &statement, Node *raw) {
     check_stack_depth();
     int count = 0;
-    walk(raw, [&](Node *part, const Scope &) {
+    walk(raw, [&](Node *part, const WithScope &) {
         Node *content = deferred_content(part);
         count += content != nullptr && !is_analysed(statement, part) ? count_nodes(statement, content) : 1;
     });
@@ -110,17 +110,15 @@ Node *repeat_argument(Statement &statement, const FuncCall *call, Node *argument
 }
 
 Node *fill_form(Statement &statement, const char *form, const FuncCall *call, const List *arguments) {
-    for (const Node *argument : each<Node>(arguments)) {
-        if (IsA(argument, NamedArgExpr))
-            ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                    errmsg("%s does not take named arguments", called_name(call)),
-                    statement.position(exprLocation(argument)));
-    }
+    if (const Node *argument = find_named_argument(arguments))
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("%s does not take named arguments", called_name(call)),
+                statement.position(exprLocation(argument)));
     const List *parsed = parse_plain(as_statement(form, list_length(arguments)), true, Notices::suppress);
     const auto *select = castNode(SelectStmt, nth<RawStmt>(parsed, 0)->stmt);
     Node *expression = nth<ResTarget>(select->targetList, 0)->val;
     Bitmapset *used = nullptr;
-    walk(expression, [&](Node *part, const Scope &) {
+    walk(expression, [&](Node *part, const WithScope &) {
         relocate(part, call->location);
         qualify(part, call);
         if (const char *name = bare_name(part); name != nullptr && *name == '$') {

@@ -44,7 +44,7 @@ bool may_be_field_or_cast(const Statement &statement, const Node *node) {
     return !IsA(linitial(call->args), A_Const) || OidIsValid(TypenameGetTypid(name));
 }
 
-void doubt_if_changed(Statement &statement, Node *node, const FuncCall &as_typed, bool uses_dialect) {
+void keep_call_if_changed(Statement &statement, Node *node, const FuncCall &as_typed, bool uses_dialect) {
     if (IsA(node, FuncCall)) {
         if (castNode(FuncCall, node)->funcname == as_typed.funcname) {
             statement.uses_dialect = statement.uses_dialect || uses_dialect;
@@ -53,16 +53,16 @@ void doubt_if_changed(Statement &statement, Node *node, const FuncCall &as_typed
         replace_expression(statement, node, as_node(make<FuncCall>(*castNode(FuncCall, node))),
                            called_name(&as_typed));
     }
-    tag_deferred(node, static_cast<int>(statement.doubtful_calls.size()));
-    statement.doubtful_calls.push_back(
-        make<Statement::DoubtfulCall>(Statement::DoubtfulCall{as_typed, uses_dialect}));
+    tag_deferred(node, static_cast<int>(statement.ambiguous_calls.size()));
+    statement.ambiguous_calls.push_back(
+        make<Statement::AmbiguousCall>(Statement::AmbiguousCall{as_typed, uses_dialect}));
 }
 
-Node *resolve_doubtful_call(Statement &statement, ParseState *state, const ColumnRef *reference) {
+Node *resolve_ambiguous_call(Statement &statement, ParseState *state, const ColumnRef *reference) {
     const std::optional<int> number = tag_of_deferred(reference);
     if (!number)
         return nullptr;
-    Statement::DoubtfulCall &call = *statement.doubtful_calls[*number];
+    Statement::AmbiguousCall &call = *statement.ambiguous_calls[*number];
     // The answer is kept, or else the work would double with each call that is nested in another.
     if (!call.is_postgresqls)
         call.is_postgresqls = is_field_or_cast(state, call.as_typed);

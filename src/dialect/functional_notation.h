@@ -11,9 +11,9 @@ namespace feature_ext::dialect {
 bool may_be_field_or_cast(const Statement &statement, const Node *node);
 
 // Keeps the call as it was typed, if the rules have changed `node`. `uses_dialect` is what they reported.
-void doubt_if_changed(Statement &statement, Node *node, const FuncCall &as_typed, bool uses_dialect);
+void keep_call_if_changed(Statement &statement, Node *node, const FuncCall &as_typed, bool uses_dialect);
 
 // PostgreSQL's reading of a deferred expression that was such a call, or nullptr if it has none.
-Node *resolve_doubtful_call(Statement &statement, ParseState *state, const ColumnRef *reference);
+Node *resolve_ambiguous_call(Statement &statement, ParseState *state, const ColumnRef *reference);
 
 } // namespace feature_ext::dialect

@@ -1,9 +1,9 @@
 #include "dialect/hooks.h"
 
-#include "dialect/carrier.h"
 #include "dialect/changed_setting.h"
+#include "dialect/embedded_text.h"
+#include "dialect/pipeline.h"
 #include "dialect/raw_tree.h"
-#include "dialect/rules.h"
 #include "dialect/session_declarations.h"
 #include "dialect/setting.h"
 #include "dialect/tools.h"
@@ -58,11 +58,12 @@ struct Analysed {
     Source source;
 };
 
-Analysed analyse_carried(const Carried &carried, const ParseState *caller) {
-    Source source(carried.text, carried.reading);
+Analysed analyse_embedded(const EmbeddedText &embedded, const ParseState *caller) {
+    Source source(embedded.text, embedded.reading);
     const ErrorPositions positions(&source);
-    Query *query = analyse(source, caller, carried.part);
-    // PostgreSQL has taken the carrier for a SELECT, and would not start or end the transaction after it.
+    Query *query = analyse(source, caller, embedded.part);
+    // PostgreSQL has taken the outer statement for a SELECT, and would not start or end the transaction after
+    // it.
     if (query->utilityStmt != nullptr && IsA(query->utilityStmt, TransactionStmt))
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("feature_ext.query cannot control transactions"),
@@ -72,53 +73,54 @@ Analysed analyse_carried(const Carried &carried, const ParseState *caller) {
 
 // pg_stat_statements finds the constants to hide by their place in the caller's text, with PostgreSQL's
 // scanner.
-void jumble_again(const ParseState *state, Query *query, const Carried &carried, const Source &source,
+void jumble_again(const ParseState *state, Query *query, const EmbeddedText &embedded, const Source &source,
                   JumbleState *jumble) {
     const JumbleState *fresh = jumble_query(query, state->p_sourcetext);
     if (jumble == nullptr)
         return;
     *jumble = fresh != nullptr ? *fresh : JumbleState{};
-    if (carried.is_verbatim && source.edits().empty()) {
+    if (embedded.is_verbatim && source.edits().empty()) {
         for (LocationLen &constant : std::span(jumble->clocations, jumble->clocations_count))
-            constant.location += carried.location;
+            constant.location += embedded.location;
     } else if (strcmp(state->p_sourcetext, source.parsed()) != 0) {
         jumble->clocations_count = 0;
     }
 }
 
-void replace_carrier(ParseState *state, Query *query, JumbleState *jumble) {
+void replace_with_embedded(ParseState *state, Query *query, JumbleState *jumble) {
     const char *text = state->p_sourcetext;
-    std::optional<Carried> carried = carried_by_wrapper(query, text);
-    const bool is_wrapper = carried.has_value();
+    std::optional<EmbeddedText> embedded = text_in_wrapper(query, text);
+    const bool is_wrapper = embedded.has_value();
     if (!is_wrapper)
-        carried = carried_by_call(query, text, {Dialect::off, standard_conforming_strings});
-    if (!carried)
+        embedded = text_in_call(query, text, {Dialect::off, standard_conforming_strings});
+    if (!embedded)
         return;
-    Analysed result = analyse_carried(*carried, state);
+    Analysed result = analyse_embedded(*embedded, state);
 
     // The relay wraps a call of feature_ext.query like any other SELECT.
-    if (is_wrapper && carried->is_verbatim && result.source.edits().empty()) {
-        if (std::optional<Carried> call = carried_by_call(result.query, carried->text, carried->reading)) {
-            call->location += carried->location;
-            carried = call;
-            result = analyse_carried(*call, state);
+    if (is_wrapper && embedded->is_verbatim && result.source.edits().empty()) {
+        if (std::optional<EmbeddedText> call =
+                text_in_call(result.query, embedded->text, embedded->reading)) {
+            call->location += embedded->location;
+            embedded = call;
+            result = analyse_embedded(*call, state);
         }
     }
 
-    const bool has_place = carried->location >= 0;
-    result.query->stmt_location = has_place ? carried->location : query->stmt_location;
-    result.query->stmt_len = has_place ? carried->length : query->stmt_len;
+    const bool has_location = embedded->location >= 0;
+    result.query->stmt_location = has_location ? embedded->location : query->stmt_location;
+    result.query->stmt_len = has_location ? embedded->length : query->stmt_len;
     *query = *result.query;
-    jumble_again(state, query, *carried, result.source, jumble);
+    jumble_again(state, query, *embedded, result.source, jumble);
 }
 
 // A rule may turn one command into several.
 void run_expanded(const UtilityCall &call, NextUtility next) {
     List *commands = NIL;
-    Registered<CommandRule>::for_each([&](const CommandRule &rule) {
+    for (const CommandRule &rule : pipeline.command_rules) {
         if (commands == NIL && rule.node == nodeTag(call.statement()))
             commands = rule.expand(call.statement());
-    });
+    }
     if (commands == NIL)
         next(call);
     QueryCompletion *completion = call.completion;
@@ -152,20 +154,20 @@ void unwrap_query(ParseState *state, Query *query, JumbleState *jumble) {
     // EXPLAIN and others call the hook again as they run, with a fresh state, on a query that must keep its
     // kind.
     if (state->p_next_resno == 2)
-        replace_carrier(state, query, jumble);
+        replace_with_embedded(state, query, jumble);
     check_means_same_after_change(state, query);
 }
 
 void run_unwrapped(const UtilityCall &call, NextUtility next) {
-    const std::optional<Carried> carried =
-        carried_at(call.text, call.plan->stmt_location, call.plan->stmt_len);
-    if (!carried) {
+    const std::optional<EmbeddedText> embedded =
+        embedded_text_at(call.text, call.plan->stmt_location, call.plan->stmt_len);
+    if (!embedded) {
         run_expanded(call, next);
         return;
     }
 
     // The tree's locations count the parsed text, which only parsing again can give back.
-    Source source(carried->text, carried->reading);
+    Source source(embedded->text, embedded->reading);
     const ErrorPositions positions(&source);
     Node *parsed = nth<RawStmt>(parse(source, Notices::suppress), 0)->stmt;
     const PrepareStmt *prepare = IsA(parsed, PrepareStmt) ? castNode(PrepareStmt, parsed) : nullptr;
@@ -176,7 +178,7 @@ void run_unwrapped(const UtilityCall &call, NextUtility next) {
     UtilityCall unwrapped = call.with_plan(&whole_text);
     unwrapped.text = source.parsed();
     run_expanded(unwrapped, next);
-    // Or else the client would get the wrapper's.
+    // Without a tag of its own, the command would report the wrapper's, which is SELECT.
     if (call.completion != nullptr && call.completion->commandTag == CMDTAG_UNKNOWN)
         SetQueryCompletion(call.completion, tag, 0);
     if (prepare != nullptr)

@@ -1,4 +1,4 @@
-// Where the dialect enters PostgreSQL: the hooks that replace a wrapper with the statement it carries.
+// Where the dialect enters PostgreSQL: the hooks that replace a wrapper with the statement inside it.
 #pragma once
 
 #include "pg/hook_calls.h"

@@ -16,8 +16,8 @@ Query *split_off_inner(Query *outer);
 // Whether a column of the original select list is output, or is a key of DISTINCT or ORDER BY.
 bool is_needed_by(const Query *outer, const TargetEntry *column);
 
-// Makes the inner query the outer's only table, with all its columns visible. Until now, both have counted
-// the levels of outer references alike.
+// Makes the inner query the outer's only table, with all its columns visible. It also moves the inner query's
+// outer references one level further out, so the caller must not.
 void read_from_inner(Query *outer, Query *inner, const char *alias, Node *condition);
 
 } // namespace feature_ext::dialect

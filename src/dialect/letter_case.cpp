@@ -14,14 +14,16 @@ extern "C" {
 namespace feature_ext::dialect {
 namespace {
 
-// The locale C leaves the first letter as it is, and Turkish keeps the dot of the second.
+// Whether the database's locale departs from Unicode's letter case. C leaves é as it is, and Turkish keeps
+// the dot of i.
 bool database_has_own_case() {
     constexpr std::string_view letters = "éi";
     return GetDatabaseEncoding() == PG_UTF8 &&
            strcmp(str_toupper(letters.data(), letters.size(), DEFAULT_COLLATION_OID), "ÉI") != 0;
 }
 
-// Which ones a server has depends on how it was built.
+// A collation that knows Unicode's letter case, or InvalidOid. Which ones exist depends on the server's
+// build.
 Oid unicode_collation() {
     for (const char *name : {"und-x-icu", "pg_unicode_fast", "pg_c_utf8", "C.utf8"}) {
         if (const Oid collation = get_collation_oid(qualified_name("pg_catalog", name), true);
@@ -51,7 +53,7 @@ void collate_calls(Node *node) {
 
 } // namespace
 
-void know_case_of_all_letters(Query *query) {
+void use_unicode_case(Query *query) {
     if (database_has_own_case())
         collate_calls(as_node(query));
 }

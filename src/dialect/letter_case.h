@@ -8,6 +8,6 @@ namespace feature_ext::dialect {
 
 // In a UTF-8 database of such a locale, gives a Unicode collation to an analysed query's upper, lower,
 // initcap and ILIKE. Text with a collation of its own keeps it.
-void know_case_of_all_letters(Query *query);
+void use_unicode_case(Query *query);
 
 } // namespace feature_ext::dialect

@@ -47,7 +47,7 @@ struct LexerOptions {
 
 inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
-// A copy goes on independently, which is how to look ahead.
+// To look ahead, copy the lexer. The copy advances independently.
 class Lexer {
 public:
     explicit Lexer(std::string_view text, LexerOptions options = {});
@@ -55,7 +55,8 @@ public:
     // Skips white space and comments. After the last token it gives `end`, again and again.
     Token next();
 
-    // For a caller with tokens of its own: the text from the next token on, and where to go on afterwards.
+    // These two serve a caller that scans some tokens itself: rest() is the text from the next token on, and
+    // seek() sets where the lexer resumes.
     std::string_view rest() {
         skip_blanks();
         return text_.substr(position_);

@@ -16,7 +16,9 @@ extern "C" {
 namespace feature_ext::dialect {
 
 FuncCandidateList functions_named(List *name, int arguments) {
-    return FuncnameGetCandidates(name, arguments, NIL, true, true, false, true);
+    // PostgreSQL can expand variadic and default parameters only for a given number of arguments.
+    const bool expands = arguments >= 0;
+    return FuncnameGetCandidates(name, arguments, NIL, expands, expands, false, true);
 }
 
 bool has_users_function(const char *name, int arguments) {
@@ -31,15 +33,15 @@ bool has_users_function(const char *name, int arguments) {
 }
 
 CallKind kind_of_call(const FuncCall *call) {
-    CatCList *namesakes = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(called_name(call)));
-    bool is_plain = namesakes->n_members == 0;
+    CatCList *overloads = SearchSysCacheList1(PROCNAMEARGSNSP, CStringGetDatum(called_name(call)));
+    bool is_plain = overloads->n_members == 0;
     bool is_window = false;
-    for (int at = 0; at < namesakes->n_members; at++) {
-        const char kind = reinterpret_cast<Form_pg_proc>(GETSTRUCT(&namesakes->members[at]->tuple))->prokind;
+    for (int at = 0; at < overloads->n_members; at++) {
+        const char kind = reinterpret_cast<Form_pg_proc>(GETSTRUCT(&overloads->members[at]->tuple))->prokind;
         is_plain = is_plain || kind == PROKIND_FUNCTION;
         is_window = is_window || kind == PROKIND_WINDOW;
     }
-    ReleaseSysCacheList(namesakes);
+    ReleaseSysCacheList(overloads);
     return is_plain ? CallKind::scalar : is_window ? CallKind::window : CallKind::aggregate;
 }
 

@@ -11,7 +11,8 @@ extern "C" {
 
 namespace feature_ext::dialect {
 
-// The functions that a call with so many positional arguments could mean, whatever their types.
+// The functions that a call with so many positional arguments could mean, whatever their types. With -1
+// arguments, it is all the functions of that name.
 FuncCandidateList functions_named(List *name, int arguments);
 
 // Whether the search path has a function that is neither PostgreSQL's nor in schema feature_ext.
@@ -19,8 +20,8 @@ bool has_users_function(const char *name, int arguments);
 
 enum class CallKind { scalar, aggregate, window };
 
-// By the name alone, since the arguments' types are not known yet. A name that is also a plain function's is
-// taken for that.
+// Judges a call by its name alone, since the arguments' types are not known yet. If any plain function has
+// the name, the call counts as scalar.
 CallKind kind_of_call(const FuncCall *call);
 
 struct ResolvedCall {
@@ -31,7 +32,7 @@ struct ResolvedCall {
 // What PostgreSQL would make of a call with these analysed arguments.
 ResolvedCall resolve_call(List *name, List *arguments);
 
-// Some foreign spellings are valid names of operators. One that somebody has defined keeps its meaning.
+// Whether the search path has an operator of this name. A foreign spelling such as == is then left alone.
 bool has_operator(std::string_view name);
 
 // The name of one of schema feature_ext's objects. `construct` is named if there is no extension.

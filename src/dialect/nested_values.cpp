@@ -11,8 +11,8 @@ extern "C" {
 namespace feature_ext::dialect {
 namespace {
 
-// Ours for one of PostgreSQL's comparisons of records or arrays. Until the extension is updated, there is
-// none.
+// The extension's operator that replaces one of PostgreSQL's comparisons of records or arrays. It exists only
+// once the extension is updated.
 Oid nested_operator(Oid comparison) {
     Oid type = InvalidOid;
     Oid right = InvalidOid;

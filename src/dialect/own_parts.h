@@ -20,7 +20,7 @@ void descend_with_holders(Node *node, const Visit &visit, Node *holder = nullptr
         for_each_raw_child(node, [&](Node *child) { descend_with_holders(child, visit); });
 }
 
-// The same for a visitor that replaces nothing.
+// Like descend_with_holders, for a visitor that replaces nothing.
 template <typename Visit>
 void descend_expression(Node *node, const Visit &visit) {
     descend_with_holders(node, [&](Node *part, Node * /*holder*/) { return visit(part); });

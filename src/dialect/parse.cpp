@@ -1,5 +1,6 @@
 #include "dialect/parse.h"
 
+#include "dialect/pipeline.h"
 #include "dialect/raw_tree.h"
 #include "dialect/tokens.h"
 #include "dialect/tools.h"
@@ -13,8 +14,6 @@ extern "C" {
 
 namespace feature_ext::dialect {
 namespace {
-
-using When = TokenRule::When;
 
 struct Attempt {
     List *statements = NIL;
@@ -42,7 +41,7 @@ Attempt try_parse(const Source &source, Notices notices) {
     return *attempt;
 }
 
-// ErrorPositions has already moved it to the typed text.
+// The error's position, which ErrorPositions has already moved to the typed text.
 int position_of(const ErrorData *error) {
     return std::max(error->cursorpos, error->internalpos);
 }
@@ -68,10 +67,10 @@ void blame_construct(const Source &source, ErrorData *error) {
 
 bool triggers_unconditional_rule(const Source &source, const Switches &switches) {
     Vector<const TokenRule *> rules;
-    Registered<TokenRule>::for_each([&](const TokenRule &rule) {
-        if (rule.when == When::always && (rule.only_with == nullptr || switches.*rule.only_with))
+    for (const TokenRule &rule : pipeline.unconditional_token_rules) {
+        if (rule.only_with == nullptr || switches.*rule.only_with)
             rules.push_back(&rule);
-    });
+    }
     Lexer lexer = source.typed_tokens();
     for (Token token = lexer.next(); token.kind != TokenKind::end; token = lexer.next()) {
         CHECK_FOR_INTERRUPTS();
@@ -82,11 +81,9 @@ bool triggers_unconditional_rule(const Source &source, const Switches &switches)
     return false;
 }
 
-void apply_rules(Tokens &tokens, When when) {
-    Registered<TokenRule>::for_each([&](const TokenRule &rule) {
-        if (rule.when == when)
-            tokens.apply(rule);
-    });
+void apply_rules(Tokens &tokens, std::span<const TokenRule> rules) {
+    for (const TokenRule &rule : rules)
+        tokens.apply(rule);
 }
 
 // Takes out what is only white space and comments to the dialect, and something else to PostgreSQL.
@@ -126,7 +123,7 @@ void apply_edits(Source &source, Vector<Edit> edits) {
 Attempt try_first(Source &source, std::optional<Tokens> &tokens, Notices notices) {
     const Switches &switches = switches_of(source.reading().dialect);
     if (triggers_unconditional_rule(source, switches))
-        apply_rules(tokens.emplace(source, switches), When::always);
+        apply_rules(tokens.emplace(source, switches), pipeline.unconditional_token_rules);
     apply_edits(source, tokens ? tokens->edits() : Vector<Edit>());
     return try_parse(source, notices);
 }
@@ -158,12 +155,14 @@ List *unless_catalog_query(Source &source, List *statements) {
 
 bool translate_as_whole(Source &source) {
     const char *translation = nullptr;
-    Registered<StatementRule>::for_each([&](const StatementRule &rule) {
+    const auto apply = [&](const StatementRule &rule) {
         if (translation != nullptr || !rule.recognizes(source.typed()))
             return;
         translation = rule.translate(source);
         source.apply({{0, static_cast<int>(source.typed().size()), translation, rule.construct, true}});
-    });
+    };
+    std::ranges::for_each(pipeline.statement_rules, apply);
+    Registered<StatementRule>::for_each(apply);
     return translation != nullptr;
 }
 
@@ -204,8 +203,8 @@ List *parse(Source &source, Notices notices) {
     source.apply({});
     if (!tokens)
         tokens.emplace(source, switches_of(source.reading().dialect));
-    apply_rules(*tokens, When::if_rejected);
-    apply_rules(*tokens, When::afterwards);
+    apply_rules(*tokens, pipeline.fallback_token_rules);
+    apply_rules(*tokens, pipeline.final_token_rules);
     apply_edits(source, tokens->edits());
     if (source.edits().size() == first_edits)
         report(source, first.error);

@@ -32,8 +32,8 @@ WithClause **with_clause_of(Node *node) {
 
 // Rules see these statements only as a whole.
 bool has_no_parts(const Node *node) {
-    return IsA(node, AlterObjectSchemaStmt) || IsA(node, CommentStmt) || IsA(node, DropStmt) ||
-           IsA(node, IndexStmt) || IsA(node, RenameStmt) || IsA(node, TruncateStmt);
+    return IsA(node, AlterObjectSchemaStmt) || IsA(node, CallStmt) || IsA(node, CommentStmt) ||
+           IsA(node, DropStmt) || IsA(node, IndexStmt) || IsA(node, RenameStmt) || IsA(node, TruncateStmt);
 }
 
 // PostgreSQL's walker knows only the nodes of queries.
@@ -82,10 +82,10 @@ void for_each_part(Node *node, const Descend &descend) {
 
 } // namespace
 
-Scope::Found Scope::find(const RangeVar *table, Case match) const {
+WithScope::Found WithScope::find(const RangeVar *table, Case match) const {
     if (table->schemaname != nullptr)
         return {};
-    for (const Scope *scope = this; scope != nullptr && scope->with != nullptr; scope = scope->outer) {
+    for (const WithScope *scope = this; scope != nullptr && scope->with != nullptr; scope = scope->outer) {
         const int visible = scope->with->recursive ? list_length(scope->with->ctes) : scope->finished;
         for (int number = 0; number < visible; number++) {
             auto *query = nth<CommonTableExpr>(scope->with->ctes, number);
@@ -97,7 +97,7 @@ Scope::Found Scope::find(const RangeVar *table, Case match) const {
     return {};
 }
 
-void walk_with_visitor(Node *node, const Scope &scope, const RawVisitor &visitor) {
+void walk_with_visitor(Node *node, const WithScope &scope, const RawVisitor &visitor) {
     if (node == nullptr)
         return;
     check_stack_depth();
@@ -109,7 +109,7 @@ void walk_with_visitor(Node *node, const Scope &scope, const RawVisitor &visitor
         return;
     }
 
-    Scope inner{*slot, 0, &scope};
+    WithScope inner{*slot, 0, &scope};
     for (; inner.finished < list_length(inner.with->ctes); inner.finished++)
         walk_with_visitor(nth<Node>(inner.with->ctes, inner.finished), inner, visitor);
     WithClause *with = std::exchange(*slot, nullptr);
@@ -168,15 +168,21 @@ bool is_operator(const Node *node, std::string_view name) {
            strVal(linitial(expression->name)) == name;
 }
 
+const Node *find_named_argument(const List *arguments) {
+    for (const Node *argument : each<Node>(arguments)) {
+        if (IsA(argument, NamedArgExpr))
+            return argument;
+    }
+    return nullptr;
+}
+
 bool is_plain_call(const Node *node, std::string_view name) {
     const char *called = unqualified_function(node);
     if (called == nullptr || called != name)
         return false;
     const auto *call = reinterpret_cast<const FuncCall *>(node);
     return call->over == nullptr && call->agg_filter == nullptr && call->agg_order == NIL &&
-           !call->agg_distinct && !call->func_variadic &&
-           std::ranges::none_of(each<Node>(call->args),
-                                [](const Node *argument) { return IsA(argument, NamedArgExpr); });
+           !call->agg_distinct && !call->func_variadic && find_named_argument(call->args) == nullptr;
 }
 
 const char *output_name(const ResTarget *target) {

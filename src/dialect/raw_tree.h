@@ -10,23 +10,23 @@ extern "C" {
 namespace feature_ext::dialect {
 
 // The WITH queries that a node can name.
-struct Scope {
+struct WithScope {
     const WithClause *with = nullptr;
     int finished = 0; // the node lies in the query of this number, or after them all
-    const Scope *outer = nullptr;
+    const WithScope *outer = nullptr;
 
     struct Found {
         CommonTableExpr *query = nullptr;
-        bool is_finished = false;     // false only in WITH RECURSIVE
-        const Scope *scope = nullptr; // whose WITH has it
-        int number = 0;               // in that WITH
+        bool is_finished = false;         // false only in WITH RECURSIVE
+        const WithScope *scope = nullptr; // whose WITH has it
+        int number = 0;                   // in that WITH
 
         // What the query itself can name.
-        Scope inside() const { return {scope->with, number, scope->outer}; }
+        WithScope inside() const { return {scope->with, number, scope->outer}; }
     };
     // What the body of a statement with this WITH clause, which may be nullptr, can name.
-    Scope within(const WithClause *clause) const {
-        return clause == nullptr ? *this : Scope{clause, list_length(clause->ctes), this};
+    WithScope within(const WithClause *clause) const {
+        return clause == nullptr ? *this : WithScope{clause, list_length(clause->ctes), this};
     }
 
     enum class Case { exact, any };
@@ -35,21 +35,21 @@ struct Scope {
 
 class RawVisitor {
 public:
-    virtual void visit(Node *node, const Scope &scope) const = 0;
+    virtual void visit(Node *node, const WithScope &scope) const = 0;
 
 protected:
     ~RawVisitor() = default;
 };
 
-void walk_with_visitor(Node *node, const Scope &scope, const RawVisitor &visitor);
+void walk_with_visitor(Node *node, const WithScope &scope, const RawVisitor &visitor);
 
 // Calls `visit(node, scope)` on a statement or expression and all its parts, children first. It leaves out
 // what is deferred, and the expressions of table definitions and indexes, which keep PostgreSQL's meaning.
 template <typename Visit>
-void walk(Node *node, const Visit &visit, const Scope &scope = {}) {
+void walk(Node *node, const Visit &visit, const WithScope &scope = {}) {
     struct Visitor final : RawVisitor {
         explicit Visitor(const Visit &visit) : visit_node(visit) {}
-        void visit(Node *part, const Scope &inner) const override { visit_node(part, inner); }
+        void visit(Node *part, const WithScope &inner) const override { visit_node(part, inner); }
         const Visit &visit_node;
     };
     walk_with_visitor(node, scope, Visitor(visit));
@@ -68,7 +68,7 @@ void for_each_from_item(const List *items, const Visit &visit) {
     }
 }
 
-// Makes a node into one of a type that takes no more room.
+// Overwrites a node with one of another type, which must be no larger.
 template <typename Old, typename New>
 void overwrite_node(Old *node, const New *replacement) {
     static_assert(sizeof(New) <= sizeof(Old));
@@ -110,6 +110,9 @@ const char *string_in(const Node *node);
 // Whether a node, which may be nullptr, applies the binary operator of this name, with no schema.
 bool is_operator(const Node *node, std::string_view name);
 
+// The first of a call's raw arguments that is written as name => value, or nullptr.
+const Node *find_named_argument(const List *arguments);
+
 // Whether a node calls the function of this name, with no schema and nothing but positional arguments.
 bool is_plain_call(const Node *node, std::string_view name);
 
@@ -132,7 +135,7 @@ Node *string_constant(const char *value, int location);
 
 TypeCast *make_cast(Node *value, TypeName *type, int location = -1);
 
-// The value may be raw or analysed.
+// A NullTest of a raw or an analysed value.
 Node *null_test(Node *value, NullTestType type);
 
 // A call of one of pg_catalog's operators.

@@ -6,7 +6,7 @@
 
 namespace feature_ext::dialect {
 
-// Raises an error unless it is one query that only reads.
+// Analyses the text. Raises an error unless it is one query that only reads.
 inline Query *analyse_select(const char *text, Dialect dialect = dialect_for_stored_text()) {
     Query *query = analyse_text(text, dialect);
     if (query->commandType != CMD_SELECT || query->hasModifyingCTE)

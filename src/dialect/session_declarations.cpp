@@ -1,7 +1,7 @@
 #include "dialect/session_declarations.h"
 
+#include "dialect/actions.h"
 #include "dialect/markers.h"
-#include "dialect/rules.h"
 #include "dialect/setting.h"
 #include "pg/own_sql.h"
 #include "pg/statements.h"
@@ -56,8 +56,10 @@ const char *portable_text(Datum value, Oid type) {
     return text;
 }
 
+} // namespace
+
 // The query has the value, and then a column for each name.
-List *declare(const Node *command) {
+List *store_declaration(const Node *command) {
     const auto *cursor = reinterpret_cast<const DeclareCursorStmt *>(command);
     const char *construct = marked_construct(cursor->portalname);
     if (construct == nullptr)
@@ -94,7 +96,7 @@ List *declare(const Node *command) {
 }
 
 // The SET of a name that PostgreSQL knows never gets to the dialect.
-List *refuse_setting(const Node *command) {
+List *refuse_variable_named_as_setting(const Node *command) {
     const auto *set = reinterpret_cast<const VariableSetStmt *>(command);
     if (set->kind == VAR_SET_VALUE && switches_of(current_dialect()).bigquery_syntax &&
         find_declaration(session_declarations(), set->name, false) != nullptr)
@@ -103,11 +105,6 @@ List *refuse_setting(const Node *command) {
                 errhint("Rename the variable, or call set_config for the setting."));
     return NIL;
 }
-
-const Registered<CommandRule> declare_rule({.node = T_DeclareCursorStmt, .expand = declare});
-const Registered<CommandRule> set_rule({.node = T_VariableSetStmt, .expand = refuse_setting});
-
-} // namespace
 
 void define_declarations_setting() {
     // Cached plans hold the old values.

@@ -15,7 +15,7 @@ char *used_schema = nullptr;
 SettingObserver observer;
 bool plans_depend_on_setting = false;
 
-// Ends with an empty entry.
+// The values of feature_ext.dialect. PostgreSQL needs an empty entry at the end.
 constexpr auto options = [] {
     std::array<config_enum_entry, dialects.size() + 1> entries{};
     for (size_t index = 0; index < dialects.size(); index++)

@@ -24,7 +24,8 @@ Dialect current_dialect();
 // The dialect of text that is handed to one of our functions: the caller's, or `on` if that is `off`.
 Dialect dialect_for_stored_text();
 
-// The same, for text whose analysis PostgreSQL may cache. From now on, a change of it discards cached plans.
+// Like dialect_for_stored_text, for text whose analysis PostgreSQL may cache. After the first call, a change
+// of the setting discards cached plans.
 Dialect dialect_for_cached_text();
 
 } // namespace feature_ext::dialect

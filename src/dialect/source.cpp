@@ -19,6 +19,7 @@ void Source::apply(Vector<Edit> edits) {
     initStringInfo(&text);
     int copied = 0;
     for (Edit &edit : edits_) {
+        Assert(copied <= edit.begin && edit.begin <= edit.end);
         appendBinaryStringInfo(&text, typed_.data() + copied, edit.begin - copied);
         edit.parsed_begin = text.len;
         // The spaces keep it from joining its neighbours.

@@ -21,7 +21,7 @@ struct Edit {
 
 class Source {
 public:
-    // The text must outlast this.
+    // `typed` must outlast the Source.
     Source(const char *typed, const Reading &reading);
 
     const Reading &reading() const { return reading_; }

@@ -1,8 +1,8 @@
 #include "dialect/spread.h"
 
+#include "dialect/actions.h"
 #include "dialect/names/fields.h"
 #include "dialect/names/spelling.h"
-#include "dialect/rules.h"
 
 extern "C" {
 #include <utils/lsyscache.h>
@@ -13,7 +13,8 @@ namespace {
 
 constexpr CoercionForm columns_form = COERCE_SQL_SYNTAX;
 
-// Each column is a field of a copy of the whole row, whose names would not survive a dump.
+// PostgreSQL has made each column a FieldSelect of a copy of the whole row. The row's field names would not
+// survive a dump, so this replaces each with the field's own expression.
 void unwrap_columns(Query *query) {
     for (const List *columns : {query->targetList, query->returningList}) {
         for (TargetEntry *column : each<TargetEntry>(columns)) {
@@ -25,18 +26,16 @@ void unwrap_columns(Query *query) {
     }
 }
 
+} // namespace
+
 // Another rule may have moved the select list into a subquery.
-void unwrap_both_layers(Query *query) {
+void unwrap_spread_columns(Query *query) {
     unwrap_columns(query);
     for (const RangeTblEntry *table : each<RangeTblEntry>(query->rtable)) {
         if (table->rtekind == RTE_SUBQUERY)
             unwrap_columns(table->subquery);
     }
 }
-
-const Registered<QueryRule> rule({.apply = unwrap_both_layers});
-
-} // namespace
 
 Node *spread(Statement &statement, Resolver resolver, Node *node) {
     auto *all = makeNode(A_Indirection);

@@ -1,5 +1,5 @@
 // A target that makes several columns, which are known only during analysis. PostgreSQL spreads a row of them
-// as it would (row).*, and a QueryRule then takes the row away.
+// as it would (row).*, and a query rule then takes the row away.
 #pragma once
 
 #include "dialect/deferred.h"

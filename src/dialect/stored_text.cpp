@@ -1,6 +1,7 @@
 #include "dialect/stored_text.h"
 
 #include "dialect/analyse.h"
+#include "dialect/bigquery_comparisons.h"
 
 extern "C" {
 #include <parser/parser.h>
@@ -39,7 +40,11 @@ List *statements_for_spi(const char *text, Dialect dialect) {
 Query *analyse_text(const char *text, Dialect dialect, const ParseState *caller) {
     Source source(text, reading_in(dialect));
     const ErrorPositions positions(&source);
-    return analyse(source, caller);
+    Query *query = analyse(source, caller);
+    // Callers may show the result as text, or store it as a view.
+    if (switches_of(dialect).bigquery_values)
+        refuse_adapted_using(query, "a stored or translated query");
+    return query;
 }
 
 } // namespace feature_ext::dialect

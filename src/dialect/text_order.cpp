@@ -23,7 +23,7 @@ bool database_orders_by_bytes() {
     return varstr_cmp("B", 1, "a", 1, DEFAULT_COLLATION_OID) < 0;
 }
 
-// Any operator but an inequality of text stays as it is.
+// The bytewise counterpart of an inequality of text. Any other operator is returned unchanged.
 Oid bytewise(Oid comparison) {
     const int strategy = get_op_opfamily_strategy(comparison, TEXT_BTREE_FAM_OID);
     Oid left = InvalidOid;

@@ -1,6 +1,7 @@
 #include "dialect/tokens.h"
 
 #include "dialect/markers.h"
+#include "dialect/pipeline.h"
 
 #include <tuple>
 
@@ -97,18 +98,18 @@ bool Tokens::holds_query(int open) const {
 }
 
 void Tokens::find_clauses() {
-    struct Level {
+    struct BracketLevel {
         Clause clause = Clause::none;
         bool in_statement = false; // unlike the brackets of extract(... FROM ...)
     };
-    Vector<Level> levels(1);
+    Vector<BracketLevel> levels(1);
     for (int at = 0; at < count(); at++) {
         CHECK_FOR_INTERRUPTS();
         const Token token = (*this)[at];
         Entry &current = entries_[at];
         if (current.partner != none && current.partner < at)
             levels.pop_back();
-        Level &level = levels.back();
+        BracketLevel &level = levels.back();
         if (const std::optional<Clause> started = clause_started_by(at, level.clause, level.in_statement)) {
             current.starts_clause = true;
             level = {*started, !token.is(";")};
@@ -153,11 +154,11 @@ std::optional<Clause> Tokens::clause_started_by(int at, Clause current, bool in_
         return Clause::other;
 
     // The dialect's own clauses become windows.
-    bool is_window = token.is("window");
-    Registered<TokenRule>::for_each([&](const TokenRule &rule) {
-        is_window = is_window || (rule.starts_clause && rule.is_triggered_by(token, switches_) &&
-                                  current != Clause::other && ends_operand(at - 1) && starts_operand(at + 1));
-    });
+    const bool is_window =
+        token.is("window") || std::ranges::any_of(pipeline.fallback_token_rules, [&](const TokenRule &rule) {
+            return rule.starts_clause && rule.is_triggered_by(token, switches_) && current != Clause::other &&
+                   ends_operand(at - 1) && starts_operand(at + 1);
+        });
     return is_window ? std::optional(Clause::window) : std::nullopt;
 }
 
@@ -269,17 +270,17 @@ void Tokens::apply(const TokenRule &rule) {
     }
 }
 
-void Tokens::add_edit(int begin, int end, Place place, const char *text) {
+void Tokens::add_edit(int begin, int end, Anchor anchor, const char *text) {
     // What was opened last is closed first.
-    const int order = static_cast<int>(edits_.size()) * (place == Place::after_token ? -1 : 1);
-    edits_.push_back({{begin, end, text, rule_->construct, rule_->is_foreign}, place, order});
+    const int order = static_cast<int>(edits_.size()) * (anchor == Anchor::after_token ? -1 : 1);
+    edits_.push_back({{begin, end, text, rule_->construct, rule_->is_foreign}, anchor, order});
 }
 
 void Tokens::replace(int at, const char *text) {
     if (entry(at).kind == TokenKind::end || entry(at).replaced)
         return;
     entries_[at].replaced = true;
-    add_edit(entry(at).begin, entry(at).begin + entry(at).length, Place::instead_of_token, text);
+    add_edit(entry(at).begin, entry(at).begin + entry(at).length, Anchor::instead_of_token, text);
 }
 
 void Tokens::replace(int first, int last, const char *text) {
@@ -298,9 +299,9 @@ void Tokens::quote(int at) {
 void Tokens::remove(int first, int last) {
     const int begin = entry(first).begin;
     const int end = entry(last).begin + entry(last).length;
-    std::erase_if(edits_, [&](const PlacedEdit &one) {
-        return one.place == Place::after_token ? begin < one.edit.begin && one.edit.begin <= end
-                                               : begin <= one.edit.begin && one.edit.begin < end;
+    std::erase_if(edits_, [&](const AnchoredEdit &one) {
+        return one.anchor == Anchor::after_token ? begin < one.edit.begin && one.edit.begin <= end
+                                                 : begin <= one.edit.begin && one.edit.begin < end;
     });
     for (int at = first; at <= last; at++)
         entries_[at].replaced = false;
@@ -314,12 +315,12 @@ int Tokens::end_of_statement(int at) const {
 }
 
 void Tokens::insert_before(int at, const char *text) {
-    add_edit(entry(at).begin, entry(at).begin, Place::before_token, text);
+    add_edit(entry(at).begin, entry(at).begin, Anchor::before_token, text);
 }
 
 void Tokens::insert_after(int at, const char *text) {
     const int end = entry(at).begin + entry(at).length;
-    add_edit(end, end, Place::after_token, text);
+    add_edit(end, end, Anchor::after_token, text);
 }
 
 int Tokens::end_of_clause(int keyword) const {
@@ -348,11 +349,12 @@ void Tokens::fail(int at, const char *message, const char *hint, int code) const
 }
 
 Vector<Edit> Tokens::edits() const {
-    Vector<PlacedEdit> placed = edits_;
-    std::ranges::sort(placed, {},
-                      [](const PlacedEdit &one) { return std::tuple(one.edit.begin, one.place, one.order); });
+    Vector<AnchoredEdit> anchored = edits_;
+    std::ranges::sort(anchored, {}, [](const AnchoredEdit &one) {
+        return std::tuple(one.edit.begin, one.anchor, one.order);
+    });
     Vector<Edit> edits;
-    for (const PlacedEdit &one : placed)
+    for (const AnchoredEdit &one : anchored)
         edits.push_back(one.edit);
     return edits;
 }

@@ -83,11 +83,11 @@ private:
         bool quoted : 1 = false;
     };
 
-    // At one offset, edits go in this order.
-    enum class Place { after_token, before_token, instead_of_token };
-    struct PlacedEdit {
+    // Edits at the same offset are applied in this order.
+    enum class Anchor { after_token, before_token, instead_of_token };
+    struct AnchoredEdit {
         Edit edit;
-        Place place;
+        Anchor anchor;
         int order;
     };
 
@@ -98,13 +98,13 @@ private:
     std::optional<Clause> clause_started_by(int at, Clause current, bool in_statement) const;
     bool orders_last_join(int at) const;
     bool follows_from_keyword(int at) const;
-    void add_edit(int begin, int end, Place place, const char *text);
+    void add_edit(int begin, int end, Anchor anchor, const char *text);
 
     const Source &source_;
     const Switches &switches_;
     Vector<Entry> entries_;
     Entry end_;
-    Vector<PlacedEdit> edits_;
+    Vector<AnchoredEdit> edits_;
     const TokenRule *rule_ = nullptr; // that is being applied
 };
 

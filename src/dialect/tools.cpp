@@ -39,7 +39,7 @@ bool session_belongs_to_tool() {
 bool reads_only_catalogs(Node *statement) {
     bool reads_catalog = false;
     bool reads_other = false;
-    walk(statement, [&](Node *node, const Scope &scope) {
+    walk(statement, [&](Node *node, const WithScope &scope) {
         if (!reads_other && IsA(node, RangeVar) && scope.find(castNode(RangeVar, node)).query == nullptr)
             (is_catalog(castNode(RangeVar, node)) ? reads_catalog : reads_other) = true;
     });

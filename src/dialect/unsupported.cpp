@@ -3,7 +3,7 @@
 namespace feature_ext::dialect {
 namespace {
 
-struct Clause {
+struct UnsupportedClause {
     std::string_view tokens;
     const char *name;
     const char *hint;
@@ -15,7 +15,7 @@ constexpr const char *by_position = "List the same columns in each query, in the
 constexpr const char *by_parse = "Use PARSE_DATE, PARSE_DATETIME or PARSE_TIMESTAMP.";
 constexpr const char *by_google_sql = "Rewrite the query in GoogleSQL.";
 
-constexpr auto clauses = std::to_array<Clause>({
+constexpr auto clauses = std::to_array<UnsupportedClause>({
     {"pivot (", "PIVOT", "Write an aggregate with a condition for each column."},
     {"unpivot", "UNPIVOT", "Join an array of structs, with UNNEST or inline."},
     {"sort by", "SORT BY", by_order},
@@ -73,8 +73,8 @@ void refuse_unsupported_near(const Source &source, size_t offset) {
         recent.push_back(lexer);
     }
     for (Lexer &place : recent) {
-        const auto *clause =
-            std::ranges::find_if(clauses, [&](const Clause &one) { return starts_with(place, one.tokens); });
+        const auto *clause = std::ranges::find_if(
+            clauses, [&](const UnsupportedClause &one) { return starts_with(place, one.tokens); });
         if (clause != clauses.end())
             ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                     errmsg("%s is not supported", clause->name), errhint("%s", clause->hint),

@@ -12,7 +12,8 @@ namespace {
 
 constexpr std::string_view label_prefix = "feature_ext.query ";
 
-// The fewest q's that follow no $ of the text.
+// The length of a dollar quote's tag that cannot occur in the text: one more than the longest run of q's
+// after a $.
 size_t tag_length(std::string_view text) {
     size_t longest = 0;
     for (size_t dollar = text.find('$'); dollar != std::string_view::npos;
@@ -60,6 +61,9 @@ bool may_need_dialect(std::string_view statement) {
     Token second = lexer.next();
     if (first.is("set"))
         return sets_foreign_name(second, lexer.next());
+    // Only a call of one of the extension's procedures, with no schema, needs the dialect to find it.
+    if (first.is("call"))
+        return second.is_any({"run_template", "wait_for_query"}) && lexer.next().is("(");
     if (starts_deployment_statement(first, second))
         return true;
     if (first.is("create") && second.is("database")) {

@@ -19,8 +19,8 @@ namespace feature_ext::dialect {
 struct Reading {
     Dialect dialect = Dialect::on;
     bool standard_conforming_strings = true;
-    // In the client's message; error positions count from there. If it is negative the text is no part of the
-    // message, and errors show it as an internal query.
+    // How many characters precede the text in the client's message, which error positions include. If it is
+    // negative the text is no part of the message, and errors show it as an internal query.
     int characters_before = 0;
 
     bool operator==(const Reading &) const = default;
@@ -43,7 +43,7 @@ bool starts_deployment_statement(const Token &first, const Token &second);
 // Appends the wrapper of one statement, with no semicolon. Safe for any bytes in any client encoding.
 void append_wrapper(kernels::Vector<char> &output, std::string_view statement, const Reading &reading);
 
-// Ends with a zero byte, and is short enough for a name.
+// A wrapper's column label. It ends with a zero byte, and fits in NAMEDATALEN.
 using WrapperLabel = std::array<char, 48>;
 WrapperLabel wrapper_label(const Reading &reading);
 

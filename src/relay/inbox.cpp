@@ -8,7 +8,7 @@ namespace {
 // A type, then four bytes of length, which counts itself but not the type.
 constexpr size_t header_size = 5;
 
-// Query and Parse.
+// Whether a message of this type holds SQL, as Query and Parse do.
 bool has_sql(char type) {
     return type == 'Q' || type == 'P';
 }

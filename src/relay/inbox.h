@@ -12,7 +12,7 @@
 
 namespace feature_ext::relay {
 
-// The size of PostgreSQL's receive buffer, which no header declares.
+// The size of PostgreSQL's receive buffer, PQ_RECV_BUFFER_SIZE, which is private to pqcomm.c.
 inline constexpr size_t chunk_size = 8192;
 
 // PQ_SMALL_MESSAGE_LIMIT and PQ_LARGE_MESSAGE_LIMIT.

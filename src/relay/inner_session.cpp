@@ -18,7 +18,7 @@ Inbox *inbox = nullptr;
 void (*on_message)() = nullptr;
 bool diverted = false;
 
-// These last as long as the process.
+// The sessions and the buffer last as long as the process.
 SSL *real_session = nullptr; // null on a connection without TLS
 SSL *reading_end = nullptr;
 SSL *writing_end = nullptr;

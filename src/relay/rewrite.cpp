@@ -15,7 +15,7 @@ namespace {
 
 // Lives in MessageContext, which PostgreSQL resets before it reads the next message.
 struct Rewritten {
-    Vector<Shift> shifts;
+    Vector<PositionShift> shifts;
     ErrorContextCallback on_error{};
     MemoryContextCallback on_reset{};
 };
@@ -51,7 +51,7 @@ void forget(void * /*argument*/) {
     dialect::check_before_next_statement(false);
 }
 
-void remember(Vector<Shift> &&shifts) {
+void remember(Vector<PositionShift> &&shifts) {
     rewritten = make<Rewritten>(Rewritten{std::move(shifts)});
     rewritten->on_reset.func = forget;
     MemoryContextRegisterResetCallback(MessageContext, &rewritten->on_reset);

@@ -1,3 +1,4 @@
+// Applies wrapping.h to a protocol message, and corrects the positions of the errors that follow.
 // Wraps the statements of the message that PostgreSQL is about to read, as the session's settings ask.
 #pragma once
 

@@ -82,12 +82,12 @@ bool has_token_at(Lexer lexer, size_t offset) {
 
 } // namespace
 
-std::optional<kernels::Vector<Statement>>
+std::optional<kernels::Vector<SplitStatement>>
 split_statements(std::string_view text, bool standard_conforming_strings, bool zetasql_comments) {
     const dialect::LexerOptions native{standard_conforming_strings, false};
     const dialect::LexerOptions foreign{standard_conforming_strings, true, zetasql_comments};
     const dialect::LexerOptions commented{standard_conforming_strings, false, zetasql_comments};
-    kernels::Vector<Statement> statements;
+    kernels::Vector<SplitStatement> statements;
     while (!text.empty()) {
         // Each statement is cut by the rules of the lexer that will read it.
         const bool is_foreign = dialect::may_need_dialect(text);

@@ -8,15 +8,15 @@
 
 namespace feature_ext::relay {
 
-struct Statement {
+struct SplitStatement {
     std::string_view text; // from just after one semicolon to just before the next
     bool may_need_dialect;
-    bool is_comment = false; // that PostgreSQL would not take for one, and no wrapper will hold
+    bool is_comment = false; // a # comment outside any wrapper, which must be blanked out
 };
 
-// Leaves out what is only white space and comments. Gives nothing if a boundary is in doubt, since a wrong
-// one could turn data into a statement.
-std::optional<kernels::Vector<Statement>>
+// Splits the text, leaving out what is only white space and comments. Returns nothing if a boundary is in
+// doubt, since a wrong one could turn data into a statement.
+std::optional<kernels::Vector<SplitStatement>>
 split_statements(std::string_view text, bool standard_conforming_strings, bool zetasql_comments = false);
 
 } // namespace feature_ext::relay

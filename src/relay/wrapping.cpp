@@ -67,7 +67,7 @@ std::optional<WrappedText> wrap_statements(std::string_view text, dialect::Readi
 
     const char *copied = text.data();
     size_t added = 0;
-    for (const Statement &statement : *statements) {
+    for (const SplitStatement &statement : *statements) {
         if (!statement.may_need_dialect && !statement.is_comment)
             continue;
         const std::string_view before(copied, statement.text.data());
@@ -94,9 +94,9 @@ std::optional<WrappedText> wrap_statements(std::string_view text, dialect::Readi
     return wrapped;
 }
 
-size_t unwrapped_position(std::span<const Shift> shifts, size_t position) {
+size_t unwrapped_position(std::span<const PositionShift> shifts, size_t position) {
     const auto next = std::partition_point(shifts.begin(), shifts.end(),
-                                           [&](const Shift &shift) { return shift.from < position; });
+                                           [&](const PositionShift &shift) { return shift.from < position; });
     return next == shifts.begin() ? position : position - std::prev(next)->added;
 }
 

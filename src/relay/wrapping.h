@@ -13,23 +13,23 @@ struct Encoding {
 };
 
 // From this character of the wrapped text on, positions are `added` more than in the client's text.
-struct Shift {
+struct PositionShift {
     size_t from;
     size_t added;
 };
 
 struct WrappedText {
     kernels::Vector<char> text;
-    kernels::Vector<Shift> shifts;
+    kernels::Vector<PositionShift> shifts;
     size_t statement_count = 0;
 };
 
-// Gives nothing if the text is to go through as it is.
+// Wraps each statement that may need the dialect. Returns nothing if the text is to go through as it is.
 std::optional<WrappedText> wrap_statements(std::string_view text, dialect::Reading reading,
                                            const Encoding &encoding);
 
 // The client's position for one that is in the wrapped text but outside the wrappers. Both count from 1.
-size_t unwrapped_position(std::span<const Shift> shifts, size_t position);
+size_t unwrapped_position(std::span<const PositionShift> shifts, size_t position);
 
 bool may_have_wrappers(std::string_view text);
 

@@ -28,6 +28,8 @@ SELECT id, x IN (x, 2), x NOT IN (r), x IN (r, NULL), x IN (1, 2.0), x IN UNNEST
 SELECT COUNT(*) FROM floats a JOIN floats b USING (x);
 SELECT COUNT(*) FROM floats a FULL JOIN floats b USING (r, id);
 CREATE VIEW joined AS SELECT x FROM floats a JOIN floats b USING (x);
+SELECT feature_ext.translate('SELECT x FROM floats a JOIN floats b USING (x)');
+SELECT feature_ext.translate('SELECT id FROM floats a JOIN floats b USING (id)') LIKE '%USING%';
 SELECT s = s FROM (SELECT STRUCT(x) AS s FROM floats WHERE id = 2);
 -- These fail only if they meet a NaN.
 SELECT COUNT(*) FROM floats WHERE NOT IS_NAN(x) AND x IN (SELECT r FROM floats);
@@ -51,6 +53,7 @@ FROM pairs;
 SELECT * FROM sought ORDER BY id;
 SELECT id FROM pairs WHERE s IN (SELECT s FROM pairs);
 SELECT a.id, b.id FROM pairs a LEFT JOIN pairs b USING (s) ORDER BY 1;
+SELECT feature_ext.translate('SELECT (SELECT COUNT(*) FROM pairs a JOIN pairs b USING (s))');
 SELECT id FROM pairs WHERE (id, s) IN (SELECT id, s FROM pairs);
 
 -- The views read back the same, and PostgreSQL's own meanings stay.
@@ -69,10 +72,37 @@ SELECT UPPER('Straße ﬁn é'), LOWER('İ') = 'i' || CHR(775), LOWER('ΟΔΟΣ 
 SELECT UPPER('ᾳ');
 SET feature_ext.dialect = adobe;
 SELECT upper('ß'), ucase('ǰ') = concat('J', E'\u030c'), lcase('ΟΔΟΣ'), length(lower('İİ')), initcap('ΟΔΟΣ ΣΑΣ'), upper(true);
+SELECT initcap('ßa STRAßE ﬁn aﬁ ß'), initcap('ǰ') = concat('J', E'\u030c');
+SELECT initcap('a ǆa');
+SELECT initcap('ᾳ');
+
+-- A pattern that was written for PostgreSQL's to_char would give minutes for the month.
+SELECT to_char(timestamp '2024-05-05 13:07', 'yyyy-mm-dd');
+SELECT to_char(timestamp '2024-05-05 13:07', pattern) FROM (SELECT 'dd/mm' AS pattern OFFSET 0);
+SELECT to_char(t, 'yyyy-MM-dd'), to_char(t, 'dd HH:mm'), to_char(t, 'mm:ss'), date_format(t, 'yyyy-mm')
+FROM (SELECT timestamp '2024-05-05 13:07' AS t);
+
+-- The keys of a map that the statement makes keep their type.
+SELECT key + 1, value FROM (SELECT explode(map(10, 'a', 9, 'b'))) ORDER BY key;
 
 -- The decimals in a column of UNION have one scale.
 SELECT string(v), v / 3 FROM (SELECT a AS v FROM prices UNION ALL SELECT b FROM prices UNION ALL SELECT id FROM prices UNION ALL SELECT NULL) t ORDER BY v;
 WITH u AS (SELECT a FROM prices UNION SELECT 0.25), w AS (SELECT * FROM u) SELECT concat(a, '') FROM w GROUP BY a ORDER BY a;
+CREATE TABLE united AS SELECT id, a AS Price FROM prices UNION ALL SELECT id, b FROM prices ORDER BY id;
+CREATE VIEW united_view AS WITH u AS (SELECT a FROM prices UNION SELECT b FROM prices) SELECT a FROM u GROUP BY a;
+SELECT string(price), price / 3 FROM united ORDER BY price;
+SELECT string(a) FROM united_view ORDER BY a;
+SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute
+WHERE attrelid IN ('united'::regclass, 'united_view'::regclass) AND attnum > 0 ORDER BY attrelid, attnum;
+
+-- A column of type numeric has no fraction in Spark, and nine decimals in BigQuery.
+CREATE TABLE amounts (a numeric);
+CREATE TABLE amounts (a numeric(4, 2), b pg_catalog.numeric, c decimal);
+ALTER TABLE amounts ADD COLUMN d numeric;
+SET feature_ext.dialect = bigquery;
+ALTER TABLE amounts ADD COLUMN d NUMERIC, ADD COLUMN e BIGNUMERIC;
+INSERT INTO amounts VALUES (1, 1, 1, 0.1234567891, 2);
+SELECT d, a / 3, 2 / c, SAFE_DIVIDE(a, 3), e / 3, e / 4 FROM amounts;
 
 -- OpenMLDB has doubles, and no decimals.
 SET feature_ext.dialect = openmldb;
@@ -80,7 +110,7 @@ SELECT 0.1 + 0.2 = 0.3, 1.0 / 3, pg_typeof(-1.5), 5.5 % 2, round(1.256, 2), pg_t
 SELECT avg(id), pg_typeof(avg(id)), pg_typeof(stddev(id)) FROM floats WHERE id IN (1, 2, 4);
 
 RESET feature_ext.dialect;
-DROP VIEW ranked, ranked_again, sought, sought_again;
+DROP VIEW united_view, ranked, ranked_again, sought, sought_again;
 SELECT pg_typeof(s) AS pair FROM pairs LIMIT 1 \gset
-DROP TABLE floats, prices, pairs;
+DROP TABLE floats, prices, pairs, united, amounts;
 DROP TYPE :pair;

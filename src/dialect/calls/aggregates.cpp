@@ -1,11 +1,11 @@
 // Other systems' names for aggregates. They are replaced at once, since other rules must know an aggregate
 // when they see one.
+#include "dialect/actions.h"
 #include "dialect/calls/casts.h"
 #include "dialect/deferred.h"
 #include "dialect/form.h"
 #include "dialect/lookup.h"
 #include "dialect/markers.h"
-#include "dialect/rules.h"
 
 extern "C" {
 #include <catalog/pg_proc.h>
@@ -51,11 +51,11 @@ constexpr auto synonyms = std::to_array<Synonym>({
     {"approx_percentile", 3, "feature_ext.quantile_disc($1, $2)"},
 });
 
-// Types are not known yet, so this goes by name.
+// Whether a raw expression may call a volatile function. Types are not known yet, so any overload counts.
 bool calls_volatile_function(Node *raw) {
     check_stack_depth();
     bool found = false;
-    walk(raw, [&](Node *part, const Scope &) {
+    walk(raw, [&](Node *part, const WithScope &) {
         if (Node *content = deferred_content(part))
             found = found || calls_volatile_function(content);
         if (!IsA(part, FuncCall) || strcmp(called_name(castNode(FuncCall, part)), "raise_error") == 0)
@@ -82,7 +82,9 @@ bool stays_postgresqls(const Statement &statement, const FuncCall *call) {
             functions_named(call->funcname, list_length(call->args)) != nullptr);
 }
 
-void replace_synonym(Statement &statement, Node *node) {
+} // namespace
+
+void replace_aggregate_synonym(Statement &statement, Node *node) {
     const auto *call = castNode(FuncCall, node);
     const char *name = unqualified_function(node);
     const auto *synonym = std::ranges::find_if(synonyms, [&](const Synonym &one) {
@@ -109,7 +111,4 @@ void replace_synonym(Statement &statement, Node *node) {
     replace_expression(statement, node, as_node(aggregate), name);
 }
 
-const Registered<TreeRule> rule({.node = T_FuncCall, .apply = replace_synonym});
-
-} // namespace
 } // namespace feature_ext::dialect

@@ -1,5 +1,6 @@
 #include "dialect/calls/arguments.h"
 
+#include "dialect/actions.h"
 #include "dialect/calls/spark_decimals.h"
 #include "dialect/deferred.h"
 #include "dialect/lookup.h"
@@ -92,7 +93,7 @@ bool has_months(const Argument &argument) {
            });
 }
 
-// PostgreSQL reads f(t) as t.f.
+// Any value but a whole row, since PostgreSQL reads f(t) as t.f.
 bool is_any(const Argument &argument) {
     return !IsA(argument.value, Var) || castNode(Var, argument.value)->varattno != InvalidAttrNumber;
 }
@@ -117,6 +118,13 @@ bool is_number(const Argument &argument) {
     return has_type<INT2OID, INT4OID, INT8OID, FLOAT4OID, FLOAT8OID, NUMERICOID>(argument);
 }
 
+// A declared precision and scale that BigQuery's NUMERIC can hold.
+bool is_small_decimal(const Argument &argument) {
+    const int32 modifier = exprTypmod(argument.value) - VARHDRSZ;
+    const int scale = modifier & 0xffff;
+    return argument.type == NUMERICOID && modifier >= 0 && scale <= 9 && (modifier >> 16) - scale <= 29;
+}
+
 bool may_be_nan(const Argument &argument) {
     const auto *constant = reinterpret_cast<const Const *>(argument.value);
     if (IsA(constant, Const) && argument.type == FLOAT8OID)
@@ -124,8 +132,8 @@ bool may_be_nan(const Argument &argument) {
     return is_float_type(argument.type);
 }
 
-// A form may name such an argument twice. One that holds an AND may come from such a form, and would double
-// again.
+// Whether a form may name the argument twice. An argument that holds an AND may itself come from such a form,
+// and would then double in size again.
 bool is_plain(const Argument &argument) {
     return !any_node(argument.value, [](Node *part) { return IsA(part, SubLink) || IsA(part, BoolExpr); }) &&
            !contain_volatile_functions(argument.value) && !expression_returns_set(argument.value);
@@ -166,6 +174,7 @@ constexpr std::array kinds{
          [](const Argument &one) {
              return one.type == NUMERICOID && exprTypmod(one.value) == (38 << 16) + 9 + VARHDRSZ;
          }},
+    Kind{"small_decimal", is_small_decimal},
     Kind{"fraction", [](const Argument &one) { return one.is_fraction; }},
     Kind{"number", is_number},
     Kind{"plain_number", [](const Argument &one) { return is_plain(one) && is_number(one); }},
@@ -214,7 +223,7 @@ constexpr auto types = std::to_array<std::pair<std::string_view, Oid>>({{"text",
                                                                         {"timestamptz", TIMESTAMPTZOID}});
 
 template <typename Table, typename Name>
-size_t place_in(const Table &table, std::string_view name, Name name_of) {
+size_t index_in(const Table &table, std::string_view name, Name name_of) {
     const auto *found = std::ranges::find(table, name, name_of);
     if (found == table.end())
         elog(ERROR, "unknown word in a signature: %.*s", static_cast<int>(name.size()), name.data());
@@ -234,7 +243,7 @@ bool is_in_units(const Statement &statement, const Node *raw) {
     const Edit *edit = IsA(raw, A_Expr)
                            ? statement.source.edit_at(reinterpret_cast<const A_Expr *>(raw)->location)
                            : nullptr;
-    return edit != nullptr && std::string_view(edit->construct) == "INTERVAL";
+    return edit != nullptr && std::string_view(edit->construct) == interval_construct;
 }
 
 } // namespace
@@ -286,11 +295,11 @@ Parameter::Parameter(std::string_view text) : repeats_(text.ends_with("...")) {
     kinds_text_ = text.substr(0, text.find("::"));
     if (kinds_text_ != text)
         cast_to_ =
-            types[place_in(types, text.substr(kinds_text_.size() + 2), &decltype(types)::value_type::first)]
+            types[index_in(types, text.substr(kinds_text_.size() + 2), &decltype(types)::value_type::first)]
                 .second;
     for_each_piece(kinds_text_, "|", [&](std::string_view name) {
         if (!name.starts_with('\''))
-            kinds_ |= uint64{1} << place_in(kinds, name, &Kind::name);
+            kinds_ |= uint64{1} << index_in(kinds, name, &Kind::name);
     });
 }
 

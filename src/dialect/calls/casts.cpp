@@ -2,6 +2,7 @@
 // read at once, so that they stay constants.
 #include "dialect/calls/casts.h"
 
+#include "dialect/actions.h"
 #include "dialect/calls/common_type.h"
 #include "dialect/deferred.h"
 #include "dialect/lookup.h"
@@ -28,7 +29,8 @@ bool reads_literals(const Statement &statement, Oid type) {
     return (statement.switches->spark_values || statement.switches->bigquery_values) && has_text_cast(type);
 }
 
-// Spark has these constants too, or else drivers write them.
+// Whether a string is one of PostgreSQL's special times, such as 'now'. Spark has some of them, and drivers
+// write the others.
 bool is_special_time(const char *word, Oid type) {
     return TypeCategory(type) == TYPCATEGORY_DATETIME &&
            std::ranges::any_of(
@@ -47,7 +49,7 @@ Node *cast_literal(Statement &statement, ParseState *state, const Argument &lite
     refuse_text(literal.word, type);
 }
 
-Node *apply_row(Statement &statement, ParseState *state, const Row *row, Node *value, Node *type,
+Node *apply_row(Statement &statement, ParseState *state, const TranslationRow *row, Node *value, Node *type,
                 int location) {
     if (row == nullptr || row->is_as_written())
         return value;
@@ -119,11 +121,6 @@ void adapt_modifiers(const Statement &statement, const TypeCast *cast) {
     }
 }
 
-void defer_operand(Statement &statement, Node *node) {
-    adapt_modifiers(statement, castNode(TypeCast, node));
-    adapt_cast(statement, castNode(TypeCast, node));
-}
-
 Node *value_for(Statement &statement, ParseState *state, const Parameter &parameter,
                 const Argument &argument) {
     if (OidIsValid(parameter.cast_to()))
@@ -139,9 +136,12 @@ Node *value_for(Statement &statement, ParseState *state, const Parameter &parame
     return argument.value;
 }
 
-const Registered<TreeRule> rule({.node = T_TypeCast, .apply = defer_operand});
-
 } // namespace
+
+void defer_cast_operand(Statement &statement, Node *node) {
+    adapt_modifiers(statement, castNode(TypeCast, node));
+    adapt_cast(statement, castNode(TypeCast, node));
+}
 
 void adapt_cast(Statement &statement, TypeCast *cast) {
     if (statement.switches == &switches_of(Dialect::on))
@@ -176,7 +176,7 @@ Node *cast_value(Statement &statement, ParseState *state, const Argument &argume
 
 Node *begin_safe_cast(Statement &statement, ParseState *state, Node *value, Node *type, int location) {
     const std::array arguments{Argument(value), Argument(type)};
-    const Row *row = find_row(statement, "SAFE_CAST", arguments);
+    const TranslationRow *row = find_row(statement, "SAFE_CAST", arguments);
     return apply_row(statement, state, row != nullptr ? row : find_row(statement, "CAST", arguments), value,
                      type, location);
 }
@@ -194,7 +194,7 @@ Node *read_literal(const Statement &statement, const Argument &literal, Oid type
     return as_node(constant);
 }
 
-List *row_values(Statement &statement, ParseState *state, const Row &row,
+List *row_values(Statement &statement, ParseState *state, const TranslationRow &row,
                  std::span<const Argument> arguments) {
     List *values = NIL;
     for (const Argument &argument : arguments) {

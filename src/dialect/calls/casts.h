@@ -19,7 +19,7 @@ Node *begin_safe_cast(Statement &statement, ParseState *state, Node *value, Node
 Node *read_literal(const Statement &statement, const Argument &literal, Oid type);
 
 // The analysed values of the arguments, with the casts that the row's parameters ask for.
-List *row_values(Statement &statement, ParseState *state, const Row &row,
+List *row_values(Statement &statement, ParseState *state, const TranslationRow &row,
                  std::span<const Argument> arguments);
 
 } // namespace feature_ext::dialect

@@ -1,5 +1,6 @@
 #include "dialect/calls/common_type.h"
 
+#include "dialect/actions.h"
 #include "dialect/calls/casts.h"
 #include "dialect/calls/spark_decimals.h"
 #include "dialect/deferred.h"
@@ -32,7 +33,7 @@ void analyse_branches(Statement &statement, ParseState *state, const Vector<Node
     Vector<Argument> branches;
     for (Node **slot : slots)
         branches.push_back(analyse_argument(statement, state, *slot));
-    // PostgreSQL would no longer notice one.
+    // PostgreSQL would not notice a set-returning function in a branch that is already analysed.
     if (state->p_last_srf != last_set_function && location >= 0)
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("set-returning functions are not allowed in CASE or COALESCE"),
@@ -59,7 +60,7 @@ void convert_case_operands(Statement &statement, ParseState *state, CaseExpr *ch
     Vector<std::array<Argument, 2>> pairs;
     for (const CaseWhen *branch : each<CaseWhen>(choice->args))
         pairs.push_back({operand, analyse_argument(statement, state, as_node(branch->expr))});
-    const Row *row = find_row(statement, "=", pairs.front());
+    const TranslationRow *row = find_row(statement, "=", pairs.front());
     const bool converts = row != nullptr && row->is_as_written() &&
                           std::ranges::all_of(pairs, [&](const auto &pair) { return row->fits(pair); });
     for (int at = 0; at < list_length(choice->args); at++) {
@@ -113,27 +114,25 @@ Node *resolve_nullif(Statement &statement, ParseState *state, Node *node) {
                                  exprTypmod(operands[0].value), COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1);
 }
 
+} // namespace
+
 void defer_nullif(Statement &statement, Node *node) {
     if ((statement.switches->spark_values || statement.switches->bigquery_values) &&
         castNode(A_Expr, node)->kind == AEXPR_NULLIF)
         defer(statement, resolve_nullif, node, "nullif");
 }
 
-const Registered<TreeRule> nullif_rule({.node = T_A_Expr, .apply = defer_nullif});
+void defer_case(Statement &statement, Node *node) {
+    defer_branches<CaseExpr, resolve_case>(statement, node);
+}
 
-// They come last, since other rules could not see the node afterwards.
-const Registered<TreeRule>
-    case_rule({.node = T_CaseExpr, .sees_result = true, .apply = defer_branches<CaseExpr, resolve_case>});
-const Registered<TreeRule>
-    coalesce_rule({.node = T_CoalesceExpr,
-                   .sees_result = true,
-                   .apply = defer_branches<CoalesceExpr, resolve_arguments<CoalesceExpr>>});
-const Registered<TreeRule> extreme_rule({.node = T_MinMaxExpr,
-                                         .only_with = &Switches::spark_values,
-                                         .sees_result = true,
-                                         .apply = defer_branches<MinMaxExpr, resolve_arguments<MinMaxExpr>>});
+void defer_coalesce(Statement &statement, Node *node) {
+    defer_branches<CoalesceExpr, resolve_arguments<CoalesceExpr>>(statement, node);
+}
 
-} // namespace
+void defer_greatest_or_least(Statement &statement, Node *node) {
+    defer_branches<MinMaxExpr, resolve_arguments<MinMaxExpr>>(statement, node);
+}
 
 List *with_common_type(Statement &statement, ParseState *state, std::span<const Argument> branches) {
     const Oid type = foreign_common_type(*statement.switches, branches);

@@ -1,4 +1,5 @@
 // Finds the Translation that fits a call, once its arguments' types are known.
+#include "dialect/actions.h"
 #include "dialect/calls/casts.h"
 #include "dialect/calls/spark_decimals.h"
 #include "dialect/deferred.h"
@@ -25,9 +26,9 @@ const char *name_of(const FuncCall *call) {
     return has_prefix(call) ? NameListToString(call->funcname) : called_name(call);
 }
 
-Vector<const Row *> candidates_for(const Statement &statement, const FuncCall *call) {
+Vector<const TranslationRow *> candidates_for(const Statement &statement, const FuncCall *call) {
     if (call->func_variadic || call->agg_within_group || call->agg_star ||
-        std::ranges::any_of(each<Node>(call->args), [](const Node *one) { return IsA(one, NamedArgExpr); }))
+        find_named_argument(call->args) != nullptr)
         return {};
     return rows_named(statement, name_of(call), list_length(call->args));
 }
@@ -62,18 +63,20 @@ bool names_column(const Statement &statement, ParseState *state, const FuncCall 
 }
 
 Vector<Argument> analyse_arguments(Statement &statement, ParseState *state, const FuncCall *call,
-                                   const Vector<const Row *> &candidates) {
+                                   const Vector<const TranslationRow *> &candidates) {
     Vector<Argument> arguments;
     for (Node *raw : each<Node>(call->args)) {
-        const bool takes_part = std::ranges::any_of(
-            candidates, [&](const Row *row) { return row->parameter(arguments.size()).takes_part(); });
+        const bool takes_part = std::ranges::any_of(candidates, [&](const TranslationRow *row) {
+            return row->parameter(arguments.size()).takes_part();
+        });
         arguments.push_back(analyse_argument(statement, state, raw,
                                              takes_part && !names_column(statement, state, call, raw)));
     }
     return arguments;
 }
 
-// A stored view could not be read back otherwise.
+// Refuses a set-returning function inside CASE or COALESCE, which PostgreSQL would not read back from a
+// stored view.
 void refuse_conditional_set(Statement &statement, const FuncCall *call, Node *result) {
     if (any_node(result, [](Node *part) {
             return (IsA(part, CaseExpr) || IsA(part, CoalesceExpr)) && expression_returns_set(part);
@@ -99,9 +102,10 @@ void refuse_conditional_set(Statement &statement, const FuncCall *call, Node *re
     pg_unreachable();
 }
 
-const Row *choose_row(const FuncCall *call, const Vector<const Row *> &candidates,
-                      const Vector<Argument> &arguments) {
-    const auto match = std::ranges::find_if(candidates, [&](const Row *row) { return row->fits(arguments); });
+const TranslationRow *choose_row(const FuncCall *call, const Vector<const TranslationRow *> &candidates,
+                                 const Vector<Argument> &arguments) {
+    const auto match =
+        std::ranges::find_if(candidates, [&](const TranslationRow *row) { return row->fits(arguments); });
     const bool is_chosen =
         match != candidates.end() &&
         ((*match)->only_in != nullptr || std::ranges::any_of((*match)->parameters, &Parameter::is_foreign) ||
@@ -111,20 +115,21 @@ const Row *choose_row(const FuncCall *call, const Vector<const Row *> &candidate
 
 Node *resolve(Statement &statement, ParseState *state, Node *node) {
     auto *call = make<FuncCall>(*castNode(FuncCall, node));
-    Vector<const Row *> candidates = candidates_for(statement, call);
-    // Only now, because OVER may have moved to the aggregates inside.
+    Vector<const TranslationRow *> candidates = candidates_for(statement, call);
+    // Only rows that keep the call can take these clauses. The test waits until now, because OVER may have
+    // moved to the aggregates inside.
     if (call->over != nullptr || call->agg_filter != nullptr || call->agg_order != NIL ||
         call->agg_distinct) {
-        std::erase_if(candidates, [](const Row *row) { return !row->is_as_written(); });
+        std::erase_if(candidates, [](const TranslationRow *row) { return !row->is_as_written(); });
         if (candidates.empty())
             return analyse_expression(state, node);
     }
     const Node *last_set_function = state->p_last_srf;
     const Vector<Argument> arguments = analyse_arguments(statement, state, call, candidates);
-    const Row *row = choose_row(call, candidates, arguments);
+    const TranslationRow *row = choose_row(call, candidates, arguments);
     // Until the extension is updated, a call keeps the meaning that it had, if any.
     if (row != nullptr && row->needs_update()) {
-        std::erase_if(candidates, [](const Row *one) { return one->needs_update(); });
+        std::erase_if(candidates, [](const TranslationRow *one) { return one->needs_update(); });
         row = choose_row(call, candidates, arguments);
         if (row != nullptr ? row->translation->form == nullptr : !postgresql_resolves(call, arguments))
             require_update(name_of(call));
@@ -158,16 +163,18 @@ Node *resolve(Statement &statement, ParseState *state, Node *node) {
 // PostgreSQL must see every subquery of WITH RECURSIVE, so a call that may be its own is left to it.
 bool holds_subquery_of_recursion(const Statement &statement, Node *call) {
     bool is_recursive = false;
-    for (const Scope *scope = statement.scope; scope != nullptr && scope->with != nullptr;
+    for (const WithScope *scope = statement.scope; scope != nullptr && scope->with != nullptr;
          scope = scope->outer)
         is_recursive = is_recursive || scope->with->recursive;
     bool has_subquery = false;
     if (is_recursive)
-        walk(call, [&](Node *part, const Scope &) { has_subquery = has_subquery || IsA(part, SubLink); });
+        walk(call, [&](Node *part, const WithScope &) { has_subquery = has_subquery || IsA(part, SubLink); });
     return has_subquery;
 }
 
-void defer_call(Statement &statement, Node *node) {
+} // namespace
+
+void defer_translated_call(Statement &statement, Node *node) {
     const auto *call = castNode(FuncCall, node);
     const std::string_view name = called_name(call);
     const bool has_keywords =
@@ -184,7 +191,4 @@ void defer_call(Statement &statement, Node *node) {
     defer(statement, resolve, node, name.data());
 }
 
-const Registered<TreeRule> rule({.node = T_FuncCall, .apply = defer_call});
-
-} // namespace
 } // namespace feature_ext::dialect

@@ -1,10 +1,10 @@
 // OpenMLDB's scalar functions. Spark has most of them too, with the same meaning.
+#include "dialect/actions.h"
 #include "dialect/calls/translations.h"
 
 namespace feature_ext::dialect {
-namespace {
 
-constexpr auto anywhere = std::to_array<Translation>({
+constexpr auto openmldb_shared_function_rows = std::to_array<Translation>({
     {"ifnull if_null nvl(branch, branch)", "COALESCE($1, $2)"},
     // IS NULL would also hold for a struct whose fields are all NULL.
     {"nvl2(any, branch, branch)", "CASE WHEN $1 IS DISTINCT FROM NULL THEN $2 ELSE $3 END"},
@@ -24,8 +24,9 @@ constexpr auto anywhere = std::to_array<Translation>({
     {"minute(time)", "feature_ext.time_field('minute', feature_ext.utc($1))"},
     {"second(time)", "feature_ext.time_field('second', feature_ext.utc($1))"},
 });
+constexpr std::span<const Translation> openmldb_shared_functions = openmldb_shared_function_rows;
 
-constexpr auto in_own_dialect = std::to_array<Translation>({
+constexpr auto openmldb_function_rows = std::to_array<Translation>({
     {"log(any)", "ln($1)"},
     {"substr substring(text, integer)", "feature_ext.openmldb_substring($0)"},
     {"substr substring(text, integer, integer)", "feature_ext.openmldb_substring($0)"},
@@ -78,9 +79,6 @@ constexpr auto in_own_dialect = std::to_array<Translation>({
     {"% mod(number::float8, float::float8)", "feature_ext.float_remainder($0)"},
     {"avg stddev stddev_samp stddev_pop variance var_samp var_pop(narrow|bigint::float8)", as_written},
 });
+constexpr std::span<const Translation> openmldb_functions = openmldb_function_rows;
 
-const Registered<Translations> shared({.rows = anywhere});
-const Registered<Translations> own({.only_in = Dialect::openmldb, .rows = in_own_dialect});
-
-} // namespace
 } // namespace feature_ext::dialect

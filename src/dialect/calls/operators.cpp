@@ -1,5 +1,6 @@
 // Gives operators the meanings in the Translations, once their operands' types are known. An operator with a
 // schema, as in OPERATOR(pg_catalog./), keeps PostgreSQL's.
+#include "dialect/actions.h"
 #include "dialect/calls/casts.h"
 #include "dialect/calls/spark_decimals.h"
 #include "dialect/deferred.h"
@@ -35,7 +36,7 @@ void avoid_zero_divisor(Statement &statement, ParseState *state, OpExpr *divisio
     lsecond(division->args) = analyse_expression(state, as_node(unless_zero));
 }
 
-Node *apply(Statement &statement, ParseState *state, const A_Expr *expression, const Row *row,
+Node *apply(Statement &statement, ParseState *state, const A_Expr *expression, const TranslationRow *row,
             const Operands &operands) {
     const std::string_view name = name_of(expression);
     if (row != nullptr && row->translation->form == nullptr)
@@ -96,7 +97,7 @@ Node *resolve_operator(Statement &statement, ParseState *state, Node *node) {
     const auto *expression = castNode(A_Expr, node);
     const std::string_view name = name_of(expression);
     const Operands operands = analyse_operands(statement, state, expression);
-    const Row *row = find_row(statement, name, operands);
+    const TranslationRow *row = find_row(statement, name, operands);
     const bool only_widens = row != nullptr && row->is_as_written() && is_integer_type(operands[0].type) &&
                              row->parameter(0).cast_to() == INT8OID;
     // IS DISTINCT FROM has the name =, and takes only its casts.
@@ -131,7 +132,7 @@ Node *as_equalities(Statement &statement, ParseState *state, const A_Expr *in,
                     const Vector<Operands> &pairs) {
     if (!statement.switches->bigquery_values || contain_volatile_functions(pairs.front()[0].value) ||
         std::ranges::none_of(pairs, [&](const Operands &pair) {
-            const Row *row = find_row(statement, "=", pair);
+            const TranslationRow *row = find_row(statement, "=", pair);
             return row != nullptr && !row->is_as_written();
         }))
         return nullptr;
@@ -160,7 +161,7 @@ Node *resolve_in(Statement &statement, ParseState *state, Node *node) {
     Node *sought = value.value;
     List *items = NIL;
     for (const Operands &operands : pairs) {
-        const Row *row = find_row(statement, "IN", operands);
+        const TranslationRow *row = find_row(statement, "IN", operands);
         const List *values = row != nullptr ? row_values(statement, state, *row, operands)
                                             : list_of(value.value, operands[1].value);
         if (linitial(values) != value.value)
@@ -172,13 +173,13 @@ Node *resolve_in(Statement &statement, ParseState *state, Node *node) {
     return analyse_expression(state, as_node(in));
 }
 
-// PostgreSQL looks for these in the raw tree.
+// PostgreSQL treats a row or a NULL specially in IS DISTINCT FROM, but only if it sees one in the raw tree.
 bool is_row_or_null(const Node *raw) {
     return IsA(raw, RowExpr) || (IsA(raw, A_Const) && reinterpret_cast<const A_Const *>(raw)->isnull);
 }
 
 bool is_in_recursion(const Statement &statement) {
-    for (const Scope *scope = statement.scope; scope != nullptr && scope->with != nullptr;
+    for (const WithScope *scope = statement.scope; scope != nullptr && scope->with != nullptr;
          scope = scope->outer) {
         if (scope->with->recursive && scope->finished < list_length(scope->with->ctes))
             return true;
@@ -186,7 +187,9 @@ bool is_in_recursion(const Statement &statement) {
     return false;
 }
 
-void defer_operator(Statement &statement, Node *node) {
+} // namespace
+
+void defer_translated_operator(Statement &statement, Node *node) {
     const auto *expression = castNode(A_Expr, node);
     if (expression->lexpr == nullptr || list_length(expression->name) != 1 || IsA(expression->lexpr, RowExpr))
         return;
@@ -216,9 +219,4 @@ void defer_operator(Statement &statement, Node *node) {
     }
 }
 
-// Every named dialect has that switch.
-const Registered<TreeRule>
-    rule({.node = T_A_Expr, .only_with = &Switches::fractional_division, .apply = defer_operator});
-
-} // namespace
 } // namespace feature_ext::dialect

@@ -1,11 +1,13 @@
-// Spark's scalar functions, which are Data Distiller's. openmldb.cpp has ifnull and the date parts, and those
-// that need no row are in sql/foreign_*.sql under their own names.
+// Spark's functions, casts and operators, which are Data Distiller's.
+#include "dialect/actions.h"
 #include "dialect/calls/translations.h"
 
 namespace feature_ext::dialect {
-namespace {
 
-constexpr auto anywhere = std::to_array<Translation>({
+// Spark's scalar functions, which are Data Distiller's. openmldb.cpp has ifnull and the date parts, and those
+// that need no row are in sql/foreign_*.sql under their own names.
+
+constexpr auto spark_shared_function_rows = std::to_array<Translation>({
     // raise_error gives text, so it must not be a branch.
     {"if(any, error, any)", "CASE WHEN $1 IS NOT TRUE THEN $3 WHEN $2 IS NULL THEN NULL END"},
     {"if(any, any, error)", "CASE WHEN $1 THEN $2 WHEN $3 IS NULL THEN NULL END"},
@@ -85,9 +87,10 @@ constexpr auto anywhere = std::to_array<Translation>({
     {"get_json_object(text, text)",
      "feature_ext.json_member_text(feature_ext.json_or_null($1) #> feature_ext.json_path($2))"},
 });
+constexpr std::span<const Translation> spark_shared_functions = spark_shared_function_rows;
 
 // These names mean something else in PostgreSQL, or in BigQuery.
-constexpr auto in_own_dialect = std::to_array<Translation>({
+constexpr auto spark_function_rows = std::to_array<Translation>({
     {"log ln(any::float8)", "ln(NULLIF(float8larger($1, 0), 0))"},
     {"log10(any::float8)", "log10(NULLIF(float8larger($1, 0), 0))"},
     {"log(any::float8, any::float8)",
@@ -156,7 +159,8 @@ constexpr auto in_own_dialect = std::to_array<Translation>({
     {"ltrim(text, text)", "ltrim($2, $1)"},
     {"rtrim(text, text)", "rtrim($2, $1)"},
     {"chr(integer)", "feature_ext.spark_chr($1)"},
-    {"initcap(scalar::text)", "feature_ext.capitalize_words(feature_ext.before_lower($1), ' ')"},
+    {"initcap(scalar::text)",
+     "feature_ext.capitalize_words(feature_ext.before_initcap(feature_ext.before_lower($1)), ' ')"},
     {"initcap(any...)", nullptr},
     {"regexp_like rlike(text|number::text, text)", "feature_ext.spark_regexp_like($0)"},
     {"regexp_like(text, text)", "feature_ext.regexp_contains($0)"}, // until the extension is updated
@@ -181,6 +185,9 @@ constexpr auto in_own_dialect = std::to_array<Translation>({
     {"to_timestamp(instant, text)", "feature_ext.utc($1)"},
     {"to_date(text, text)", "CAST(feature_ext.read_time($0) AS date)"},
     {"to_date(instant, text)", "feature_ext.utc_date($1)"},
+    {"to_char(instant, text)",
+     "feature_ext.write_time(feature_ext.utc($1), feature_ext.to_char_pattern($2))"},
+    // Until the extension is updated, the pattern is not checked.
     {"to_char(instant, text)", "feature_ext.write_time(feature_ext.utc($1), $2)"},
     {"to_char(any...)", nullptr},
     {"date_trunc(text, time)", "feature_ext.spark_date_trunc($1, feature_ext.utc($2))"},
@@ -197,9 +204,78 @@ constexpr auto in_own_dialect = std::to_array<Translation>({
     {"extract date_part datepart('epoch', instant)", as_written},
     {"extract date_part datepart(text, time)", "feature_ext.time_field($1, feature_ext.utc($2))"},
 });
+constexpr std::span<const Translation> spark_functions = spark_function_rows;
 
-const Registered<Translations> shared({.rows = anywhere});
-const Registered<Translations> own({.only_in = Dialect::adobe, .rows = in_own_dialect});
+// Spark's casts, and the conversions that its operators make unasked. utc.cpp has those between times.
 
-} // namespace
+constexpr auto spark_conversion_rows = std::to_array<Translation>({
+    {"CAST(typed_text, boolean|number|instant)", "feature_ext.spark_cast($1, $2, false)"},
+    {"SAFE_CAST(typed_text, boolean|number|instant)", "feature_ext.spark_cast($1, $2, true)"},
+    {"CAST(typed_text, typed_text)", as_written},
+    {"CAST(typed_text, bytes)", "convert_to($1, 'UTF8')"},
+    {"CAST(bytes, typed_text)", "convert_from($1, 'UTF8')"},
+    {"CAST(float, typed_text|numeric)", "feature_ext.float_as_text($1)"},
+    {"CAST(numeric|instant|array|struct|map, typed_text)", "feature_ext.spark_text($1)"},
+    {"CAST(interval, typed_text)", nullptr},
+    {"CAST(float|numeric, integer)", "trunc($1)"},
+    {"CAST(typed_array, texts)", "feature_ext.spark_texts($1)"},
+    {"CAST(fractions, integers)", nullptr},
+    {"CAST(boolean, number)", "CAST($1 AS integer)"},
+    {"CAST(number, boolean)", "$1 <> 0"},
+    {"CAST(timestamp|timestamptz, integer)", "feature_ext.to_epoch(feature_ext.utc($1), 1)"},
+    {"CAST(timestamp|timestamptz, number)", "extract(epoch FROM $1)"},
+    {"CAST(number, timestamp)",
+     "feature_ext.from_epoch(CAST(trunc(CAST($1 AS numeric) * 1000000) AS bigint), 1000000)"},
+
+    {"+ - * /(string::float8, number|string::float8)", as_written},
+    {"+ - * /(number::float8, string::float8)", as_written},
+    {"+ - *(narrow|bigint::float4, real)", as_written},
+    {"+ - *(real, narrow|bigint::float4)", as_written},
+    {"/(integer|real::float8, integer|real::float8)", as_written},
+    {"% mod(real::float8, narrow|bigint|real::float8)",
+     "CAST(feature_ext.float_remainder($1, NULLIF($2, 0)) AS real)"},
+    {"% mod(narrow|bigint::float4, real::float8)",
+     "CAST(feature_ext.float_remainder($1, NULLIF($2, 0)) AS real)"},
+    {"% mod(float|string::float8, number|string::float8)", "feature_ext.float_remainder($1, NULLIF($2, 0))"},
+    {"% mod(number::float8, float|string::float8)", "feature_ext.float_remainder($1, NULLIF($2, 0))"},
+    {"mod(any, any)", "$1 % NULLIF($2, 0)"},
+    {"+ -(date, days)", as_written, "CAST($1 AS date)"},
+    {"+(days, date)", as_written, "CAST($1 AS date)"},
+    {"+ -(typed_text|date_literal::timestamp, interval)", as_written, "feature_ext.spark_text($1)"},
+    {"-(timestamp, string::timestamp)", as_written},
+    // Spark rounds to whole months, where PostgreSQL makes days of the fraction.
+    {"*(months, float|numeric)", nullptr},
+    {"*(float|numeric, months)", nullptr},
+    {"/(months, any)", nullptr},
+
+    // A map's value is text only for want of a type, so it may have a fraction.
+    {"= <> < <= > >=(map::numeric, narrow|bigint|numeric)", as_written},
+    {"= <> < <= > >=(narrow|bigint|numeric, map::numeric)", as_written},
+    {"= <> < <= > >=(string::int4, narrow)", as_written},
+    {"= <> < <= > >=(narrow, string::int4)", as_written},
+    {"= <> < <= > >=(string::int8, bigint)", as_written},
+    {"= <> < <= > >=(bigint, string::int8)", as_written},
+    {"= <> < <= > >=(string::float4, real)", as_written},
+    {"= <> < <= > >=(real, string::float4)", as_written},
+    {"= <> < <= > >=(string::float8, number)", as_written},
+    {"= <> < <= > >=(number, string::float8)", as_written},
+    {"= <> < <= > >=(string::bool, boolean)", as_written},
+    {"= <> < <= > >=(boolean, string::bool)", as_written},
+    {"= <> < <= > >=(string::date, date)", as_written},
+    {"= <> < <= > >=(date, string::date)", as_written},
+    {"= <> < <= > >=(string::timestamp, timestamp)", as_written},
+    {"= <> < <= > >=(timestamp, string::timestamp)", as_written},
+    {"= <> < <= > >=(typed_text::timestamptz, timestamptz)", as_written},
+    {"= <> < <= > >=(timestamptz, typed_text::timestamptz)", as_written},
+    {"= <>(boolean::int4, number)", as_written},
+    {"= <>(number, boolean::int4)", as_written},
+    {"IN(typed_text, number|instant::text)", as_written},
+    {"IN(timestamp|timestamptz::text, string)", as_written},
+
+    {"|| ~~ !~~(number|instant|boolean::text, text|number|instant|boolean::text)", as_written},
+    {"||(text, number|instant|boolean::text)", as_written},
+    {"||(typed_array, typed_array)", "feature_ext.concat_arrays($0)"},
+});
+constexpr std::span<const Translation> spark_conversions = spark_conversion_rows;
+
 } // namespace feature_ext::dialect

@@ -4,6 +4,7 @@
 
 extern "C" {
 #include <parser/parse_coerce.h>
+#include <parser/parse_relation.h>
 #include <utils/builtins.h>
 #include <utils/fmgroids.h>
 #include <utils/lsyscache.h>
@@ -19,7 +20,7 @@ struct Decimal {
     int whole; // the digits before the point
     int scale;
 
-    // Past the limit, the fraction gives way first.
+    // Fits the type into 38 digits, by dropping decimals first.
     Decimal limited() const {
         const int kept = std::min(scale, std::max(most_digits - whole, least_kept_scale));
         return {std::min(whole, most_digits - kept), kept};
@@ -185,6 +186,40 @@ Node *with_scale_of_union(ParseState *state, Node *value) {
     const List *branches = exprType(value) == NUMERICOID ? branches_behind(value, state) : NIL;
     const std::optional<Decimal> common = branches != NIL ? common_decimal(branches) : std::nullopt;
     return common ? with_modifier(state, value, common->whole + common->scale, common->scale) : value;
+}
+
+void cast_union_outputs(Query *query) {
+    // PostgreSQL allows a WITH query that modifies data only at the top level. Spark has none.
+    if (query->commandType != CMD_SELECT || query->hasModifyingCTE)
+        return;
+    ParseState *state = make_parsestate(nullptr);
+    addRangeTableEntryForSubquery(state, make<Query>(*query), makeAlias("united", NIL), false, true);
+    List *outputs = NIL;
+    bool has_cast = false;
+    for (TargetEntry *column : each<TargetEntry>(query->targetList)) {
+        if (column->resjunk)
+            continue;
+        Node *value = as_node(makeVarFromTargetEntry(1, column));
+        Node *scaled = with_scale_of_union(state, value);
+        has_cast = has_cast || scaled != value;
+        outputs =
+            lappend(outputs, makeTargetEntry(as_expression(scaled), column->resno, column->resname, false));
+    }
+    if (!has_cast)
+        return;
+
+    auto *from = makeNode(RangeTblRef);
+    from->rtindex = 1;
+    auto *outer = makeNode(Query);
+    outer->commandType = CMD_SELECT;
+    outer->querySource = query->querySource;
+    outer->canSetTag = query->canSetTag;
+    outer->rtable = state->p_rtable;
+    outer->jointree = makeFromExpr(list_of(from), nullptr);
+    outer->targetList = outputs;
+    outer->stmt_location = query->stmt_location;
+    outer->stmt_len = query->stmt_len;
+    *query = *outer;
 }
 
 } // namespace feature_ext::dialect

@@ -13,7 +13,11 @@ Node *with_spark_scale(const Statement &statement, ParseState *state, Node *valu
 // If some of the values are decimals and the rest integers or NULLs, casts all to a decimal that holds each.
 List *with_common_spark_scale(ParseState *state, List *values);
 
-// Likewise casts a column of a UNION, whose values PostgreSQL leaves with the scales of their branches.
+// Casts a column of a UNION to such a decimal. PostgreSQL leaves each value with the scale of its branch.
 Node *with_scale_of_union(ParseState *state, Node *value);
+
+// Applies with_scale_of_union to the output columns of a query that defines a table or a view. If any is
+// needed, the query becomes a subquery, since the select list of a UNION cannot hold expressions.
+void cast_union_outputs(Query *query);
 
 } // namespace feature_ext::dialect

@@ -3,11 +3,12 @@
 #include "dialect/deferred.h"
 #include "dialect/form.h"
 #include "dialect/lookup.h"
+#include "dialect/pipeline.h"
 
 namespace feature_ext::dialect {
 namespace {
 
-void add_rows(Vector<Row> &rows, const Translation &translation, const Switches *only_in) {
+void add_rows(Vector<TranslationRow> &rows, const Translation &translation, const Switches *only_in) {
     const size_t open = translation.signature.find('(');
     std::string_view list = translation.signature.substr(open + 1);
     list.remove_suffix(1);
@@ -19,27 +20,27 @@ void add_rows(Vector<Row> &rows, const Translation &translation, const Switches 
 }
 
 // Every call and operator of a statement is looked up, so the tables are read once and sorted by name.
-std::span<const Row> all_rows_named(std::string_view name) {
-    static const Vector<Row> *sorted = nullptr;
+std::span<const TranslationRow> all_rows_named(std::string_view name) {
+    static const Vector<TranslationRow> *sorted = nullptr;
     if (sorted == nullptr) {
         const MemoryScope scope(TopMemoryContext);
-        auto *rows = make<Vector<Row>>();
-        Registered<Translations>::for_each([&](const Translations &table) {
-            for (const Translation &translation : table.rows)
+        auto *rows = make<Vector<TranslationRow>>();
+        for (const Translations &table : pipeline.translation_tables) {
+            for (const Translation &translation : *table.rows)
                 add_rows(*rows, translation, table.only_in ? &switches_of(*table.only_in) : nullptr);
-        });
-        std::ranges::stable_sort(*rows, {},
-                                 [](const Row &row) { return std::pair(row.name, row.only_in == nullptr); });
+        }
+        std::ranges::stable_sort(
+            *rows, {}, [](const TranslationRow &row) { return std::pair(row.name, row.only_in == nullptr); });
         sorted = rows;
     }
-    return std::ranges::equal_range(*sorted, name, {}, &Row::name);
+    return std::ranges::equal_range(*sorted, name, {}, &TranslationRow::name);
 }
 
-bool applies(const Row &row, const Statement &statement) {
+bool applies(const TranslationRow &row, const Statement &statement) {
     return row.only_in == nullptr || row.only_in == statement.switches;
 }
 
-bool takes(const Row &row, size_t arguments) {
+bool takes(const TranslationRow &row, size_t arguments) {
     return arguments == row.parameters.size() ||
            (arguments > row.parameters.size() && !row.parameters.empty() && row.parameters.back().repeats());
 }
@@ -58,7 +59,7 @@ bool lacks_function_in(const char *form) {
 
 } // namespace
 
-bool Row::fits(std::span<const Argument> arguments) const {
+bool TranslationRow::fits(std::span<const Argument> arguments) const {
     for (size_t at = 0; at < arguments.size(); at++) {
         if (!parameter(at).fits(arguments[at]))
             return false;
@@ -66,25 +67,28 @@ bool Row::fits(std::span<const Argument> arguments) const {
     return true;
 }
 
-bool Row::needs_update() const {
+bool TranslationRow::needs_update() const {
     return awaits_update() && (lacks_function_in(translation->form) || lacks_function_in(translation->then));
 }
 
 bool has_translation(const Statement &statement, std::string_view name) {
-    return std::ranges::any_of(all_rows_named(name), [&](const Row &row) { return applies(row, statement); });
+    return std::ranges::any_of(all_rows_named(name),
+                               [&](const TranslationRow &row) { return applies(row, statement); });
 }
 
-Vector<const Row *> rows_named(const Statement &statement, std::string_view name, size_t arguments) {
-    Vector<const Row *> rows;
-    for (const Row &row : all_rows_named(name)) {
+Vector<const TranslationRow *> rows_named(const Statement &statement, std::string_view name,
+                                          size_t arguments) {
+    Vector<const TranslationRow *> rows;
+    for (const TranslationRow &row : all_rows_named(name)) {
         if (applies(row, statement) && takes(row, arguments))
             rows.push_back(&row);
     }
     return rows;
 }
 
-const Row *find_row(const Statement &statement, std::string_view name, std::span<const Argument> arguments) {
-    for (const Row &row : all_rows_named(name)) {
+const TranslationRow *find_row(const Statement &statement, std::string_view name,
+                               std::span<const Argument> arguments) {
+    for (const TranslationRow &row : all_rows_named(name)) {
         if (applies(row, statement) && takes(row, arguments.size()) && row.fits(arguments))
             return row.needs_update() ? nullptr : &row;
     }

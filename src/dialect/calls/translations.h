@@ -21,14 +21,14 @@ struct Translation {
 
 // The first row that fits counts. A function of the user's wins over every row.
 struct Translations {
-    // These rows apply only under this dialect, and there win over PostgreSQL's functions. Without one they
+    const std::span<const Translation> *rows;
+    // The rows apply only under this dialect, and there win over PostgreSQL's functions. Without one they
     // apply under any, to calls that PostgreSQL cannot resolve.
     std::optional<Dialect> only_in = {};
-    std::span<const Translation> rows;
 };
 
 // A Translation under one of its names, with its signature read.
-struct Row {
+struct TranslationRow {
     std::string_view name;
     const Translation *translation;
     const Switches *only_in;
@@ -52,11 +52,13 @@ struct Row {
 bool has_translation(const Statement &statement, std::string_view name);
 
 // The rows that apply to the statement and take so many arguments, the dialect's own first.
-Vector<const Row *> rows_named(const Statement &statement, std::string_view name, size_t arguments);
+Vector<const TranslationRow *> rows_named(const Statement &statement, std::string_view name,
+                                          size_t arguments);
 
 // The row for an operator or a cast, or nullptr. Until the extension is updated, these keep their old
 // meaning.
-const Row *find_row(const Statement &statement, std::string_view name, std::span<const Argument> arguments);
+const TranslationRow *find_row(const Statement &statement, std::string_view name,
+                               std::span<const Argument> arguments);
 
 // Analyses a form with analysed values. Errors name the construct, and point at the location.
 Node *analyse_form(Statement &statement, ParseState *state, const char *form, const char *construct,

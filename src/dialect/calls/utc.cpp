@@ -1,10 +1,10 @@
 // BigQuery and Data Distiller work in UTC, where PostgreSQL would consult TimeZone.
+#include "dialect/actions.h"
 #include "dialect/calls/translations.h"
 
 namespace feature_ext::dialect {
-namespace {
 
-constexpr auto rows = std::to_array<Translation>({
+constexpr auto utc_conversion_rows = std::to_array<Translation>({
     {"CAST(timestamptz, date|timestamp|clock)", "feature_ext.utc($1)"},
     {"CAST(date|timestamp, timestamptz)", "feature_ext.utc($1) AT TIME ZONE 'UTC'"},
     {"+(timestamptz, interval)", "(feature_ext.utc($1) + $2) AT TIME ZONE 'UTC'"},
@@ -25,9 +25,6 @@ constexpr auto rows = std::to_array<Translation>({
     {"timezone(text, timestamptz|literal::timestamptz)", "feature_ext.utc_to_local(feature_ext.utc($2), $1)"},
     {"timezone(text, timestamp)", "feature_ext.local_to_utc($2, $1) AT TIME ZONE 'UTC'"},
 });
+constexpr std::span<const Translation> utc_conversions = utc_conversion_rows;
 
-const Registered<Translations> in_adobe({.only_in = Dialect::adobe, .rows = rows});
-const Registered<Translations> in_bigquery({.only_in = Dialect::bigquery, .rows = rows});
-
-} // namespace
 } // namespace feature_ext::dialect

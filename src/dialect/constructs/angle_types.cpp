@@ -2,9 +2,9 @@
 //
 // A constructor becomes marker(shape, value). The shape is an expression of the type, such as
 // ARRAY[named_struct('a', NULL::int64)], and tells how to cast and name each part of the value.
-#include "dialect/constructs/struct_types.h"
+#include "dialect/actions.h"
+#include "dialect/constructs/structs.h"
 #include "dialect/markers.h"
-#include "dialect/rules.h"
 #include "dialect/statement.h"
 #include "dialect/tokens.h"
 
@@ -17,7 +17,7 @@ namespace {
 
 constexpr const char *construct = "type in angle brackets";
 
-// Its methods return nullptr if the tokens are no type.
+// Reads a type in angle brackets, and writes its shape. The methods return nullptr if the tokens are no type.
 class ShapeReader {
 public:
     ShapeReader(const Tokens &tokens, int at) : tokens_(tokens), at_(at) {}
@@ -80,27 +80,6 @@ private:
     size_t closed_ = 0; // how many of the current token's > are used
 };
 
-void spell(Tokens &tokens, int at) {
-    const int first = at - 1;
-    // A type inside another has been read with it.
-    if (!tokens[first].is_any({"array", "struct"}) || tokens[first - 1].is_any({".", "<"}))
-        return;
-    ShapeReader reader(tokens, first);
-    const char *shape = reader.read_type();
-    const int end = reader.end();
-    if (shape == nullptr || end == Tokens::none)
-        return;
-    const bool is_array = tokens[first].is("array");
-    if (tokens[end].is(is_array ? "[" : "(") && tokens.partner(end) != Tokens::none) {
-        tokens.remove(at, end - 1);
-        tokens.replace(first, psprintf("%s(%s, %s", quoted_marker(construct), shape, is_array ? "" : "ROW"));
-        tokens.insert_after(tokens.partner(end), ")");
-    } else if (is_array && !tokens[at + 1].is_any({"array", "struct"})) {
-        tokens.replace(first, at, "");
-        tokens.replace(end - 1, "[]");
-    }
-}
-
 Node *in_shape(Statement &statement, Node *shape, Node *value) {
     check_stack_depth();
     if (IsA(shape, TypeCast))
@@ -137,7 +116,30 @@ Node *in_shape(Statement &statement, Node *shape, Node *value) {
     return as_node(call);
 }
 
-void construct_value(Statement &statement, Node *node) {
+} // namespace
+
+void mark_angle_type(Tokens &tokens, int at) {
+    const int first = at - 1;
+    // A type inside another has been read with it.
+    if (!tokens[first].is_any({"array", "struct"}) || tokens[first - 1].is_any({".", "<"}))
+        return;
+    ShapeReader reader(tokens, first);
+    const char *shape = reader.read_type();
+    const int end = reader.end();
+    if (shape == nullptr || end == Tokens::none)
+        return;
+    const bool is_array = tokens[first].is("array");
+    if (tokens[end].is(is_array ? "[" : "(") && tokens.partner(end) != Tokens::none) {
+        tokens.remove(at, end - 1);
+        tokens.replace(first, psprintf("%s(%s, %s", quoted_marker(construct), shape, is_array ? "" : "ROW"));
+        tokens.insert_after(tokens.partner(end), ")");
+    } else if (is_array && !tokens[at + 1].is_any({"array", "struct"})) {
+        tokens.replace(first, at, "");
+        tokens.replace(end - 1, "[]");
+    }
+}
+
+void construct_angle_typed_value(Statement &statement, Node *node) {
     FuncCall *marker = as_marker_call(node, construct);
     if (marker == nullptr || statement.source.is_typed(marker->location))
         return;
@@ -150,8 +152,4 @@ void construct_value(Statement &statement, Node *node) {
         overwrite_node(marker, castNode(A_ArrayExpr, value));
 }
 
-const Registered<TokenRule> spelling({.construct = construct, .trigger = "<", .apply = spell});
-const Registered<TreeRule> meaning({.node = T_FuncCall, .comes_first = true, .apply = construct_value});
-
-} // namespace
 } // namespace feature_ext::dialect

@@ -1,4 +1,5 @@
 // Spark's and BigQuery's ways to write arrays, and to use them.
+#include "dialect/actions.h"
 #include "dialect/tokens.h"
 
 namespace feature_ext::dialect {
@@ -9,14 +10,16 @@ bool is_call(const Tokens &tokens, int at, std::string_view name) {
            !tokens[at - 1].is(".");
 }
 
+} // namespace
+
 // array(1, 2) becomes a call, which calls/spark.cpp translates.
-void quote_array(Tokens &tokens, int at) {
+void quote_array_call(Tokens &tokens, int at) {
     if (is_call(tokens, at, "array") && !tokens.opens_query(at + 1))
         tokens.replace(at, "\"array\"");
 }
 
 // [1, 2]
-void name_brackets(Tokens &tokens, int at) {
+void spell_array_literal(Tokens &tokens, int at) {
     const bool is_inner_dimension = tokens[tokens.enclosing(at)].is("[") && tokens[at - 1].is_any({"[", ","});
     if (tokens.ends_operand(at - 1) || tokens[at - 1].is("array") || tokens.starts_table_name(at) ||
         is_inner_dimension || tokens.partner(at) == Tokens::none)
@@ -28,14 +31,14 @@ void name_brackets(Tokens &tokens, int at) {
 }
 
 // f(x)[1] and f(x).field, where PostgreSQL wants parentheses around the call.
-void enclose_call(Tokens &tokens, int at) {
+void enclose_subscripted_call(Tokens &tokens, int at) {
     const int name = tokens.partner(at) - 1;
     const int start = tokens[name - 1].is(".") ? name - 2 : name;
     const bool has_step = tokens[at + 1].is(".") || (tokens[at + 1].is("[") && !tokens[at + 2].is("]"));
     if (!has_step || tokens[name].kind != TokenKind::word || tokens[start - 1].is_any({"::", "as"}) ||
         !(tokens.ends_operand(name) || tokens[name].is_any({"array", "cast"})))
         return;
-    // Unlike AT TIME ZONE (a).b and f(x) FILTER (...).
+    // In AT TIME ZONE (a).b and f(x) FILTER (...), the word before the bracket is no function.
     if (tokens.ends_operand(start - 1) &&
         (tokens[name].is("filter") || tokens[name].text.end() != tokens[name + 1].text.begin()))
         return;
@@ -44,13 +47,13 @@ void enclose_call(Tokens &tokens, int at) {
 }
 
 // a[OFFSET(1)]
-void quote_offset(Tokens &tokens, int at) {
+void quote_offset_call(Tokens &tokens, int at) {
     if (tokens[at - 1].is("[") && is_call(tokens, at, "offset"))
         tokens.replace(at, "\"offset\"");
 }
 
 // array_agg(x LIMIT n) is a slice of the whole.
-void slice_aggregate(Tokens &tokens, int at) {
+void slice_limited_array_agg(Tokens &tokens, int at) {
     const int open = tokens.enclosing(at);
     if (!is_call(tokens, open - 1, "array_agg") || tokens.opens_query(open))
         return;
@@ -60,7 +63,7 @@ void slice_aggregate(Tokens &tokens, int at) {
 }
 
 // v [NOT] IN UNNEST(a). A NULL array is an empty one.
-void compare_with_elements(Tokens &tokens, int at) {
+void spell_in_unnest(Tokens &tokens, int at) {
     if (!is_call(tokens, at + 1, "unnest"))
         return;
     const bool is_negated = tokens[at - 1].is("not");
@@ -72,14 +75,4 @@ void compare_with_elements(Tokens &tokens, int at) {
     tokens.replace(tokens.partner(at + 2), ", '{}'))");
 }
 
-const Registered<TokenRule> array_rule({.construct = "array", .trigger = "array", .apply = quote_array});
-const Registered<TokenRule> brackets_rule({.construct = "array", .trigger = "[", .apply = name_brackets});
-const Registered<TokenRule>
-    call_rule({.construct = "subscript or field", .trigger = ")", .apply = enclose_call});
-const Registered<TokenRule> offset_rule({.construct = "OFFSET", .trigger = "offset", .apply = quote_offset});
-const Registered<TokenRule> limit_rule({.construct = "LIMIT", .trigger = "limit", .apply = slice_aggregate});
-const Registered<TokenRule>
-    in_rule({.construct = "IN UNNEST", .trigger = "in", .apply = compare_with_elements});
-
-} // namespace
 } // namespace feature_ext::dialect

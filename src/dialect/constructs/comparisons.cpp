@@ -1,15 +1,11 @@
 // a <=> b, a RLIKE b and a LIKE ANY (b, c), which each borrow the syntax of one of PostgreSQL's comparisons,
 // and comparisons of tuples.
+#include "dialect/actions.h"
 #include "dialect/form.h"
-#include "dialect/rules.h"
 #include "dialect/statement.h"
 #include "dialect/tokens.h"
 
 namespace feature_ext::dialect {
-namespace {
-
-constexpr const char *null_safe = "operator <=>";
-constexpr const char *rlike = "RLIKE";
 
 void mark_null_safe(Tokens &tokens, int at) {
     if (!tokens[at - 1].is("."))
@@ -23,12 +19,12 @@ void mark_rlike(Tokens &tokens, int at) {
         tokens.replace(first, at, first < at ? "NOT LIKE" : "LIKE");
 }
 
-void give_meaning(Statement &statement, Node *node) {
+void lower_null_safe_or_rlike(Statement &statement, Node *node) {
     auto *comparison = castNode(A_Expr, node);
     const int location = comparison->location;
-    if (comparison->kind == AEXPR_OP && statement.source.is_written_by(null_safe, location)) {
+    if (comparison->kind == AEXPR_OP && statement.source.is_written_by(null_safe_construct, location)) {
         comparison->kind = AEXPR_NOT_DISTINCT;
-    } else if (comparison->kind == AEXPR_LIKE && statement.source.is_written_by(rlike, location)) {
+    } else if (comparison->kind == AEXPR_LIKE && statement.source.is_written_by(rlike_construct, location)) {
         const bool is_negated = *strVal(linitial(comparison->name)) == '!';
         Node *matches = as_node(makeFuncCall(list_of(makeString(pstrdup("regexp_like"))),
                                              list_of(comparison->lexpr, comparison->rexpr),
@@ -119,7 +115,7 @@ void order_tuple_between(Statement &statement, Node *node) {
 }
 
 // (a, b) IN (SELECT (x, y) ...)
-void flatten_tuple(Statement & /*statement*/, Node *node) {
+void flatten_selected_tuple(Statement & /*statement*/, Node *node) {
     const auto *link = castNode(SubLink, node);
     auto *select = reinterpret_cast<SelectStmt *>(link->subselect);
     if (link->testexpr == nullptr || !IsA(link->testexpr, RowExpr) ||
@@ -132,7 +128,7 @@ void flatten_tuple(Statement & /*statement*/, Node *node) {
         select->targetList = lappend(select->targetList, make_target(field, nullptr));
 }
 
-void list_patterns(Tokens &tokens, int at) {
+void list_like_patterns(Tokens &tokens, int at) {
     const int close = tokens.partner(at + 2);
     if (!tokens[at + 1].is_any({"any", "some", "all"}) || !tokens[at + 2].is("(") ||
         tokens.opens_query(at + 2))
@@ -145,28 +141,4 @@ void list_patterns(Tokens &tokens, int at) {
     }
 }
 
-const Registered<TokenRule> null_safe_rule({.construct = null_safe,
-                                            .trigger = "<=>",
-                                            .when = TokenRule::When::always,
-                                            .only_with = &Switches::spark_syntax,
-                                            .apply = mark_null_safe});
-const Registered<TokenRule> rlike_rule({.construct = rlike, .trigger = "rlike", .apply = mark_rlike});
-const Registered<TokenRule> regexp_rule({.construct = rlike, .trigger = "regexp", .apply = mark_rlike});
-const Registered<TreeRule> meaning({.node = T_A_Expr, .comes_first = true, .apply = give_meaning});
-const Registered<TreeRule> tuples(
-    {.node = T_A_Expr, .only_with = &Switches::spark_syntax, .comes_first = true, .apply = compare_tuples});
-const Registered<TreeRule> tuple_order(
-    {.node = T_A_Expr, .only_with = &Switches::spark_syntax, .comes_first = true, .apply = order_tuples});
-const Registered<TreeRule> tuple_between({.node = T_A_Expr,
-                                          .only_with = &Switches::spark_syntax,
-                                          .comes_first = true,
-                                          .apply = order_tuple_between});
-const Registered<TreeRule> tuple_query({.node = T_SubLink,
-                                        .only_with = &Switches::bigquery_syntax,
-                                        .comes_first = true,
-                                        .apply = flatten_tuple});
-const Registered<TokenRule> like_rule({.construct = "LIKE ANY", .trigger = "like", .apply = list_patterns});
-const Registered<TokenRule> ilike_rule({.construct = "LIKE ANY", .trigger = "ilike", .apply = list_patterns});
-
-} // namespace
 } // namespace feature_ext::dialect

@@ -3,10 +3,10 @@
 // Each statement is parsed as DECLARE marker CURSOR FOR SELECT name, ..., marker(type, value), where the type
 // is CAST(NULL AS type) or just NULL. A function's name is followed by the name and the type of each
 // parameter.
+#include "dialect/actions.h"
 #include "dialect/declarations.h"
 #include "dialect/deferred.h"
 #include "dialect/markers.h"
-#include "dialect/rules.h"
 #include "dialect/tokens.h"
 
 extern "C" {
@@ -44,6 +44,65 @@ void end_value(Tokens &tokens, int end, const char *text) {
     tokens.insert_before(end, psprintf("\n%s", text));
 }
 
+// The comma or bracket after a parameter's type.
+int end_of_parameter(const Tokens &tokens, int at, int close) {
+    for (int depth = 0; at < close && (depth > 0 || !tokens[at].is(",")); at = tokens.after(at)) {
+        if (tokens[at].kind == TokenKind::op)
+            depth += static_cast<int>(std::ranges::count(tokens[at].text, '<') -
+                                      std::ranges::count(tokens[at].text, '>'));
+    }
+    return at;
+}
+
+Node *with_type(Node *value, const Node *type) {
+    return IsA(type, TypeCast) ? as_node(make_cast(value, reinterpret_cast<const TypeCast *>(type)->typeName,
+                                                   exprLocation(value)))
+                               : value;
+}
+
+// The targets are the value, and then the parameters, each with its argument.
+List *body_and_parameters(Statement &statement, Node *body, std::span<ResTarget *const> parameters) {
+    const Expansion &expansion = *statement.expansion;
+    const auto count = static_cast<int>(parameters.size() / 2);
+    if (count != list_length(expansion.arguments))
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
+                errmsg_plural("function \"%s\" takes %d argument", "function \"%s\" takes %d arguments",
+                              count, expansion.declaration.name, count));
+    List *targets = list_of(make_target(body, nullptr));
+    for (size_t at = 0; at + 1 < parameters.size(); at += 2) {
+        auto *argument = makeNode(ParamRef);
+        argument->number = list_length(targets);
+        argument->location = -1;
+        targets = lappend(targets, make_target(with_type(as_node(argument), parameters[at + 1]->val),
+                                               output_name(parameters[at])));
+    }
+    return targets;
+}
+
+// `node` is the target of a SET, under the variable's name.
+Node *assigned_value(Statement &statement, ParseState *state, Node *node) {
+    const auto *target = castNode(ResTarget, node);
+    const Node *old = variable_value(statement, state, target->name, -1);
+    if (old == nullptr)
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+                errmsg("\"%s\" is neither a variable nor a setting", target->name),
+                errhint("DECLARE the variable first."));
+    Node *value = analyse_expression(state, target->val);
+    return coerce_to_specific_type(state, value, exprType(old), psprintf("SET %s", target->name));
+}
+
+Node *resolve_call(Statement &statement, ParseState *state, Node *node) {
+    const auto *call = castNode(FuncCall, node);
+    List *arguments = NIL;
+    for (Node *argument : each<Node>(call->args))
+        arguments = lappend(arguments, analyse_expression(state, argument));
+    return expand_function(statement, state,
+                           *find_declaration(statement.declarations, called_name(call), true), arguments,
+                           call->location);
+}
+
+} // namespace
+
 // DECLARE name, ... [type] [DEFAULT value]
 void mark_declare(Tokens &tokens, int at) {
     if (!tokens.starts_statement(at) ||
@@ -69,7 +128,7 @@ void mark_declare(Tokens &tokens, int at) {
 }
 
 // SET name = value
-void mark_set(Tokens &tokens, int at) {
+void mark_set_variable(Tokens &tokens, int at) {
     if (!tokens.starts_statement(at))
         return;
     if (tokens[at + 1].is("("))
@@ -82,19 +141,9 @@ void mark_set(Tokens &tokens, int at) {
     end_value(tokens, tokens.end_of_statement(at), "))");
 }
 
-// The comma or bracket after a parameter's type.
-int end_of_parameter(const Tokens &tokens, int at, int close) {
-    for (int depth = 0; at < close && (depth > 0 || !tokens[at].is(",")); at = tokens.after(at)) {
-        if (tokens[at].kind == TokenKind::op)
-            depth += static_cast<int>(std::ranges::count(tokens[at].text, '<') -
-                                      std::ranges::count(tokens[at].text, '>'));
-    }
-    return at;
-}
-
 // CREATE [OR REPLACE] TEMP FUNCTION [IF NOT EXISTS] name (name type, ...) [RETURNS type] AS (body) [OPTIONS
 // (...)]
-void mark_function(Tokens &tokens, int at) {
+void mark_temp_function(Tokens &tokens, int at) {
     const int create = tokens[at - 2].is("replace") ? at - 4 : at - 2;
     if (!tokens[at - 1].is_any({"temp", "temporary"}) || !tokens[create].is("create") ||
         !tokens.starts_statement(create))
@@ -129,34 +178,9 @@ void mark_function(Tokens &tokens, int at) {
     end_value(tokens, end, ")");
 }
 
-Node *with_type(Node *value, const Node *type) {
-    return IsA(type, TypeCast) ? as_node(make_cast(value, reinterpret_cast<const TypeCast *>(type)->typeName,
-                                                   exprLocation(value)))
-                               : value;
-}
-
-// The targets are the value, and then the parameters, each with its argument.
-List *body_and_parameters(Statement &statement, Node *body, std::span<ResTarget *const> parameters) {
-    const Expansion &expansion = *statement.expansion;
-    const auto count = static_cast<int>(parameters.size() / 2);
-    if (count != list_length(expansion.arguments))
-        ereport(ERROR, errcode(ERRCODE_UNDEFINED_FUNCTION),
-                errmsg_plural("function \"%s\" takes %d argument", "function \"%s\" takes %d arguments",
-                              count, expansion.declaration.name, count));
-    List *targets = list_of(make_target(body, nullptr));
-    for (size_t at = 0; at + 1 < parameters.size(); at += 2) {
-        auto *argument = makeNode(ParamRef);
-        argument->number = list_length(targets);
-        argument->location = -1;
-        targets = lappend(targets, make_target(with_type(as_node(argument), parameters[at + 1]->val),
-                                               output_name(parameters[at])));
-    }
-    return targets;
-}
-
 // To declare, the targets become the value and then a column for each name. A function's value is its
 // statement.
-void arrange_targets(Statement &statement, Node *node) {
+void arrange_declaration(Statement &statement, Node *node) {
     const auto *cursor = castNode(DeclareCursorStmt, node);
     const char *construct = marked_construct(cursor->portalname);
     if (construct == nullptr)
@@ -184,20 +208,8 @@ void arrange_targets(Statement &statement, Node *node) {
     select->targetList = arranged;
 }
 
-// `node` is the target of a SET, under the variable's name.
-Node *assigned_value(Statement &statement, ParseState *state, Node *node) {
-    const auto *target = castNode(ResTarget, node);
-    const Node *old = variable_value(statement, state, target->name, -1);
-    if (old == nullptr)
-        ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
-                errmsg("\"%s\" is neither a variable nor a setting", target->name),
-                errhint("DECLARE the variable first."));
-    Node *value = analyse_expression(state, target->val);
-    return coerce_to_specific_type(state, value, exprType(old), psprintf("SET %s", target->name));
-}
-
 // The rules have now seen the types and the values.
-void bind_names(Statement &statement, Node *node) {
+void bind_declared_names(Statement &statement, Node *node) {
     const auto *cursor = castNode(DeclareCursorStmt, node);
     if (is_marker_name(cursor->portalname, set_construct)) {
         const auto targets = each<ResTarget>(castNode(SelectStmt, cursor->query)->targetList);
@@ -214,24 +226,14 @@ void bind_names(Statement &statement, Node *node) {
 }
 
 // With the marker as its schema, no other rule takes the call for a function of the same name.
-void claim_call(Statement &statement, Node *node) {
+void claim_temp_function_call(Statement &statement, Node *node) {
     const char *name = statement.declarations != NIL ? unqualified_function(node) : nullptr;
     if (name != nullptr && is_plain_call(node, name) &&
         find_declaration(statement.declarations, name, true) != nullptr)
         castNode(FuncCall, node)->funcname = qualified_name(marker_name(function_construct), name);
 }
 
-Node *resolve_call(Statement &statement, ParseState *state, Node *node) {
-    const auto *call = castNode(FuncCall, node);
-    List *arguments = NIL;
-    for (Node *argument : each<Node>(call->args))
-        arguments = lappend(arguments, analyse_expression(state, argument));
-    return expand_function(statement, state,
-                           *find_declaration(statement.declarations, called_name(call), true), arguments,
-                           call->location);
-}
-
-void defer_call(Statement &statement, Node *node) {
+void defer_temp_function_call(Statement &statement, Node *node) {
     const auto *call = castNode(FuncCall, node);
     if (list_length(call->funcname) == 2 &&
         is_marker_name(strVal(linitial(call->funcname)), function_construct) &&
@@ -239,22 +241,4 @@ void defer_call(Statement &statement, Node *node) {
         defer(statement, resolve_call, node, called_name(call));
 }
 
-constexpr auto only_with = &Switches::bigquery_syntax;
-const Registered<TokenRule>
-    declare_rule({.construct = declare_construct, .trigger = "declare", .apply = mark_declare});
-const Registered<TokenRule> set_rule({.construct = set_construct,
-                                      .trigger = "set",
-                                      .when = TokenRule::When::always,
-                                      .only_with = only_with,
-                                      .apply = mark_set});
-const Registered<TokenRule>
-    function_rule({.construct = function_construct, .trigger = "function", .apply = mark_function});
-const Registered<TreeRule>
-    targets_rule({.node = T_DeclareCursorStmt, .comes_first = true, .apply = arrange_targets});
-const Registered<TreeRule> names_rule({.node = T_DeclareCursorStmt, .apply = bind_names});
-const Registered<TreeRule>
-    claim_rule({.node = T_FuncCall, .only_with = only_with, .comes_first = true, .apply = claim_call});
-const Registered<TreeRule> call_rule({.node = T_FuncCall, .only_with = only_with, .apply = defer_call});
-
-} // namespace
 } // namespace feature_ext::dialect

@@ -1,6 +1,6 @@
 // DEPLOY, SHOW DEPLOYMENTS and DROP DEPLOYMENT. A deployment is a feature service with a view of its own.
 
-#include "dialect/rules.h"
+#include "dialect/actions.h"
 #include "dialect/source.h"
 
 extern "C" {
@@ -11,15 +11,9 @@ extern "C" {
 namespace feature_ext::dialect {
 namespace {
 
-bool recognizes(std::string_view text) {
-    Lexer lexer(text);
-    const Token first = lexer.next();
-    return starts_deployment_statement(first, lexer.next());
-}
-
-class Translation {
+class DeploymentTranslator {
 public:
-    explicit Translation(const Source &source)
+    explicit DeploymentTranslator(const Source &source)
         : source_(source), lexer_(source.typed_tokens()), token_(lexer_.next()) {}
 
     const char *statement() {
@@ -57,7 +51,7 @@ private:
                              switches_of(source_.reading().dialect).name, may_exist ? "true" : "false"));
     }
 
-    // They tune OpenMLDB's indexes and expiry, and change no answer.
+    // DEPLOY's options tune OpenMLDB's indexes and expiry, and change no answer.
     void skip_options() {
         do {
             if (!token_.is_any({"range_bias", "rows_bias", "skip_index_check", "sync", "long_windows"}))
@@ -71,7 +65,7 @@ private:
             fail("Write OPTIONS (name = value, ...).");
     }
 
-    // As a string constant.
+    // Reads a deployment's name, and returns it as a string constant.
     const char *name() {
         const char *first = identifier();
         const char *second = take({"."}) ? identifier() : nullptr;
@@ -126,10 +120,16 @@ private:
     Token token_;
 };
 
-const Registered<StatementRule>
-    rule({.construct = "DEPLOY", .recognizes = recognizes, .translate = [](const Source &source) {
-              return Translation(source).statement();
-          }});
-
 } // namespace
+
+bool is_deployment_statement(std::string_view text) {
+    Lexer lexer(text);
+    const Token first = lexer.next();
+    return starts_deployment_statement(first, lexer.next());
+}
+
+const char *translate_deployment(const Source &source) {
+    return DeploymentTranslator(source).statement();
+}
+
 } // namespace feature_ext::dialect

@@ -2,12 +2,13 @@
 //
 // The clause becomes a marker window, which is ordered by the call of nodes/window/timeline/emit_clause.h.
 // Its condition joins QUALIFY.
-#include "dialect/constructs/emit.h"
 
+#include "dialect/actions.h"
 #include "dialect/constructs/qualify.h"
 #include "dialect/constructs/timeline_frame.h"
 #include "dialect/deferred.h"
 #include "dialect/lookup.h"
+#include "dialect/markers.h"
 #include "nodes/window/marked_frame.h"
 #include "nodes/window/timeline/boundary.h"
 
@@ -96,7 +97,7 @@ private:
                      "Write a SELECT for each, and join them with UNION.");
     }
 
-    // After so many keywords. Returns `word`.
+    // Makes the time that follows `keywords` tokens a named argument of the marker. Returns `word`.
     const char *read_time(int keywords, const char *name, const char *word) {
         tokens_.replace(at_, at_ + keywords - 1, psprintf(", %s =>", name));
         at_ += keywords;
@@ -124,19 +125,7 @@ private:
     const char *boundary_ = nullptr;
 };
 
-void mark(Tokens &tokens, int at) {
-    const Token next = tokens[at + 1];
-    // Anywhere but after a WINDOW clause, the word may be an alias.
-    const bool is_clause = tokens.clause(at - 1) == Clause::window || next.is_any({"events", "at"}) ||
-                           window::Boundary::period_named(next.text).has_value() ||
-                           (next.is("(") && tokens.clause(at - 1) != Clause::from);
-    if (!is_clause || !tokens.starts_clause(at))
-        return;
-    tokens.mark_clause(at);
-    ClauseReader(tokens, at).read();
-}
-
-// Removes it from the marker.
+// Removes the argument of this name from the marker, and returns its value or nullptr.
 Node *take_argument(FuncCall *marker, std::string_view name) {
     for (Node *argument : each<Node>(marker->args)) {
         if (IsA(argument, NamedArgExpr) && castNode(NamedArgExpr, argument)->name == name) {
@@ -206,7 +195,7 @@ bool has_boundary(const FuncCall *marker) {
     return !text.empty();
 }
 
-// One that only has a PARTITION BY is a base for others.
+// The first named window that has an ORDER BY. One with only a PARTITION BY is a base for others.
 const WindowDef *first_ordered_window(const SelectStmt *select) {
     for (const WindowDef *window : each<WindowDef>(select->windowClause)) {
         if (marked_construct(window->name) == nullptr && window->orderClause != NIL)
@@ -236,7 +225,21 @@ void lower_clause(Statement &statement, SelectStmt *select, Node *&marked) {
     marked = deferred(statement, analyse_call, as_node(marker));
 }
 
-void lower(Statement &statement, Node *node) {
+} // namespace
+
+void mark_emit(Tokens &tokens, int at) {
+    const Token next = tokens[at + 1];
+    // Anywhere but after a WINDOW clause, the word may be an alias.
+    const bool is_clause = tokens.clause(at - 1) == Clause::window || next.is_any({"events", "at"}) ||
+                           window::Boundary::period_named(next.text).has_value() ||
+                           (next.is("(") && tokens.clause(at - 1) != Clause::from);
+    if (!is_clause || !tokens.starts_clause(at))
+        return;
+    tokens.mark_clause(at);
+    ClauseReader(tokens, at).read();
+}
+
+void lower_emit(Statement &statement, Node *node) {
     auto *select = castNode(SelectStmt, node);
     bool has_one = false;
     for (const WindowDef *window : each<WindowDef>(list_copy(select->windowClause))) {
@@ -249,9 +252,4 @@ void lower(Statement &statement, Node *node) {
     }
 }
 
-const Registered<TokenRule>
-    spelling({.construct = construct, .trigger = "emit", .starts_clause = true, .apply = mark});
-const Registered<TreeRule> meaning({.node = T_SelectStmt, .apply = lower});
-
-} // namespace
 } // namespace feature_ext::dialect

@@ -5,12 +5,12 @@
 //                  feature_ext.emit(...) OVER w AS horizon
 //           FROM ...) AS emitted
 //     WHERE horizon IS NOT NULL
-#include "dialect/constructs/emit.h"
+#include "dialect/actions.h"
 #include "dialect/constructs/nested_aggregates.h"
 #include "dialect/constructs/window_union.h"
 #include "dialect/layers.h"
 #include "dialect/lookup.h"
-#include "dialect/rules.h"
+#include "dialect/markers.h"
 #include "nodes/window/marked_frame.h"
 #include "nodes/window/timeline/emit_clause.h"
 
@@ -53,30 +53,8 @@ bool has_label(const Query *query, const void *expression) {
     return any_node(expression, [query](Node *node) { return is_label(query, node); });
 }
 
-void check(Query *query) {
-    const std::optional<EmitClause> clause =
-        marker_window_of(query) != nullptr ? EmitClause::find(query->targetList) : std::nullopt;
-    if (!clause)
-        return;
-    if (query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL ||
-        query->havingQual != nullptr)
-        ereport(ERROR, errcode(ERRCODE_GROUPING_ERROR),
-                errmsg("EMIT cannot be used with GROUP BY, or with an aggregate that has no OVER"),
-                errhint("Group in a subquery, or in an outer query."));
-    if (clause->has_ticks() && has_window_union(query))
-        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                errmsg("UNION in a window cannot be used when EMIT makes ticks"),
-                errhint("Put UNION ALL in a subquery."));
-    for (const TargetEntry *column : each<TargetEntry>(query->targetList)) {
-        if (has_frame_subquery(column->expr) && has_label(query, column->expr))
-            ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                    errmsg("a nested aggregate cannot be a label of EMIT"),
-                    errhint("Use collect over the frame, and work on the array in an outer query."));
-    }
-    clause->check(query->windowClause, query->targetList);
-}
-
-// A NULL that a restored view could not cast to a domain is taken out of an array.
+// A NULL of the value's type. For a domain it is an element of a NULL array, since a restored view could not
+// cast NULL to a NOT NULL domain.
 Expr *null_like(const Node *value) {
     const Oid type = exprType(value);
     const Oid array_type = getBaseType(type) != type ? get_array_type(type) : InvalidOid;
@@ -168,8 +146,8 @@ private:
         }
     }
 
-    // So that an index or partitions can serve. FeatureWindow tests it anyway, and faster than the scan could
-    // if the time must be computed.
+    // Adds UNTIL to the scan's condition, so that an index or partition pruning can use it. FeatureWindow
+    // tests it anyway, and faster than the scan could if the time must be computed.
     void filter_input_early() const {
         if (clause_.until == nullptr || !IsA(time_, Var) ||
             (!IsA(clause_.until, Const) && !IsA(clause_.until, Param)))
@@ -218,7 +196,8 @@ private:
         return as_node(column);
     }
 
-    // An input as rows show it, where `read` gives it as the latest event has it.
+    // The value of an input column in an output row, which may be a tick. `read` gives the column's value in
+    // the latest event.
     template <typename Read>
     Node *shown(Node *input, bool has_events, const Read &read) const {
         if (!clause_.has_ticks() || (input != time_ && list_member_ptr(keys_, input)))
@@ -295,15 +274,36 @@ private:
     Node *tick_time_ = nullptr;
 };
 
-void split(Query *query) {
+} // namespace
+
+void check_emit(Query *query) {
+    const std::optional<EmitClause> clause =
+        marker_window_of(query) != nullptr ? EmitClause::find(query->targetList) : std::nullopt;
+    if (!clause)
+        return;
+    if (query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL ||
+        query->havingQual != nullptr)
+        ereport(ERROR, errcode(ERRCODE_GROUPING_ERROR),
+                errmsg("EMIT cannot be used with GROUP BY, or with an aggregate that has no OVER"),
+                errhint("Group in a subquery, or in an outer query."));
+    if (clause->has_ticks() && has_window_union(query))
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("UNION in a window cannot be used when EMIT makes ticks"),
+                errhint("Put UNION ALL in a subquery."));
+    for (const TargetEntry *column : each<TargetEntry>(query->targetList)) {
+        if (has_frame_subquery(column->expr) && has_label(query, column->expr))
+            ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                    errmsg("a nested aggregate cannot be a label of EMIT"),
+                    errhint("Use collect over the frame, and work on the array in an outer query."));
+    }
+    clause->check(query->windowClause, query->targetList);
+}
+
+void split_at_emit(Query *query) {
     WindowClause *marker = marker_window_of(query);
     if (const std::optional<EmitClause> clause =
             marker != nullptr ? EmitClause::find(query->targetList) : std::nullopt)
         Layers(query, *clause).build(marker);
 }
 
-const Registered<QueryRule> misuse({.turn = QueryRule::Turn::early, .apply = check});
-const Registered<QueryRule> layers({.turn = QueryRule::Turn::late, .apply = split});
-
-} // namespace
 } // namespace feature_ext::dialect

@@ -1,5 +1,6 @@
 // explode, posexplode and inline: a select list's item that makes rows, and maybe several columns.
 // LATERAL VIEW is a join to a subquery of one.
+#include "dialect/actions.h"
 #include "dialect/form.h"
 #include "dialect/functional_notation.h"
 #include "dialect/lookup.h"
@@ -35,51 +36,9 @@ bool is_generator_call(const Node *node) {
     return list_length(arguments) == (has_names ? 2 : 1) && !has_users_function(name, 1);
 }
 
-// explode(m) AS (k, v). The names become a further argument.
-void mark_names(Tokens &tokens, int at) {
-    const int call = tokens.partner(at - 1) - 1;
-    if (!tokens[at - 1].is(")") || !is_generator(tokens[call]) || !tokens[at + 1].is("("))
-        return;
-    tokens.replace(at - 1, at, psprintf(", %s", quoted_marker(construct)));
-    tokens.insert_after(tokens.partner(at + 1), ")");
-}
-
-// LATERAL VIEW [OUTER] explode(a) [t] [AS x, ...]
-void join_view(Tokens &tokens, int at) {
-    const bool is_outer = tokens[at + 2].is("outer");
-    const int call = at + (is_outer ? 3 : 2);
-    if (!tokens[at + 1].is("view") || !tokens[call + 1].is("(") || tokens.partner(call + 1) == Tokens::none)
-        return;
-    if (!is_generator(tokens[call]))
-        tokens.fail(call,
-                    psprintf("LATERAL VIEW of %s is not supported",
-                             pnstrdup(tokens[call].text.data(), tokens[call].text.size())),
-                    "It takes explode, posexplode and inline.", ERRCODE_FEATURE_NOT_SUPPORTED);
-    const int close = tokens.partner(call + 1);
-    tokens.replace(at, call - 1, is_outer ? "LEFT JOIN LATERAL (SELECT" : "JOIN LATERAL (SELECT");
-    const bool has_alias = tokens.is_table_alias(close + 1);
-    int last = close + (has_alias ? 1 : 0);
-    const bool has_as = tokens[last + 1].is("as");
-    const char *alias = has_alias ? "" : psprintf("lateral_view_%d", at);
-    if (!has_as && !tokens.is_table_alias(last + 1)) {
-        tokens.replace(close, psprintf(")) AS %s", alias));
-        return tokens.insert_after(last, "ON true");
-    }
-    if (has_as)
-        tokens.replace(++last, "");
-    tokens.insert_before(++last, "(");
-    // The call need only know how many names there are.
-    StringInfoData names;
-    initStringInfo(&names);
-    for (; tokens[last + 1].is(","); last += 2)
-        appendStringInfo(&names, ", c%d", last);
-    tokens.replace(close, psprintf(", %s(c%s))) AS %s", quoted_marker(construct), names.data, alias));
-    tokens.insert_after(last, ") ON true");
-}
-
-class Columns {
+class GeneratorColumns {
 public:
-    Columns(Statement &statement, ParseState *state, const FuncCall *call)
+    GeneratorColumns(Statement &statement, ParseState *state, const FuncCall *call)
         : statement_(statement), state_(state), call_(call), row_(make_columns(statement, call->location)) {}
 
     RowExpr *of(Node *collection, int names_given) {
@@ -106,8 +65,12 @@ public:
 private:
     RowExpr *of_map(Node *map) {
         const Oid type = type_of_map_values(map, state_);
+        const Oid key_type = type_of_map_keys(map, state_);
         map = apply("feature_ext.jsonb_or_null($1)", map);
-        add("key", apply("(jsonb_each($1)).key", map));
+        add("key", apply(OidIsValid(key_type) ? psprintf("CAST((jsonb_each($1)).key AS %s)",
+                                                         format_type_be_qualified(key_type))
+                                              : "(jsonb_each($1)).key",
+                         map));
         return add("value", apply(OidIsValid(type) ? psprintf("CAST((jsonb_each_text($1)).value AS %s)",
                                                               format_type_be_qualified(type))
                                                    : "feature_ext.jsonb_or_null((jsonb_each($1)).value)",
@@ -138,8 +101,8 @@ Node *resolve_columns(Statement &statement, ParseState *state, Node *node) {
     const auto *reference = nth<ColumnRef>(castNode(List, node), 0);
     const auto *call = castNode(FuncCall, deferred_content(as_node(reference)));
     List *names = list_copy_tail(castNode(List, node), 1);
-    Columns columns(statement, state, call);
-    Node *field_or_cast = resolve_doubtful_call(statement, state, reference);
+    GeneratorColumns columns(statement, state, call);
+    Node *field_or_cast = resolve_ambiguous_call(statement, state, reference);
     statement.uses_dialect = statement.uses_dialect || field_or_cast == nullptr;
     RowExpr *row = field_or_cast != nullptr
                        ? columns.add(called_name(call), field_or_cast)
@@ -166,24 +129,18 @@ Node *refuse_misplaced(Statement &statement, ParseState * /*state*/, Node *node)
     pg_unreachable();
 }
 
-void claim_call(Statement &statement, Node *node) {
-    const auto *call = castNode(FuncCall, node);
-    if (is_generator_call(node))
-        defer(statement, refuse_misplaced, node, called_name(call));
-}
-
 // The first window function or further generator beside this one, or nullptr.
-const FuncCall *company_of(SelectStmt *select, const ResTarget *generator) {
-    const FuncCall *company = nullptr;
+const FuncCall *conflicting_call(SelectStmt *select, const ResTarget *generator) {
+    const FuncCall *conflict = nullptr;
     for (List *clause : {select->targetList, select->windowClause, select->sortClause}) {
         descend_expression(as_node(clause), [&](Node *part) {
-            if (company == nullptr && (is_generator_call(part) ||
-                                       (IsA(part, FuncCall) && castNode(FuncCall, part)->over != nullptr)))
-                company = castNode(FuncCall, part);
-            return company == nullptr && part != as_node(generator);
+            if (conflict == nullptr && (is_generator_call(part) ||
+                                        (IsA(part, FuncCall) && castNode(FuncCall, part)->over != nullptr)))
+                conflict = castNode(FuncCall, part);
+            return conflict == nullptr && part != as_node(generator);
         });
     }
-    return company;
+    return conflict;
 }
 
 void expand_generator(Statement &statement, ResTarget *target) {
@@ -220,6 +177,56 @@ void move_to_from(Statement &statement, SelectStmt *select, ResTarget *target) {
     select->targetList = lcons(deferred_step(statement, hide_table, as_node(name)), select->targetList);
 }
 
+} // namespace
+
+// explode(m) AS (k, v). The names become a further argument.
+void mark_generator_names(Tokens &tokens, int at) {
+    const int call = tokens.partner(at - 1) - 1;
+    if (!tokens[at - 1].is(")") || !is_generator(tokens[call]) || !tokens[at + 1].is("("))
+        return;
+    tokens.replace(at - 1, at, psprintf(", %s", quoted_marker(construct)));
+    tokens.insert_after(tokens.partner(at + 1), ")");
+}
+
+// LATERAL VIEW [OUTER] explode(a) [t] [AS x, ...]
+void join_lateral_view(Tokens &tokens, int at) {
+    const bool is_outer = tokens[at + 2].is("outer");
+    const int call = at + (is_outer ? 3 : 2);
+    if (!tokens[at + 1].is("view") || !tokens[call + 1].is("(") || tokens.partner(call + 1) == Tokens::none)
+        return;
+    if (!is_generator(tokens[call]))
+        tokens.fail(call,
+                    psprintf("LATERAL VIEW of %s is not supported",
+                             pnstrdup(tokens[call].text.data(), tokens[call].text.size())),
+                    "It takes explode, posexplode and inline.", ERRCODE_FEATURE_NOT_SUPPORTED);
+    const int close = tokens.partner(call + 1);
+    tokens.replace(at, call - 1, is_outer ? "LEFT JOIN LATERAL (SELECT" : "JOIN LATERAL (SELECT");
+    const bool has_alias = tokens.is_table_alias(close + 1);
+    int last = close + (has_alias ? 1 : 0);
+    const bool has_as = tokens[last + 1].is("as");
+    const char *alias = has_alias ? "" : psprintf("lateral_view_%d", at);
+    if (!has_as && !tokens.is_table_alias(last + 1)) {
+        tokens.replace(close, psprintf(")) AS %s", alias));
+        return tokens.insert_after(last, "ON true");
+    }
+    if (has_as)
+        tokens.replace(++last, "");
+    tokens.insert_before(++last, "(");
+    // The call need only know how many names there are.
+    StringInfoData names;
+    initStringInfo(&names);
+    for (; tokens[last + 1].is(","); last += 2)
+        appendStringInfo(&names, ", c%d", last);
+    tokens.replace(close, psprintf(", %s(c%s))) AS %s", quoted_marker(construct), names.data, alias));
+    tokens.insert_after(last, ") ON true");
+}
+
+void claim_generator_call(Statement &statement, Node *node) {
+    const auto *call = castNode(FuncCall, node);
+    if (is_generator_call(node))
+        defer(statement, refuse_misplaced, node, called_name(call));
+}
+
 void place_generator(Statement &statement, Node *node) {
     auto *select = castNode(SelectStmt, node);
     const auto is_generator_target = [](const ResTarget *one) {
@@ -230,26 +237,18 @@ void place_generator(Statement &statement, Node *node) {
     if (found == targets.end())
         return;
     ResTarget *target = *found;
-    const FuncCall *company = company_of(select, target);
-    if (company == nullptr)
+    const FuncCall *conflict = conflicting_call(select, target);
+    if (conflict == nullptr)
         return expand_generator(statement, target);
-    if (company->over == nullptr || std::ranges::count_if(targets, is_generator_target) > 1 ||
+    if (conflict->over == nullptr || std::ranges::count_if(targets, is_generator_target) > 1 ||
         select->groupClause != NIL || select->havingClause != nullptr)
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                errmsg("%s cannot stand beside %s%s", called_name(company),
+                errmsg("%s cannot stand beside %s%s", called_name(conflict),
                        called_name(castNode(FuncCall, deferred_content(target->val))),
                        select->groupClause != NIL ? " in a query with GROUP BY" : ""),
                 errhint("Make the rows in a subquery, or with LATERAL VIEW."),
-                statement.position(company->location));
+                statement.position(conflict->location));
     move_to_from(statement, select, target);
 }
 
-const Registered<TokenRule> names_rule(
-    {.construct = construct, .trigger = "as", .when = TokenRule::When::afterwards, .apply = mark_names});
-const Registered<TokenRule>
-    view_rule({.construct = "LATERAL VIEW", .trigger = "lateral", .apply = join_view});
-const Registered<TreeRule> call_rule({.node = T_FuncCall, .apply = claim_call});
-const Registered<TreeRule> select_rule({.node = T_SelectStmt, .apply = place_generator});
-
-} // namespace
 } // namespace feature_ext::dialect

@@ -2,10 +2,10 @@
 // column list passes over it.
 #include "dialect/constructs/hidden_stamp.h"
 
+#include "dialect/actions.h"
 #include "dialect/deferred.h"
 #include "dialect/markers.h"
 #include "dialect/names/columns.h"
-#include "dialect/rules.h"
 #include "pg/names.h"
 #include "snapshots/snapshots.h"
 
@@ -36,7 +36,8 @@ Node *hide(Statement & /*statement*/, ParseState *state, Node * /*node*/) {
     return nullptr;
 }
 
-// NIL if PostgreSQL's own list will do, since the table has no column after a stamp.
+// The column list for an INSERT that passes over the stamp. It is NIL if no column follows the stamp, since
+// PostgreSQL's own list then does that.
 List *columns_around_stamp(const RangeVar *name) {
     const Oid table = look_up_table(name);
     if (snapshots::stamp_column_of(table) == InvalidAttrNumber)
@@ -52,7 +53,8 @@ List *columns_around_stamp(const RangeVar *name) {
     return columns;
 }
 
-// With a value too many, the statement has allowed for the stamp.
+// Cuts the column list to the number of values. With more values than columns the statement gives the stamp
+// too, and needs no list.
 List *columns_for_values(List *columns, const List *values) {
     return list_length(values) <= list_length(columns) ? list_truncate(columns, list_length(values)) : NIL;
 }
@@ -63,7 +65,9 @@ Node *forget_column_list(Statement & /*statement*/, ParseState * /*state*/, Node
     return nullptr;
 }
 
-void in_insert(Statement &statement, Node *node) {
+} // namespace
+
+void hide_stamps_in_insert(Statement &statement, Node *node) {
     auto *insert = castNode(InsertStmt, node);
     hide_stamps(statement, returning_targets(node));
     if (insert->cols != NIL || insert->selectStmt == nullptr)
@@ -80,7 +84,7 @@ void in_insert(Statement &statement, Node *node) {
         first->targetList = lcons(deferred_step(statement, forget_column_list, node), first->targetList);
 }
 
-void in_merge(Statement &statement, Node *node) {
+void hide_stamps_in_merge(Statement &statement, Node *node) {
     const auto *merge = castNode(MergeStmt, node);
     hide_stamps(statement, returning_targets(node));
     for (MergeWhenClause *action : each<MergeWhenClause>(merge->mergeWhenClauses)) {
@@ -89,21 +93,13 @@ void in_merge(Statement &statement, Node *node) {
     }
 }
 
-void in_select(Statement &statement, Node *node) {
+void hide_stamps_in_select(Statement &statement, Node *node) {
     hide_stamps(statement, castNode(SelectStmt, node)->targetList);
 }
 
-void in_returning(Statement &statement, Node *node) {
+void hide_stamps_in_returning(Statement &statement, Node *node) {
     hide_stamps(statement, returning_targets(node));
 }
-
-const Registered<TreeRule> select_rule({.node = T_SelectStmt, .apply = in_select});
-const Registered<TreeRule> insert_rule({.node = T_InsertStmt, .apply = in_insert});
-const Registered<TreeRule> update_rule({.node = T_UpdateStmt, .apply = in_returning});
-const Registered<TreeRule> delete_rule({.node = T_DeleteStmt, .apply = in_returning});
-const Registered<TreeRule> merge_rule({.node = T_MergeStmt, .apply = in_merge});
-
-} // namespace
 
 void hide_from_stars(const ParseState *state) {
     for (; state != nullptr; state = state->parentParseState) {

@@ -1,5 +1,6 @@
 // transform(a, x -> x + 1) and Spark's other functions that take a lambda. Each becomes a subquery over the
 // elements, in which the lambda's variables are columns.
+#include "dialect/actions.h"
 #include "dialect/form.h"
 #include "dialect/lookup.h"
 #include "dialect/markers.h"
@@ -16,8 +17,6 @@ extern "C" {
 
 namespace feature_ext::dialect {
 namespace {
-
-constexpr const char *construct = "lambda";
 
 // In a form, :x and :y are the lambda's variables and :z the second lambda's. The quoted names are ones that
 // no lambda would use.
@@ -96,40 +95,6 @@ bool is_in_place_of_lambda(const Tokens &tokens, int start, const Function &func
            (!IsTransactionState() || !has_users_function(function.name.data(), earlier_arguments + 1));
 }
 
-// (x, y) -> body becomes marker(x, y, body).
-void mark(Tokens &tokens, int at) {
-    const bool has_list = tokens[at - 1].is(")");
-    const int start = has_list ? tokens.partner(at - 1) : at - 1;
-    const int open = tokens.enclosing(at);
-    const Function *function = function_named(tokens[open - 1]);
-    if (function == nullptr || !tokens[start - 1].is(",") || !tokens.is_name(has_list ? start + 1 : start) ||
-        (function->form == nullptr && !has_list) || !is_in_place_of_lambda(tokens, start, *function))
-        return;
-    if (function->form == nullptr)
-        tokens.fail(open - 1, psprintf("function %s with a lambda is not supported", function->name.data()),
-                    "transform, filter, exists, forall, zip_with and aggregate take lambdas.",
-                    ERRCODE_FEATURE_NOT_SUPPORTED);
-    constexpr int longest_list = 5; // (x, y)
-    if (at - start > longest_list)
-        tokens.fail(start, "a lambda has one or two variables", "Write x -> ... or (x, y) -> ....");
-    if (function->name == "exists")
-        tokens.replace(open - 1, "\"exists\"");
-    tokens.insert_before(start, psprintf("%s%s", quoted_marker(construct), has_list ? "" : "("));
-    tokens.replace(has_list ? at - 1 : at, at, ",");
-
-    int end = at + 1;
-    for (; end < tokens.count() && end != tokens.partner(open) &&
-           (!tokens[end].is(",") || tokens.enclosing(end) != open);
-         end++) {
-        // Or else a table of the variable's name would win.
-        if (tokens[end + 1].is(".") && !tokens[end - 1].is(".") && is_variable(tokens, end, start, at - 1)) {
-            tokens.insert_before(end, "(");
-            tokens.insert_after(end, ")");
-        }
-    }
-    tokens.insert_before(end, ")");
-}
-
 // The subquery would take as its own a window function, or an aggregate that reads no column of the outer
 // query.
 Node *analyse_inside(Statement &statement, ParseState *state, Node *raw) {
@@ -157,9 +122,9 @@ Node *analyse_array(Statement &statement, ParseState *state, Node *raw) {
                 errmsg("a lambda is applied to an array, not to type %s", format_type_be(type)),
                 statement.position(exprLocation(raw)));
     return analyse_expression(
-        state,
-        as_node(makeFuncCall(extension_object(type == JSONBOID ? "jsonb_as_list" : "as_list", construct),
-                             list_of(analysed(statement, value)), COERCE_EXPLICIT_CALL, -1)));
+        state, as_node(makeFuncCall(
+                   extension_object(type == JSONBOID ? "jsonb_as_list" : "as_list", lambda_construct),
+                   list_of(analysed(statement, value)), COERCE_EXPLICIT_CALL, -1)));
 }
 
 Node *analyse_element(Statement &statement, ParseState *state, Node *raw) {
@@ -192,7 +157,7 @@ Node *analyse_step(Statement &statement, ParseState *state, Node *node) {
 
 struct Lambda {
     Lambda(Node *argument, int fewest, int most) {
-        const FuncCall *marker = as_marker_call(argument, construct);
+        const FuncCall *marker = as_marker_call(argument, lambda_construct);
         const int count = marker == nullptr ? 0 : list_length(marker->args) - 1;
         if (count < fewest || count > most)
             return;
@@ -248,20 +213,51 @@ Node *resolve(Statement &statement, ParseState *state, Node *node) {
         state, fill_form(statement, with_variables(function.form, first, second), call, arguments));
 }
 
-void defer_call(Statement &statement, Node *node) {
+} // namespace
+
+// (x, y) -> body becomes marker(x, y, body).
+void mark_lambda(Tokens &tokens, int at) {
+    const bool has_list = tokens[at - 1].is(")");
+    const int start = has_list ? tokens.partner(at - 1) : at - 1;
+    const int open = tokens.enclosing(at);
+    const Function *function = function_named(tokens[open - 1]);
+    if (function == nullptr || !tokens[start - 1].is(",") || !tokens.is_name(has_list ? start + 1 : start) ||
+        (function->form == nullptr && !has_list) || !is_in_place_of_lambda(tokens, start, *function))
+        return;
+    if (function->form == nullptr)
+        tokens.fail(open - 1, psprintf("function %s with a lambda is not supported", function->name.data()),
+                    "transform, filter, exists, forall, zip_with and aggregate take lambdas.",
+                    ERRCODE_FEATURE_NOT_SUPPORTED);
+    constexpr int longest_list = 5; // (x, y)
+    if (at - start > longest_list)
+        tokens.fail(start, "a lambda has one or two variables", "Write x -> ... or (x, y) -> ....");
+    if (function->name == "exists")
+        tokens.replace(open - 1, "\"exists\"");
+    tokens.insert_before(start, psprintf("%s%s", quoted_marker(lambda_construct), has_list ? "" : "("));
+    tokens.replace(has_list ? at - 1 : at, at, ",");
+
+    int end = at + 1;
+    for (; end < tokens.count() && end != tokens.partner(open) &&
+           (!tokens[end].is(",") || tokens.enclosing(end) != open);
+         end++) {
+        // Without parentheses, x.f would mean a column of any table named x.
+        if (tokens[end + 1].is(".") && !tokens[end - 1].is(".") && is_variable(tokens, end, start, at - 1)) {
+            tokens.insert_before(end, "(");
+            tokens.insert_after(end, ")");
+        }
+    }
+    tokens.insert_before(end, ")");
+}
+
+void defer_call_with_lambda(Statement &statement, Node *node) {
     const auto *call = castNode(FuncCall, node);
     const Function *function = unqualified_function(node) != nullptr
                                    ? function_named({TokenKind::word, called_name(call)})
                                    : nullptr;
     if (function != nullptr && function->form != nullptr &&
         std::ranges::any_of(each<Node>(call->args),
-                            [](Node *one) { return as_marker_call(one, construct) != nullptr; }))
+                            [](Node *one) { return as_marker_call(one, lambda_construct) != nullptr; }))
         defer(statement, resolve, node, called_name(call));
 }
 
-const Registered<TokenRule>
-    spelling({.construct = construct, .trigger = "->", .when = TokenRule::When::always, .apply = mark});
-const Registered<TreeRule> meaning({.node = T_FuncCall, .apply = defer_call});
-
-} // namespace
 } // namespace feature_ext::dialect

@@ -1,10 +1,14 @@
-// Tokens that PostgreSQL also accepts, with another meaning: X'1F', b'abc', '''abc''' and @name.
+// Constants that PostgreSQL lacks, or reads in another way. strings.cpp has the strings' quotes and escapes.
+#include "dialect/actions.h"
+#include "dialect/calls/arguments.h"
 #include "dialect/constructs/raw_strings.h"
 #include "dialect/deferred.h"
-#include "dialect/rules.h"
 #include "dialect/tokens.h"
 
 namespace feature_ext::dialect {
+
+// Tokens that PostgreSQL also accepts, with another meaning: X'1F', b'abc', '''abc''' and @name.
+
 namespace {
 
 // PostgreSQL's bit string is a string of bytes in Spark and BigQuery.
@@ -34,7 +38,9 @@ void refuse_triple_quotes(Statement &statement, const A_Const *constant) {
                 statement.position(constant->location));
 }
 
-void check_constant(Statement &statement, Node *node) {
+} // namespace
+
+void read_bytes_or_triple_quotes(Statement &statement, Node *node) {
     const auto *constant = castNode(A_Const, node);
     const char *text = string_in(node);
     if (!constant->isnull && IsA(&constant->val, BitString))
@@ -45,7 +51,7 @@ void check_constant(Statement &statement, Node *node) {
 }
 
 // PostgreSQL reads @x as the absolute value of column x. A block has replaced its variables by now.
-void refuse_parameter(Statement &statement, Node *node) {
+void refuse_at_parameter(Statement &statement, Node *node) {
     const auto *expression = castNode(A_Expr, node);
     if (expression->lexpr == nullptr && list_length(expression->name) == 1 &&
         *strVal(linitial(expression->name)) == '@')
@@ -55,12 +61,42 @@ void refuse_parameter(Statement &statement, Node *node) {
                 statement.position(expression->location));
 }
 
-const Registered<TreeRule>
-    constants({.node = T_A_Const, .only_with = &Switches::names_ignore_case, .apply = check_constant});
-const Registered<TreeRule> parameters({.node = T_A_Expr,
-                                       .only_with = &Switches::bigquery_syntax,
-                                       .comes_first = true,
-                                       .apply = refuse_parameter});
+// 1L is a bigint, and 0.5f a real. In Spark 1e3 is a double, and in OpenMLDB so is 1.5.
 
-} // namespace
+void cast_suffixed_number(Tokens &tokens, int at) {
+    const std::string_view text = tokens[at].text;
+    const std::string_view digits = text.substr(0, text.size() - 1);
+    const Token number = Lexer(digits).next();
+    if (number.kind != TokenKind::number || number.text != digits)
+        return;
+    const int suffix = pg_ascii_tolower(text.back());
+    const bool is_integer = digits.find_first_of(".eE") == std::string_view::npos;
+    if (suffix == 'f' || (suffix == 'l' && is_integer))
+        tokens.replace(at, psprintf("CAST(%.*s AS %s)", static_cast<int>(digits.size()), digits.data(),
+                                    suffix == 'f' ? "real" : "bigint"));
+}
+
+void make_exponent_double(Statement &statement, Node *node) {
+    auto *constant = castNode(A_Const, node);
+    static_assert(sizeof(A_Const) >= sizeof(ColumnRef));
+    if (is_fraction(node) && strpbrk(constant->val.fval.fval, "eE") != nullptr)
+        replace_expression(
+            statement, node,
+            as_node(make_cast(as_node(make<A_Const>(*constant)), makeTypeNameFromOid(FLOAT8OID, -1))));
+}
+
+// The cast of a string is a constant, which some functions require.
+void make_any_fraction_double(Statement &statement, Node *node) {
+    const auto *constant = castNode(A_Const, node);
+    if (statement.switches != &switches_of(Dialect::openmldb) || constant->isnull ||
+        !IsA(&constant->val, Float))
+        return;
+    const char *text = constant->val.fval.fval;
+    // The scanner also calls a large integer a Float, which may be hexadecimal.
+    if (strpbrk(text, ".eE") != nullptr && strpbrk(text, "xX") == nullptr)
+        replace_expression(statement, node,
+                           as_node(make_cast(string_constant(text, constant->location),
+                                             makeTypeNameFromOid(FLOAT8OID, -1))));
+}
+
 } // namespace feature_ext::dialect

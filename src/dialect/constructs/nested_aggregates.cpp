@@ -11,11 +11,11 @@
 // columns, and stands in a row with the window calls that they mean.
 #include "dialect/constructs/nested_aggregates.h"
 
+#include "dialect/actions.h"
 #include "dialect/constructs/qualify.h"
 #include "dialect/lookup.h"
 #include "dialect/markers.h"
 #include "dialect/own_parts.h"
-#include "dialect/rules.h"
 
 extern "C" {
 #include <catalog/namespace.h>
@@ -72,7 +72,7 @@ public:
         add_column(boolean_constant(true));
     }
 
-    // Each of these returns what the subquery calls the value.
+    // add_column and add_constant each return the reference by which the subquery reads the value.
     Node *add_column(Node *column) {
         FuncCall *values = makeFuncCall(qualified_name("pg_catalog", "array_agg"), list_of(column),
                                         COERCE_EXPLICIT_CALL, exprLocation(column));
@@ -201,17 +201,6 @@ bool lower_call(Statement &statement, SelectStmt *select, Node *holder) {
     return false;
 }
 
-void lower(Statement &statement, Node *node) {
-    auto *select = castNode(SelectStmt, node);
-    for (List *clause :
-         {list_copy(select->windowClause), select->targetList, select->distinctClause, select->sortClause}) {
-        descend_with_holders(as_node(clause), [&](Node *part, Node *holder) {
-            const bool has_window = IsA(part, FuncCall) && castNode(FuncCall, part)->over != nullptr;
-            return !has_window || !lower_call(statement, select, holder);
-        });
-    }
-}
-
 const RowExpr *as_frame_subquery(const Node *node) {
     const Expr *row = IsA(node, FieldSelect) ? reinterpret_cast<const FieldSelect *>(node)->arg : nullptr;
     const bool matches = row != nullptr && IsA(row, RowExpr) &&
@@ -238,9 +227,18 @@ Node *with_inputs(Node *node, const List *inputs, int depth) {
     });
 }
 
-const Registered<TreeRule> rule({.node = T_SelectStmt, .apply = lower});
-
 } // namespace
+
+void lower_nested_aggregates(Statement &statement, Node *node) {
+    auto *select = castNode(SelectStmt, node);
+    for (List *clause :
+         {list_copy(select->windowClause), select->targetList, select->distinctClause, select->sortClause}) {
+        descend_with_holders(as_node(clause), [&](Node *part, Node *holder) {
+            const bool has_window = IsA(part, FuncCall) && castNode(FuncCall, part)->over != nullptr;
+            return !has_window || !lower_call(statement, select, holder);
+        });
+    }
+}
 
 bool has_frame_subquery(const void *expression) {
     return any_node(expression, [](Node *part) { return as_frame_subquery(part) != nullptr; });

@@ -2,6 +2,7 @@
 // frame's words become the argument of FeatureWindow's marker.
 #include "dialect/constructs/openmldb_frame.h"
 
+#include "dialect/actions.h"
 #include "dialect/constructs/timeline_frame.h"
 #include "dialect/lookup.h"
 #include "dialect/markers.h"
@@ -32,7 +33,9 @@ bool is_foreign_frame(const Tokens &tokens, int first, int end) {
     return false;
 }
 
-void mark(Tokens &tokens, int open) {
+} // namespace
+
+void mark_openmldb_frame(Tokens &tokens, int open) {
     if (!opens_window_definition(tokens, open))
         return;
     const int first = start_of_frame(tokens, open);
@@ -63,7 +66,7 @@ void mark(Tokens &tokens, int open) {
     tokens.replace(first, end - 1, psprintf("ROWS %s('%s') PRECEDING", quoted_marker(construct), text->data));
 }
 
-void arrange_order(Statement &statement, Node *node) {
+void order_openmldb_frame(Statement &statement, Node *node) {
     auto *window = castNode(WindowDef, node);
     FuncCall *marker = as_marker_call(window->startOffset, construct);
     if (marker == nullptr)
@@ -89,18 +92,12 @@ void arrange_order(Statement &statement, Node *node) {
         window->orderClause = lcons(make_sort_key(boolean_constant(true)), window->orderClause);
 }
 
-void check(Query *query) {
+void check_openmldb_frames(Query *query) {
     for (const WindowClause *window : each<WindowClause>(query->windowClause)) {
         if (const std::optional<kernels::OpenmldbFrame> frame = window::marked_frame(window))
             window::check_marked_window(window, *frame, query->targetList);
     }
 }
-
-const Registered<TokenRule> spelling({.construct = construct, .trigger = "(", .apply = mark});
-const Registered<TreeRule> order({.node = T_WindowDef, .apply = arrange_order});
-const Registered<QueryRule> types({.apply = check});
-
-} // namespace
 
 bool opens_window_definition(const Tokens &tokens, int at) {
     return tokens[at].is("(") && tokens.partner(at) != Tokens::none &&

@@ -1,10 +1,10 @@
 // BigQuery's table PIVOT (aggregate [AS a], ... FOR key IN (value [AS v], ...)). It becomes a subquery with a
 // filtered aggregate for each value, which groups by the table's columns that the clause does not mention.
+#include "dialect/actions.h"
 #include "dialect/calls/arguments.h"
 #include "dialect/markers.h"
 #include "dialect/names/raw_columns.h"
 #include "dialect/names/spelling.h"
-#include "dialect/rules.h"
 #include "dialect/tokens.h"
 
 extern "C" {
@@ -16,25 +16,6 @@ namespace feature_ext::dialect {
 namespace {
 
 constexpr const char *construct = "PIVOT";
-
-// The table is joined to a subquery. It selects the aggregates, a marker that holds the key, and the values.
-void mark(Tokens &tokens, int at) {
-    const int close = tokens.partner(at + 1);
-    if (tokens.clause(at) != Clause::from || !tokens[at + 1].is("(") || !tokens[close - 1].is(")"))
-        return;
-    const int in = tokens.partner(close - 1) - 1;
-    int key = at + 2;
-    while (key < in && !tokens[key].is("for"))
-        key = tokens.after(key);
-    if (key >= in || !tokens[in].is("in"))
-        return;
-    tokens.replace(at, at + 1, "CROSS JOIN (SELECT");
-    tokens.replace(key, psprintf(", %s(", quoted_marker(construct)));
-    tokens.replace(in, in + 1, "),");
-    tokens.replace(close - 1, "");
-    if (!tokens[close + 1].is("as") && !tokens.is_table_alias(close + 1))
-        tokens.insert_after(close, psprintf("AS pivot_%d", at));
-}
 
 class Pivot {
 public:
@@ -80,13 +61,13 @@ private:
     }
 
     List *other_columns(std::span<ResTarget *const> aggregates) const {
-        const Columns columns = without_hidden(columns_of_item(table_, *statement_.scope));
+        const RawColumns columns = without_hidden(columns_of_item(table_, *statement_.scope));
         if (alias_of(table_) == nullptr || !columns.is_complete || !columns.is_in_order ||
             std::ranges::any_of(each<String>(columns.names),
                                 [](const String *name) { return marked_construct(name->sval) != nullptr; }))
             refuse("cannot tell the columns of its table", "Put before it a subquery that lists them.");
         List *others = columns.names;
-        const auto remove_mentioned = [&](Node *part, const Scope &) {
+        const auto remove_mentioned = [&](Node *part, const WithScope &) {
             if (IsA(part, SubLink) ||
                 (IsA(part, FuncCall) && list_length(castNode(FuncCall, part)->args) > 1 &&
                  date_part_of(as_node(llast(castNode(FuncCall, part)->args))) != nullptr))
@@ -147,7 +128,28 @@ private:
     Node *table_;
 };
 
-void group_table(Statement &statement, Node *node) {
+} // namespace
+
+// The table is joined to a subquery. It selects the aggregates, a marker that holds the key, and the values.
+void mark_pivot(Tokens &tokens, int at) {
+    const int close = tokens.partner(at + 1);
+    if (tokens.clause(at) != Clause::from || !tokens[at + 1].is("(") || !tokens[close - 1].is(")"))
+        return;
+    const int in = tokens.partner(close - 1) - 1;
+    int key = at + 2;
+    while (key < in && !tokens[key].is("for"))
+        key = tokens.after(key);
+    if (key >= in || !tokens[in].is("in"))
+        return;
+    tokens.replace(at, at + 1, "CROSS JOIN (SELECT");
+    tokens.replace(key, psprintf(", %s(", quoted_marker(construct)));
+    tokens.replace(in, in + 1, "),");
+    tokens.replace(close - 1, "");
+    if (!tokens[close + 1].is("as") && !tokens.is_table_alias(close + 1))
+        tokens.insert_after(close, psprintf("AS pivot_%d", at));
+}
+
+void lower_pivot(Statement &statement, Node *node) {
     auto *join = castNode(JoinExpr, node);
     auto *clause = reinterpret_cast<RangeSubselect *>(join->rarg);
     if (!IsA(clause, RangeSubselect) || !IsA(clause->subquery, SelectStmt))
@@ -162,10 +164,4 @@ void group_table(Statement &statement, Node *node) {
     overwrite_node(join, clause);
 }
 
-const Registered<TokenRule> spelling(
-    {.construct = construct, .trigger = "pivot", .only_with = &Switches::bigquery_syntax, .apply = mark});
-const Registered<TreeRule> meaning(
-    {.node = T_JoinExpr, .only_with = &Switches::bigquery_syntax, .comes_first = true, .apply = group_table});
-
-} // namespace
 } // namespace feature_ext::dialect

@@ -4,6 +4,7 @@
 // checked like any other. The query is then split in two, and the outer one filters.
 #include "dialect/constructs/qualify.h"
 
+#include "dialect/actions.h"
 #include "dialect/constructs/nested_aggregates.h"
 #include "dialect/deferred.h"
 #include "dialect/layers.h"
@@ -20,21 +21,8 @@ extern "C" {
 namespace feature_ext::dialect {
 namespace {
 
-constexpr const char *construct = "QUALIFY";
-
 Node *analyse_condition(Statement &statement, ParseState *state, Node *condition) {
-    return analyse_filter(statement, state, condition, construct);
-}
-
-void defer_condition(Statement &statement, Node *node) {
-    auto *window = castNode(WindowDef, node);
-    if (!is_marker_name(window->name, construct))
-        return;
-    SortBy *item = list_length(window->orderClause) == 1 ? nth<SortBy>(window->orderClause, 0) : nullptr;
-    if (item == nullptr || item->sortby_dir != SORTBY_DEFAULT || window->frameOptions != FRAMEOPTION_DEFAULTS)
-        ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("QUALIFY takes one condition"),
-                statement.position(window->location));
-    item->node = deferred(statement, analyse_condition, item->node);
+    return analyse_filter(statement, state, condition, qualify_construct);
 }
 
 // The inner query's columns, as the outer one reads them.
@@ -157,46 +145,46 @@ void split(Query *outer, WindowClause *marker) {
     read_from_inner(outer, inner, "qualified", columns.lift(condition));
 }
 
-void filter(Query *query) {
+} // namespace
+
+void defer_qualify_condition(Statement &statement, Node *node) {
+    auto *window = castNode(WindowDef, node);
+    if (!is_marker_name(window->name, qualify_construct))
+        return;
+    SortBy *item = list_length(window->orderClause) == 1 ? nth<SortBy>(window->orderClause, 0) : nullptr;
+    if (item == nullptr || item->sortby_dir != SORTBY_DEFAULT || window->frameOptions != FRAMEOPTION_DEFAULTS)
+        ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("QUALIFY takes one condition"),
+                statement.position(window->location));
+    item->node = deferred(statement, analyse_condition, item->node);
+}
+
+void split_at_qualify(Query *query) {
     const auto windows = each<WindowClause>(query->windowClause);
     const auto marker = std::ranges::find_if(windows, [](const WindowClause *window) {
-        return is_marker_name(window->name, construct) && list_length(window->orderClause) == 1;
+        return is_marker_name(window->name, qualify_construct) && list_length(window->orderClause) == 1;
     });
     if (marker != windows.end())
         split(query, *marker);
 }
 
-void mark(Tokens &tokens, int at) {
+void mark_qualify(Tokens &tokens, int at) {
     tokens.mark_clause(at);
 }
 
 // PostgreSQL reads FROM t QUALIFY (a) as an alias with a column's name.
-void mark_before_bracket(Tokens &tokens, int at) {
+void mark_qualify_before_bracket(Tokens &tokens, int at) {
     if (tokens[at + 1].is("("))
-        mark(tokens, at);
+        mark_qualify(tokens, at);
 }
 
-void refuse_second(Statement &statement, Node *node) {
+void refuse_second_qualify(Statement &statement, Node *node) {
     bool has_one = false;
     for (const WindowDef *window : each<WindowDef>(castNode(SelectStmt, node)->windowClause)) {
-        if (is_marker_name(window->name, construct) && std::exchange(has_one, true))
+        if (is_marker_name(window->name, qualify_construct) && std::exchange(has_one, true))
             ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR), errmsg("a SELECT can have only one QUALIFY"),
                     errhint("Join the conditions with AND."), statement.position(window->location));
     }
 }
-
-const Registered<TokenRule>
-    spelling({.construct = construct, .trigger = "qualify", .starts_clause = true, .apply = mark});
-const Registered<TokenRule> named_spelling({.construct = construct,
-                                            .trigger = "qualify",
-                                            .when = TokenRule::When::always,
-                                            .only_with = &Switches::names_ignore_case,
-                                            .apply = mark_before_bracket});
-const Registered<TreeRule> only_one({.node = T_SelectStmt, .comes_first = true, .apply = refuse_second});
-const Registered<TreeRule> condition({.node = T_WindowDef, .apply = defer_condition});
-const Registered<QueryRule> meaning({.apply = filter});
-
-} // namespace
 
 Node *analyse_filter(Statement &statement, ParseState *state, Node *condition, const char *clause) {
     const Node *last_set_function = state->p_last_srf;
@@ -210,14 +198,14 @@ Node *analyse_filter(Statement &statement, ParseState *state, Node *condition, c
 
 void add_qualify_condition(SelectStmt *select, Node *condition) {
     for (const WindowDef *window : each<WindowDef>(select->windowClause)) {
-        if (is_marker_name(window->name, construct)) {
+        if (is_marker_name(window->name, qualify_construct)) {
             Node *&written = nth<SortBy>(window->orderClause, 0)->node;
             written = as_node(makeBoolExpr(AND_EXPR, list_of(condition, written), -1));
             return;
         }
     }
     auto *marker = makeNode(WindowDef);
-    marker->name = psprintf("%s%s", marker_prefix.data(), construct);
+    marker->name = psprintf("%s%s", marker_prefix.data(), qualify_construct);
     marker->orderClause = list_of(make_sort_key(condition));
     marker->frameOptions = FRAMEOPTION_DEFAULTS;
     marker->location = -1;

@@ -1,5 +1,6 @@
 // `name`, and the table names `project.dataset.table`, `project:dataset.table` and [project:dataset.table].
 // All fold to lower case. The project is dropped, and the dataset is the schema.
+#include "dialect/actions.h"
 #include "dialect/lookup.h"
 #include "dialect/statement.h"
 #include "dialect/tokens.h"
@@ -71,6 +72,11 @@ void refuse_second_project(const Tokens &tokens, int at) {
     }
 }
 
+constexpr const char *unterminated = "unterminated name in backticks";
+constexpr const char *unterminated_hint = "The name must end on the line where it starts.";
+
+} // namespace
+
 void replace_backticks(Tokens &tokens, int at) {
     if (starts_operator(tokens, at))
         return;
@@ -92,16 +98,13 @@ void replace_backticks(Tokens &tokens, int at) {
     tokens.replace(at, last, table_name(tokens, at, path.data));
 }
 
-constexpr const char *unterminated = "unterminated name in backticks";
-constexpr const char *unterminated_hint = "The name must end on the line where it starts.";
-
-void refuse_lone_token(Tokens &tokens, int at) {
+void refuse_lone_backtick_token(Tokens &tokens, int at) {
     if (!has_operator("`"))
         tokens.fail(at, unterminated, unterminated_hint);
 }
 
 // PostgreSQL's parser may have taken the backtick for an operator.
-void refuse_lone_operator(Statement &statement, Node *node) {
+void refuse_lone_backtick_operator(Statement &statement, Node *node) {
     const auto *expression = castNode(A_Expr, node);
     if (list_length(expression->name) == 1 && strcmp(strVal(linitial(expression->name)), "`") == 0 &&
         !has_operator("`"))
@@ -109,7 +112,7 @@ void refuse_lone_operator(Statement &statement, Node *node) {
                 errhint("%s", unterminated_hint), statement.position(expression->location));
 }
 
-void replace_brackets(Tokens &tokens, int at) {
+void replace_bracketed_table_name(Tokens &tokens, int at) {
     const int close = tokens.partner(at);
     if (close == Tokens::none || !tokens.starts_table_name(at))
         return;
@@ -120,7 +123,7 @@ void replace_brackets(Tokens &tokens, int at) {
 }
 
 // my-project.dataset.table needs no backticks.
-void replace_dashed(Tokens &tokens, int at) {
+void replace_dashed_table_name(Tokens &tokens, int at) {
     if (!tokens.starts_table_name(at - 1) || tokens[at - 1].kind != TokenKind::word ||
         tokens[at - 1].text.end() != tokens[at].text.begin())
         return;
@@ -139,24 +142,4 @@ void drop_project(Statement & /*statement*/, Node *node) {
     castNode(RangeVar, node)->catalogname = nullptr;
 }
 
-const Registered<TokenRule> dashes({.construct = "table name",
-                                    .trigger = "-",
-                                    .only_with = &Switches::bigquery_syntax,
-                                    .apply = replace_dashed});
-const Registered<TreeRule>
-    project({.node = T_RangeVar, .only_with = &Switches::bigquery_syntax, .apply = drop_project});
-
-// `a` + 1 is valid PostgreSQL, but for the lack of such operators.
-const Registered<TokenRule> backticks({.construct = "name in backticks",
-                                       .trigger_kind = TokenKind::backtick_name,
-                                       .when = TokenRule::When::always,
-                                       .apply = replace_backticks});
-const Registered<TokenRule>
-    lone_token({.construct = "name in backticks", .trigger = "`", .apply = refuse_lone_token});
-const Registered<TreeRule>
-    lone_operator({.node = T_A_Expr, .comes_first = true, .apply = refuse_lone_operator});
-const Registered<TokenRule>
-    brackets({.construct = "table name in brackets", .trigger = "[", .apply = replace_brackets});
-
-} // namespace
 } // namespace feature_ext::dialect

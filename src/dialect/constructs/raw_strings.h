@@ -1,3 +1,4 @@
+// The parts of strings.cpp that other code needs in order to read a string's token.
 #pragma once
 
 #include "dialect/tokens.h"

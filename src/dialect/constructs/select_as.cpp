@@ -1,7 +1,7 @@
 // BigQuery's SELECT AS STRUCT and SELECT AS VALUE.
-#include "dialect/constructs/struct_types.h"
+#include "dialect/actions.h"
+#include "dialect/constructs/structs.h"
 #include "dialect/markers.h"
-#include "dialect/rules.h"
 #include "dialect/spread.h"
 #include "dialect/tokens.h"
 #include "pg/range_table.h"
@@ -15,15 +15,6 @@ namespace {
 
 constexpr const char *as_struct_construct = "SELECT AS STRUCT";
 constexpr const char *as_value_construct = "SELECT AS VALUE";
-
-// The marker is the first target.
-void mark_select(Tokens &tokens, int at) {
-    if (tokens[at - 1].is_any({"select", "distinct", "all"}) && tokens.clause(at) == Clause::select &&
-        tokens[at + 1].is_any({"struct", "value"}))
-        tokens.replace(at, at + 1,
-                       psprintf("%s(),", quoted_marker(tokens[at + 1].is("struct") ? as_struct_construct
-                                                                                   : as_value_construct)));
-}
 
 Node *struct_of_columns(Statement &statement, ParseState *state, Node * /*node*/) {
     auto *row = makeNode(RowExpr);
@@ -51,19 +42,6 @@ const char *take_marker(SelectStmt *select) {
     return nullptr;
 }
 
-// As an expression, the query has one column.
-void select_one_value(Statement &statement, Node *node) {
-    auto *link = castNode(SubLink, node);
-    if (!IsA(link->subselect, SelectStmt) ||
-        take_marker(castNode(SelectStmt, link->subselect)) != as_struct_construct ||
-        (link->testexpr != nullptr && IsA(link->testexpr, RowExpr)))
-        return;
-    statement.has_structs = true;
-    link->subselect = as_node(make_select(
-        list_of(make_target(deferred(statement, struct_of_columns, null_constant(), "struct"), nullptr)),
-        list_of(make_subquery(castNode(SelectStmt, link->subselect), "fields"))));
-}
-
 Node *fields_or_value(Statement &statement, ParseState *state, Node *node) {
     const auto *target = castNode(ResTarget, node);
     Node *value = analyse_expression(state, target->val);
@@ -76,8 +54,32 @@ Node *fields_or_value(Statement &statement, ParseState *state, Node *node) {
     return as_node(columns);
 }
 
+} // namespace
+
+// The marker is the first target.
+void mark_select_as(Tokens &tokens, int at) {
+    if (tokens[at - 1].is_any({"select", "distinct", "all"}) && tokens.clause(at) == Clause::select &&
+        tokens[at + 1].is_any({"struct", "value"}))
+        tokens.replace(at, at + 1,
+                       psprintf("%s(),", quoted_marker(tokens[at + 1].is("struct") ? as_struct_construct
+                                                                                   : as_value_construct)));
+}
+
+// As an expression, the query has one column.
+void select_as_one_value(Statement &statement, Node *node) {
+    auto *link = castNode(SubLink, node);
+    if (!IsA(link->subselect, SelectStmt) ||
+        take_marker(castNode(SelectStmt, link->subselect)) != as_struct_construct ||
+        (link->testexpr != nullptr && IsA(link->testexpr, RowExpr)))
+        return;
+    statement.has_structs = true;
+    link->subselect = as_node(make_select(
+        list_of(make_target(deferred(statement, struct_of_columns, null_constant(), "struct"), nullptr)),
+        list_of(make_subquery(castNode(SelectStmt, link->subselect), "fields"))));
+}
+
 // As a table, the query has a column for each field.
-void select_fields(Statement &statement, Node *node) {
+void select_as_fields(Statement &statement, Node *node) {
     auto *targets = castNode(List, node);
     if (list_length(targets) < 2 || linitial(targets) == nullptr || !IsA(linitial(targets), ResTarget))
         return;
@@ -91,11 +93,4 @@ void select_fields(Statement &statement, Node *node) {
     Assert(shorter == targets);
 }
 
-const Registered<TokenRule>
-    select_spelling({.construct = as_struct_construct, .trigger = "as", .apply = mark_select});
-const Registered<TreeRule>
-    expression_rule({.node = T_SubLink, .comes_first = true, .apply = select_one_value});
-const Registered<TreeRule> table_rule({.node = T_List, .apply = select_fields});
-
-} // namespace
 } // namespace feature_ext::dialect

@@ -4,6 +4,7 @@
 // other is, and then becomes a call of snapshot_between. For LAST RUN the marker has no bounds.
 #include "dialect/constructs/snapshot.h"
 
+#include "dialect/actions.h"
 #include "dialect/constructs/openmldb_frame.h"
 #include "dialect/lookup.h"
 #include "dialect/markers.h"
@@ -33,7 +34,8 @@ bool starts_table(const Tokens &tokens, int at) {
             opens_window_definition(tokens, open));
 }
 
-// None if the word at `at` follows no table, and so may be a column.
+// The first token of the table that SNAPSHOT follows. It is none if the word follows no table, and so may be
+// a column.
 int start_of_table(const Tokens &tokens, int at) {
     // More than catalog.schema.table AS alias (columns) needs.
     constexpr int longest_table = 12;
@@ -63,28 +65,6 @@ int mark_bound(Tokens &tokens, int at) {
     while (tokens[at].is_any({".", "::", "("}))
         at = tokens.after(tokens[at].is("(") ? at : at + 1);
     return at;
-}
-
-void mark(Tokens &tokens, int at) {
-    const bool is_as_of = tokens[at + 1].is("as") && tokens[at + 2].is("of");
-    const bool is_since = tokens[at + 1].is("since");
-    const int table =
-        is_as_of || is_since || tokens[at + 1].is("between") ? start_of_table(tokens, at) : Tokens::none;
-    if (table == Tokens::none)
-        return;
-    const int bound = at + (is_as_of ? 3 : 2);
-    tokens.insert_before(table, psprintf("%s((SELECT FROM", quoted_marker(construct)));
-    if (is_since && tokens[bound].is("last") && tokens[bound + 1].is("run"))
-        return tokens.replace(at, bound + 1, "))");
-    tokens.replace(at, bound - 1, is_as_of ? "), 'HEAD'," : "),");
-    int end = mark_bound(tokens, bound);
-    if (!is_as_of && !is_since) {
-        if (!tokens[end].is("and"))
-            tokens.fail(end, "SNAPSHOT BETWEEN needs two bounds", syntax);
-        tokens.replace(end, ",");
-        end = mark_bound(tokens, end + 1);
-    }
-    tokens.insert_after(end - 1, is_since ? ", 'TAIL')" : ")");
 }
 
 FuncCall *call_of(const RangeFunction *item) {
@@ -124,7 +104,31 @@ Node *null_row_of(Oid table) {
                    null_constant());
 }
 
-void lower(Statement &statement, Node *node) {
+} // namespace
+
+void mark_snapshot(Tokens &tokens, int at) {
+    const bool is_as_of = tokens[at + 1].is("as") && tokens[at + 2].is("of");
+    const bool is_since = tokens[at + 1].is("since");
+    const int table =
+        is_as_of || is_since || tokens[at + 1].is("between") ? start_of_table(tokens, at) : Tokens::none;
+    if (table == Tokens::none)
+        return;
+    const int bound = at + (is_as_of ? 3 : 2);
+    tokens.insert_before(table, psprintf("%s((SELECT FROM", quoted_marker(construct)));
+    if (is_since && tokens[bound].is("last") && tokens[bound + 1].is("run"))
+        return tokens.replace(at, bound + 1, "))");
+    tokens.replace(at, bound - 1, is_as_of ? "), 'HEAD'," : "),");
+    int end = mark_bound(tokens, bound);
+    if (!is_as_of && !is_since) {
+        if (!tokens[end].is("and"))
+            tokens.fail(end, "SNAPSHOT BETWEEN needs two bounds", syntax);
+        tokens.replace(end, ",");
+        end = mark_bound(tokens, end + 1);
+    }
+    tokens.insert_after(end - 1, is_since ? ", 'TAIL')" : ")");
+}
+
+void lower_snapshot(Statement &statement, Node *node) {
     auto *item = castNode(RangeFunction, node);
     FuncCall *call = as_marker_call(as_node(call_of(item)), construct);
     if (call == nullptr)
@@ -148,13 +152,6 @@ void lower(Statement &statement, Node *node) {
     };
     call->args = list_of(null_row_of(relation), bound(after_argument), bound(last_argument));
 }
-
-// Afterwards, so that the marker opens inside the subquery that WINDOW UNION makes of a source.
-const Registered<TokenRule> spelling(
-    {.construct = construct, .trigger = "snapshot", .when = TokenRule::When::afterwards, .apply = mark});
-const Registered<TreeRule> meaning({.node = T_RangeFunction, .apply = lower});
-
-} // namespace
 
 SnapshotBounds (*bounds_since_last_run)(Oid table, int location) = nullptr;
 

@@ -1,11 +1,12 @@
-// What others need to know of a FROM item with SNAPSHOT, and to tell it.
+// The interface of snapshot.cpp to the other constructs, and to templates.
 #pragma once
 
 #include "dialect/raw_tree.h"
 
 namespace feature_ext::dialect {
 
-// For an item that the TreeRules have passed. nullptr if it is anything else.
+// The table that a FROM item reads with SNAPSHOT, or nullptr for any other item. lower_snapshot must have
+// run.
 RangeVar *table_under_snapshot(const Node *item);
 
 struct SnapshotBounds {

@@ -1,5 +1,6 @@
 // * EXCEPT (a, b) and * REPLACE (x AS a), also after a table's or a struct's name. PostgreSQL expands the
 // star itself, while the columns of EXCEPT are hidden from it.
+#include "dialect/actions.h"
 #include "dialect/constructs/hidden_stamp.h"
 #include "dialect/deferred.h"
 #include "dialect/markers.h"
@@ -18,24 +19,6 @@ namespace {
 
 constexpr const char *construct = "* EXCEPT";
 constexpr const char *replace_construct = "* REPLACE";
-
-void mark(Tokens &tokens, int at) {
-    if (tokens[at - 1].is("*") && tokens[at + 1].is("(") && !tokens.opens_query(at + 1))
-        tokens.replace(at, psprintf(", %s", quoted_marker(construct)));
-}
-
-// The marker's arguments are each value and then its name.
-void mark_replace(Tokens &tokens, int at) {
-    const int except = tokens.partner(at - 1) - 1;
-    const int star = tokens[at - 1].is(")") && tokens[except].is("except") ? except - 1 : at - 1;
-    if (!tokens[star].is("*") || tokens.ends_operand(star - 1) || !tokens[at + 1].is("("))
-        return;
-    tokens.replace(at, psprintf(", %s", quoted_marker(replace_construct)));
-    for (int part = at + 2; part < tokens.partner(at + 1); part = tokens.after(part)) {
-        if (tokens[part].is("as"))
-            tokens.replace(part, ",");
-    }
-}
 
 struct Column {
     const char *name;
@@ -157,8 +140,28 @@ void replace_columns(Statement &statement, List *targets) {
     }
 }
 
-// This covers RETURNING too.
-void find_markers(Statement &statement, Node *node) {
+} // namespace
+
+void mark_star_except(Tokens &tokens, int at) {
+    if (tokens[at - 1].is("*") && tokens[at + 1].is("(") && !tokens.opens_query(at + 1))
+        tokens.replace(at, psprintf(", %s", quoted_marker(construct)));
+}
+
+// The marker's arguments are each value and then its name.
+void mark_star_replace(Tokens &tokens, int at) {
+    const int except = tokens.partner(at - 1) - 1;
+    const int star = tokens[at - 1].is(")") && tokens[except].is("except") ? except - 1 : at - 1;
+    if (!tokens[star].is("*") || tokens.ends_operand(star - 1) || !tokens[at + 1].is("("))
+        return;
+    tokens.replace(at, psprintf(", %s", quoted_marker(replace_construct)));
+    for (int part = at + 2; part < tokens.partner(at + 1); part = tokens.after(part)) {
+        if (tokens[part].is("as"))
+            tokens.replace(part, ",");
+    }
+}
+
+// The rule takes any list of targets, so that it covers RETURNING too.
+void lower_star_modifiers(Statement &statement, Node *node) {
     auto *list = castNode(List, node);
     if (!statement.source.edits().empty() && linitial(list) != nullptr && IsA(linitial(list), ResTarget)) {
         hide_columns(statement, list);
@@ -166,10 +169,4 @@ void find_markers(Statement &statement, Node *node) {
     }
 }
 
-const Registered<TokenRule> spelling({.construct = construct, .trigger = "except", .apply = mark});
-const Registered<TokenRule>
-    replace_spelling({.construct = replace_construct, .trigger = "replace", .apply = mark_replace});
-const Registered<TreeRule> meaning({.node = T_List, .apply = find_markers});
-
-} // namespace
 } // namespace feature_ext::dialect

@@ -1,5 +1,6 @@
 // struct(x AS a, y b, z) and named_struct('a', x): a row whose fields have names.
-#include "dialect/constructs/struct_types.h"
+#include "dialect/constructs/structs.h"
+#include "dialect/actions.h"
 #include "dialect/deferred.h"
 #include "dialect/lookup.h"
 #include "dialect/markers.h"
@@ -8,40 +9,33 @@
 #include "dialect/tokens.h"
 
 extern "C" {
+#include <access/htup_details.h>
+#include <catalog/namespace.h>
+#include <catalog/pg_namespace.h>
+#include <common/hashfn.h>
+#include <executor/spi.h>
 #include <parser/parse_coerce.h>
 #include <parser/parse_target.h>
 #include <parser/scansup.h>
+#include <storage/lmgr.h>
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
+#include <utils/syscache.h>
+#include <utils/typcache.h>
 }
 
 namespace feature_ext::dialect {
+
 namespace {
 
 constexpr const char *construct = field_name_construct;
 
-// Unlike the last word of x::double precision, INTERVAL '1' day or t AT TIME ZONE z.
+// Whether the word is an alias with no AS. The last word of x::double precision, INTERVAL '1' day or t AT
+// TIME ZONE z is not.
 bool is_bare_alias(const Tokens &tokens, int at) {
     return tokens.is_name(at) && tokens.ends_operand(at - 1) && !tokens[at - 2].is("interval") &&
            !tokens[at - 1].is_any({"zone", "escape", "div", "mod", "xor"}) &&
            !tokens[at].is_any({"precision", "varying", "zone"});
-}
-
-// The marker follows the field as one more argument. After a dot even a reserved word is a name.
-void mark_aliases(Tokens &tokens, int at) {
-    const int close = tokens.partner(at + 1);
-    if (!tokens[at + 1].is("(") || tokens[at - 1].is("."))
-        return;
-    const char *marker = psprintf(", %s(f.", quoted_marker(construct));
-    for (int part = at + 2; part < close; part = tokens.after(part)) {
-        if (part + 1 != close && !tokens[part + 1].is(","))
-            continue;
-        if (tokens[part - 1].is("as"))
-            tokens.replace(part - 1, marker);
-        else if (is_bare_alias(tokens, part))
-            tokens.insert_before(part, marker);
-        else
-            continue;
-        tokens.insert_after(part, ")");
-    }
 }
 
 // The last name of a column or path, in the case typed.
@@ -143,8 +137,29 @@ Node *resolve_array(Statement &statement, ParseState *state, Node *node) {
     return analyse_expression(state, as_node(array));
 }
 
+} // namespace
+
+// The marker follows the field as one more argument. After a dot even a reserved word is a name.
+void mark_struct_aliases(Tokens &tokens, int at) {
+    const int close = tokens.partner(at + 1);
+    if (!tokens[at + 1].is("(") || tokens[at - 1].is("."))
+        return;
+    const char *marker = psprintf(", %s(f.", quoted_marker(construct));
+    for (int part = at + 2; part < close; part = tokens.after(part)) {
+        if (part + 1 != close && !tokens[part + 1].is(","))
+            continue;
+        if (tokens[part - 1].is("as"))
+            tokens.replace(part - 1, marker);
+        else if (is_bare_alias(tokens, part))
+            tokens.insert_before(part, marker);
+        else
+            continue;
+        tokens.insert_after(part, ")");
+    }
+}
+
 // [STRUCT(1 AS a, 'x' AS b), (2.5, NULL)]
-void defer_array(Statement &statement, Node *node) {
+void defer_struct_array(Statement &statement, Node *node) {
     List *elements = castNode(A_ArrayExpr, node)->elements;
     if (list_length(elements) > 1 && deferred_struct(nth<Node>(elements, 0)) != nullptr &&
         std::ranges::all_of(each<Node>(elements), [](const Node *element) {
@@ -164,12 +179,83 @@ void defer_struct(Statement &statement, Node *node) {
     }
 }
 
-const Registered<TokenRule> spelling({.construct = construct,
-                                      .trigger = "struct",
-                                      .when = TokenRule::When::afterwards,
-                                      .apply = mark_aliases});
-const Registered<TreeRule> array_rule({.node = T_A_ArrayExpr, .apply = defer_array});
-const Registered<TreeRule> meaning({.node = T_FuncCall, .apply = defer_struct});
+namespace {
+
+const char *definition_of(const RowExpr *row) {
+    StringInfoData text;
+    initStringInfo(&text);
+    for (int at = 0; at < list_length(row->args); at++)
+        appendStringInfo(&text, "%s%s %s", at > 0 ? ", " : "",
+                         quote_identifier(strVal(list_nth(row->colnames, at))),
+                         format_type_extended(exprType(nth<Node>(row->args, at)), -1,
+                                              FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY));
+    return text.data;
+}
+
+// A type of the right name may be somebody else's, or have been altered since.
+bool fits(const FormData_pg_type *type, const RowExpr *row) {
+    if (type->typowner != GetUserId() || type->typtype != TYPTYPE_COMPOSITE)
+        return false;
+    TupleDesc fields = lookup_rowtype_tupdesc_copy(type->oid, -1);
+    bool is_same = fields->natts == list_length(row->args);
+    for (int at = 0; is_same && at < fields->natts; at++) {
+        FormData_pg_attribute *field = TupleDescAttr(fields, at);
+        is_same = field->atttypid == exprType(nth<Node>(row->args, at)) && field->atttypmod == -1 &&
+                  namestrcmp(&field->attname, strVal(list_nth(row->colnames, at))) == 0;
+    }
+    return is_same;
+}
+
+const FormData_pg_type *find_type(const char *name, Oid schema) {
+    HeapTuple tuple = SearchSysCacheCopy2(TYPENAMENSP, CStringGetDatum(name), ObjectIdGetDatum(schema));
+    return tuple == nullptr ? nullptr : reinterpret_cast<Form_pg_type>(GETSTRUCT(tuple));
+}
+
+void create_type(const char *name, Oid schema, const char *definition) {
+    const char *statement =
+        psprintf("CREATE TYPE %s AS (%s)",
+                 quote_qualified_identifier(get_namespace_name_or_temp(schema), name), definition);
+    SPI_connect();
+    if (SPI_execute(statement, false, 0) != SPI_OK_UTILITY)
+        elog(ERROR, "could not run %s", statement);
+    SPI_finish();
+}
 
 } // namespace
+
+Oid named_type_for(const RowExpr *row, const RangeVar *relation) {
+    const Oid schema = RangeVarGetCreationNamespace(relation);
+    const char *definition = definition_of(row);
+    for (uint32 number = hash_bytes(reinterpret_cast<const unsigned char *>(definition),
+                                    static_cast<int>(strlen(definition)));
+         ; number++) {
+        CHECK_FOR_INTERRUPTS();
+        const char *name = psprintf("struct_%08x", number);
+        if (find_type(name, schema) == nullptr) {
+            // Waits for another transaction that is making the same type.
+            LockDatabaseObject(NamespaceRelationId, schema, static_cast<uint16>(number) | 1, ExclusiveLock);
+            if (find_type(name, schema) == nullptr)
+                create_type(name, schema, definition);
+        }
+        if (const FormData_pg_type *type = find_type(name, schema); type != nullptr && fits(type, row))
+            return type->oid;
+    }
+}
+
+Node *as_struct(Statement &statement, ParseState *state, RowExpr *row) {
+    for (int at = 0; at < list_length(row->args); at++) {
+        if (Node *value = nth<Node>(row->args, at); exprType(value) == UNKNOWNOID)
+            lfirst(list_nth_cell(row->args, at)) = coerce_to_common_type(state, value, TEXTOID, "struct");
+    }
+    if (statement.stored_in == nullptr) {
+        row->row_typeid = RECORDOID;
+        row->row_format = struct_form;
+    } else {
+        row->row_typeid = named_type_for(row, statement.stored_in);
+        row->row_format = COERCE_EXPLICIT_CAST;
+        row->colnames = NIL;
+    }
+    return as_node(row);
+}
+
 } // namespace feature_ext::dialect

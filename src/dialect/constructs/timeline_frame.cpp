@@ -2,6 +2,7 @@
 // nodes/window/timeline/frame_clause.h.
 #include "dialect/constructs/timeline_frame.h"
 
+#include "dialect/actions.h"
 #include "dialect/constructs/openmldb_frame.h"
 #include "dialect/lookup.h"
 #include "dialect/markers.h"
@@ -33,34 +34,6 @@ int32 read_window_count(const Tokens &tokens, int &at) {
         tokens.fail(at, "SLIDING needs a number of windows from 1 to 2147483647", syntax_hint);
     ++at;
     return count;
-}
-
-// A condition becomes the marker's second argument.
-void mark(Tokens &tokens, int open) {
-    if (!opens_window_definition(tokens, open))
-        return;
-    const int first = start_of_frame(tokens, open);
-    if (!starts_timeline_frame(tokens, first))
-        return;
-    if (tokens[open + 1].is("union"))
-        tokens.fail(first, "ROWS SINCE and ROWS SLIDING cannot be used with UNION in a window",
-                    "Put UNION ALL in a subquery.");
-
-    int at = first + 1;
-    const int32 windows = read_window_count(tokens, at);
-    const int boundary = at;
-    const char *calendar = read_calendar_boundary(tokens, at);
-    if (calendar == nullptr && !tokens[at].is("("))
-        tokens.fail(at, "invalid window frame: expected a boundary", syntax_hint);
-    const int end = calendar != nullptr ? at : tokens.after(at);
-    if (end != tokens.partner(open))
-        tokens.fail(end, "invalid window frame: nothing can follow the boundary", syntax_hint);
-
-    const char *text = psprintf("SLIDING %d %s", windows, calendar != nullptr ? calendar : "CONDITION");
-    tokens.replace(first, (calendar != nullptr ? end : boundary) - 1,
-                   psprintf("ROWS %s(%s%s", quoted_marker(construct), quote_literal_cstr(text),
-                            calendar != nullptr ? "" : ","));
-    tokens.insert_before(end, "\n) PRECEDING");
 }
 
 // A window cannot add to the ORDER BY of the one that it names, so it takes a copy of that one's clauses. If
@@ -106,7 +79,37 @@ void lower_window(Statement &statement, const SelectStmt *select, WindowDef *win
     marker->args = list_delete_last(marker->args);
 }
 
-void lower(Statement &statement, Node *node) {
+} // namespace
+
+// A condition becomes the marker's second argument.
+void mark_timeline_frame(Tokens &tokens, int open) {
+    if (!opens_window_definition(tokens, open))
+        return;
+    const int first = start_of_frame(tokens, open);
+    if (!starts_timeline_frame(tokens, first))
+        return;
+    if (tokens[open + 1].is("union"))
+        tokens.fail(first, "ROWS SINCE and ROWS SLIDING cannot be used with UNION in a window",
+                    "Put UNION ALL in a subquery.");
+
+    int at = first + 1;
+    const int32 windows = read_window_count(tokens, at);
+    const int boundary = at;
+    const char *calendar = read_calendar_boundary(tokens, at);
+    if (calendar == nullptr && !tokens[at].is("("))
+        tokens.fail(at, "invalid window frame: expected a boundary", syntax_hint);
+    const int end = calendar != nullptr ? at : tokens.after(at);
+    if (end != tokens.partner(open))
+        tokens.fail(end, "invalid window frame: nothing can follow the boundary", syntax_hint);
+
+    const char *text = psprintf("SLIDING %d %s", windows, calendar != nullptr ? calendar : "CONDITION");
+    tokens.replace(first, (calendar != nullptr ? end : boundary) - 1,
+                   psprintf("ROWS %s(%s%s", quoted_marker(construct), quote_literal_cstr(text),
+                            calendar != nullptr ? "" : ","));
+    tokens.insert_before(end, "\n) PRECEDING");
+}
+
+void lower_timeline_frames(Statement &statement, Node *node) {
     auto *select = castNode(SelectStmt, node);
     if (statement.source.edits().empty())
         return;
@@ -116,18 +119,12 @@ void lower(Statement &statement, Node *node) {
     });
 }
 
-void check(Query *query) {
+void check_timeline_frames(Query *query) {
     for (const WindowClause *window : each<WindowClause>(query->windowClause)) {
         if (const std::optional<window::TimelineFrame> frame = window::TimelineFrame::of(window))
             frame->check(window, query->targetList);
     }
 }
-
-const Registered<TokenRule> spelling({.construct = construct, .trigger = "(", .apply = mark});
-const Registered<TreeRule> meaning({.node = T_SelectStmt, .apply = lower});
-const Registered<QueryRule> types({.turn = QueryRule::Turn::early, .apply = check});
-
-} // namespace
 
 bool starts_timeline_frame(const Tokens &tokens, int at) {
     if (!tokens[at].is("rows") || !tokens[at + 1].is_any({"since", "sliding"}))

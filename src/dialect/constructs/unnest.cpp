@@ -1,10 +1,10 @@
 // BigQuery's UNNEST(a) [[AS] x] [WITH OFFSET [[AS] i]] in FROM, and a path such as t.a in its place. Each
 // becomes a lateral subquery (names/elements.h), since PostgreSQL's unnest cannot spread a struct that has no
 // named type.
+#include "dialect/actions.h"
 #include "dialect/lookup.h"
 #include "dialect/markers.h"
 #include "dialect/names/elements.h"
-#include "dialect/rules.h"
 #include "dialect/spread.h"
 #include "dialect/tokens.h"
 #include "pg/names.h"
@@ -13,33 +13,6 @@ namespace feature_ext::dialect {
 namespace {
 
 constexpr const char *offset_construct = "WITH OFFSET";
-
-// The marker and the offset's name become the item's column aliases.
-void mark_offset(Tokens &tokens, int at) {
-    if (!tokens[at + 1].is("offset") || tokens.clause(at) != Clause::from)
-        return;
-    const bool has_alias =
-        tokens[at - 2].is("as") || (tokens.ends_operand(at - 2) && !tokens[at - 1].is(")"));
-    const int name = tokens[at + 2].is("as") ? at + 3 : at + 2;
-    const bool has_name = name > at + 2 || tokens.is_table_alias(name);
-    tokens.replace(at, name - 1,
-                   psprintf("%s (%s, %s", has_alias ? "" : psprintf("AS %s", quoted_marker(offset_construct)),
-                            quoted_marker(offset_construct), has_name ? "" : "\"offset\")"));
-    if (has_name)
-        tokens.insert_after(name, ")");
-}
-
-// PostgreSQL's parser refuses a table's name of more than three parts.
-void unnest_long_path(Tokens &tokens, int at) {
-    int last = at - 1;
-    while (tokens.starts_from_item(at - 1) && tokens[last + 1].is(".") &&
-           tokens[last + 2].kind == TokenKind::word)
-        last += 2;
-    if (last < at + 5)
-        return;
-    tokens.insert_before(at - 1, "unnest(");
-    tokens.insert_after(last, ")");
-}
 
 Node *make_call(List *name, List *arguments, int location) {
     return as_node(makeFuncCall(name, arguments, COERCE_EXPLICIT_CALL, location));
@@ -106,26 +79,11 @@ RangeSubselect *as_subquery(Statement &statement, Node *array, const Alias *alia
     return item;
 }
 
-// With several arrays, ordinality or column aliases, it is PostgreSQL's own syntax.
-void replace_function(Statement &statement, Node *node) {
-    auto *item = castNode(RangeFunction, node);
-    const Node *call = nth<Node>(nth<List>(item->functions, 0), 0);
-    const bool is_plain =
-        statement.switches->bigquery_syntax && (item->alias == nullptr || item->alias->colnames == NIL);
-    if (!(is_plain || has_offset(item->alias)) || item->is_rowsfrom || item->ordinality ||
-        item->coldeflist != NIL || !is_plain_call(call, "unnest"))
-        return;
-    const auto *unnest = reinterpret_cast<const FuncCall *>(call);
-    if (list_length(unnest->args) == 1)
-        overwrite_node(
-            item, as_subquery(statement, nth<Node>(unnest->args, 0), item->alias, nullptr, unnest->location));
-}
-
 // A dotted name is a path if it starts with the name of a table in sight.
 void replace_path(Statement &statement, Node *item, const List *tables) {
     auto *path = reinterpret_cast<RangeVar *>(item);
     if (!IsA(item, RangeVar) || path->schemaname == nullptr || path->location < 0 ||
-        statement.source.is_written_by("name in backticks", path->location))
+        statement.source.is_written_by(backticks_construct, path->location))
         return;
     List *names = qualified_name(path->schemaname, path->relname);
     names = path->catalogname != nullptr ? lcons(makeString(path->catalogname), names) : names;
@@ -151,11 +109,55 @@ char *name_of_item(Node *item) {
                                  : nullptr;
 }
 
-void replace_paths(Statement &statement, Node *node) {
+} // namespace
+
+// The marker and the offset's name become the item's column aliases.
+void mark_with_offset(Tokens &tokens, int at) {
+    if (!tokens[at + 1].is("offset") || tokens.clause(at) != Clause::from)
+        return;
+    const bool has_alias =
+        tokens[at - 2].is("as") || (tokens.ends_operand(at - 2) && !tokens[at - 1].is(")"));
+    const int name = tokens[at + 2].is("as") ? at + 3 : at + 2;
+    const bool has_name = name > at + 2 || tokens.is_table_alias(name);
+    tokens.replace(at, name - 1,
+                   psprintf("%s (%s, %s", has_alias ? "" : psprintf("AS %s", quoted_marker(offset_construct)),
+                            quoted_marker(offset_construct), has_name ? "" : "\"offset\")"));
+    if (has_name)
+        tokens.insert_after(name, ")");
+}
+
+// PostgreSQL's parser refuses a table's name of more than three parts.
+void unnest_long_path(Tokens &tokens, int at) {
+    int last = at - 1;
+    while (tokens.starts_from_item(at - 1) && tokens[last + 1].is(".") &&
+           tokens[last + 2].kind == TokenKind::word)
+        last += 2;
+    if (last < at + 5)
+        return;
+    tokens.insert_before(at - 1, "unnest(");
+    tokens.insert_after(last, ")");
+}
+
+// With several arrays, ordinality or column aliases, it is PostgreSQL's own syntax.
+void replace_unnest(Statement &statement, Node *node) {
+    auto *item = castNode(RangeFunction, node);
+    const Node *call = nth<Node>(nth<List>(item->functions, 0), 0);
+    const bool is_plain =
+        statement.switches->bigquery_syntax && (item->alias == nullptr || item->alias->colnames == NIL);
+    if (!(is_plain || has_offset(item->alias)) || item->is_rowsfrom || item->ordinality ||
+        item->coldeflist != NIL || !is_plain_call(call, "unnest"))
+        return;
+    const auto *unnest = reinterpret_cast<const FuncCall *>(call);
+    if (list_length(unnest->args) == 1)
+        overwrite_node(
+            item, as_subquery(statement, nth<Node>(unnest->args, 0), item->alias, nullptr, unnest->location));
+}
+
+void replace_array_paths(Statement &statement, Node *node) {
     const auto *select = castNode(SelectStmt, node);
     List *tables = NIL;
     const auto in_subqueries = [&](void *clause) {
-        walk(as_node(clause), [&](Node *part, const Scope &) {
+        walk(as_node(clause), [&](Node *part, const WithScope &) {
             if (IsA(part, SelectStmt))
                 for_each_from_item(castNode(SelectStmt, part)->fromClause,
                                    [&](Node *item) { replace_path(statement, item, tables); });
@@ -172,8 +174,8 @@ void replace_paths(Statement &statement, Node *node) {
                               select->havingClause, select->windowClause, select->sortClause));
 }
 
-// Any other table would take the marker for the name of its first column.
-void refuse_offsets(Statement & /*statement*/, Node *node) {
+// Refuses WITH OFFSET after anything but UNNEST, where the marker would become the first column's alias.
+void refuse_misplaced_offsets(Statement & /*statement*/, Node *node) {
     for_each_from_item(castNode(SelectStmt, node)->fromClause, [](Node *item) {
         if (has_offset(alias_of_item(item)))
             ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
@@ -181,19 +183,4 @@ void refuse_offsets(Statement & /*statement*/, Node *node) {
     });
 }
 
-const Registered<TokenRule>
-    offset_rule({.construct = offset_construct, .trigger = "with", .apply = mark_offset});
-const Registered<TokenRule> long_path({.construct = "path",
-                                       .trigger = ".",
-                                       .only_with = &Switches::bigquery_syntax,
-                                       .apply = unnest_long_path});
-const Registered<TreeRule>
-    function_rule({.node = T_RangeFunction, .comes_first = true, .apply = replace_function});
-const Registered<TreeRule> path_rule({.node = T_SelectStmt,
-                                      .only_with = &Switches::bigquery_syntax,
-                                      .comes_first = true,
-                                      .apply = replace_paths});
-const Registered<TreeRule> misplaced({.node = T_SelectStmt, .apply = refuse_offsets});
-
-} // namespace
 } // namespace feature_ext::dialect

@@ -1,8 +1,8 @@
 // `dataset.prefix*` is the UNION ALL of the tables whose names start so, with the rest of each name in the
 // hidden column _TABLE_SUFFIX. That is a constant in each branch, so the planner skips the tables that a
 // condition on it rules out.
+#include "dialect/actions.h"
 #include "dialect/markers.h"
-#include "dialect/rules.h"
 #include "dialect/statement.h"
 #include "pg/names.h"
 #include "snapshots/snapshots.h"
@@ -40,7 +40,7 @@ void replan_when_tables_change() {
             RELNAMENSP, [](auto...) { ResetPlanCache(); }, 0);
 }
 
-// In the order of their suffixes.
+// The tables that a wildcard matches, in the order of their suffixes.
 Vector<Table> tables_matching(const RangeVar *pattern) {
     const size_t prefix_size = strlen(pattern->relname) - 1;
     const Oid schema =
@@ -63,7 +63,7 @@ Vector<Table> tables_matching(const RangeVar *pattern) {
     systable_endscan(scan);
     table_close(catalog, AccessShareLock);
 
-    // Or else a partition's rows would come twice.
+    // Leave out the partitions of matching tables, or their rows would come twice.
     List *oids = NIL;
     for (const Table &table : tables)
         oids = lappend_oid(oids, table.oid);
@@ -159,7 +159,7 @@ void expand(Statement &statement, RangeVar *pattern, Node *condition) {
                 statement.position(pattern->location));
     const Table newest = std::ranges::max(tables, {}, &Table::oid);
     std::erase_if(tables, [&](const Table &table) { return !may_hold(condition, table.suffix); });
-    // The condition itself rejects its rows.
+    // A UNION needs one branch, even if the condition will reject all its rows.
     if (tables.empty())
         tables.push_back(newest);
 
@@ -171,6 +171,8 @@ void expand(Statement &statement, RangeVar *pattern, Node *condition) {
     overwrite_node(pattern, item);
     statement.uses_dialect = true;
 }
+
+} // namespace
 
 void expand_wildcards(Statement &statement, Node *node) {
     const auto *select = castNode(SelectStmt, node);
@@ -185,7 +187,4 @@ void expand_wildcards(Statement &statement, Node *node) {
     });
 }
 
-const Registered<TreeRule> rule({.node = T_SelectStmt, .comes_first = true, .apply = expand_wildcards});
-
-} // namespace
 } // namespace feature_ext::dialect

@@ -4,6 +4,7 @@
 // numbers them. A window keeps other windows' sources apart by its partition, and breaks ties by that number.
 // A QUALIFY keeps the primary rows, and FeatureWindow computes no result for the others.
 #include "dialect/constructs/window_union.h"
+#include "dialect/actions.h"
 #include "dialect/constructs/hidden_stamp.h"
 #include "dialect/constructs/openmldb_frame.h"
 #include "dialect/constructs/qualify.h"
@@ -23,32 +24,6 @@ namespace {
 constexpr const char *construct = "WINDOW UNION";
 constexpr const char *source_column = "feature_ext.source";
 constexpr int primary_source = 0;
-
-// The sources become subqueries in a marker, which is the window's first partition key.
-void mark(Tokens &tokens, int at) {
-    if (!opens_window_definition(tokens, at - 1))
-        return;
-    const int frame = start_of_frame(tokens, at - 1);
-    const auto ends_sources = [&](int token) {
-        return token >= frame || (tokens[token].is_any({"partition", "order"}) && tokens[token + 1].is("by"));
-    };
-    tokens.replace(at, psprintf("PARTITION BY %s(", quoted_marker(construct)));
-    int end = at;
-    do {
-        const int first = end + 1;
-        for (end = first; !ends_sources(end) && !tokens[end].is(",");)
-            end = tokens.after(end);
-        if (end == first)
-            tokens.fail(first, "UNION in a window needs a table or subquery",
-                        "Write (UNION source, ... PARTITION BY ... ORDER BY ... frame).");
-        const bool lacks_alias = tokens[first].is("(") && tokens.after(first) == end;
-        tokens.insert_before(first, "(SELECT * FROM");
-        tokens.insert_before(end, lacks_alias ? "\nAS source)" : "\n)");
-    } while (!ends_sources(end));
-    tokens.insert_before(end, ")");
-    if (tokens[end].is("partition"))
-        tokens.replace(end, end + 1, ",");
-}
 
 const FuncCall *union_marker_of(const WindowDef *window) {
     const FuncCall *marker = window->partitionClause == NIL
@@ -140,7 +115,7 @@ public:
     Lowering(Statement &statement, SelectStmt *select) : statement_(statement), select_(select) {}
 
     void apply(std::span<WindowDef *const> windows) {
-        Node **first_table = place_of_first_table();
+        Node **first_table = slot_of_first_table();
         auto *primary = makeNode(SelectStmt);
         primary->targetList = list_of(make_target(column_reference(list_of(makeNode(A_Star))), nullptr));
         hide_stamps(statement_, primary->targetList);
@@ -166,14 +141,14 @@ public:
     }
 
 private:
-    // Of a window's sources, from `first` to `last`.
+    // The range of numbers that one window's sources have.
     struct Numbers {
         int first = 1;
         int last = 0;
         const List *sources = NIL;
     };
 
-    Node **place_of_first_table() const {
+    Node **slot_of_first_table() const {
         Node **slot = reinterpret_cast<Node **>(&linitial(select_->fromClause));
         while (IsA(*slot, JoinExpr))
             slot = &castNode(JoinExpr, *slot)->larg;
@@ -242,7 +217,35 @@ private:
     int last_number_ = primary_source;
 };
 
-void lower(Statement &statement, Node *node) {
+} // namespace
+
+// The sources become subqueries in a marker, which is the window's first partition key.
+void mark_window_union(Tokens &tokens, int at) {
+    if (!opens_window_definition(tokens, at - 1))
+        return;
+    const int frame = start_of_frame(tokens, at - 1);
+    const auto ends_sources = [&](int token) {
+        return token >= frame || (tokens[token].is_any({"partition", "order"}) && tokens[token + 1].is("by"));
+    };
+    tokens.replace(at, psprintf("PARTITION BY %s(", quoted_marker(construct)));
+    int end = at;
+    do {
+        const int first = end + 1;
+        for (end = first; !ends_sources(end) && !tokens[end].is(",");)
+            end = tokens.after(end);
+        if (end == first)
+            tokens.fail(first, "UNION in a window needs a table or subquery",
+                        "Write (UNION source, ... PARTITION BY ... ORDER BY ... frame).");
+        const bool lacks_alias = tokens[first].is("(") && tokens.after(first) == end;
+        tokens.insert_before(first, "(SELECT * FROM");
+        tokens.insert_before(end, lacks_alias ? "\nAS source)" : "\n)");
+    } while (!ends_sources(end));
+    tokens.insert_before(end, ")");
+    if (tokens[end].is("partition"))
+        tokens.replace(end, end + 1, ",");
+}
+
+void lower_window_union(Statement &statement, Node *node) {
     auto *select = castNode(SelectStmt, node);
     if (statement.source.edits().empty() || select->fromClause == NIL)
         return;
@@ -264,11 +267,6 @@ void lower(Statement &statement, Node *node) {
                 errhint("Group in a subquery."), statement.position((*with_union)->location));
     Lowering(statement, select).apply(windows);
 }
-
-const Registered<TokenRule> spelling({.construct = construct, .trigger = "union", .apply = mark});
-const Registered<TreeRule> meaning({.node = T_SelectStmt, .apply = lower});
-
-} // namespace
 
 bool has_window_union(const Query *query) {
     return std::ranges::any_of(each<RangeTblEntry>(query->rtable), [](const RangeTblEntry *table) {

@@ -1,13 +1,13 @@
 // The select list's aliases in ORDER BY, GROUP BY, DISTINCT ON, HAVING and the dialect's own clauses: in any
 // case, and inside expressions. Under `on`, a column of the same name wins wherever PostgreSQL would take it.
 // Spark and BigQuery each have their own rules for that, and Spark has aliases in the select list itself.
+#include "dialect/actions.h"
 #include "dialect/deferred.h"
 #include "dialect/lookup.h"
 #include "dialect/markers.h"
 #include "dialect/names/group_by_all.h"
 #include "dialect/names/spelling.h"
 #include "dialect/own_parts.h"
-#include "dialect/rules.h"
 
 extern "C" {
 #include <optimizer/optimizer.h>
@@ -19,12 +19,12 @@ namespace {
 // Whether a use of an alias reads the value that the select list computes, or computes another.
 enum class Use { shares_value, computes_again };
 
-using Rival = Statement::AliasUse::Rival;
+using WinningColumn = Statement::AliasUse::WinningColumn;
 
-// Where a name stands.
-struct Place {
+// The context of a name, which decides whether it means an alias or a column.
+struct NameContext {
     Use use;
-    Rival yields_to = Rival::any_column;
+    WinningColumn yields_to = WinningColumn::any_column;
     bool bars_aggregates = false; // an alias that has one cannot be meant, if there is a column
     bool bars_windows = false;
     const List *keys = NIL; // expressions of GROUP BY, inside which a column wins
@@ -108,7 +108,8 @@ public:
         });
         const bool is_column = is_column_beside_field(bare_name(item));
         if (is_column || has_namesake) {
-            in_expression(item, {Use::shares_value, is_column ? Rival::any_column : Rival::none});
+            in_expression(item,
+                          {Use::shares_value, is_column ? WinningColumn::any_column : WinningColumn::none});
             hide_name(item);
         }
     }
@@ -121,7 +122,7 @@ public:
                 in_group_item(key);
         } else if (const char *name = bare_name(item);
                    name != nullptr && statement_.switches->bigquery_syntax) {
-            in_expression(item, {Use::shares_value, Rival::none, true, true});
+            in_expression(item, {Use::shares_value, WinningColumn::none, true, true});
             if (const Output *output = only_output_named(name); output != nullptr && has_alias(*output))
                 hide_name(item);
         } else {
@@ -142,16 +143,17 @@ public:
         Vector<Output> all = std::exchange(outputs_, {});
         for (const Output &output : all) {
             if (!outputs_.empty())
-                in_expression(output.target->val, {Use::computes_again, Rival::own_column});
+                in_expression(output.target->val, {Use::computes_again, WinningColumn::own_column});
             if (output.target->name != nullptr)
                 outputs_.push_back(output);
         }
         outputs_ = std::move(all);
     }
 
-    Rival preference() const {
-        return statement_.switches->spark_syntax || statement_.switches->bigquery_syntax ? Rival::none
-                                                                                         : Rival::any_column;
+    WinningColumn preference() const {
+        return statement_.switches->spark_syntax || statement_.switches->bigquery_syntax
+                   ? WinningColumn::none
+                   : WinningColumn::any_column;
     }
 
     // PostgreSQL matches a whole item of ORDER BY or GROUP BY with the select list.
@@ -159,27 +161,27 @@ public:
         in_expression(item, {bare_name(item) != nullptr ? Use::shares_value : Use::computes_again});
     }
 
-    void in_expression(Node *node, Place place) {
+    void in_expression(Node *node, NameContext context) {
         if (node == nullptr || IsA(node, SelectStmt))
             return;
         check_stack_depth();
-        if (place.yields_to == Rival::none) {
+        if (context.yields_to == WinningColumn::none) {
             const bool is_aggregate = is_aggregate_call(node);
-            place.bars_aggregates = place.bars_aggregates || is_aggregate;
-            place.bars_windows = place.bars_windows || is_aggregate || is_window_call(node);
-            if ((is_aggregate && statement_.switches->spark_syntax) || is_key(node, place.keys))
-                place.yields_to = Rival::any_column;
+            context.bars_aggregates = context.bars_aggregates || is_aggregate;
+            context.bars_windows = context.bars_windows || is_aggregate || is_window_call(node);
+            if ((is_aggregate && statement_.switches->spark_syntax) || is_key(node, context.keys))
+                context.yields_to = WinningColumn::any_column;
         }
         if (Node *content = deferred_content(node))
-            return in_expression(content, place);
+            return in_expression(content, context);
         if (!IsA(node, ColumnRef))
-            return for_each_raw_child(node, [&](Node *child) { in_expression(child, place); });
+            return for_each_raw_child(node, [&](Node *child) { in_expression(child, context); });
         const auto *reference = castNode(ColumnRef, node);
         if (!IsA(linitial(reference->fields), String) || reference->location < 0)
             return;
         if (Output *output = only_output_named(strVal(linitial(reference->fields))))
-            statement_.aliases[reference->location] = {meaning_of(*output, place.use, reference->location),
-                                                       rival_of(*output, place, reference)};
+            statement_.aliases[reference->location] = {meaning_of(*output, context.use, reference->location),
+                                                       winning_column(*output, context, reference)};
     }
 
 private:
@@ -201,14 +203,15 @@ private:
                (IsA(written, TypeCast) && statement_.switches->spark_syntax);
     }
 
-    Rival rival_of(const Output &output, const Place &place, const ColumnRef *reference) const {
-        if (place.yields_to != Rival::none)
-            return place.yields_to;
+    WinningColumn winning_column(const Output &output, const NameContext &context,
+                                 const ColumnRef *reference) const {
+        if (context.yields_to != WinningColumn::none)
+            return context.yields_to;
         const bool is_meant =
             (list_length(reference->fields) == 1 ? has_alias(output) : output.target->name != nullptr) &&
-            !(place.bars_aggregates && has_part(output.target->val, is_aggregate_call)) &&
-            !(place.bars_windows && has_part(output.target->val, is_window_call));
-        return is_meant ? Rival::none : Rival::any_column;
+            !(context.bars_aggregates && has_part(output.target->val, is_aggregate_call)) &&
+            !(context.bars_windows && has_part(output.target->val, is_window_call));
+        return is_meant ? WinningColumn::none : WinningColumn::any_column;
     }
 
     // Keeps PostgreSQL from looking up by itself an item that is one name.
@@ -299,6 +302,8 @@ private:
     bool has_bare_star_ = false;
 };
 
+} // namespace
+
 void find_aliases(Statement &statement, Node *node) {
     auto *select = castNode(SelectStmt, node);
     const bool has_clause = select->sortClause != NIL || select->distinctClause != NIL ||
@@ -320,13 +325,11 @@ void find_aliases(Statement &statement, Node *node) {
         const bool prefers_alias =
             statement.switches->bigquery_syntax && is_marker_name(window->name, "QUALIFY");
         if (marked_construct(window->name) != nullptr)
-            aliases.in_expression(as_node(window),
-                                  {Use::shares_value, prefers_alias ? Rival::none : Rival::any_column});
+            aliases.in_expression(
+                as_node(window),
+                {Use::shares_value, prefers_alias ? WinningColumn::none : WinningColumn::any_column});
     }
     expand_group_by_all(statement, select);
 }
 
-const Registered<TreeRule> rule({.node = T_SelectStmt, .sees_result = true, .apply = find_aliases});
-
-} // namespace
 } // namespace feature_ext::dialect

@@ -8,15 +8,66 @@
 #include "dialect/names/fields.h"
 #include "dialect/names/keywords.h"
 #include "dialect/names/paths.h"
-#include "dialect/names/subqueries.h"
 #include "dialect/spread.h"
+#include "pg/names.h"
 
 extern "C" {
 #include <parser/parse_relation.h>
 }
 
 namespace feature_ext::dialect {
+
 namespace {
+
+// Before version 16, the dialect has had to give it an alias.
+bool is_unnamed_subquery(const RangeTblEntry *entry) {
+    return entry->rtekind == RTE_SUBQUERY &&
+           (entry->alias == nullptr ||
+            std::string_view(entry->alias->aliasname).starts_with("unnamed_subquery"));
+}
+
+bool answers_to(const RangeTblEntry *entry, const char *name) {
+    check_stack_depth();
+    if (!is_unnamed_subquery(entry))
+        return same_name(entry->eref->aliasname, name);
+    // The first branch of a UNION names its columns, and so its table too.
+    const Query *query = entry->subquery;
+    while (query->setOperations != nullptr)
+        query = nth<RangeTblEntry>(query->rtable, 0)->subquery;
+    return std::ranges::any_of(each<RangeTblEntry>(query->rtable),
+                               [&](const RangeTblEntry *inner) { return answers_to(inner, name); });
+}
+
+// In OpenMLDB a subquery with no alias answers to the names in its own FROM clause: t.c in FROM (SELECT *
+// FROM t).
+FoundTable find_unnamed_subquery(Statement &statement, ParseState *state, const char *name, int location) {
+    FoundTable table;
+    for (const ParseState *level = state; level != nullptr; level = level->parentParseState) {
+        for (ParseNamespaceItem *item : each<ParseNamespaceItem>(level->p_namespace)) {
+            if (!is_in_sight(level, item) || !is_unnamed_subquery(item->p_rte) ||
+                !answers_to(item->p_rte, name))
+                continue;
+            if (table.item != nullptr)
+                ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_ALIAS),
+                        errmsg("table reference \"%s\" is ambiguous", name),
+                        errhint("Give each subquery an alias."), statement.position(location));
+            table.item = item;
+        }
+        if (table.item != nullptr)
+            return table;
+        table.levels_up++;
+    }
+    return {};
+}
+
+// In OpenMLDB an alias may have a database before it: db.a.c in FROM t AS a.
+FoundTable find_aliased_table(Statement &statement, ParseState *state, const char *name, int location) {
+    FoundTable table;
+    table.item = refnameNamespaceItem(state, nullptr, name, location, &table.levels_up);
+    if (table.item == nullptr)
+        return find_unnamed_subquery(statement, state, name, location);
+    return table.item->p_rte->alias != nullptr ? table : FoundTable{};
+}
 
 // The columns of this name, in any case, at the nearest query level that has one.
 SpellingChoice find_column(const ParseState *state, const char *name) {
@@ -96,7 +147,7 @@ Node *resolve(Statement &statement, ParseState *state, const ColumnRef *referenc
     const auto [start, taken] = find_start(statement, state, names, location);
     if (start == nullptr && !has_star)
         return value_of_keyword(statement, state, reference);
-    // Then PostgreSQL's own complaint is the apt one.
+    // The name is no path, so PostgreSQL's own error describes the mistake best.
     if (start == nullptr || ((taken < names.size() || has_star) && !Path::has_fields(start)))
         return nullptr;
     statement.uses_dialect = true;
@@ -108,7 +159,7 @@ Node *resolve(Statement &statement, ParseState *state, const ColumnRef *referenc
 }
 
 // Whether to step in before PostgreSQL looks for the column.
-bool comes_first(Statement &statement, ParseState *state, const ColumnRef *reference) {
+bool resolves_before_postgresql(Statement &statement, ParseState *state, const ColumnRef *reference) {
     const auto names = each<Node>(reference->fields);
     if (is_star(as_node(reference)))
         return false;
@@ -142,7 +193,7 @@ int level_of_column(const ParseState *state, const char *name) {
 
 // The meaning of a reference that starts with an alias which wins over a column, or else nullptr.
 Node *preferred_alias(Statement &statement, ParseState *state, const ColumnRef *reference) {
-    using enum Statement::AliasUse::Rival;
+    using enum Statement::AliasUse::WinningColumn;
     const int location = reference->location;
     const auto alias = statement.aliases.find(location);
     if (alias == statement.aliases.end() || alias->second.yields_to == any_column ||
@@ -162,7 +213,7 @@ Node *preferred_alias(Statement &statement, ParseState *state, const ColumnRef *
 Node *before_postgresql(ParseState *state, ColumnRef *reference) {
     Statement &statement = Statement::of(state);
     if (deferred_content(as_node(reference)) != nullptr) {
-        Node *field_or_cast = resolve_doubtful_call(statement, state, reference);
+        Node *field_or_cast = resolve_ambiguous_call(statement, state, reference);
         return field_or_cast != nullptr ? field_or_cast : resolve_deferred(statement, state, reference);
     }
     if (statement.caller != nullptr && statement.caller->p_pre_columnref_hook != nullptr) {
@@ -173,7 +224,8 @@ Node *before_postgresql(ParseState *state, ColumnRef *reference) {
         return value;
     if (Node *value = range_variable(statement, state, reference))
         return value;
-    return comes_first(statement, state, reference) ? resolve(statement, state, reference) : nullptr;
+    return resolves_before_postgresql(statement, state, reference) ? resolve(statement, state, reference)
+                                                                   : nullptr;
 }
 
 Node *after_postgresql(ParseState *state, ColumnRef *reference, Node *found) {

@@ -1,6 +1,6 @@
 // The tables and columns that ALTER, DROP, TRUNCATE, CREATE INDEX and COMMENT name, in any case.
+#include "dialect/actions.h"
 #include "dialect/names/tables.h"
-#include "dialect/rules.h"
 
 extern "C" {
 #include <catalog/namespace.h>
@@ -76,6 +76,18 @@ private:
     List *added_ = NIL; // columns that the catalog does not have yet
 };
 
+// Respells the parts of a table's qualified name in place, and returns the table.
+const RangeVar *respell_parts(Statement &statement, List *name) {
+    RangeVar *table = makeRangeVarFromNameList(name);
+    respell_table(statement, table);
+    strVal(llast(name)) = table->relname;
+    if (table->schemaname != nullptr)
+        nth<String>(name, list_length(name) - 2)->sval = table->schemaname;
+    return table;
+}
+
+} // namespace
+
 void respell_alter(Statement &statement, Node *node) {
     const auto *alter = castNode(AlterTableStmt, node);
     if (!has_rows(alter->objtype))
@@ -102,16 +114,6 @@ void respell_move(Statement &statement, Node *node) {
     const auto *move = castNode(AlterObjectSchemaStmt, node);
     if (has_rows(move->objectType) && may_respell(statement, move->missing_ok))
         respell_table(statement, move->relation);
-}
-
-// Of a table's qualified name.
-const RangeVar *respell_parts(Statement &statement, List *name) {
-    RangeVar *table = makeRangeVarFromNameList(name);
-    respell_table(statement, table);
-    strVal(llast(name)) = table->relname;
-    if (table->schemaname != nullptr)
-        nth<String>(name, list_length(name) - 2)->sval = table->schemaname;
-    return table;
 }
 
 void respell_drop(Statement &statement, Node *node) {
@@ -145,13 +147,4 @@ void respell_index(Statement &statement, Node *node) {
     }
 }
 
-const Registered<TreeRule> alter_rule({.node = T_AlterTableStmt, .apply = respell_alter});
-const Registered<TreeRule> rename_rule({.node = T_RenameStmt, .apply = respell_rename});
-const Registered<TreeRule> move_rule({.node = T_AlterObjectSchemaStmt, .apply = respell_move});
-const Registered<TreeRule> drop_rule({.node = T_DropStmt, .apply = respell_drop});
-const Registered<TreeRule> comment_rule({.node = T_CommentStmt, .apply = respell_comment});
-const Registered<TreeRule> truncate_rule({.node = T_TruncateStmt, .apply = respell_truncate});
-const Registered<TreeRule> index_rule({.node = T_IndexStmt, .apply = respell_index});
-
-} // namespace
 } // namespace feature_ext::dialect

@@ -21,6 +21,23 @@ Oid struct_type_of(const Node *value) {
     return getBaseType(OidIsValid(element) ? element : exprType(value));
 }
 
+// `part` is 0 for the keys and 1 for the values, which is their order among the arguments.
+Oid type_of_map_part(Node *map, ParseState *state, int part) {
+    Node *origin = origin_of(map, state).expression;
+    Oid type = InvalidOid;
+    if (calls_extension(origin, "map_from_arrays")) {
+        type = get_element_type(exprType(nth<Node>(castNode(FuncExpr, origin)->args, part)));
+    } else if (calls_extension(origin, "map")) {
+        const List *arguments = castNode(FuncExpr, origin)->args;
+        List *values = NIL;
+        for (int at = part; at < list_length(arguments); at += 2)
+            values = lappend(values, list_nth(arguments, at));
+        type = values == NIL ? InvalidOid : select_common_type(state, values, nullptr, nullptr);
+    }
+    const char category = OidIsValid(type) ? TypeCategory(type) : TYPCATEGORY_INVALID;
+    return category == TYPCATEGORY_NUMERIC || category == TYPCATEGORY_BOOLEAN ? type : InvalidOid;
+}
+
 } // namespace
 
 bool is_array_of_structs(const Node *value) {
@@ -73,20 +90,12 @@ Node *select_field(Statement &statement, ParseState *state, Node *value, int num
                              COERCE_EXPLICIT_CALL, location)));
 }
 
+Oid type_of_map_keys(Node *map, ParseState *state) {
+    return type_of_map_part(map, state, 0);
+}
+
 Oid type_of_map_values(Node *map, ParseState *state) {
-    Node *origin = origin_of(map, state).expression;
-    Oid type = InvalidOid;
-    if (calls_extension(origin, "map_from_arrays")) {
-        type = get_element_type(exprType(nth<Node>(castNode(FuncExpr, origin)->args, 1)));
-    } else if (calls_extension(origin, "map")) {
-        const List *arguments = castNode(FuncExpr, origin)->args;
-        List *values = NIL;
-        for (int at = 1; at < list_length(arguments); at += 2)
-            values = lappend(values, list_nth(arguments, at));
-        type = values == NIL ? InvalidOid : select_common_type(state, values, nullptr, nullptr);
-    }
-    const char category = OidIsValid(type) ? TypeCategory(type) : TYPCATEGORY_INVALID;
-    return category == TYPCATEGORY_NUMERIC || category == TYPCATEGORY_BOOLEAN ? type : InvalidOid;
+    return type_of_map_part(map, state, 1);
 }
 
 } // namespace feature_ext::dialect

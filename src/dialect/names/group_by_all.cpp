@@ -1,9 +1,9 @@
 #include "dialect/names/group_by_all.h"
 
+#include "dialect/actions.h"
 #include "dialect/constructs/hidden_stamp.h"
 #include "dialect/markers.h"
 #include "dialect/names/raw_columns.h"
-#include "dialect/rules.h"
 #include "dialect/spread.h"
 #include "dialect/tokens.h"
 #include "pg/range_table.h"
@@ -21,13 +21,7 @@ namespace {
 
 constexpr const char *construct = "GROUP BY ALL";
 
-void mark(Tokens &tokens, int at) {
-    if (tokens[at - 1].is("by") && tokens[at - 2].is("group") &&
-        (!tokens.starts_operand(at + 1) || tokens.starts_clause(at + 1)))
-        tokens.replace(at, psprintf("%s()", quoted_marker(construct)));
-}
-
-// Only analysis tells which targets are keys. Each of the others yields this constant, for a QueryRule to
+// Only analysis tells which targets are keys. Each of the others yields this constant, for a query rule to
 // remove.
 Node *no_key() {
     return as_node(makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1,
@@ -55,7 +49,15 @@ bool is_no_key(const Query *query, const TargetEntry *column) {
     return column->resjunk && value != nullptr && IsA(value, Const) && equal(value, no_key());
 }
 
-void remove_no_key(Query *query) {
+} // namespace
+
+void mark_group_by_all(Tokens &tokens, int at) {
+    if (tokens[at - 1].is("by") && tokens[at - 2].is("group") &&
+        (!tokens.starts_operand(at + 1) || tokens.starts_clause(at + 1)))
+        tokens.replace(at, psprintf("%s()", quoted_marker(construct)));
+}
+
+void remove_group_by_all_placeholder(Query *query) {
     for (SortGroupClause *key : each<SortGroupClause>(query->groupClause)) {
         TargetEntry *column = get_sortgroupclause_tle(key, query->targetList);
         if (!is_no_key(query, column))
@@ -67,11 +69,6 @@ void remove_no_key(Query *query) {
         return;
     }
 }
-
-const Registered<TokenRule> spelling({.construct = construct, .trigger = "all", .apply = mark});
-const Registered<QueryRule> meaning({.turn = QueryRule::Turn::early, .apply = remove_no_key});
-
-} // namespace
 
 void expand_group_by_all(Statement &statement, SelectStmt *select) {
     const FuncCall *marker = list_length(select->groupClause) == 1
@@ -90,10 +87,10 @@ void expand_group_by_all(Statement &statement, SelectStmt *select) {
             position++;
             continue;
         }
-        const Columns columns = is_star(target->val)
-                                    ? columns_of_star(select, castNode(ColumnRef, target->val),
-                                                      statement.scope->within(select->withClause))
-                                    : unknown_columns;
+        const RawColumns columns = is_star(target->val)
+                                       ? columns_of_star(select, castNode(ColumnRef, target->val),
+                                                         statement.scope->within(select->withClause))
+                                       : unknown_columns;
         if (!columns.is_complete || !columns.is_in_order)
             ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                     errmsg("GROUP BY ALL cannot tell the columns of a star in the select list"),

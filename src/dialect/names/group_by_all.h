@@ -5,7 +5,7 @@
 
 namespace feature_ext::dialect {
 
-// Call it once the other rules are done with the select list, since it copies the targets.
+// Replaces the marker with the keys. It copies the targets, so the other rules must be done with them.
 void expand_group_by_all(Statement &statement, SelectStmt *select);
 
 } // namespace feature_ext::dialect

@@ -1,5 +1,6 @@
 #include "dialect/names/keywords.h"
 
+#include "dialect/actions.h"
 #include "dialect/deferred.h"
 #include "dialect/parse.h"
 #include "dialect/tokens.h"
@@ -7,9 +8,6 @@
 
 namespace feature_ext::dialect {
 namespace {
-
-constexpr const char *construct = "keyword as a name";
-constexpr const char *value_construct = "name of a column or value";
 
 // No keyword of this list has a use of its own next to a table in FROM.
 bool is_free_in_from(const Token &word) {
@@ -50,7 +48,16 @@ bool is_bare_alias(const Tokens &tokens, int at) {
                               "to", "window", "within", "without"});
 }
 
-void make_name(Tokens &tokens, int at) {
+// The defaults and constraints of a table are in no clause.
+bool is_in_query(const Tokens &tokens, int at) {
+    while (at != Tokens::none && tokens.clause(at) == Clause::none)
+        at = tokens.enclosing(at);
+    return at != Tokens::none;
+}
+
+} // namespace
+
+void make_keyword_a_name(Tokens &tokens, int at) {
     const Token word = tokens[at];
     if (tokens[at - 1].is("."))
         return;
@@ -63,13 +70,6 @@ void make_name(Tokens &tokens, int at) {
     const bool follows_as = tokens[at - 1].is("as") && !(word.is("table") && tokens.is_name(at + 1));
     if (tokens.stands_as_name(at) || is_in_from || follows_as || names_new_column(tokens, at))
         tokens.quote(at);
-}
-
-// The defaults and constraints of a table are in no clause.
-bool is_in_query(const Tokens &tokens, int at) {
-    while (at != Tokens::none && tokens.clause(at) == Clause::none)
-        at = tokens.enclosing(at);
-    return at != Tokens::none;
 }
 
 // PostgreSQL accepts the word as a value. As a name it gets that value only if there is no such column.
@@ -93,14 +93,6 @@ void prefer_alias(Tokens &tokens, int at) {
     }
 }
 
-constexpr TokenRule value_rule(std::string_view word, void (*apply)(Tokens &, int) = prefer_column) {
-    return {.construct = value_construct,
-            .trigger = word,
-            .when = TokenRule::When::always,
-            .only_with = &Switches::names_ignore_case,
-            .apply = apply};
-}
-
 // In SELECT a isnull, the other systems see an alias.
 void take_as_alias(Tokens &tokens, int at) {
     if (tokens.clause(at) == Clause::select && tokens.ends_operand(at - 1) &&
@@ -108,30 +100,9 @@ void take_as_alias(Tokens &tokens, int at) {
         tokens.quote(at);
 }
 
-const Registered<TokenRule> names({.construct = construct,
-                                   .trigger_kind = TokenKind::word,
-                                   .when = TokenRule::When::afterwards,
-                                   .apply = make_name});
-const Registered<TokenRule> user(value_rule("user"));
-const Registered<TokenRule> current_user(value_rule("current_user"));
-const Registered<TokenRule> session_user(value_rule("session_user"));
-const Registered<TokenRule> system_user(value_rule("system_user"));
-const Registered<TokenRule> current_role(value_rule("current_role"));
-const Registered<TokenRule> current_catalog(value_rule("current_catalog"));
-const Registered<TokenRule> current_schema(value_rule("current_schema"));
-const Registered<TokenRule> local_time(value_rule("localtime"));
-const Registered<TokenRule> local_timestamp(value_rule("localtimestamp"));
-const Registered<TokenRule> current_date(value_rule("current_date", prefer_alias));
-const Registered<TokenRule> current_time(value_rule("current_time", prefer_alias));
-const Registered<TokenRule> current_timestamp(value_rule("current_timestamp", prefer_alias));
-const Registered<TokenRule> is_null(value_rule("isnull", take_as_alias));
-const Registered<TokenRule> not_null(value_rule("notnull", take_as_alias));
-
-} // namespace
-
 Node *value_of_keyword(Statement &statement, ParseState *state, const ColumnRef *reference) {
     const char *word = bare_name(as_node(reference));
-    if (word == nullptr || !statement.source.is_written_by(value_construct, reference->location))
+    if (word == nullptr || !statement.source.is_written_by(keyword_value_construct, reference->location))
         return nullptr;
     // Of the other systems only Spark has this value, so beside a table the word is a column that is missing.
     if (strcmp(word, "user") == 0 && state->p_namespace != NIL && statement.switches->names_ignore_case &&

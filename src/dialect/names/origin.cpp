@@ -12,7 +12,7 @@ extern "C" {
 namespace feature_ext::dialect {
 namespace {
 
-using Step = std::optional<Origin>;
+using EarlierOrigin = std::optional<Origin>;
 
 ParseState *levels_up(ParseState *state, Index levels) {
     for (; levels > 0; levels--)
@@ -20,7 +20,7 @@ ParseState *levels_up(ParseState *state, Index levels) {
     return state;
 }
 
-Step column_of(const Query *query, AttrNumber number, ParseState *outer) {
+EarlierOrigin column_of(const Query *query, AttrNumber number, ParseState *outer) {
     const TargetEntry *column =
         get_tle_by_resno(query->commandType == CMD_SELECT ? query->targetList : query->returningList, number);
     if (column == nullptr)
@@ -31,7 +31,7 @@ Step column_of(const Query *query, AttrNumber number, ParseState *outer) {
     return Origin{as_node(column->expr), inner};
 }
 
-Step behind_column(const Var *column, ParseState *state) {
+EarlierOrigin behind_column(const Var *column, ParseState *state) {
     if (column->varattno <= 0)
         return std::nullopt;
     state = levels_up(state, column->varlevelsup);
@@ -42,17 +42,19 @@ Step behind_column(const Var *column, ParseState *state) {
         return column_of(castNode(Query, GetCTEForRTE(state, table, 0)->ctequery), column->varattno,
                          levels_up(state, table->ctelevelsup));
     const List *expressions = column_expressions(table);
-    return expressions == NIL ? std::nullopt : Step({nth<Node>(expressions, column->varattno - 1), state});
+    return expressions == NIL ? std::nullopt
+                              : EarlierOrigin({nth<Node>(expressions, column->varattno - 1), state});
 }
 
-Step field_of(Node *value, int number, ParseState *state) {
+EarlierOrigin field_of(Node *value, int number, ParseState *state) {
     const Origin whole = origin_of(value, state);
     const List *fields = IsA(whole.expression, RowExpr) ? castNode(RowExpr, whole.expression)->args : NIL;
-    return number >= 1 && number <= list_length(fields) ? Step({nth<Node>(fields, number - 1), whole.state})
-                                                        : std::nullopt;
+    return number >= 1 && number <= list_length(fields)
+               ? EarlierOrigin({nth<Node>(fields, number - 1), whole.state})
+               : std::nullopt;
 }
 
-Step first_value(const List *values, ParseState *state) {
+EarlierOrigin first_value(const List *values, ParseState *state) {
     for (Node *value : each<Node>(values)) {
         if (value = IsA(value, CaseWhen) ? as_node(castNode(CaseWhen, value)->result) : value;
             !IsA(value, Const))
@@ -61,7 +63,7 @@ Step first_value(const List *values, ParseState *state) {
     return std::nullopt;
 }
 
-Step passed_record(Oid function, const List *arguments, ParseState *state) {
+EarlierOrigin passed_record(Oid function, const List *arguments, ParseState *state) {
     if (!IsPolymorphicType(get_func_rettype(function)))
         return std::nullopt;
     for (Node *argument : each<Node>(arguments)) {
@@ -73,7 +75,7 @@ Step passed_record(Oid function, const List *arguments, ParseState *state) {
     return std::nullopt;
 }
 
-Step behind_call(Node *node, ParseState *state) {
+EarlierOrigin behind_call(Node *node, ParseState *state) {
     const auto *call = castNode(FuncExpr, node);
     if (!calls_extension(node, "struct_field") && !calls_extension(node, "array_field"))
         return passed_record(call->funcid, call->args, state);
@@ -83,7 +85,7 @@ Step behind_call(Node *node, ParseState *state) {
                : std::nullopt;
 }
 
-Step step_back(Node *node, ParseState *state) {
+EarlierOrigin step_back(Node *node, ParseState *state) {
     switch (nodeTag(node)) {
     case T_Var:
         return behind_column(castNode(Var, node), state);
@@ -94,7 +96,7 @@ Step step_back(Node *node, ParseState *state) {
                         state);
     case T_SubscriptingRef:
         return type_is_array(castNode(SubscriptingRef, node)->refcontainertype)
-                   ? Step({as_node(castNode(SubscriptingRef, node)->refexpr), state})
+                   ? EarlierOrigin({as_node(castNode(SubscriptingRef, node)->refexpr), state})
                    : std::nullopt;
     case T_ArrayExpr:
         return first_value(castNode(ArrayExpr, node)->elements, state);
@@ -123,7 +125,7 @@ Step step_back(Node *node, ParseState *state) {
 Origin origin_of(Node *value, ParseState *state) {
     check_stack_depth();
     CHECK_FOR_INTERRUPTS();
-    const Step earlier = step_back(value, state);
+    const EarlierOrigin earlier = step_back(value, state);
     return earlier ? origin_of(earlier->expression, earlier->state) : Origin{value, state};
 }
 
@@ -133,11 +135,11 @@ List *branches_behind(Node *value, ParseState *state) {
     const auto is_branch = [](const RangeTblEntry *table) {
         return table->rtekind == RTE_SUBQUERY && !table->inFromCl;
     };
-    Vector<Step> steps{Origin{value, state}};
+    Vector<EarlierOrigin> steps{Origin{value, state}};
     List *values = NIL;
     bool has_branches = false;
     for (size_t at = 0; at < steps.size(); at++) {
-        const Step step = steps[at];
+        const EarlierOrigin step = steps[at];
         if (!step || at > most_steps)
             return NIL;
         const auto *column = reinterpret_cast<const Var *>(step->expression);

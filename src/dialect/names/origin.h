@@ -13,7 +13,7 @@ struct Origin {
     Node *expression;
     ParseState *state; // in which its Vars are read
 
-    // nullptr if it is something else.
+    // The expression as a struct(...), or nullptr if it is something else.
     RowExpr *as_struct() const {
         auto *row = reinterpret_cast<RowExpr *>(expression);
         return IsA(expression, RowExpr) && row->row_format == struct_form ? row : nullptr;

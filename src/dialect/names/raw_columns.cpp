@@ -35,16 +35,16 @@ List *items_under_star(const SelectStmt *select, const ColumnRef *star) {
     return items_named(select->fromClause, strVal(linitial(star->fields)));
 }
 
-Columns columns_of_query(Node *query, const Scope &scope) {
+RawColumns columns_of_query(Node *query, const WithScope &scope) {
     check_stack_depth();
     CHECK_FOR_INTERRUPTS();
     if (!IsA(query, SelectStmt))
         return unknown_columns;
     const auto *select = castNode(SelectStmt, query);
-    const Scope inner = scope.within(select->withClause);
+    const WithScope inner = scope.within(select->withClause);
     if (select->op != SETOP_NONE)
         return columns_of_query(as_node(select->larg), inner);
-    Columns columns;
+    RawColumns columns;
     for (int number = 1;
          select->valuesLists != NIL && number <= list_length(nth<List>(select->valuesLists, 0)); number++)
         columns.names = lappend(columns.names, makeString(psprintf("column%d", number)));
@@ -65,15 +65,15 @@ Columns columns_of_query(Node *query, const Scope &scope) {
     return columns.names == NIL ? unknown_columns : columns;
 }
 
-Columns columns_of_table(const RangeVar *table, const Scope &scope) {
-    const Scope::Found found = scope.find(table);
+RawColumns columns_of_table(const RangeVar *table, const WithScope &scope) {
+    const WithScope::Found found = scope.find(table);
     if (found.query == nullptr) {
         const Oid relation = look_up_table(table);
-        return OidIsValid(relation) ? Columns{column_names_of(relation)} : unknown_columns;
+        return OidIsValid(relation) ? RawColumns{column_names_of(relation)} : unknown_columns;
     }
     if (!found.is_finished)
         return unknown_columns;
-    Columns columns = columns_of_query(found.query->ctequery, found.inside());
+    RawColumns columns = columns_of_query(found.query->ctequery, found.inside());
     columns.rename(found.query->aliascolnames);
     return columns;
 }
@@ -88,16 +88,16 @@ Alias **alias_of(Node *item) {
     return IsA(item, RangeSubselect) ? &castNode(RangeSubselect, item)->alias : nullptr;
 }
 
-Columns without_hidden(Columns columns) {
+RawColumns without_hidden(RawColumns columns) {
     const String *stamp = makeString(pstrdup(snapshots::stamp_column));
     columns.names =
         list_difference(list_difference_ptr(columns.names, columns.hidden), list_of(as_node(stamp)));
     return columns;
 }
 
-Columns columns_of_star(const SelectStmt *select, const ColumnRef *star, const Scope &scope) {
+RawColumns columns_of_star(const SelectStmt *select, const ColumnRef *star, const WithScope &scope) {
     const List *items = items_under_star(select, star);
-    Columns columns = items != NIL ? Columns{} : unknown_columns;
+    RawColumns columns = items != NIL ? RawColumns{} : unknown_columns;
     for (Node *item : each<Node>(items)) {
         columns.append(without_hidden(columns_of_item(item, scope)));
         if (!columns.is_complete)
@@ -106,9 +106,9 @@ Columns columns_of_star(const SelectStmt *select, const ColumnRef *star, const S
     return columns;
 }
 
-Columns columns_of_item(Node *item, const Scope &scope) {
+RawColumns columns_of_item(Node *item, const WithScope &scope) {
     check_stack_depth();
-    Columns columns = unknown_columns;
+    RawColumns columns = unknown_columns;
     const Alias *alias = alias_of(item) != nullptr ? *alias_of(item) : nullptr;
     if (IsA(item, RangeVar)) {
         columns = columns_of_table(castNode(RangeVar, item), scope);

@@ -10,13 +10,13 @@ extern "C" {
 namespace feature_ext::dialect {
 
 // The names of some columns, as Strings.
-struct Columns {
+struct RawColumns {
     List *names = NIL;
-    bool is_complete = true; // all are there
-    bool is_in_order = true; // and no others, in their places
+    bool is_complete = true; // no column is missing
+    bool is_in_order = true; // the names are exactly the columns, in order
     List *hidden = NIL;      // those of the names that a star leaves out, such as _TABLE_SUFFIX
 
-    void append(const Columns &more) {
+    void append(const RawColumns &more) {
         names = list_concat(names, more.names);
         hidden = list_concat(hidden, more.hidden);
         is_complete = is_complete && more.is_complete && list_length(names) <= MaxTupleAttributeNumber;
@@ -31,15 +31,15 @@ struct Columns {
     }
 };
 
-inline constexpr Columns unknown_columns{NIL, false, false};
+inline constexpr RawColumns unknown_columns{NIL, false, false};
 
-Columns columns_of_item(Node *item, const Scope &scope);
+RawColumns columns_of_item(Node *item, const WithScope &scope);
 
-// The scope is that of the query's body.
-Columns columns_of_star(const SelectStmt *select, const ColumnRef *star, const Scope &scope);
+// The columns that a star of the select list gives. `scope` is that of the SELECT's body.
+RawColumns columns_of_star(const SelectStmt *select, const ColumnRef *star, const WithScope &scope);
 
-// Those that a star gives.
-Columns without_hidden(Columns columns);
+// Leaves out the columns that a star does not give.
+RawColumns without_hidden(RawColumns columns);
 
 // Where a table or a subquery keeps its alias. nullptr for any other item.
 Alias **alias_of(Node *item);

@@ -12,15 +12,15 @@ class SpellingChoice {
 public:
     explicit SpellingChoice(const char *name) : name_(name) {}
 
-    // Tells whether the candidate matches at all.
+    // Returns whether the candidate matches the name, in any case.
     bool offer(const char *candidate);
     void offer_all(const List *strings);
 
     bool is_exact() const { return exact_; }
     bool is_empty() const { return !exact_ && others_ == NIL; }
 
-    // nullptr if nothing matched. Two that match equally well are an error, at `location`, from where the
-    // typed spelling is sought too.
+    // The best match, or nullptr if there is none. If two match equally well, the spelling typed at
+    // `location` decides, or else it is an error.
     const char *choose(Statement &statement, int location) const;
 
 private:

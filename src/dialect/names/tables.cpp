@@ -1,7 +1,9 @@
 #include "dialect/names/tables.h"
 
+#include "dialect/actions.h"
 #include "dialect/names/paths.h"
-#include "dialect/rules.h"
+#include "dialect/names/spelling.h"
+#include "dialect/own_parts.h"
 
 extern "C" {
 #include <parser/parse_type.h>
@@ -14,7 +16,7 @@ namespace feature_ext::dialect {
 void respell_table(Statement &statement, RangeVar *table) {
     if (statement.scope->find(table).query != nullptr)
         return;
-    const CommonTableExpr *query = statement.scope->find(table, Scope::Case::any).query;
+    const CommonTableExpr *query = statement.scope->find(table, WithScope::Case::any).query;
     if (query == nullptr || !statement.switches->names_ignore_case) {
         if (OidIsValid(look_up_table(table)))
             return;
@@ -39,8 +41,11 @@ void respell_table(Statement &statement, RangeVar *table) {
         if (get_relname_relid(spelling, get_rel_namespace(lfirst_oid(cell))) == lfirst_oid(cell))
             schemas = lappend(schemas, get_namespace_name(get_rel_namespace(lfirst_oid(cell))));
     }
-    if (schemas == NIL)
+    if (schemas == NIL) {
+        if (table->schemaname == nullptr)
+            statement.missing_tables = lappend(statement.missing_tables, table);
         return;
+    }
     table->relname = pstrdup(spelling);
     if (table->schemaname == nullptr)
         return;
@@ -91,6 +96,8 @@ void respell_targets(Statement &statement, Oid table, const List *targets) {
     }
 }
 
+} // namespace
+
 void respell_read(Statement &statement, Node *node) {
     respell_table(statement, castNode(RangeVar, node));
 }
@@ -127,11 +134,27 @@ void respell_copy(Statement &statement, Node *node) {
         respell_column(statement, look_up_table(copy->relation), column->sval, -1);
 }
 
-const Registered<TreeRule> table_rule({.node = T_RangeVar, .apply = respell_read});
-const Registered<TreeRule> insert_rule({.node = T_InsertStmt, .apply = respell_insert});
-const Registered<TreeRule> update_rule({.node = T_UpdateStmt, .apply = respell_update});
-const Registered<TreeRule> merge_rule({.node = T_MergeStmt, .apply = respell_merge});
-const Registered<TreeRule> copy_rule({.node = T_CopyStmt, .apply = respell_copy});
+// The names of windows, in any case.
 
-} // namespace
+void respell_windows(Statement &statement, Node *node) {
+    auto *select = castNode(SelectStmt, node);
+    if (select->windowClause == NIL)
+        return;
+    for_each_own_part(select, [&](Node *part) {
+        if (!IsA(part, WindowDef))
+            return;
+        auto *window = castNode(WindowDef, part);
+        // OVER w has the name in the field where a definition has its own.
+        const bool is_only_name = window->name != nullptr && !list_member_ptr(select->windowClause, window);
+        char *&name = is_only_name ? window->name : window->refname;
+        if (name == nullptr)
+            return;
+        SpellingChoice choice(name);
+        for (const WindowDef *defined : each<WindowDef>(select->windowClause))
+            choice.offer(defined->name);
+        if (const char *spelling = choice.choose(statement, window->location))
+            name = pstrdup(spelling);
+    });
+}
+
 } // namespace feature_ext::dialect

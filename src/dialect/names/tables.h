@@ -5,7 +5,7 @@
 
 namespace feature_ext::dialect {
 
-// For a TreeRule. The name may be that of a WITH query.
+// Gives a table's name the spelling of the table or WITH query that it means. Only a TreeRule may call it.
 void respell_table(Statement &statement, RangeVar *table);
 
 void respell_column(Statement &statement, Oid table, char *&name, int location);

@@ -35,19 +35,19 @@ void TypedCase::read(const Source &source, Node *statement) {
         read_query(statement, {});
 }
 
-void TypedCase::read_query(Node *query, const Scope &scope) {
+void TypedCase::read_query(Node *query, const WithScope &scope) {
     check_stack_depth();
     if (!IsA(query, SelectStmt))
         return read_targets(returning_targets(query), NIL, scope);
     const auto *select = castNode(SelectStmt, query);
-    const Scope inner = scope.within(select->withClause);
+    const WithScope inner = scope.within(select->withClause);
     if (select->op == SETOP_NONE)
         read_targets(select->targetList, select->fromClause, inner);
     else
         read_query(as_node(select->larg), inner);
 }
 
-void TypedCase::read_targets(const List *targets, const List *from, const Scope &scope) {
+void TypedCase::read_targets(const List *targets, const List *from, const WithScope &scope) {
     bool has_star = false;
     for (const ResTarget *target : each<ResTarget>(targets)) {
         if (is_star(target->val))
@@ -60,7 +60,7 @@ void TypedCase::read_targets(const List *targets, const List *from, const Scope 
         read_from_item(item, scope);
 }
 
-void TypedCase::read_from_item(Node *item, const Scope &scope) {
+void TypedCase::read_from_item(Node *item, const WithScope &scope) {
     check_stack_depth();
     if (IsA(item, JoinExpr)) {
         read_from_item(castNode(JoinExpr, item)->larg, scope);
@@ -68,7 +68,7 @@ void TypedCase::read_from_item(Node *item, const Scope &scope) {
     } else if (IsA(item, RangeSubselect)) {
         read_query(castNode(RangeSubselect, item)->subquery, scope);
     } else if (IsA(item, RangeVar)) {
-        const Scope::Found found = scope.find(castNode(RangeVar, item), Scope::Case::any);
+        const WithScope::Found found = scope.find(castNode(RangeVar, item), WithScope::Case::any);
         if (found.query == nullptr || list_member_ptr(queries_read_, found.query))
             return;
         queries_read_ = lappend(queries_read_, found.query);

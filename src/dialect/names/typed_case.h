@@ -19,9 +19,9 @@ private:
         int location;
     };
 
-    void read_targets(const List *targets, const List *from, const Scope &scope);
-    void read_query(Node *query, const Scope &scope);
-    void read_from_item(Node *item, const Scope &scope);
+    void read_targets(const List *targets, const List *from, const WithScope &scope);
+    void read_query(Node *query, const WithScope &scope);
+    void read_from_item(Node *item, const WithScope &scope);
     const char *typed_name(const Target &target) const;
 
     const Source *source_ = nullptr;

@@ -54,7 +54,7 @@ const char *date_text(const CivilTime &time) {
     return psprintf("%04d-%02d-%02d", time.year, time.month, time.day);
 }
 
-// The fraction loses its last zeros, in groups of so many digits.
+// The fraction of a second loses its trailing zeros, in groups of the given number of digits.
 const char *clock_text(const CivilTime &time, size_t group) {
     std::string_view fraction = psprintf("%06d", time.microsecond);
     while (fraction.ends_with(std::string_view("000", group)))

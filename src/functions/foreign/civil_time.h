@@ -1,3 +1,4 @@
+// A timestamp as its calendar and clock fields, for the functions that read and write times.
 #pragma once
 
 #include "pg/postgres.h"
@@ -30,7 +31,7 @@ struct CivilTime {
     int day_of_year() const { return date2j(year, month, day) - date2j(year, 1, 1) + 1; }
     int days_since_sunday() const { return j2day(date2j(year, month, day)); }
 
-    // Nothing if there is no such time.
+    // The timestamp of these fields, or nothing if they are out of range.
     std::optional<Timestamp> timestamp() const {
         constexpr int last_year = 290'000;
         if (year > last_year || month < 1 || month > MONTHS_PER_YEAR || day < 1 ||

@@ -9,7 +9,7 @@ extern "C" {
 
 namespace feature_ext {
 
-// The other systems would take it for an array of arrays.
+// Refuses an array of several dimensions, which the other systems would take for an array of arrays.
 inline void refuse_matrix(int dimensions) {
     if (dimensions > 1)
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED), errmsg("arrays of arrays are not supported"),
@@ -33,13 +33,13 @@ public:
     explicit ArrayBuilder(Oid element_type)
         : state_(initArrayResult(element_type, CurrentMemoryContext, false)) {}
 
-    // Returns the copy.
+    // Appends a copy of the element, and returns the copy.
     NullableDatum add(NullableDatum element) {
         accumArrayResult(state_, element.value, element.isnull, state_->element_type, state_->mcontext);
         return {state_->dvalues[state_->nelems - 1], element.isnull};
     }
 
-    // More may be added afterwards.
+    // The array so far. More elements may be added afterwards.
     Datum array() const {
         int lower_bound = 1;
         return makeMdArrayResult(state_, state_->nelems > 0 ? 1 : 0, &state_->nelems, &lower_bound,

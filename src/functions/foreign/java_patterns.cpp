@@ -40,7 +40,7 @@ constexpr auto letters = std::to_array<Letter>({{'y', 6, 6},
                                                 {'z', 3, 0}});
 
 // A run of one letter, or else literal text.
-struct Item {
+struct PatternItem {
     std::string_view text;
     char letter = '\0';
     int digits_after = 0; // that the numbers need which follow it directly
@@ -62,8 +62,8 @@ struct Item {
     pg_unreachable();
 }
 
-Vector<Item> items_of(std::string_view pattern, Use use) {
-    Vector<Item> items;
+Vector<PatternItem> items_of(std::string_view pattern, Use use) {
+    Vector<PatternItem> items;
     bool is_quoted = false;
     for (std::string_view rest = pattern; !rest.empty();) {
         CHECK_FOR_INTERRUPTS();
@@ -94,7 +94,7 @@ Vector<Item> items_of(std::string_view pattern, Use use) {
 
     int digits = 0;
     for (size_t at = items.size(); at-- > 0;) {
-        Item &item = items[at];
+        PatternItem &item = items[at];
         item.digits_after = std::exchange(digits, item.is_number() ? digits + item.width() : 0);
     }
     return items;
@@ -108,7 +108,7 @@ const char *written_year(int year, int width) {
     return psprintf("%s%s", year < 0 ? "-" : overflows ? "+" : "", digits);
 }
 
-std::string_view written(const Item &item, const CivilTime &time) {
+std::string_view written(const PatternItem &item, const CivilTime &time) {
     const auto number = [&](int value) { return psprintf("%0*d", item.width(), value); };
     switch (item.letter) {
     case 'y':
@@ -151,10 +151,10 @@ std::string_view written(const Item &item, const CivilTime &time) {
 }
 
 // What a text says, by letter.
-class Fields {
+class TimeFields {
 public:
-    bool read(Scanner &scanner, std::span<const Item> items) {
-        for (const Item &item : items) {
+    bool read(Scanner &scanner, std::span<const PatternItem> items) {
+        for (const PatternItem &item : items) {
             const char letter = item.letter;
             const std::optional<int> value = scan(scanner, item);
             if (!value || values_[letter].value_or(*value) != *value)
@@ -181,7 +181,7 @@ public:
     }
 
 private:
-    std::optional<int> scan(Scanner &scanner, const Item &item) {
+    std::optional<int> scan(Scanner &scanner, const PatternItem &item) {
         if (item.is_number())
             return scan_number(scanner, item);
         switch (item.letter) {
@@ -203,7 +203,7 @@ private:
         }
     }
 
-    std::optional<int> scan_number(Scanner &scanner, const Item &item) {
+    std::optional<int> scan_number(Scanner &scanner, const PatternItem &item) {
         if (scanner.rest.size() <= after_digits_)
             after_digits_ = scanner.rest.size() - scanner.count_digits();
         // In Hmm the hour leaves two digits for the minutes.
@@ -222,7 +222,7 @@ private:
     }
 
     // X is +08 or +0830, XX and Z are +0800, and XXX is +08:00.
-    static std::optional<int> scan_zone(Scanner &scanner, const Item &item) {
+    static std::optional<int> scan_zone(Scanner &scanner, const PatternItem &item) {
         const std::string_view text = scanner.rest;
         const std::optional<int> offset = scan_offset(scanner);
         const std::string_view taken = text.substr(0, text.size() - scanner.rest.size());
@@ -254,16 +254,36 @@ SQL_FUNCTION(feature_ext_write_time) {
     const CivilTime time = CivilTime::of(PG_GETARG_TIMESTAMP(0));
     StringInfoData result;
     initStringInfo(&result);
-    for (const Item &item : items_of(text_argument(fcinfo, 1), Use::writing)) {
+    for (const PatternItem &item : items_of(text_argument(fcinfo, 1), Use::writing)) {
         const std::string_view part = written(item, time);
         appendBinaryStringInfo(&result, part.data(), static_cast<int>(part.size()));
     }
     PG_RETURN_TEXT_P(cstring_to_text_with_len(result.data, result.len));
 }
 
+// PostgreSQL's to_char reads mm as the month, and Spark's as minutes. Minutes beside a year or a day, with
+// no hour and no month, show that the pattern was written for PostgreSQL.
+SQL_FUNCTION(feature_ext_to_char_pattern) {
+    const std::string_view pattern = text_argument(fcinfo, 0);
+    const Vector<PatternItem> items = items_of(pattern, Use::writing);
+    const auto has_any = [&](std::string_view wanted) {
+        return std::ranges::any_of(items, [&](const PatternItem &item) {
+            return wanted.find(item.letter) != std::string_view::npos;
+        });
+    };
+    if (has_any("m") && has_any("ydD") && !has_any("MHkhK"))
+        ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
+                errmsg("date pattern \"%.*s\" has minutes, but no hour and no month",
+                       static_cast<int>(pattern.size()), pattern.data()),
+                errdetail("In dialect \"adobe\", to_char reads \"mm\" as minutes, as Spark does."),
+                errhint("Write MM for the month. For a BI tool that writes PostgreSQL's SQL, set "
+                        "feature_ext.dialect to \"on\"."));
+    PG_RETURN_DATUM(PG_GETARG_DATUM(0));
+}
+
 SQL_FUNCTION(feature_ext_read_time) {
     Scanner scanner{text_argument(fcinfo, 0)};
-    Fields fields;
+    TimeFields fields;
     const std::optional<Timestamp> time =
         fields.read(scanner, items_of(text_argument(fcinfo, 1), Use::reading)) ? fields.utc() : std::nullopt;
     fcinfo->isnull = !time;

@@ -9,7 +9,8 @@ namespace feature_ext {
 // Whether values of a type are structs or arrays.
 bool is_nested_type(Oid type);
 
-// Negative, zero or positive. The type may also be one that is not nested.
+// Compares two values, and returns a negative number, zero or a positive number. The type may also be one
+// that is not nested.
 int compare_nested(NullableDatum a, NullableDatum b, Oid type, Oid collation);
 
 } // namespace feature_ext

@@ -36,7 +36,7 @@ const Regex &compiled(LastPattern *last, std::string_view pattern) {
     return last->regex.emplace(pattern);
 }
 
-// The pattern with (?m:$) for each $ that is an anchor. Returns nullptr if there is none.
+// The pattern with (?m:$) for each $ that is an anchor. It is nullptr if the pattern has no such $.
 const char *with_line_anchors(std::string_view pattern) {
     StringInfoData result;
     initStringInfo(&result);

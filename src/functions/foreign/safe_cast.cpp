@@ -48,7 +48,7 @@ Cast *prepare(const FuncExpr *call) {
     return make<Cast>(Cast{ExecInitExpr(as_expression(cast), nullptr), get_typlen(input->typeId) == -1});
 }
 
-// The conversion may hold nothing but memory.
+// The conversion must hold no resource but memory, since its error is caught without a subtransaction.
 template <typename Convert>
 Datum null_if_invalid(FunctionCallInfo fcinfo, const Convert &convert) {
     MemoryContext memory = CurrentMemoryContext;

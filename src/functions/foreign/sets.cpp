@@ -15,7 +15,7 @@ using namespace feature_ext;
 
 namespace {
 
-// It does not copy the values. NULL equals NULL.
+// A set of values, which it does not copy. NULL equals NULL.
 class ValueSet {
 public:
     ValueSet(Oid type, Oid collation)
@@ -102,7 +102,7 @@ Datum collect(FunctionCallInfo fcinfo, bool only_distinct) {
 
 } // namespace
 
-// With one argument it is array_distinct.
+// array_union. With one argument it is array_distinct.
 SQL_FUNCTION(feature_ext_array_union) {
     return distinct_elements(fcinfo, PG_NARGS(), [](NullableDatum) { return true; });
 }

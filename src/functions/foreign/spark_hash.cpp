@@ -46,7 +46,7 @@ uint32 of_bytes(uint32 hash, std::string_view bytes) {
     return finish(hash, bytes.size());
 }
 
-// One zero and one NaN.
+// As in Spark, -0 hashes as 0, and all NaNs hash alike.
 template <typename Bits, typename Float>
 Bits bits_of(Float value) {
     return std::bit_cast<Bits>(std::isnan(value) ? std::numeric_limits<Float>::quiet_NaN()

@@ -14,7 +14,7 @@ enum class CastRules {
 
 bool has_text_cast(Oid type);
 
-// Nothing if the text is not a value of that type.
+// Reads the text as a value of the type. Returns nothing if it is not one.
 std::optional<Datum> read_text(std::string_view text, Oid type, CastRules rules);
 
 [[noreturn]] void refuse_text(std::string_view text, Oid type);
