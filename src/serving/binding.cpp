@@ -236,6 +236,43 @@ void Service::add_required_names(Mode mode, Vector<const char *> &names) const {
     }
 }
 
+// Those of an accepted request's names that the service would ask for if the request had only its keys.
+Vector<const char *> Service::indispensable_names(Names names) const {
+    Vector<const char *> needed;
+    add_required_names(Mode::instant, needed);
+    std::erase_if(needed, [names](const char *name) { return !is_among(name, names); });
+    for (size_t before = SIZE_MAX; std::exchange(before, needed.size()) != needed.size();) {
+        const Oid table = event_table_of(needed, std::nullopt).value_or(InvalidOid);
+        for (const Part &part : parts_) {
+            const Field *field = missing_field(part, bind_part(part, needed, table, false));
+            if (field != nullptr && !is_among(field->name, needed))
+                needed.push_back(field->name);
+        }
+    }
+    return needed;
+}
+
+void Service::refuse_possible_labels(Names names, const Reading &reading) const {
+    const Vector<const char *> needed = indispensable_names(names);
+    for (auto binding = reading.bindings.begin(); const Part &part : parts_) {
+        const List *columns = binding->mode == Mode::event ? part.view.columns_in_own_features() : NIL;
+        for (int at = 0; at < list_length(columns); at++) {
+            const int index = list_nth_int(columns, at) - 1;
+            const int source = binding->sources[index];
+            if (source != Binding::absent && part.view.fields()[index].makes_event &&
+                !is_among(names[source], needed))
+                ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+                        errmsg("column \"%s\" of the requests could be a label or a field of an event",
+                               names[source]),
+                        errdetail("As a field of \"%s\", it would enter the features of its own row.",
+                                  get_rel_name(part.view.table())),
+                        errhint("Add kind => 'instant' if it is a label, kind => 'event' for new events, or "
+                                "kind => 'stored' for events that the table has."));
+        }
+        ++binding;
+    }
+}
+
 void Service::refuse_other_reading(const Service &other) const {
     // The smallest requests that both versions may accept: with all keys, and the fields of either's events.
     for (const auto &[own_mode, other_mode] : {std::pair{Mode::instant, Mode::instant},

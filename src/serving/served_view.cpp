@@ -4,6 +4,7 @@
 #include "pg/expressions.h"
 #include "pg/names.h"
 #include "pg/own_sql.h"
+#include "query/markers.h"
 #include "serving/analysis/expansion.h"
 #include "serving/analysis/leaks.h"
 #include "serving/analysis/sides.h"
@@ -92,6 +93,36 @@ void add_joined_values(const Spine &spine, List **values, List **times) {
                 *times = lappend(*times, value);
         }
     });
+}
+
+// For each place where the query reads the table, the numbers of the columns that it reads there.
+Vector<List *> reads_of(Query *root, Oid table) {
+    Vector<List *> reads;
+    for_each_query(as_node(root), [&](Query *query) {
+        for (int item = 1; item <= list_length(query->rtable); item++) {
+            if (const RangeTblEntry *entry = entry_of(query, item);
+                is_read_relation(entry) && entry->relid == table)
+                reads.push_back(columns_read(query, item));
+        }
+    });
+    return reads;
+}
+
+// Removes the arguments that window calls evaluate only on other rows than their own. The result cannot be
+// run.
+void drop_arguments_of_other_rows(const Spine &spine) {
+    for (const Level &level : spine.levels()) {
+        for (WindowFunc *call : each<WindowFunc>(window_calls(level.query))) {
+            const Reach reach(level.query, call);
+            const bool is_ours = is_own_function(call->winfnoid);
+            // Such functions as time_between_previous_match read their own row whatever the frame.
+            if (reach.reads_own_row() || (is_ours && !call->winagg && reach.kind != Reach::Kind::shift))
+                continue;
+            // The default of lag and the options of our aggregates come from the call's own row.
+            call->args = call->winagg && !is_ours ? NIL : list_copy_tail(call->args, 1);
+            call->aggfilter = nullptr;
+        }
+    }
 }
 
 } // namespace
@@ -192,17 +223,34 @@ void ServedView::find_fields() {
             fields_.push_back({snapshots::is_stamp(name, column->atttypid) ? nullptr : name, column->atttypid,
                                column->atttypmod, column->attcollation});
     }
-    for_each_query(as_node(query_), [this](Query *query) {
-        for (int item = 1; item <= list_length(query->rtable); item++) {
-            const RangeTblEntry *entry = entry_of(query, item);
-            const List *read =
-                is_read_relation(entry) && entry->relid == table_ ? columns_read(query, item) : NIL;
-            for (int number = 1; Field & field : fields_) {
-                field.is_referenced = list_member_int(read, number++) || field.is_referenced;
-                field.is_read = field.is_referenced || list_member_int(read, 0) || field.is_read;
-            }
+    for (const List *read : reads_of(query_, table_)) {
+        for (int number = 1; Field & field : fields_) {
+            field.is_referenced = list_member_int(read, number++) || field.is_referenced;
+            field.is_read = field.is_referenced || list_member_int(read, 0) || field.is_read;
         }
-    });
+    }
+}
+
+List *ServedView::columns_in_own_features() const {
+    Query *query = copy_node(query_);
+    for (int at = 0; TargetEntry * output : each<TargetEntry>(query->targetList)) {
+        if (const Field *field = echoed_by(at++); field != nullptr && same_name(field->name, output->resname))
+            output->expr = as_expression(bigint_constant(0));
+    }
+    // An event may also reach its own features as another row: in a second read of the table, or through what
+    // a lower window computes for a row of the same time.
+    const Spine spine(query);
+    if (reads_of(query, table_).size() == 1 && !spine.stacks_windows())
+        drop_arguments_of_other_rows(spine);
+    prune(query);
+    List *columns = NIL;
+    for (const List *read : reads_of(query, table_)) {
+        for (int number = 1; number <= std::ssize(fields_); number++) {
+            if (list_member_int(read, number) || list_member_int(read, 0))
+                columns = list_append_unique_int(columns, number);
+        }
+    }
+    return columns;
 }
 
 void ServedView::find_keys(const Spine &spine) {

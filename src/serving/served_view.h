@@ -63,6 +63,10 @@ public:
     // The field that an output only repeats, or null.
     const Field *echoed_by(int output) const;
 
+    // The numbers of the columns whose value in an event can change that event's own features. An output that
+    // only repeats a field under the field's name does not count.
+    List *columns_in_own_features() const;
+
     // Whether a request can ask about a time, rather than about a row.
     bool has_instants() const { return has_instants_; }
     bool has_twins() const { return has_twins_; }

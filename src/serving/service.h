@@ -89,6 +89,9 @@ public:
     const char *event_field(Oid table, Names names) const;
     // For a request that was read as an instant: raises an error if a newer column might mean an event.
     void refuse_added_fields(Names names) const;
+    // For a training set whose kind is stated nowhere: raises an error if a column that may be a label would
+    // enter the features of its own row.
+    void refuse_possible_labels(Names names, const Reading &reading) const;
     // Raises an error if both accept some request, and only one of them takes it for an event.
     void refuse_other_reading(const Service &other) const;
     void check_times(const Part &part, Mode mode, std::span<const NullableDatum> fields) const;
@@ -120,6 +123,7 @@ private:
     void refuse_missing(const Part &part, const Field &field, Names names, bool has_kind,
                         const char *hint) const;
     void add_required_names(Mode mode, Vector<const char *> &names) const;
+    Vector<const char *> indispensable_names(Names names) const;
 
     MemoryContext memory_ = CurrentMemoryContext;
     Oid relation_ = InvalidOid;

@@ -50,6 +50,8 @@ TrainingSet::TrainingSet(Service &service, TupleDesc request_columns, std::optio
     } else {
         reading_ =
             service.read(names, kind, "To name stored events by their primary key, add kind => 'stored'.");
+        if (!kind && !service.contract().kind)
+            service.refuse_possible_labels(names, reading_);
         if (!kind && service.sees_stored_events(reading_.event_table))
             events_.emplace(service, reading_.event_table, names);
         if (events_ && !service.contract().kind)

@@ -141,7 +141,8 @@ class Session:
                  "jsonb_populate_recordset(NULL::events, %s) WITH ORDINALITY "
                  "ORDER BY generate_series, ordinality", json.dumps(rows))
         self.run("SET LOCAL client_min_messages = debug1")
-        found = self.run("SELECT to_jsonb(t) FROM training_set('s', 'asked') AS t")
+        kind = "'event'" if "id" in rows[0] else "NULL"
+        found = self.run(f"SELECT to_jsonb(t) FROM training_set('s', 'asked', kind => {kind}) AS t")
         ways.add([text for text in self.connection.notices if "answering" in text][-1]
                  .split("requests ")[1].strip())
         self.run("SET LOCAL client_min_messages = warning; DROP TABLE asked")

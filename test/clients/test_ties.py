@@ -209,7 +209,7 @@ def test_requests_and_training_sets(session):
                        for request in requests]
             assert sum(answers, Counter()) == expected, (query, plan)
             training = session.rows(f"""SELECT (r -> 'id')::int, r -> 'f' FROM (
-                SELECT to_jsonb(training_set('s{number}', 'requests')) AS r) AS s""")
+                SELECT to_jsonb(training_set('s{number}', 'requests', kind => 'event')) AS r) AS s""")
             assert training == expected, (query, plan)
 
 

@@ -149,7 +149,7 @@ SELECT drop_feature_view('rival');
 CREATE TABLE labels (uid text, ts date, bought boolean);
 INSERT INTO labels VALUES ('bob', '2024-05-07', true), ('ann', '2024-05-09', false), ('ann', '2024-05-06', true);
 SELECT * FROM training_set('shop', 'labels');
-SELECT * FROM training_set('shop', 'SELECT *, 1 AS item, 100 AS amount FROM labels WHERE bought', version => 'v1');
+SELECT * FROM training_set('shop', 'SELECT *, 1 AS item, 100 AS amount FROM labels WHERE bought', version => 'v1', kind => 'event');
 SET feature_ext.dialect = 'off';
 SELECT * FROM feature_ext.training_set('shop', 'serving.labels') AS t (spent bigint, bought boolean);
 SELECT to_jsonb(feature_ext.training_set('shop', 'TABLE labels LIMIT 1'));

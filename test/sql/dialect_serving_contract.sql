@@ -94,6 +94,9 @@ SELECT * FROM training_set('risk', 'SELECT u, ts, amount FROM payments', kind =>
 SELECT * FROM training_set('risk', 'SELECT u, ts, amount FROM payments', kind => 'instant');
 SELECT * FROM training_set('risk', 'SELECT u, ts, amount FROM payments', kind => 'event');
 SELECT * FROM training_set('risk', 'SELECT u, ts, amount FROM payments');
+SELECT create_feature_service('of_events', '{paid}', kind => 'event') \gset
+SELECT * FROM training_set('of_events', 'SELECT u, ts, amount FROM payments');
+SELECT drop_feature_service('of_events') \gset
 SELECT * FROM training_set('risk', 'SELECT u, ts, amount FROM payments', 'event');
 SELECT * FROM training_set('risk', 'SELECT u, ts FROM payments', kind => 'stored');
 SELECT * FROM training_set('risk', 'SELECT id FROM payments');

@@ -1,4 +1,4 @@
--- Leaks through results that are stored: derived datasets and materialized views.
+-- Leaks through labels, and through results that are stored: derived datasets and materialized views.
 \set SHOW_CONTEXT never
 \pset format unaligned
 \pset tuples_only on
@@ -12,6 +12,45 @@ SET client_min_messages = warning;
 CREATE TABLE events (u int, ts timestamp, r int);
 INSERT INTO events VALUES (1, '2024-04-30 09:00', 5), (1, '2024-05-01 09:00', 1), (1, '2024-05-01 23:00', 1000);
 CREATE VIEW labels AS SELECT 1 AS u, timestamp '2024-05-01 10:00' AS ts;
+
+-- Without a kind, a column that may be a label must not enter the features of its own row.
+CREATE VIEW rated AS SELECT *, 7 AS r FROM labels;
+CREATE FUNCTION without_kind(features text, first_table text = 'events') RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    answer jsonb;
+BEGIN
+    PERFORM create_feature_view('tried', format('SELECT %s FROM %s WINDOW w AS (PARTITION BY u ORDER BY ts)', features, first_table)),
+            create_feature_service('tried', '{tried}');
+    answer := to_jsonb(feature_ext.training_set('tried', 'rated')) - '{u, ts}'::text[];
+    PERFORM drop_feature_service('tried'), drop_feature_view('tried');
+    RETURN answer;
+EXCEPTION WHEN ambiguous_column THEN
+    RETURN 'refused';
+END$$;
+SELECT features, without_kind(features) FROM (VALUES
+    ('sum(r) OVER (w ROWS_RANGE 7d PRECEDING)'),
+    ('count(*) FILTER (WHERE r > 2) OVER w'),
+    ('r - lag(r) OVER w AS change'),
+    ('lag(r, 0) OVER w'),
+    ('lag(u, 9, r) OVER w'),
+    ('r AS copy, count(*) OVER w'),
+    ($$sum(r) OVER (w RANGE BETWEEN '2 days' PRECEDING AND '0' PRECEDING)$$),
+    ('count(*) OVER w, (SELECT sum(r) FROM events AS e WHERE e.u = events.u AND e.ts <= events.ts)'),
+    ('r, count(*) OVER w'),
+    ('lag(r) OVER w'),
+    ('sum(r) OVER (w ROWS BETWEEN 5 PRECEDING AND 1 PRECEDING)'),
+    ('sum(r) OVER (w ROWS 5 PRECEDING EXCLUDE CURRENT ROW)'),
+    ('sum(r) OVER (w ROWS_RANGE BETWEEN 7d PRECEDING AND 2h PRECEDING)'),
+    ($$sum(r) OVER (w RANGE BETWEEN '2 days' PRECEDING AND '2 hours' PRECEDING)$$),
+    ('count(*) OVER (PARTITION BY r ORDER BY ts)'),
+    ('r * 2 AS required')) AS cases (features);
+SELECT without_kind('lag(total) OVER w', '(SELECT u, ts, sum(r) OVER (PARTITION BY u ORDER BY ts) AS total FROM events)');
+SELECT create_feature_view('summed', 'SELECT sum(r) OVER (PARTITION BY u ORDER BY ts) FROM events'),
+       create_feature_service('summed', '{summed}'), create_feature_service('summed', '{summed}', 'v2', kind => 'event') \gset
+SELECT * FROM training_set('summed', 'rated');
+SELECT * FROM training_set('summed', 'rated', kind => 'instant');
+SELECT * FROM training_set('summed', 'rated', kind => 'event');
+SELECT * FROM training_set('summed', 'rated', version => 'v2');
 
 -- An instant must not see the total of its own day.
 SELECT create_derived_dataset('daily', $$SELECT u, date_trunc('day', ts) AS ts, sum(r) AS s FROM events GROUP BY 1, 2$$) \gset

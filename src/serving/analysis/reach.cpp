@@ -82,6 +82,15 @@ Node *span_of_offset(const Node *offset) {
     return span_of(*DatumGetIntervalP(constant->constvalue));
 }
 
+bool is_positive(const Node *offset) {
+    const auto *span = reinterpret_cast<const Const *>(span_of_offset(offset));
+    if (span == nullptr || span->consttype != INTERVALOID)
+        return integer_value(offset) > 0;
+    const Interval *interval = DatumGetIntervalP(span->constvalue);
+    const std::array<int64, 3> parts{interval->month, interval->day, interval->time};
+    return std::ranges::min(parts) >= 0 && std::ranges::max(parts) > 0;
+}
+
 } // namespace
 
 std::optional<int64> integer_value(const Node *expression) {
@@ -122,6 +131,16 @@ Reach::Reach(const Query *query, const WindowFunc *call)
         reads_following = reads_following || reads_later_ties;
     if (time == nullptr || list_length(window->orderClause) > time_key + 1)
         reads_later_ties = false;
+}
+
+bool Reach::reads_own_row() const {
+    if (kind == Kind::shift)
+        return reads_preceding == reads_following;
+    if (kind == Kind::frame && marked)
+        return marked->has_current_row();
+    if (has_mode(FRAMEOPTION_EXCLUDE_CURRENT_ROW | FRAMEOPTION_EXCLUDE_GROUP))
+        return false;
+    return !has_mode(FRAMEOPTION_END_OFFSET_PRECEDING) || !is_positive(window->endOffset);
 }
 
 void Reach::read_order(const Query *query) {

@@ -19,6 +19,8 @@ struct Reach {
 
     // In the window's order, or against it if that is descending.
     bool reads_later_rows() const { return is_descending ? reads_preceding : reads_following; }
+    // Whether the call may evaluate its first argument and its filter on its own row.
+    bool reads_own_row() const;
     bool has_mode(int option) const {
         return kind == Kind::frame && !marked && !timeline && (options & option) != 0;
     }

@@ -188,11 +188,13 @@ def test_refused_requests(both):
     service = serve(both, RECENT)
     both.refuses(f"""SELECT request('{service}', '{{"user_id": null, "ts": "2024-05-04"}}')""", "22004",
                  'needs a value for "user_id"')
-    both.refuses(f"SELECT * FROM training_set('{service}', 'events', as_of => now())", "0A000",
-                 "has no snapshots")
+    both.refuses(f"SELECT * FROM training_set('{service}', 'events', kind => 'event', as_of => now())",
+                 "0A000", "has no snapshots")
     stored_last = """SELECT user_id, ts, CASE WHEN id = 9 THEN amount ELSE -1 END AS amount
                      FROM events ORDER BY id"""
-    both.refuses(f"SELECT * FROM training_set('{service}', '{stored_last}')", "22023",
+    both.refuses(f"SELECT * FROM training_set('{service}', '{stored_last}')", "42702", "could be a label")
+    of_events = serve(both, RECENT, options=", kind => 'event'")
+    both.refuses(f"SELECT * FROM training_set('{of_events}', '{stored_last}')", "22023",
                  "row 9 of the requests")
     requests = [{"user_id": f"u{n}", "ts": "2024-05-04" if n != 8 else "soon"} for n in range(9)]
     with pytest.raises(psycopg2.Error, match="request 9 of the array"):
