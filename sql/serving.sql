@@ -11,7 +11,8 @@ COMMENT ON FUNCTION feature_ext.service_version IS 'marks the view that lists a 
 
 CREATE FUNCTION feature_ext.service_contract(keys record, tables record, kind text, event_table regclass,
                                              is_event_table_named boolean, time_zone text, max_age interval,
-                                             accept_leaks text[], owner_search_path text) RETURNS boolean
+                                             accept_leaks text[], owner_search_path text,
+                                             pass_through text[]) RETURNS boolean
     AS 'MODULE_PATHNAME', 'feature_ext_service_version' LANGUAGE c STABLE;
 COMMENT ON FUNCTION feature_ext.service_contract IS 'marks a version of a feature service, and keeps its contract';
 
@@ -19,7 +20,7 @@ CREATE FUNCTION feature_ext.service_terms(view regclass, OUT kind text, OUT even
                                           OUT is_event_table_named boolean, OUT key_fields text[],
                                           OUT time_fields text[], OUT fields text[], OUT time_zone text,
                                           OUT aliases jsonb, OUT max_age interval, OUT accept_leaks text[],
-                                          OUT security text)
+                                          OUT security text, OUT pass_through text[])
     AS 'MODULE_PATHNAME', 'feature_ext_service_terms' LANGUAGE c STABLE STRICT;
 COMMENT ON FUNCTION feature_ext.service_terms IS 'the contract of a version of a feature service';
 
@@ -40,10 +41,12 @@ WHERE relkind = 'v' AND deptype = 'n' AND NOT pg_catalog.pg_is_other_temp_schema
 COMMENT ON VIEW feature_ext.view_references IS 'what each view names';
 
 CREATE VIEW feature_ext.feature_views AS
-SELECT relname::text AS name, relnamespace::regnamespace AS schema, source.sql, source.dialect,
-       pg_catalog.obj_description(oid, 'pg_class') AS description, relowner::regrole AS owner, relation
+SELECT relname::text AS name, nspname AS schema, source.sql, source.dialect,
+       pg_catalog.obj_description(view.oid, 'pg_class') AS description, pg_catalog.pg_get_userbyid(relowner) AS owner,
+       relation
 FROM feature_ext.view_references
-JOIN pg_catalog.pg_class ON oid = relation::oid, feature_ext.feature_view_source(relation) AS source
+JOIN pg_catalog.pg_class AS view ON view.oid = relation::oid
+JOIN pg_catalog.pg_namespace ON pg_namespace.oid = relnamespace, feature_ext.feature_view_source(relation) AS source
 WHERE (catalog, object) = ('pg_catalog.pg_proc'::regclass, 'feature_ext.feature_view'::regproc::oid)
   AND source.sql IS NOT NULL;
 COMMENT ON VIEW feature_ext.feature_views IS 'all feature views';
@@ -56,13 +59,13 @@ JOIN pg_catalog.pg_attribute ON attrelid = relation::oid;
 COMMENT ON VIEW feature_ext.features IS 'the columns of all feature views';
 
 CREATE VIEW feature_ext.feature_services AS
-SELECT name, relnamespace::regnamespace AS schema, pg_catalog.substring(relname::text, '[^@]*$') AS version,
+SELECT name, nspname AS schema, pg_catalog.substring(relname::text, '[^@]*$') AS version,
        EXISTS (SELECT FROM feature_ext.view_references AS pointer
                JOIN pg_catalog.pg_class AS class ON class.oid = pointer.relation::oid
                WHERE (pointer.catalog, pointer.object) = ('pg_catalog.pg_class'::regclass, service.oid)
                  AND (class.relname::text, class.relnamespace) = (name || '@'::text, service.relnamespace))
            AS is_default,
-       features, keys, relowner::regrole AS owner, relation, terms.*,
+       features, keys, pg_catalog.pg_get_userbyid(relowner) AS owner, relation, terms.*,
        (SELECT pg_catalog.jsonb_object_agg(used.object::regclass::text,
                                            coalesce(source.sql, pg_catalog.pg_get_viewdef(used.object)))
         FROM feature_ext.view_references AS used
@@ -71,7 +74,8 @@ SELECT name, relnamespace::regnamespace AS schema, pg_catalog.substring(relname:
           AND used.object <> service.oid
           AND EXISTS (SELECT FROM pg_catalog.pg_class WHERE (oid, relkind) = (used.object, 'v'))) AS queries
 FROM feature_ext.view_references
-JOIN pg_catalog.pg_class AS service ON oid = relation::oid,
+JOIN pg_catalog.pg_class AS service ON service.oid = relation::oid
+JOIN pg_catalog.pg_namespace ON pg_namespace.oid = relnamespace,
      pg_catalog.substring(relname::text, '^(.*)@') AS name, feature_ext.service_columns(relation),
      feature_ext.service_terms(relation) AS terms
 WHERE catalog = 'pg_catalog.pg_proc'::regclass
@@ -112,7 +116,7 @@ CREATE FUNCTION feature_ext.create_feature_service(name text, features text[], v
                                                    time_zone text = NULL, aliases jsonb = NULL,
                                                    max_age interval = NULL, accept_leaks text[] = NULL,
                                                    security text = 'invoker', or_replace boolean = false,
-                                                   table_fields jsonb = NULL) RETURNS void
+                                                   table_fields jsonb = NULL, pass_through text[] = NULL) RETURNS void
     AS 'MODULE_PATHNAME', 'feature_ext_create_feature_service' LANGUAGE c;
 COMMENT ON FUNCTION feature_ext.create_feature_service IS 'adds a version of a service, from views or view:column';
 

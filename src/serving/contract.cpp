@@ -161,11 +161,11 @@ const char *contract_arguments(const Contract &contract, List **from) {
                               ? quote_literal_cstr(DatumGetCString(
                                     DirectFunctionCall1(interval_out, IntervalPGetDatum(contract.max_age))))
                               : "NULL";
-    return psprintf("ROW(%s), %s, %s, %s, %s, %s::pg_catalog.interval, %s, %s", rows->data,
+    return psprintf("ROW(%s), %s, %s, %s, %s, %s::pg_catalog.interval, %s, %s, %s", rows->data,
                     text_literal(contract.kind ? name_of(*contract.kind) : nullptr),
                     table_literal(contract.event_table), contract.is_event_table_named ? "true" : "false",
                     text_literal(contract.time_zone), max_age, array_literal(contract.accepted_leaks),
-                    text_literal(contract.owner_search_path));
+                    text_literal(contract.owner_search_path), array_literal(contract.pass_through));
 }
 
 std::optional<Contract> read_contract(const Query *view, const List *arguments) {
@@ -183,6 +183,7 @@ std::optional<Contract> read_contract(const Query *view, const List *arguments) 
     contract.max_age = DatumGetIntervalP(reader.constant(INTERVALOID));
     contract.accepted_leaks = reader.strings();
     contract.owner_search_path = reader.string();
+    contract.pass_through = reader.strings();
     return is_valid && contract.kind != RequestKind::stored ? std::optional(contract) : std::nullopt;
 }
 

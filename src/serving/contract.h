@@ -2,7 +2,7 @@
 // made, and stored in the version's view:
 //
 //     feature_ext.service_contract(ROW(keys), ROW(table, ...), kind, event_table, is_event_table_named,
-//                                  time_zone, max_age, accept_leaks, owner_search_path)
+//                                  time_zone, max_age, accept_leaks, owner_search_path, pass_through)
 //
 //     table:  ROW(regclass, other_names, ROW(column, alias, role, is_lookup_key), ...)
 //
@@ -51,6 +51,7 @@ struct Contract {
     const Interval *max_age = nullptr;
     List *accepted_leaks = NIL;              // of char *
     const char *owner_search_path = nullptr; // null if requests run with their caller's rights
+    List *pass_through = NIL; // of char *: keys of a JSON request that are copied to its answer
     Vector<ContractField> fields;
     bool is_fixed = false; // if not, every column of a first table is a field
 };

@@ -318,6 +318,7 @@ Contract contract_of(FunctionCallInfo fcinfo) {
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("security must be invoker or owner, not \"%s\"", security.data()));
     contract.owner_search_path = security == "owner" ? pstrdup(namespace_search_path) : nullptr;
+    contract.pass_through = PG_ARGISNULL(13) ? NIL : strings_in(PG_GETARG_ARRAYTYPE_P(13), "pass_through");
     return contract;
 }
 

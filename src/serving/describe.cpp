@@ -165,7 +165,8 @@ SQL_FUNCTION(feature_ext_service_terms) {
                  aliases_of(contract),
                  {PointerGetDatum(contract.max_age), contract.max_age == nullptr},
                  text_array(contract.accepted_leaks).value,
-                 text_or_null(contract.owner_search_path != nullptr ? "owner" : "invoker")});
+                 text_or_null(contract.owner_search_path != nullptr ? "owner" : "invoker"),
+                 contract.pass_through != NIL ? text_array(contract.pass_through).value : null_datum});
 }
 
 SQL_FUNCTION(feature_ext_service_version) {

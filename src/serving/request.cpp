@@ -1,6 +1,7 @@
 #include "serving/request.h"
 
 #include "pg/arguments.h"
+#include "pg/names.h"
 #include "serving/known_answers.h"
 #include "serving/shards/shard_calls.h"
 
@@ -8,6 +9,7 @@ extern "C" {
 #include <access/htup_details.h>
 #include <funcapi.h>
 #include <utils/fmgroids.h>
+#include <utils/fmgrprotos.h>
 }
 
 namespace feature_ext::serving {
@@ -39,7 +41,11 @@ Jsonb *answer_one(Service &service, JsonbContainer *object, KnownAnswers *known)
             ++binding;
         }
     });
-    return as_json(service.features(), row);
+    Jsonb *features = as_json(service.features(), row);
+    if (request.passed_through == nullptr)
+        return features;
+    return DatumGetJsonbP(
+        DirectFunctionCall2(jsonb_concat, JsonbPGetDatum(request.passed_through), JsonbPGetDatum(features)));
 }
 
 Jsonb *answer_each(Service &service, JsonbContainer *requests) {
@@ -69,19 +75,34 @@ Request::Request(const Service &service, JsonbContainer *object) {
                        service.name()),
                 errhint("Its fields are %s.", service.field_names()));
     JsonbIterator *iterator = JsonbIteratorInit(object);
+    JsonbParseState *passed = nullptr;
+    JsonbValue key;
     JsonbValue value;
-    for (JsonbIteratorToken token; (token = JsonbIteratorNext(&iterator, &value, true)) != WJB_DONE;) {
-        if (token == WJB_VALUE)
-            values.push_back(value);
-        if (token != WJB_KEY)
+    JsonbIteratorNext(&iterator, &key, true);
+    while (JsonbIteratorNext(&iterator, &key, true) == WJB_KEY) {
+        JsonbIteratorNext(&iterator, &value, true);
+        const char *name = pnstrdup(key.val.string.val, key.val.string.len);
+        if (std::ranges::any_of(each<char>(service.contract().pass_through),
+                                [name](const char *other) { return same_name(name, other); })) {
+            if (passed == nullptr)
+                pushJsonbValue(&passed, WJB_BEGIN_OBJECT, nullptr);
+            pushJsonbValue(&passed, WJB_KEY, &key);
+            pushJsonbValue(&passed, WJB_VALUE, &value);
             continue;
-        names.push_back(pnstrdup(value.val.string.val, value.val.string.len));
+        }
         // A misspelt field would otherwise turn an event into an instant.
-        if (!service.has_field(names.back()))
-            ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-                    errmsg("feature service \"%s\" has no field \"%s\"", service.name(), names.back()),
-                    errhint("Its fields are %s.", service.field_names()));
+        if (!service.has_field(name))
+            ereport(
+                ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+                errmsg("feature service \"%s\" has no field \"%s\"", service.name(), name),
+                errhint("Its fields are %s. To have another key copied to the answer, create a version that "
+                        "names it in pass_through.",
+                        service.field_names()));
+        names.push_back(name);
+        values.push_back(value);
     }
+    if (passed != nullptr)
+        passed_through = JsonbValueToJsonb(pushJsonbValue(&passed, WJB_END_OBJECT, nullptr));
 }
 
 Jsonb *as_json(TupleDesc columns, std::span<const NullableDatum> row) {

@@ -7,11 +7,12 @@
 namespace feature_ext::serving {
 
 struct Request {
-    // Raises an error unless it is an object whose names are fields.
+    // Raises an error unless it is an object whose keys are fields, or are passed through.
     Request(const Service &service, JsonbContainer *object);
 
     Vector<const char *> names;
     Vector<JsonbValue> values;
+    Jsonb *passed_through = nullptr; // an object with the keys that the answer repeats, if there are any
 };
 
 // For an object, or for each of an array.

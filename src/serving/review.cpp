@@ -13,6 +13,14 @@ extern "C" {
 namespace feature_ext::serving {
 namespace {
 
+bool has_feature(const Service &service, const char *name) {
+    for (int at = 0; at < service.features()->natts; at++) {
+        if (same_name(name, NameStr(TupleDescAttr(service.features(), at)->attname)))
+            return true;
+    }
+    return false;
+}
+
 bool takes_only_events(const Service &service, const Part &part) {
     return part.view.table() == service.contract().event_table &&
            service.contract().kind == RequestKind::event;
@@ -144,13 +152,19 @@ void review_change(const List *tables, FunctionRef<void()> change) {
 void review_contract(const Service &service) {
     const Contract &contract = service.contract();
     for (const char *name : each<char>(contract.accepted_leaks)) {
-        bool is_feature = false;
-        for (int at = 0; at < service.features()->natts; at++)
-            is_feature =
-                is_feature || same_name(name, NameStr(TupleDescAttr(service.features(), at)->attname));
-        if (!is_feature)
+        if (!has_feature(service, name))
             ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
                     errmsg("\"%s\" in accept_leaks is not a feature of the service", name));
+    }
+    for (const char *name : each<char>(contract.pass_through)) {
+        if (has_feature(service, name))
+            ereport(ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
+                    errmsg("\"%s\" in pass_through is a feature of the service", name),
+                    errhint("Give the key or the feature another name."));
+        if (service.has_field(name))
+            ereport(ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
+                    errmsg("\"%s\" in pass_through is a field of the service", name),
+                    errhint("To have a field in the answer, select its column in a feature view."));
     }
     const auto has_timed_lookup = [](const Part &part) {
         return std::ranges::any_of(part.view.fields(), &Field::is_lookup_time);

@@ -101,7 +101,7 @@ SELECT create_feature_service('shop', '{spending:uid, spending:VISITS, offer, sp
 CREATE INDEX ON events (uid, ts);
 CREATE INDEX ON prices (item, since);
 SELECT create_feature_service('shop', '{spending:visits, spending:spent, spending:last_two}', 'v2');
-SELECT name, schema, dialect, description, left(sql, 22) AS sql FROM feature_ext.feature_views WHERE schema = 'serving'::regnamespace ORDER BY 1;
+SELECT name, schema, dialect, description, left(sql, 22) AS sql FROM feature_ext.feature_views WHERE schema = 'serving' ORDER BY 1;
 SELECT view, name, type FROM feature_ext.features WHERE view = 'offer' ORDER BY 2;
 
 -- An event, an instant, the partition of NULLs, a stranger, and requests that do not see each other.

@@ -18,6 +18,21 @@ SELECT create_feature_view('paid', $$SELECT u, count(*) OVER w AS payments, sum(
        create_feature_view('refunded', $$SELECT u, count(*) OVER w AS refunds, sum(amount) OVER w AS refunded FROM refunds
                                          WINDOW w AS (PARTITION BY u ORDER BY refunded_at ROWS_RANGE 7d PRECEDING)$$) \gset
 
+-- Keys that are no fields are refused, unless the version passes them through.
+SELECT create_feature_service('traced', '{paid}', pass_through => '{request_id, trace}') \gset
+SELECT request('traced', '[{"u": 1, "ts": "2024-01-03", "request_id": "r1", "trace": {"hops": [1, null]}},
+                           {"u": 1, "ts": "2024-01-03", "Request_ID": null}, {"u": 1, "ts": "2024-01-03"}]');
+SELECT request('traced', '{"u": 1, "ts": "2024-01-03", "requestid": "r1"}');
+SELECT log_request('traced', '{"u": 1, "ts": "2024-01-03", "amount": 5, "request_id": "r2"}') \gset
+SELECT input, answer FROM feature_ext.request_log WHERE schema = 'contract' AND service = 'traced';
+SELECT * FROM request_report('traced');
+SELECT name, pass_through FROM feature_ext.feature_services WHERE schema = 'contract' AND owner = current_user;
+SELECT line FROM string_to_table(feature_ext.export_definitions(), E'\n') AS line WHERE line ~ 'pass_through';
+SELECT create_feature_service('traced', '{paid}', pass_through => '{trace}', or_replace => true);
+SELECT create_feature_service('traced', '{paid}', 'v2', pass_through => '{note}');
+SELECT create_feature_service('traced', '{paid}', 'v2', pass_through => '{Paid}');
+SELECT drop_feature_service('traced') \gset
+
 -- An event belongs to one table, and aliases let two tables share a field.
 \set event '{"u": 1, "ts": "2024-01-03", "amount": 500}'
 \set instant '{"u": 1, "ts": "2024-01-03"}'
