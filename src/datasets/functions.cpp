@@ -68,22 +68,6 @@ void warn_if_never_run(const Dataset &dataset) {
             errhint("Change that, or have another scheduler call feature_ext.run_due_derived_datasets()."));
 }
 
-// The table, and those of the datasets that read it at any depth.
-List *with_downstream(Oid table) {
-    List *tables = NIL;
-    for (const SqlRow &row : run_own_sql(R"(
-            WITH RECURSIVE readers (reader) AS (
-                SELECT $1
-                UNION
-                SELECT relation::oid
-                FROM readers JOIN feature_ext.stored_schedules ON reader = ANY (upstream::oid[])
-            )
-            TABLE readers)",
-                                         {table}))
-        tables = lappend_oid(tables, DatumGetObjectId(row.datum(0)));
-    return tables;
-}
-
 void set_query(Dataset &dataset, const SavedQuery &definition) {
     dataset.definition = definition;
     as_owner(dataset, [&] {
@@ -91,7 +75,7 @@ void set_query(Dataset &dataset, const SavedQuery &definition) {
         set_upstream(dataset, relations_read(query), false);
         check_columns_match(dataset.table, query);
     });
-    serving::review_change(with_downstream(dataset.table), [&] { set_definition(dataset, definition); });
+    serving::review_change(dataset.table, [&] { set_definition(dataset, definition); });
 }
 
 bool are_equal(const List *names, const List *others) {

@@ -1,10 +1,13 @@
 #include "serving/replaced_views.h"
 
+#include "definitions/options.h"
 #include "pg/extension.h"
 #include "pg/own_sql.h"
 #include "pg/sql_values.h"
 #include "pg/tables.h"
 #include "pg/views.h"
+#include "serving/analysis/expansion.h"
+#include "serving/review.h"
 #include "snapshots/catalog.h"
 
 extern "C" {
@@ -27,19 +30,19 @@ extern "C" {
 namespace feature_ext::serving {
 namespace {
 
-struct Replacement {
+struct ReplacedView {
     Oid view;
     Query *before;
     Query *after;
 };
 
 // Until the command counter moves on, the relation cache still has the view's old query.
-std::optional<Replacement> replacement_by(Oid rule) {
+std::optional<ReplacedView> replacement_by(Oid rule) {
     ScanKeyData key;
     ScanKeyInit(&key, Anum_pg_rewrite_oid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(rule));
     Relation catalog = relation_open(RewriteRelationId, AccessShareLock);
     SysScanDesc scan = systable_beginscan(catalog, RewriteOidIndexId, true, SnapshotSelf, 1, &key);
-    std::optional<Replacement> found;
+    std::optional<ReplacedView> found;
     HeapTuple tuple = systable_getnext(scan);
     const auto *row = tuple != nullptr ? reinterpret_cast<Form_pg_rewrite>(GETSTRUCT(tuple)) : nullptr;
     if (row != nullptr && row->ev_type - '0' == CMD_SELECT) {
@@ -73,21 +76,15 @@ void check_rule(Oid rule) {
     // A dump breaks a cycle of dependencies with a view of NULLs, which it replaces later.
     if (creating_extension || IsBinaryUpgrade || !has_extension() || snapshots::is_restoring())
         return;
-    const std::optional<Replacement> replacement = replacement_by(rule);
-    if (!replacement)
+    const std::optional<ReplacedView> replacement = replacement_by(rule);
+    if (!replacement || gives_the_same(replacement->before, copy_node(replacement->after)))
         return;
-    const char *version = version_that_reads(replacement->view);
-    if (version != nullptr && !gives_the_same(replacement->before, replacement->after))
+    if (const char *version = version_that_reads(replacement->view))
         refuse_change(replacement->view, version);
+    review_new_query(replacement->view, replacement->before, replacement->after);
 }
 
-} // namespace
-
-void check_replaced_view(const ObjectAccess &access) {
-    if (access.type == OAT_POST_CREATE && access.catalog == RewriteRelationId)
-        check_rule(access.object);
-}
-
+// Through views and materialized views, in the order of their names.
 Vector<Oid> versions_that_read(const List *relations) {
     Vector<Oid> versions;
     for (const SqlRow &row : run_own_sql(R"(
@@ -111,6 +108,54 @@ Vector<Oid> versions_that_read(const List *relations) {
                                          {regclass_array(relations)}))
         versions.push_back(DatumGetObjectId(row.datum(0)));
     return versions;
+}
+
+// The relations, and all that they read through views and materialized views. It locks none of them.
+List *with_sources(const List *relations) {
+    List *found = NIL;
+    for (const SqlRow &row : run_own_sql(R"(
+        WITH RECURSIVE sources (relation) AS (
+            SELECT unnest($1)::oid
+            UNION
+            SELECT refobjid
+            FROM sources
+            JOIN pg_rewrite ON ev_class = relation AND ev_type = '1'
+            JOIN pg_depend ON (classid, objid) = ('pg_rewrite'::regclass, pg_rewrite.oid)
+            WHERE refclassid = 'pg_class'::regclass
+        )
+        TABLE sources)",
+                                         {regclass_array(relations)}))
+        found = lappend_oid(found, DatumGetObjectId(row.datum(0)));
+    return found;
+}
+
+// A dataset's query is stored as text, so pg_depend does not say what it reads.
+bool is_computed_from(Oid version, Oid relation) {
+    List *sources = with_sources(lappend_oid(NIL, version));
+    for (int at = 0; at < list_length(sources) && !list_member_oid(sources, relation); at++) {
+        if (const Query *query = query_of_dataset(list_nth_oid(sources, at)))
+            sources = list_concat_unique_oid(sources, with_sources(relations_read(query)));
+    }
+    return list_member_oid(sources, relation);
+}
+
+} // namespace
+
+Vector<Oid> versions_computed_from(Oid relation) {
+    List *relations = lappend_oid(NIL, relation);
+    for (const SqlRow &row : run_own_sql("SELECT relation FROM feature_ext.stored_datasets"))
+        relations = lappend_oid(relations, DatumGetObjectId(row.datum(0)));
+    Vector<Oid> versions = versions_that_read(relations);
+    // The tables of unrelated datasets must not stay locked.
+    std::erase_if(versions, [relation](Oid version) {
+        return !definitions::test_and_unlock([&] { return is_computed_from(version, relation); });
+    });
+    return versions;
+}
+
+void check_replaced_view(const ObjectAccess &access) {
+    if (access.type == OAT_POST_CREATE && access.catalog == RewriteRelationId)
+        check_rule(access.object);
 }
 
 const char *version_that_reads(Oid view) {

@@ -1,4 +1,4 @@
-// Refuses to replace the query of a view that a version of a service reads, at any depth.
+// Guards the versions of services against a new query for a view that they read.
 #pragma once
 
 #include "pg/hook_calls.h"
@@ -7,13 +7,14 @@
 
 namespace feature_ext::serving {
 
-// At any depth, in the order of their names.
-Vector<Oid> versions_that_read(const List *relations);
-// The name of a version that reads the view, at any depth. Null if there is none.
+// The versions that read the relation at any depth, through views, materialized views and derived datasets.
+Vector<Oid> versions_computed_from(Oid relation);
+// The name of a version that reads the view through views and materialized views only. Null if there is none.
 const char *version_that_reads(Oid view);
 [[noreturn]] void refuse_change(Oid view, const char *version);
 
-// Refuses a new query for a view that a service reads.
+// Refuses a new query for a view that a version reads. If the version reads it only through a derived
+// dataset, the query is refused only if it makes a feature look ahead.
 void check_replaced_view(const ObjectAccess &access);
 
 } // namespace feature_ext::serving

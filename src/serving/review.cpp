@@ -90,16 +90,39 @@ Vector<FeatureLeak> leaks_of(const Service &service, const ServiceVersion &defin
     return found;
 }
 
-// `visit` gets the version, the feature and the reason.
-void for_each_look_ahead(const List *tables, FunctionRef<void(Oid, const char *, const char *)> visit) {
-    for (const Oid version : versions_that_read(tables)) {
+struct LookAhead {
+    Oid version;
+    const char *feature;
+    const char *reason;
+};
+
+Vector<LookAhead> look_aheads_of(std::span<const Oid> versions) {
+    Vector<LookAhead> found;
+    for (const Oid version : versions) {
         const std::optional<ServiceVersion> definition = read_service(version);
         if (!definition || definition->features.empty())
             continue;
         for (const auto &[feature, leak] : leaks_of(Service(*definition), *definition)) {
             if (leak.looks_ahead != nullptr)
-                visit(version, feature->name, leak.looks_ahead);
+                found.push_back({version, feature->name, leak.looks_ahead});
         }
+    }
+    return found;
+}
+
+// A version of 0.1.0 may look ahead already, which is no reason to refuse a change.
+void refuse_new_look_aheads(std::span<const Oid> versions, std::span<const LookAhead> known) {
+    for (const LookAhead &found : look_aheads_of(versions)) {
+        if (std::ranges::none_of(known, [&](const LookAhead &old) {
+                return old.version == found.version && strcmp(old.feature, found.feature) == 0;
+            }))
+            ereport(
+                ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+                errmsg("the new query would make feature \"%s\" of version \"%s\" look ahead", found.feature,
+                       get_rel_name(found.version)),
+                errdetail("It %s. A training set would know what a request could not.", found.reason),
+                errhint("Save the new query under another name, or replace that version by one that names "
+                        "the feature in accept_leaks."));
     }
 }
 
@@ -128,25 +151,18 @@ void review_leaks(const Service &service, const ServiceVersion &definition) {
     }
 }
 
-void review_change(const List *tables, FunctionRef<void()> change) {
-    List *known = NIL;
-    const auto key = [](Oid version, const char *feature) {
-        return makeString(psprintf("%u %s", version, feature));
-    };
-    for_each_look_ahead(tables, [&](Oid version, const char *feature, const char * /*reason*/) {
-        known = lappend(known, key(version, feature));
-    });
+void review_change(Oid dataset, FunctionRef<void()> change) {
+    const Vector<Oid> versions = versions_computed_from(dataset);
+    const Vector<LookAhead> known = look_aheads_of(versions);
     change();
-    for_each_look_ahead(tables, [&](Oid version, const char *feature, const char *reason) {
-        if (!list_member(known, key(version, feature)))
-            ereport(
-                ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
-                errmsg("the new query would make feature \"%s\" of version \"%s\" look ahead", feature,
-                       get_rel_name(version)),
-                errdetail("It %s. A training set would know what a request could not.", reason),
-                errhint("Save the new query under another name, or replace that version by one that names "
-                        "the feature in accept_leaks."));
-    });
+    refuse_new_look_aheads(versions, known);
+}
+
+void review_new_query(Oid view, const Query *before, const Query *after) {
+    const Vector<Oid> versions = versions_computed_from(view);
+    Vector<LookAhead> known;
+    with_view_query(view, before, [&] { known = look_aheads_of(versions); });
+    with_view_query(view, after, [&] { refuse_new_look_aheads(versions, known); });
 }
 
 void review_contract(const Service &service) {

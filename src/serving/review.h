@@ -9,8 +9,11 @@ namespace feature_ext::serving {
 // today or the session's time zone, unless the contract accepts them.
 void review_leaks(const Service &service, const ServiceVersion &definition);
 
-// Changes how the tables are computed, and raises an error if that makes a feature of a version look ahead.
-void review_change(const List *tables, FunctionRef<void()> change);
+// Calls `change`, which gives a derived dataset a new query. Raises an error if that makes a feature look
+// ahead.
+void review_change(Oid dataset, FunctionRef<void()> change);
+// The same check for a view whose query is being replaced.
+void review_new_query(Oid view, const Query *before, const Query *after);
 
 // Refuses a contract whose options cannot have their effect.
 void review_contract(const Service &service);

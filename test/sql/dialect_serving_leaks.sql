@@ -86,4 +86,25 @@ SELECT create_feature_service('yesterday', '{yesterday}', kind => 'instant') \gs
 SELECT * FROM training_set('yesterday', 'labels');
 CREATE OR REPLACE VIEW source AS SELECT u, ts, max(r) OVER () AS r FROM events;
 
+-- Nor can a new query of a view that only a dataset reads, or of a dataset behind a materialized view.
+CREATE VIEW raw AS SELECT u, ts, r::bigint AS s FROM events;
+CREATE VIEW cleaned AS TABLE raw;
+CREATE VIEW unrelated AS SELECT 1 AS n;
+SELECT create_derived_dataset('lower', 'SELECT * FROM cleaned') \gset
+CREATE MATERIALIZED VIEW middle AS TABLE lower;
+SELECT create_derived_dataset('upper', 'TABLE middle') \gset
+SELECT create_feature_view('chained', 'SELECT s FROM events ASOF LEFT JOIN upper ON upper.u = events.u AND events.ts >= upper.ts'),
+       create_feature_service('chained', '{chained}', kind => 'instant') \gset
+CREATE OR REPLACE VIEW raw AS SELECT u, ts, sum(r) OVER (PARTITION BY u) AS s FROM events;
+CREATE OR REPLACE VIEW cleaned AS SELECT u, date_trunc('day', ts) AS ts, s, 1 AS added FROM raw;
+SELECT alter_derived_dataset('lower', 'SELECT u, ts, sum(r) OVER (PARTITION BY u) AS s FROM events');
+CREATE OR REPLACE VIEW raw AS SELECT u, ts, r::bigint AS s, 1 AS added FROM events WHERE r > 0;
+BEGIN;
+CREATE OR REPLACE VIEW unrelated AS SELECT 2 AS n;
+SELECT relname FROM pg_locks JOIN pg_class ON oid = relation
+WHERE pid = pg_backend_pid() AND relnamespace = 'stored_leaks'::regnamespace GROUP BY 1;
+COMMIT;
+SELECT create_feature_service('accepting', '{chained}', kind => 'instant', accept_leaks => '{s}'), drop_feature_service('chained') \gset
+CREATE OR REPLACE VIEW raw AS SELECT u, ts, sum(r) OVER (PARTITION BY u) AS s, 1 AS added FROM events;
+
 DROP SCHEMA stored_leaks CASCADE;

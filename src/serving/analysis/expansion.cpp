@@ -1,5 +1,8 @@
 #include "serving/analysis/expansion.h"
 
+#include "pg/names.h"
+#include "pg/scoped_value.h"
+
 extern "C" {
 #include <access/relation.h>
 #include <rewrite/rewriteHandler.h>
@@ -14,6 +17,26 @@ namespace {
 
 // Queries that each read the one before twice would double the tree at each step.
 constexpr int most_expansions = 1000;
+
+struct AssumedQuery {
+    Oid view;
+    const Query *query;
+};
+
+const AssumedQuery *assumed = nullptr;
+
+Query *query_of_view(Oid view) {
+    if (assumed == nullptr || assumed->view != view)
+        return view_query(view);
+    Query *rows = copy_node(assumed->query);
+    AcquireRewriteLocks(rows, true, false);
+    // The view may have gained columns that its old query lacks.
+    Query *query = select_all_from(rows);
+    for (const String *name :
+         each<String>(list_copy_tail(column_names_of(view), list_length(query->targetList))))
+        add_output(query, bigint_constant(0), name->sval);
+    return query;
+}
 
 // Gives the query the table's columns, by their names.
 Query *in_shape_of(Oid table, Query *rows) {
@@ -58,7 +81,7 @@ public:
             RangeTblEntry *entry = entry_of(query, item);
             if (is_read_view(entry) && is_chosen_(entry->relid, is_first && item == first)) {
                 views_ = list_append_unique_oid(views_, entry->relid);
-                replace(entry, view_query(entry->relid));
+                replace(entry, query_of_view(entry->relid));
             } else if (const Oid table = datasets_ == Datasets::expanded ? relation_of(entry) : InvalidOid;
                        OidIsValid(table)) {
                 if (Query *rows = stored_query(table))
@@ -114,6 +137,11 @@ private:
 } // namespace
 
 Query *(*query_of_dataset)(Oid table) = nullptr;
+
+void with_view_query(Oid view, const Query *query, FunctionRef<void()> work) {
+    const AssumedQuery own{view, query};
+    with_value(assumed, &own, work);
+}
 
 List *expand(Query *query, const ViewChoice &is_chosen) {
     Expansion expansion(is_chosen, Datasets::kept);

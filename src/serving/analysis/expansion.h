@@ -19,6 +19,10 @@ enum class Datasets { kept, expanded };
 // only.
 Query *fully_expanded(Query *query, Datasets datasets);
 
+// During the work, these functions take `query` for the view's query. The catalog cannot show both queries of
+// a view that is being replaced.
+void with_view_query(Oid view, const Query *query, FunctionRef<void()> work);
+
 // Set by src/datasets/. It gives null unless the table is a derived dataset.
 extern Query *(*query_of_dataset)(Oid table);
 
