@@ -282,6 +282,26 @@ def test_one_pass_answers_timelines_sessions_and_distinct_counts(session, transa
     assert ways == {"in one pass"}
 
 
+@pytest.mark.parametrize("zone, way", [("UTC", "in one pass"), ("Etc/GMT-9", "in one pass"),
+                                       ("Europe/Paris", "one by one")])
+def test_days_of_a_timestamptz_take_one_pass_if_all_have_24_hours(session, transaction, zone, way):
+    rng = random.Random(0)
+    session.run(f"SET LOCAL timezone = '{zone}'; ALTER TABLE others ALTER ts TYPE timestamptz")
+
+    def around_the_clock_change(numbers):
+        return [{**random_row(rng, number), "ts": f"2024-03-{rng.randrange(29, 32)} {rng.randrange(4, 8)}:00"}
+                for number in numbers]
+
+    session.insert("others", around_the_clock_change(range(60)))
+    session.serve("SELECT count(*) OVER (PARTITION BY uid ORDER BY ts RANGE '1 day' PRECEDING) AS f "
+                  "FROM others")
+    events = around_the_clock_change(range(1000, 1025))
+    ways = set()
+    for rows in events, [{"uid": event["uid"], "ts": event["ts"]} for event in events]:
+        assert [{"f": row["f"]} for row in session.training_set(rows, ways)] == session.request(rows)
+    assert ways == {way}
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_precomputed_row_is_the_latest_that_is_not_too_old(session, transaction, seed):
     rng = random.Random(seed)

@@ -7,6 +7,7 @@
 extern "C" {
 #include <optimizer/optimizer.h>
 #include <parser/parse_func.h>
+#include <pgtime.h>
 #include <rewrite/rewriteManip.h>
 #include <utils/builtins.h>
 #include <utils/fmgroids.h>
@@ -124,7 +125,7 @@ std::optional<int64> amount_of(const Node *offset, Oid time_type) {
 }
 
 // The same frame in OpenMLDB's terms, for a row that is the last of its time.
-std::optional<OpenmldbFrame> as_marked_frame(const Reach &reach, const WindowFunc *call) {
+std::optional<OpenmldbFrame> as_marked_frame(const Reach &reach, const WindowFunc *call, Oid type) {
     if (reach.timeline || (reach.kind != Reach::Kind::frame && !window::is_backward_shift(call) &&
                            !window::numbers_sessions(call)))
         return std::nullopt;
@@ -135,7 +136,6 @@ std::optional<OpenmldbFrame> as_marked_frame(const Reach &reach, const WindowFun
         return frame;
 
     frame.by_time = reach.has_mode(FRAMEOPTION_RANGE);
-    const Oid type = getBaseType(exprType(reach.time));
     const std::optional<int64> start = reach.has_mode(FRAMEOPTION_START_UNBOUNDED_PRECEDING)
                                            ? OpenmldbFrame::endless
                                            : amount_of(reach.window->startOffset, type);
@@ -188,7 +188,13 @@ std::optional<MarkedWindow> as_marked_window(Query *query, const Reach &reach, c
     if (reach.time == nullptr || reach.is_descending ||
         !window::time_unit_of(getBaseType(exprType(reach.time))))
         return std::nullopt;
-    const std::optional<OpenmldbFrame> frame = as_marked_frame(reach, call);
+    // In a zone whose offset never changes, each day has 24 hours. Only a training set may rely on that,
+    // because its plan, unlike a request's, is not kept for later statements.
+    const Oid type = getBaseType(exprType(reach.time));
+    long offset = 0;
+    const bool has_even_days = type == TIMESTAMPTZOID && pg_get_timezone_offset(session_timezone, &offset);
+    const std::optional<OpenmldbFrame> frame =
+        as_marked_frame(reach, call, has_even_days ? TIMESTAMPOID : type);
     Node *time = reach.null_time_is_early ? with_nulls_early(reach.time) : reach.time;
     if (!frame || time == nullptr)
         return std::nullopt;
@@ -287,7 +293,7 @@ std::optional<RequestFrame> frame_of_request(Reach reach, const WindowFunc *call
         reach.options |= rows.start_offset != nullptr ? FRAMEOPTION_START_UNBOUNDED_PRECEDING : 0;
         reach.window = window;
     }
-    std::optional<OpenmldbFrame> frame = as_marked_frame(reach, call);
+    std::optional<OpenmldbFrame> frame = as_marked_frame(reach, call, type);
     if (!unit || !frame || frame->excludes_primary_rows)
         return std::nullopt;
     if (is_instant)
