@@ -19,10 +19,10 @@ CREATE FUNCTION without_kind(features text, first_table text = 'events') RETURNS
 DECLARE
     answer jsonb;
 BEGIN
-    PERFORM create_feature_view('tried', format('SELECT %s FROM %s WINDOW w AS (PARTITION BY u ORDER BY ts)', features, first_table)),
-            create_feature_service('tried', '{tried}');
+    PERFORM feature_ext.create_feature_view('tried', format('SELECT %s FROM %s WINDOW w AS (PARTITION BY u ORDER BY ts)', features, first_table)),
+            feature_ext.create_feature_service('tried', '{tried}');
     answer := to_jsonb(feature_ext.training_set('tried', 'rated')) - '{u, ts}'::text[];
-    PERFORM drop_feature_service('tried'), drop_feature_view('tried');
+    PERFORM feature_ext.drop_feature_service('tried'), feature_ext.drop_feature_view('tried');
     RETURN answer;
 EXCEPTION WHEN ambiguous_column THEN
     RETURN 'refused';
@@ -51,6 +51,11 @@ SELECT * FROM training_set('summed', 'rated');
 SELECT * FROM training_set('summed', 'rated', kind => 'instant');
 SELECT * FROM training_set('summed', 'rated', kind => 'event');
 SELECT * FROM training_set('summed', 'rated', version => 'v2');
+SELECT create_feature_view('lagged', 'SELECT lag(r) OVER (PARTITION BY u ORDER BY ts) FROM events'),
+       create_feature_service('lagged', '{lagged}') \gset
+SET client_min_messages = notice;
+SELECT * FROM training_set('lagged', 'rated');
+SET client_min_messages = warning;
 
 -- An instant must not see the total of its own day.
 SELECT create_derived_dataset('daily', $$SELECT u, date_trunc('day', ts) AS ts, sum(r) AS s FROM events GROUP BY 1, 2$$) \gset

@@ -40,8 +40,8 @@ FROM training_set('many', 'many', kind => 'stored', as_of => :'before');
 SELECT create_feature_view('fleeting', 'SELECT clock_timestamp() - ts AS a, now() - ts AS b, current_date AS c, random() AS d FROM ties'),
        create_feature_service('a', '{fleeting:a}'), create_feature_service('b', '{fleeting:b}'),
        create_feature_service('c', '{fleeting:c}'), create_feature_service('d', '{fleeting:d}') \gset
-SELECT * FROM training_set('a', 'ties', as_of => :'before');
-SELECT * FROM training_set('b', 'ties', as_of => :'before');
+SELECT * FROM training_set('a', 'ties', kind => 'event', as_of => :'before');
+SELECT * FROM training_set('b', 'ties', kind => 'event', as_of => :'before');
 SELECT * FROM training_set('c', 'ties', as_of => :'before');
 SELECT * FROM training_set('d', 'ties', as_of => :'before');
 
