@@ -112,4 +112,20 @@ COMMIT;
 SELECT create_feature_service('accepting', '{chained}', kind => 'instant', accept_leaks => '{s}'), drop_feature_service('chained') \gset
 CREATE OR REPLACE VIEW raw AS SELECT u, ts, sum(r) OVER (PARTITION BY u) AS s, 1 AS added FROM events;
 
+-- The name of an operator proves nothing.
+CREATE TABLE users (u int PRIMARY KEY, age int);
+CREATE SCHEMA odd;
+CREATE FUNCTION odd.always(int, int) RETURNS boolean IMMUTABLE RETURN true;
+CREATE OPERATOR odd.= (LEFTARG = int, RIGHTARG = int, FUNCTION = odd.always);
+CREATE OPERATOR odd.< (LEFTARG = timestamp, RIGHTARG = timestamp, FUNCTION = timestamp_gt);
+CREATE OPERATOR odd.+ (LEFTARG = timestamp, RIGHTARG = interval, FUNCTION = timestamp_mi_interval);
+SELECT create_feature_view('aged', 'SELECT age FROM events LEFT JOIN users ON users.u OPERATOR(odd.=) events.u') \gset
+SELECT create_feature_service('bad', '{aged}');
+SELECT name, looks_ahead FROM analyze_sql($$
+    SELECT (SELECT sum(r) FROM events AS e WHERE e.ts < events.ts) AS earlier,
+           (SELECT sum(r) FROM events AS e WHERE e.ts OPERATOR(odd.<) events.ts) AS later,
+           (SELECT sum(r) FROM events AS e WHERE e.ts <= (events.ts OPERATOR(odd.+) interval '1 day')) AS a_day_earlier
+    FROM events$$);
+DROP SCHEMA odd CASCADE;
+
 DROP SCHEMA stored_leaks CASCADE;

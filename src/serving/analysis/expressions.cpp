@@ -1,5 +1,7 @@
 #include "serving/analysis/expressions.h"
 
+#include "query/lineage.h"
+
 extern "C" {
 #include <optimizer/optimizer.h>
 #include <parser/parse_oper.h>
@@ -20,28 +22,21 @@ List *window_calls(const Query *query) {
 }
 
 Node *in_terms_of_item(const Query *query, int item, const void *expression) {
-    check_stack_depth();
     if (expression == nullptr || contain_volatile_functions(as_node(expression)))
         return nullptr;
-    const RangeTblEntry *entry = entry_of(query, item);
-    bool is_possible = true;
-    Node *result = replace_nodes(expression, [&](Node *part) -> Node * {
-        Node *value = nullptr;
-        if (IsA(part, Var) && castNode(Var, part)->varlevelsup == 0 && castNode(Var, part)->varattno != 0) {
-            const Var *column = castNode(Var, part);
-            if (List *aliases = column_aliases(entry_of(query, column->varno)))
-                value = in_terms_of_item(query, item, list_nth(aliases, column->varattno - 1));
-            else if (column->varno == item && entry->rtekind == RTE_SUBQUERY)
-                value = in_place_of(column, copy_node(output_of(entry->subquery, column->varattno)));
-            else if (column->varno == item)
-                value = copy_node(part);
-        } else if (!IsA(part, Var) && !IsA(part, WindowFunc) && !IsA(part, Aggref) && !IsA(part, SubLink)) {
-            return nullptr;
-        }
-        is_possible = is_possible && value != nullptr;
-        return value != nullptr ? value : part;
+    Node *plain = without_aliases(query, expression);
+    if (const RangeTblEntry *entry = entry_of(query, item); entry->rtekind == RTE_SUBQUERY)
+        return in_terms_of_subquery(plain, entry->subquery->targetList,
+                                    [item](const Var *column, Node *value) {
+                                        return column->varno == item ? in_place_of(column, value) : nullptr;
+                                    });
+    const bool reads_more = any_node(plain, [item](Node *part) {
+        if (!IsA(part, Var))
+            return IsA(part, WindowFunc) || IsA(part, Aggref) || IsA(part, SubLink);
+        const Var *column = castNode(Var, part);
+        return column->varlevelsup != 0 || column->varno != item || column->varattno == 0;
     });
-    return is_possible ? result : nullptr;
+    return reads_more ? nullptr : plain;
 }
 
 Node *folded(const void *expression) {

@@ -1,9 +1,11 @@
 #include "serving/analysis/shift.h"
 
 #include "pg/names.h"
+#include "query/lineage.h"
 #include "serving/analysis/reach.h"
 
 extern "C" {
+#include <access/transam.h>
 #include <catalog/namespace.h>
 #include <catalog/pg_namespace.h>
 #include <utils/builtins.h>
@@ -41,11 +43,14 @@ double size_of_unit(const Node *unit) {
     return found != units.end() ? found->second : year;
 }
 
+// A call of a function or arithmetic operator. Arithmetic has no operator class, so its meaning is known only
+// if PostgreSQL itself defines it. An operator of the user's has no name here, whatever it is called.
 struct Call {
     explicit Call(const Node *node) {
         if (IsA(node, OpExpr)) {
             const auto *operation = reinterpret_cast<const OpExpr *>(node);
-            name = get_opname(operation->opno);
+            if (operation->opno < FirstGenbkiObjectId)
+                name = get_opname(operation->opno);
             arguments = operation->args;
         } else if (IsA(node, FuncExpr)) {
             const auto *function = reinterpret_cast<const FuncExpr *>(node);
@@ -58,7 +63,7 @@ struct Call {
 
     Node *operator[](int at) const { return nth<Node>(arguments, at); }
 
-    std::string_view name; // empty for a function of the user's
+    std::string_view name; // empty for a function or operator of the user's
     List *arguments = NIL;
 };
 
@@ -82,23 +87,20 @@ std::optional<Rounding> as_rounding(const Call &call) {
     return std::nullopt;
 }
 
+// One step back from a column of the query itself. An outer reference has no source.
+Vector<ColumnSource> sources_in(const Query *query, const Var *column) {
+    return sources_of(QueryLevel{const_cast<Query *>(query)}, column);
+}
+
 Shift shift_of_column(const Query *query, const Var *column) {
-    if (column->varlevelsup > 0 || column->varattno <= 0)
-        return {};
-    const RangeTblEntry *entry = entry_of(query, column->varno);
-    if (const List *aliases = column_aliases(entry))
-        return shift_of(query, nth<Node>(aliases, column->varattno - 1));
-    if (entry->rtekind != RTE_SUBQUERY)
-        return {};
-    Shift shift = shift_of(entry->subquery, output_of(entry->subquery, column->varattno));
-    for (const RangeTblEntry *branch :
-         each<RangeTblEntry>(query->setOperations != nullptr ? query->rtable : NIL)) {
-        if (branch == entry || branch->rtekind != RTE_SUBQUERY)
-            continue;
-        const Shift other = shift_of(branch->subquery, output_of(branch->subquery, column->varattno));
-        shift.earliest_of_any_branch = std::min(shift.earliest_of_any_branch, other.earliest_of_any_branch);
+    std::optional<Shift> first;
+    for (const ColumnSource &source : sources_in(query, column)) {
+        const Shift own = shift_of(source.level.query, source.expression);
+        if (!first)
+            first = own;
+        first->earliest_of_any_branch = std::min(first->earliest_of_any_branch, own.earliest_of_any_branch);
     }
-    return shift;
+    return first.value_or(Shift{});
 }
 
 enum class Trend { grows, falls, wraps };
@@ -132,14 +134,8 @@ bool wraps(const Call &call) {
 Trend trend_of(const Query *query, Node *time);
 
 Trend trend_of_column(const Query *query, const Var *column) {
-    if (column->varlevelsup > 0 || column->varattno <= 0)
-        return Trend::grows;
-    const RangeTblEntry *entry = entry_of(query, column->varno);
-    if (const List *aliases = column_aliases(entry))
-        return trend_of(query, nth<Node>(aliases, column->varattno - 1));
-    return entry->rtekind == RTE_SUBQUERY
-               ? trend_of(entry->subquery, output_of(entry->subquery, column->varattno))
-               : Trend::grows;
+    const Vector<ColumnSource> sources = sources_in(query, column);
+    return sources.empty() ? Trend::grows : trend_of(sources.front().level.query, sources.front().expression);
 }
 
 // The first operand that reads a column is taken to be the time, and what is not known to keep its order.

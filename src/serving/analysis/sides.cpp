@@ -2,39 +2,10 @@
 
 extern "C" {
 #include <rewrite/rewriteManip.h>
-#include <utils/lsyscache.h>
 }
 
 namespace feature_ext::serving {
 namespace {
-
-// Each is opposite its mirror image.
-constexpr std::array<std::string_view, 5> comparisons{"<", "<=", "=", ">=", ">"};
-
-// Rows compare as their first fields do, unless those tie.
-std::optional<Link> as_comparison(const Query *query, const Node *condition) {
-    Link link{query, nullptr, nullptr, {}, InvalidOid};
-    if (IsA(condition, RowCompareExpr)) {
-        const auto *rows = reinterpret_cast<const RowCompareExpr *>(condition);
-        link = {query, nth<Node>(rows->largs, 0), nth<Node>(rows->rargs, 0), {}, linitial_oid(rows->opnos)};
-    } else if (is_opclause(condition) && get_rightop(condition) != nullptr) {
-        link = {query,
-                get_leftop(condition),
-                get_rightop(condition),
-                {},
-                reinterpret_cast<const OpExpr *>(condition)->opno};
-    } else {
-        return std::nullopt;
-    }
-    link.name = get_opname(link.operation);
-    return std::ranges::count(comparisons, link.name) > 0 ? std::optional(link) : std::nullopt;
-}
-
-Link mirrored(Link link) {
-    std::swap(link.inner, link.outer);
-    link.name = comparisons.rbegin()[std::ranges::find(comparisons, link.name) - comparisons.begin()];
-    return link;
-}
 
 template <typename Test>
 bool every_column(const Node *expression, const Test &test) {
@@ -47,13 +18,14 @@ template <typename IsInner, typename IsOuter>
 void add_links(const Query *query, const List *conditions, const IsInner &is_inner, const IsOuter &is_outer,
                Vector<Link> &links) {
     for (const Node *condition : each<Node>(conditions)) {
-        const std::optional<Link> written = as_comparison(query, condition);
-        if (!written)
+        // Rows compare as their first fields do, unless those tie.
+        const Vector<BtreeComparison> fields = as_row_comparison(condition);
+        if (fields.empty())
             continue;
-        for (const Link &link : {*written, mirrored(*written)}) {
-            const bool is_constant = every_column(link.inner, [](const Var * /*column*/) { return false; });
-            if (!is_constant && every_column(link.inner, is_inner) && every_column(link.outer, is_outer))
-                links.push_back(link);
+        for (const BtreeComparison &way : fields.front().both_ways()) {
+            const bool is_constant = every_column(way.left, [](const Var * /*column*/) { return false; });
+            if (!is_constant && every_column(way.left, is_inner) && every_column(way.right, is_outer))
+                links.push_back({query, way.left, way.right, way.strategy, way.opno});
         }
     }
 }

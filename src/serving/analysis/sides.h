@@ -2,6 +2,7 @@
 // expression. Links are the comparisons that tie it to the rest.
 #pragma once
 
+#include "query/comparisons.h"
 #include "serving/analysis/expressions.h"
 
 namespace feature_ext::serving {
@@ -11,10 +12,10 @@ struct Link {
     const Query *query; // of which `inner` is an expression
     Node *inner;
     Node *outer; // an expression of the query that has the side; it may be a constant
-    std::string_view name;
+    StrategyNumber strategy;
     Oid operation; // as written, so perhaps with the operands the other way round
 
-    bool is_equality() const { return name == "="; }
+    bool is_equality() const { return strategy == BTEqualStrategyNumber; }
 };
 
 struct Side {

@@ -1,5 +1,7 @@
 #include "serving/analysis/spine.h"
 
+#include "query/lineage.h"
+#include "query/subqueries.h"
 #include "serving/analysis/reach.h"
 
 extern "C" {
@@ -9,13 +11,6 @@ extern "C" {
 
 namespace feature_ext::serving {
 namespace {
-
-bool is_union_all(const Node *operand) {
-    check_stack_depth();
-    const auto *operation = reinterpret_cast<const SetOperationStmt *>(operand);
-    return IsA(operand, RangeTblRef) || (operation->op == SETOP_UNION && operation->all &&
-                                         is_union_all(operation->larg) && is_union_all(operation->rarg));
-}
 
 Refusal refusal_of_level(const Query *query) {
     if (query->hasAggs || query->groupClause != NIL || query->groupingSets != NIL ||
@@ -29,7 +24,7 @@ Refusal refusal_of_level(const Query *query) {
         return {"Its select list has a set-returning function."};
     if (query->rowMarks != NIL)
         return {"It locks rows."};
-    if (query->setOperations != nullptr && !is_union_all(query->setOperations))
+    if (query->setOperations != nullptr && union_all_branches(query) == NIL)
         return {"It has UNION, INTERSECT or EXCEPT."};
 
     const int item = first_item(query);
@@ -139,10 +134,9 @@ bool Spine::stacks_windows() const {
 
 Vector<int> source_items(const Level &level) {
     Vector<int> items;
-    for (int item = level.item + 1; level.is_union() && item <= list_length(level.query->rtable); item++) {
-        if (entry_of(level.query, item)->rtekind == RTE_SUBQUERY)
-            items.push_back(item);
-    }
+    const Bitmapset *branches = level.is_union() ? rt_indexes_in(level.query->setOperations) : nullptr;
+    for (int item = level.item; (item = bms_next_member(branches, item)) >= 0;)
+        items.push_back(item);
     return items;
 }
 

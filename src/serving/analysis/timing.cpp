@@ -38,7 +38,7 @@ bool admits_later_rows(const Query *query, const Link &link) {
     const Shift inner = shift_of(link.query, link.inner);
     const Shift outer = shift_of(query, link.outer);
     // An earlier day is over before this one begins.
-    const double margin = link.name == "<" && inner.step <= outer.step ? inner.step : 0;
+    const double margin = link.strategy == BTLessStrategyNumber && inner.step <= outer.step ? inner.step : 0;
     return outer.latest > inner.earliest_of_any_branch + margin;
 }
 
@@ -96,7 +96,7 @@ Timing Clock::timing_of(const Query *query, const Side &side) const {
         const bool has_column = any_node(link.outer, [](Node *part) { return IsA(part, Var); });
         if (!has_column || !(link.is_equality() ? is_time_type(type) : may_be_time(type)))
             continue;
-        if (!link.name.starts_with(">") && !admits_later_rows(query, link))
+        if (link.strategy <= BTEqualStrategyNumber && !admits_later_rows(query, link))
             return Timing::not_later;
         timing = Timing::later;
     }

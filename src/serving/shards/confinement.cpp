@@ -4,6 +4,8 @@
 
 #include "pg/citus.h"
 #include "pg/range_table.h"
+#include "query/comparisons.h"
+#include "query/lineage.h"
 #include "serving/analysis/spine.h"
 
 extern "C" {
@@ -29,21 +31,10 @@ struct Scope {
     const Scope &up(Index levels) const { return levels == 0 ? *this : outer->up(levels - 1); }
 };
 
-const Node *without_relabeling(const void *expression) {
-    const Node *value = as_node(expression);
-    while (value != nullptr && IsA(value, RelabelType))
-        value = as_node(reinterpret_cast<const RelabelType *>(value)->arg);
-    return value;
-}
-
 // The column of a table or subquery that an expression of the query is.
 std::optional<Column> column_of(const Query *query, const void *expression, Index levels_up = 0) {
-    const auto *column = reinterpret_cast<const Var *>(without_relabeling(expression));
-    if (column == nullptr || !IsA(column, Var) || column->varlevelsup != levels_up || column->varattno <= 0)
-        return std::nullopt;
-    if (const List *aliases = column_aliases(entry_of(query, column->varno)))
-        return column_of(query, list_nth(aliases, column->varattno - 1));
-    return Column{column->varno, column->varattno};
+    const Var *column = as_input_column(query, expression, levels_up);
+    return column != nullptr ? std::optional(Column{column->varno, column->varattno}) : std::nullopt;
 }
 
 bool is_pinned(const Scope &scope, const void *expression) {
@@ -60,9 +51,7 @@ bool keeps_values_apart(const Query *query, Column column) {
     const auto has_column = [&](List *keys) {
         return std::ranges::any_of(
             each<Node>(get_sortgrouplist_exprs(keys, query->targetList)), [&](const Node *key) {
-                const Oid collation = exprCollation(key);
-                return column_of(query, key) == column &&
-                       (!OidIsValid(collation) || get_collation_isdeterministic(collation));
+                return column_of(query, key) == column && is_deterministic(exprCollation(key));
             });
     };
     const auto is_partitioned = [&](const WindowFunc *call) {
@@ -77,34 +66,16 @@ bool keeps_values_apart(const Query *query, Column column) {
            std::ranges::all_of(each<WindowFunc>(window_calls(query)), is_partitioned);
 }
 
-bool is_plain_equality(const Node *condition) {
-    const auto *operation = reinterpret_cast<const OpExpr *>(condition);
-    return IsA(condition, OpExpr) && list_length(operation->args) == 2 &&
-           get_mergejoin_opfamilies(operation->opno) != NIL &&
-           op_hashjoinable(operation->opno, exprType(nth<Node>(operation->args, 0))) &&
-           (!OidIsValid(operation->inputcollid) || get_collation_isdeterministic(operation->inputcollid));
-}
-
-Bitmapset *items_in(const Node *from) {
-    if (IsA(from, RangeTblRef))
-        return bms_make_singleton(reinterpret_cast<const RangeTblRef *>(from)->rtindex);
-    if (const auto *join = reinterpret_cast<const JoinExpr *>(from); IsA(from, JoinExpr))
-        return bms_join(items_in(join->larg), items_in(join->rarg));
-    Bitmapset *items = nullptr;
-    for (const Node *item : each<Node>(reinterpret_cast<const FromExpr *>(from)->fromlist))
-        items = bms_join(items, items_in(item));
-    return items;
-}
-
 // `filtered` is the part of FROM whose rows do not matter unless they meet the condition.
 void pin_by_condition(Scope &scope, const Node *condition, const Node *filtered) {
     for (Node *part : each<Node>(conjuncts(condition))) {
-        for (int side = 0; side < 2 && is_plain_equality(part); side++) {
-            const List *operands = castNode(OpExpr, part)->args;
-            const std::optional<Column> column = column_of(scope.query, list_nth(operands, side));
-            if (column && bms_is_member(column->item, items_in(filtered)) &&
-                std::ranges::count(scope.pinned, *column) == 0 &&
-                is_pinned(scope, list_nth(operands, 1 - side)))
+        const std::optional<BtreeComparison> equality = as_equality(part);
+        if (!equality || !op_hashjoinable(equality->opno, exprType(equality->left)))
+            continue;
+        for (const BtreeComparison &way : equality->both_ways()) {
+            const std::optional<Column> column = column_of(scope.query, way.left);
+            if (column && bms_is_member(column->item, rt_indexes_in(filtered)) &&
+                std::ranges::count(scope.pinned, *column) == 0 && is_pinned(scope, way.right))
                 scope.pinned.push_back(*column);
         }
     }

@@ -5,6 +5,7 @@
 #include "pg/citus.h"
 #include "pg/expressions.h"
 #include "pg/indexes.h"
+#include "query/lineage.h"
 #include "serving/analysis/indexes.h"
 #include "serving/rewrite/pruning.h"
 #include "serving/rewrite/restriction.h"
@@ -100,7 +101,7 @@ Candidate::Candidate(Relation table, Relation index)
 bool Candidate::has_window(const Spine &spine, int level, const Reach &reach) const {
     const auto is_column = [&](const Node *value, int column) {
         return value != nullptr &&
-               equal(index::without_relabeling(value), index::without_relabeling(list_nth(columns_, column)));
+               equal(without_relabeling(value), without_relabeling(list_nth(columns_, column)));
     };
     Bitmapset *found = nullptr;
     for (SortGroupClause *key : each<SortGroupClause>(reach.window->partitionClause)) {
