@@ -1,9 +1,9 @@
 // How a service reads a request: whether it is an event, of which table, and which fields go to each view.
 #include "pg/names.h"
+#include "pg/sql_text.h"
 #include "serving/service.h"
 
 extern "C" {
-#include <lib/stringinfo.h>
 #include <utils/lsyscache.h>
 }
 
@@ -85,10 +85,7 @@ const char *Service::field_names() const {
                 names = list_append_unique(names, makeString(pstrdup(field.name)));
         }
     }
-    StringInfo text = makeStringInfo();
-    for (const String *name : each<String>(names))
-        appendStringInfo(text, "%s%s", text->len > 0 ? ", " : "", name->sval);
-    return text->data;
+    return sql_list(each<String>(names), std::mem_fn(&String::sval));
 }
 
 bool Service::sees_stored_events(Oid table) const {
@@ -291,16 +288,14 @@ void Service::refuse_other_reading(const Service &other) const {
         for (const Oid table : {*own, *others}) {
             if (!sees_stored_events(table) || !other.sees_stored_events(table))
                 continue;
-            StringInfo list = makeStringInfo();
-            for (const char *name : names)
-                appendStringInfo(list, "%s%s", list->len > 0 ? ", " : "", name);
             ereport(
                 ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
                 errmsg("the new version of feature service \"%s\" would read a request otherwise than the "
                        "default version does",
                        name_),
                 errdetail("A request with the fields %s is an event of \"%s\" only in the %s version.",
-                          list->data, get_rel_name(table), table == *own ? "new" : "default"),
+                          sql_list(names, std::identity()), get_rel_name(table),
+                          table == *own ? "new" : "default"),
                 errhint("Add kind => 'event' or kind => 'instant'."));
         }
     }

@@ -3,10 +3,10 @@
 #include "definitions/kept.h"
 #include "definitions/options.h"
 #include "journeys/catalog/stored_view.h"
-#include "journeys/sql.h"
 #include "pg/commands.h"
 #include "pg/names.h"
 #include "pg/own_sql.h"
+#include "pg/sql_text.h"
 #include "pg/tables.h"
 #include "query/markers.h"
 #include "serving/replaced_views.h"
@@ -15,7 +15,6 @@ extern "C" {
 #include <access/htup_details.h>
 #include <access/relation.h>
 #include <catalog/namespace.h>
-#include <lib/stringinfo.h>
 #include <nodes/makefuncs.h>
 #include <optimizer/tlist.h>
 #include <parser/parsetree.h>
@@ -105,13 +104,11 @@ ViewColumn column_of(const Query *query, const Var *column, const char *name) {
 
 // Gives the list of columns, and adds their relations to `from`.
 const char *column_list(std::span<const ViewColumn> columns, List **from) {
-    StringInfo text = makeStringInfo();
-    for (const ViewColumn &column : columns) {
+    return sql_list(columns, [from](const ViewColumn &column) {
         *from = list_append_unique_oid(*from, column.relation);
-        appendStringInfo(text, "%s%s.%s", text->len > 0 ? ", " : "", qualified_table_name(column.relation),
-                         quote_identifier(get_attname(column.relation, column.number, false)));
-    }
-    return text->data;
+        return psprintf("%s.%s", qualified_table_name(column.relation),
+                        quote_identifier(get_attname(column.relation, column.number, false)));
+    });
 }
 
 List *versions_of(const RangeVar *service) {
@@ -147,7 +144,7 @@ void drop_version(Oid view) {
 
 const char *qualified_text_of(const Query *query) {
     const char *text = nullptr;
-    journeys::with_own_search_path([&] { text = pg_get_querydef(copy_node(query), false); });
+    with_catalog_search_path([&] { text = pg_get_querydef(copy_node(query), false); });
     return text;
 }
 
@@ -222,7 +219,7 @@ Oid replace_feature_view(Oid view, const Query *query, const ViewSource &source)
 bool has_query(Oid view, const Query *query) {
     const std::string_view stored = query_text_of(view);
     const char *text = qualified_text_of(query);
-    return stored == text || stored == qualified_text_of(journeys::analyse_as_user(text));
+    return stored == text || stored == qualified_text_of(analyse_as_user(text));
 }
 
 const char *query_text_of(Oid view) {
@@ -371,12 +368,9 @@ Oid create_service(const RangeVar *name, const ServiceVersion &service) {
     const char *features = column_list(service.features, &relations);
     const char *keys = column_list(service.keys, &relations);
     const char *contract = contract_arguments(service.contract, &relations);
-    StringInfo from = makeStringInfo();
-    for (int at = 0; at < list_length(relations); at++)
-        appendStringInfo(from, "%s%s", at > 0 ? ", " : "", qualified_table_name(list_nth_oid(relations, at)));
     const Oid view =
         create_view(view_name, psprintf("SELECT %s FROM %s WHERE feature_ext.service_contract(ROW(%s), %s)",
-                                        features, from->data, keys, contract));
+                                        features, table_list(relations), keys, contract));
     if (OidIsValid(pointer))
         return view;
     const RangeVar *placed = makeRangeVar(get_namespace_name(get_rel_namespace(view)), name->relname, -1);

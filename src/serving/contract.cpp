@@ -1,5 +1,6 @@
 #include "serving/contract.h"
 
+#include "pg/sql_text.h"
 #include "pg/sql_values.h"
 #include "pg/tables.h"
 
@@ -7,7 +8,6 @@ extern "C" {
 #include <lib/stringinfo.h>
 #include <parser/parsetree.h>
 #include <utils/builtins.h>
-#include <utils/fmgroids.h>
 #include <utils/lsyscache.h>
 }
 
@@ -18,17 +18,12 @@ namespace {
 constexpr std::array<std::string_view, 3> kind_names{"event", "instant", "stored"};
 constexpr std::array<std::string_view, 3> role_names{"other", "key", "time"};
 
-const char *text_literal(const char *text) {
-    return psprintf("%s::pg_catalog.text", text != nullptr ? quote_literal_cstr(text) : "NULL");
-}
-
 const char *table_literal(Oid table) {
-    return psprintf("'%u'::pg_catalog.regclass", table);
+    return typed_literal(psprintf("%u", table), REGCLASSOID);
 }
 
 const char *array_literal(const List *strings) {
-    return psprintf("%s::pg_catalog.text[]",
-                    quote_literal_cstr(OidOutputFunctionCall(F_ARRAY_OUT, text_array(strings).value.value)));
+    return datum_literal(text_array(strings).value, TEXTARRAYOID);
 }
 
 const char *table_row(const Contract &contract, Oid table) {
@@ -153,15 +148,13 @@ journeys::Json table_fields_of(const Contract &contract) {
 
 const char *contract_arguments(const Contract &contract, List **from) {
     const List *tables = tables_of(contract);
-    StringInfo rows = makeStringInfo();
+    SqlList rows;
     for (int at = 0; at < list_length(tables); at++)
-        appendStringInfo(rows, "%s%s", at > 0 ? ", " : "", table_row(contract, list_nth_oid(tables, at)));
+        rows.add(table_row(contract, list_nth_oid(tables, at)));
     *from = list_concat_unique_oid(*from, tables);
-    const char *max_age = contract.max_age != nullptr
-                              ? quote_literal_cstr(DatumGetCString(
-                                    DirectFunctionCall1(interval_out, IntervalPGetDatum(contract.max_age))))
-                              : "NULL";
-    return psprintf("ROW(%s), %s, %s, %s, %s, %s::pg_catalog.interval, %s, %s, %s", rows->data,
+    const char *max_age =
+        datum_literal({PointerGetDatum(contract.max_age), contract.max_age == nullptr}, INTERVALOID);
+    return psprintf("ROW(%s), %s, %s, %s, %s, %s, %s, %s, %s", rows.text(),
                     text_literal(contract.kind ? name_of(*contract.kind) : nullptr),
                     table_literal(contract.event_table), contract.is_event_table_named ? "true" : "false",
                     text_literal(contract.time_zone), max_age, array_literal(contract.accepted_leaks),

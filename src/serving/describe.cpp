@@ -2,6 +2,7 @@
 // do.
 #include "dialect/select_text.h"
 #include "pg/arguments.h"
+#include "pg/sql_text.h"
 #include "pg/sql_values.h"
 #include "serving/analysis/leaks.h"
 #include "serving/catalog.h"
@@ -9,7 +10,6 @@
 extern "C" {
 #include <access/htup_details.h>
 #include <funcapi.h>
-#include <lib/stringinfo.h>
 #include <storage/lmgr.h>
 #include <utils/builtins.h>
 #include <utils/jsonb.h>
@@ -84,10 +84,9 @@ bool lock_if_present(Oid view) {
 }
 
 NullableDatum caution_of(const Leak &leak) {
-    StringInfo text = makeStringInfo();
-    for (const String *caution : each<String>(leak.cautions))
-        appendStringInfo(text, "%s%s", text->len > 0 ? "; " : "", caution->sval);
-    return text->len > 0 ? not_null(CStringGetTextDatum(text->data)) : null_datum;
+    return leak.cautions != NIL
+               ? text_or_null(sql_list(each<String>(leak.cautions), std::mem_fn(&String::sval), "; "))
+               : null_datum;
 }
 
 } // namespace

@@ -1,8 +1,9 @@
 #include "serving/stored_events.h"
 
+#include "pg/commands.h"
 #include "pg/indexes.h"
 #include "pg/names.h"
-#include "pg/own_sql.h"
+#include "pg/sql_text.h"
 #include "pg/statements.h"
 #include "pg/tables.h"
 #include "serving/rewrite/request_rows.h"
@@ -14,7 +15,6 @@ extern "C" {
 #include <parser/parser.h>
 #include <utils/acl.h>
 #include <utils/builtins.h>
-#include <utils/guc.h>
 #include <utils/lsyscache.h>
 #include <utils/typcache.h>
 }
@@ -117,15 +117,15 @@ bool StoredEvents::may_be_label(size_t column) const {
 }
 
 const char *StoredEvents::hint_for_no_match() const {
-    StringInfo names = makeStringInfo();
+    SqlList names;
     for (size_t at = 0; at < columns_.size(); at++) {
         if (may_be_label(at))
-            appendStringInfo(names, "%s\"%s\"", names->len > 0 ? ", " : "", columns_[at].name);
+            names.add(psprintf("\"%s\"", columns_[at].name));
     }
-    if (names->len == 0)
+    if (names.empty())
         return "For events that are not stored, give kind => 'event'.";
     return psprintf("Columns that no feature reads are compared too: %s. Rename any that is a label.",
-                    names->data);
+                    names.text());
 }
 
 // Plain equality can use an index. Arrays take two NULLs for equal, and can still be hashed.
@@ -155,10 +155,9 @@ void StoredEvents::run(const char *sql, const RequestStore &requests, ReadChange
     ParseState *state = make_parsestate(nullptr);
     state->p_sourcetext = sql;
     state->p_queryEnv = requests.environment();
-    const int level = NewGUCNestLevel();
-    set_until_level_ends("search_path", "pg_catalog, pg_temp");
-    Query *query = transformTopLevelStmt(state, nth<RawStmt>(raw_parser(sql, RAW_PARSE_DEFAULT), 0));
-    AtEOXact_GUC(false, level);
+    Query *query = nullptr;
+    with_catalog_search_path(
+        [&] { query = transformTopLevelStmt(state, nth<RawStmt>(raw_parser(sql, RAW_PARSE_DEFAULT), 0)); });
     change(query);
     RowReceiver receiver(visit);
     run_executor(plan_serving(query), service_.query_text(), &receiver, nullptr, state->p_queryEnv);

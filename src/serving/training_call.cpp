@@ -5,11 +5,11 @@
 #include "dialect/statement.h"
 #include "pg/arguments.h"
 #include "pg/names.h"
+#include "pg/sql_text.h"
 #include "serving/training_set.h"
 
 extern "C" {
 #include <funcapi.h>
-#include <lib/stringinfo.h>
 #include <utils/lsyscache.h>
 }
 
@@ -29,13 +29,13 @@ std::optional<RequestKind> kind_of(const char *name) {
 }
 
 const char *column_list(TupleDesc columns) {
-    StringInfo text = makeStringInfo();
+    SqlList list;
     for (int at = 0; at < columns->natts; at++) {
         const auto *column = TupleDescAttr(columns, at);
-        appendStringInfo(text, "%s%s %s", at > 0 ? ", " : "", quote_identifier(NameStr(column->attname)),
-                         format_type_with_typemod(column->atttypid, column->atttypmod));
+        list.add(psprintf("%s %s", quote_identifier(NameStr(column->attname)),
+                          format_type_with_typemod(column->atttypid, column->atttypmod)));
     }
-    return text->data;
+    return list.text();
 }
 
 int find_column(TupleDesc columns, const FormData_pg_attribute *wanted) {

@@ -1,9 +1,9 @@
 #include "serving/analysis/indexes.h"
 
 #include "pg/indexes.h"
+#include "pg/sql_text.h"
 
 extern "C" {
-#include <lib/stringinfo.h>
 #include <optimizer/optimizer.h>
 #include <rewrite/rewriteManip.h>
 #include <utils/builtins.h>
@@ -122,15 +122,15 @@ private:
         if ((keys == NIL && time == NIL) || std::ranges::any_of(indexes_of(table), is_enough))
             return;
 
-        StringInfo columns = makeStringInfo();
-        for (Node *key : each<Node>(list_concat_copy(keys, time)))
-            appendStringInfo(columns, IsA(key, Var) ? "%s%s" : "%s(%s)", columns->len > 0 ? ", " : "",
-                             deparse_expression(key, deparse_context_for(name, table), false, false));
-        char *command = psprintf("CREATE INDEX ON %s (%s)",
-                                 DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(table))),
-                                 columns->data);
+        const char *columns = sql_list(each<Node>(list_concat_copy(keys, time)), [&](Node *key) {
+            return psprintf(IsA(key, Var) ? "%s" : "(%s)",
+                            deparse_expression(key, deparse_context_for(name, table), false, false));
+        });
+        char *command =
+            psprintf("CREATE INDEX ON %s (%s)",
+                     DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(table))), columns);
         if (is_new(command))
-            problems_.push_back({name, columns->data, command});
+            problems_.push_back({name, columns, command});
     }
 
     bool is_new(const char *text) {

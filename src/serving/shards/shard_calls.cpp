@@ -1,6 +1,7 @@
 #include "serving/shards/shard_calls.h"
 
 #include "pg/citus.h"
+#include "pg/sql_text.h"
 #include "pg/sql_values.h"
 #include "pg/statements.h"
 #include "pg/tables.h"
@@ -33,10 +34,9 @@ const char *routing_condition(const Distribution &distribution, const char *key)
         if (const AttrNumber column = citus::distribution_column(table); column != InvalidAttrNumber) {
             const Oid type = get_atttype(table, column);
             appendStringInfoString(text, " WHERE ");
-            generate_operator_clause(
-                text, quote_identifier(get_attname(table, column, false)), type,
-                lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr,
-                psprintf("%s::%s", quote_literal_cstr(key), format_type_with_typemod(type, -1)), type);
+            generate_operator_clause(text, quote_identifier(get_attname(table, column, false)), type,
+                                     lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr,
+                                     typed_literal(key, type), type);
         }
         appendStringInfoString(text, " LIMIT 0)");
     }
@@ -65,16 +65,16 @@ void call(const Service &service, const Batch &batch, const char *function,
                                {TEXTARRAYOID, makeArrayResult(batch.texts, CurrentMemoryContext)}};
     arguments.insert(arguments.end(), others);
 
-    StringInfo sql = makeStringInfo();
-    appendStringInfo(sql, "SELECT feature_ext.%s(", function);
+    SqlList placeholders;
     ParamListInfo parameters = makeParamList(static_cast<int>(arguments.size()));
     Vector<Oid> types;
     for (int at = 0; const auto &[type, value] : arguments) {
         types.push_back(type);
         parameters->params[at++] = {value.value, value.isnull, PARAM_FLAG_CONST, type};
-        appendStringInfo(sql, "%s$%d", at > 1 ? ", " : "", at);
+        placeholders.add(psprintf("$%d", at));
     }
-    appendStringInfo(sql, ") WHERE %s", routing_condition(*service.distribution(), batch.key));
+    const char *sql = psprintf("SELECT feature_ext.%s(%s) WHERE %s", function, placeholders.text(),
+                               routing_condition(*service.distribution(), batch.key));
 
     size_t rows = 0;
     RowReceiver receiver([&](const TupleTableSlot *row) {
@@ -83,10 +83,9 @@ void call(const Service &service, const Batch &batch, const char *function,
     });
     // Not rewritten: with a policy that passes no row, Citus would choose no shard. The shard applies
     // policies.
-    Query *query =
-        parse_analyze_fixedparams(nth<RawStmt>(raw_parser(sql->data, RAW_PARSE_DEFAULT), 0), sql->data,
-                                  types.data(), static_cast<int>(types.size()), nullptr);
-    run_executor(pg_plan_query(query, sql->data, 0, parameters), sql->data, &receiver, parameters);
+    Query *query = parse_analyze_fixedparams(nth<RawStmt>(raw_parser(sql, RAW_PARSE_DEFAULT), 0), sql,
+                                             types.data(), static_cast<int>(types.size()), nullptr);
+    run_executor(pg_plan_query(query, sql, 0, parameters), sql, &receiver, parameters);
     if (rows != batch.numbers.size())
         elog(ERROR, "a shard of feature service \"%s\" did not give one row for each request",
              service.name());
@@ -146,8 +145,7 @@ void run_on_shards(const Service &service, const char *task, TupleDesc request_c
             continue;
         sent.push_back(at);
         names = lappend(names, NameStr(column->attname));
-        types = lappend(types, format_type_extended(column->atttypid, column->atttypmod,
-                                                    FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY));
+        types = lappend(types, pstrdup(type_sql(column->atttypid, column->atttypmod)));
     }
 
     MemoryContext scratch = new_context(CurrentMemoryContext, "feature request");
