@@ -10,39 +10,39 @@ extern "C" {
 namespace feature_ext::serving {
 namespace {
 
-int find_field(std::span<const Field> fields, const char *name) {
-    auto found = std::ranges::find_if(fields, [name](const Field &field) {
+int find_field(std::span<const RequestField> fields, const char *name) {
+    auto found = std::ranges::find_if(fields, [name](const RequestField &field) {
         return field.name != nullptr && strcmp(field.name, name) == 0;
     });
     if (found == fields.end())
-        found =
-            std::ranges::find_if(fields, [name](const Field &field) { return same_name(field.name, name); });
+        found = std::ranges::find_if(
+            fields, [name](const RequestField &field) { return same_name(field.name, name); });
     return found != fields.end() ? static_cast<int>(found - fields.begin()) : Binding::absent;
 }
 
-bool is_among(const char *name, Names names) {
+bool is_among(const char *name, FieldNames names) {
     return std::ranges::any_of(names, [name](const char *other) { return same_name(name, other); });
 }
 
-// Whether a request that has this name gives the part more than keys and time.
+// Whether a field of this name is more than a key or time of the part, and so makes an event of a request.
 bool makes_event(const Part &part, const char *name) {
     const int at = find_field(part.view.fields(), name);
     return (at != Binding::absent && part.view.fields()[at].makes_event) || is_among(name, part.lost_fields);
 }
 
-bool is_required(const Field &field, Mode mode) {
+bool is_required(const RequestField &field, RequestMode mode) {
     if (field.name == nullptr || field.is_added)
         return false;
-    return mode == Mode::lookup ? field.is_lookup_key
-                                : field.is_key || (field.is_read && mode == Mode::event);
+    return mode == RequestMode::lookup ? field.is_lookup_key
+                                       : field.is_key || (field.is_read && mode == RequestMode::event);
 }
 
-// For each field, its place among the names.
-Vector<int> places_of(std::span<const Field> fields, Names names, const char *service) {
+// For each field, its position among the request's names, or Binding::absent.
+Vector<int> positions_of(std::span<const RequestField> fields, FieldNames names, const char *service) {
     Vector<int> given(fields.size(), Binding::absent);
-    for (int place = 0; place < std::ssize(names); place++) {
-        const int at = find_field(fields, names[place]);
-        if (at != Binding::absent && std::exchange(given[at], place) != Binding::absent)
+    for (int position = 0; position < std::ssize(names); position++) {
+        const int at = find_field(fields, names[position]);
+        if (at != Binding::absent && std::exchange(given[at], position) != Binding::absent)
             ereport(ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
                     errmsg("a request to feature service \"%s\" has the field \"%s\" twice", service,
                            fields[at].name));
@@ -50,9 +50,9 @@ Vector<int> places_of(std::span<const Field> fields, Names names, const char *se
     return given;
 }
 
-// Null if the binding has all that its mode needs.
-const Field *missing_field(const Part &part, const Binding &binding) {
-    for (size_t at = 0; const Field &field : part.view.fields()) {
+// A field that the binding's mode needs and the request lacks, or null.
+const RequestField *missing_field(const Part &part, const Binding &binding) {
+    for (size_t at = 0; const RequestField &field : part.view.fields()) {
         if (binding.sources[at++] == Binding::absent && is_required(field, binding.mode))
             return &field;
     }
@@ -61,7 +61,7 @@ const Field *missing_field(const Part &part, const Binding &binding) {
 
 // Whether the request has a value that would otherwise come from a stored row.
 bool gives_value(const Part &part, const Binding &binding) {
-    for (size_t at = 0; const Field &field : part.view.fields()) {
+    for (size_t at = 0; const RequestField &field : part.view.fields()) {
         if (binding.sources[at++] != Binding::absent && field.is_read && field.makes_event &&
             !field.is_lookup_key)
             return true;
@@ -80,7 +80,7 @@ bool Service::has_field(const char *name) const {
 const char *Service::field_names() const {
     List *names = NIL;
     for (const Part &part : parts_) {
-        for (const Field &field : part.view.fields()) {
+        for (const RequestField &field : part.view.fields()) {
             if (field.name != nullptr && !field.is_added)
                 names = list_append_unique(names, makeString(pstrdup(field.name)));
         }
@@ -94,12 +94,15 @@ bool Service::sees_stored_events(Oid table) const {
 }
 
 const Part &Service::event_part() const {
-    return *std::ranges::find(parts_, contract_.event_table,
-                              [](const Part &part) { return part.view.table(); });
+    const auto found =
+        std::ranges::find(parts_, contract_.event_table, [](const Part &part) { return part.view.table(); });
+    Assert(found != parts_.end());
+    return *found;
 }
 
-// Nothing if the request has columns that only different tables have.
-std::optional<Oid> Service::event_table_of(Names names, std::optional<RequestKind> kind) const {
+// The table of which a request with these names is an event, or InvalidOid for an instant. The result is
+// empty if the names point to several tables.
+std::optional<Oid> Service::event_table_of(FieldNames names, std::optional<RequestKind> kind) const {
     if (kind)
         return kind == RequestKind::instant ? InvalidOid : contract_.event_table;
     const Part &main = event_part();
@@ -116,14 +119,14 @@ std::optional<Oid> Service::event_table_of(Names names, std::optional<RequestKin
         }
     }
     const bool has_only_keys =
-        main.lost_fields.empty() && std::ranges::none_of(main.view.fields(), &Field::makes_event);
+        main.lost_fields.empty() && std::ranges::none_of(main.view.fields(), &RequestField::makes_event);
     return !OidIsValid(table) && has_only_keys ? contract_.event_table : table;
 }
 
-Binding Service::bind_part(const Part &part, Names names, Oid event_table, bool has_kind) const {
-    const std::span<const Field> fields = part.view.fields();
-    const Vector<int> given = places_of(fields, names, name_);
-    const auto with = [&](Mode mode, const auto &takes) {
+Binding Service::bind_part(const Part &part, FieldNames names, Oid event_table, bool has_kind) const {
+    const std::span<const RequestField> fields = part.view.fields();
+    const Vector<int> given = positions_of(fields, names, name_);
+    const auto with = [&](RequestMode mode, const auto &takes) {
         Binding binding{given, mode};
         for (size_t at = 0; at < fields.size(); at++) {
             if (given[at] != Binding::absent &&
@@ -132,19 +135,20 @@ Binding Service::bind_part(const Part &part, Names names, Oid event_table, bool 
         }
         return binding;
     };
-    const auto any = [](const Field & /*field*/) { return true; };
-    const auto keys = [](const Field &field) { return !field.makes_event && !field.is_added; };
+    const auto any = [](const RequestField & /*field*/) { return true; };
+    const auto keys = [](const RequestField &field) { return !field.makes_event && !field.is_added; };
 
     const bool has_event = part.view.table() == event_table;
     if (has_event && (has_kind || part.view.has_instants()))
-        return with(Mode::event, any);
+        return with(RequestMode::event, any);
     if (part.view.has_instants())
-        return with(Mode::instant, keys);
+        return with(RequestMode::instant, keys);
 
     // A view with no time computes its features from the request if it can, and else from a stored row.
-    const Binding lookup = with(Mode::lookup, [](const Field &field) { return field.is_lookup_key; });
+    const Binding lookup =
+        with(RequestMode::lookup, [](const RequestField &field) { return field.is_lookup_key; });
     const bool can_look_up = part.view.has_lookup() && missing_field(part, lookup) == nullptr;
-    Binding direct = with(Mode::event, [&](const Field &field) {
+    Binding direct = with(RequestMode::event, [&](const RequestField &field) {
         const auto is_of_event = [&](const Part &other) {
             return other.view.table() == event_table && makes_event(other, field.name);
         };
@@ -156,9 +160,9 @@ Binding Service::bind_part(const Part &part, Names names, Oid event_table, bool 
     return has_kind || (can_look_up && !gives_value(part, direct)) ? lookup : direct;
 }
 
-const char *Service::event_field(Oid table, Names names) const {
+const char *Service::event_field(Oid table, FieldNames names) const {
     for (const Part &part : parts_) {
-        for (const char *name : part.view.table() == table ? names : Names()) {
+        for (const char *name : part.view.table() == table ? names : FieldNames()) {
             if (makes_event(part, name))
                 return name;
         }
@@ -166,7 +170,7 @@ const char *Service::event_field(Oid table, Names names) const {
     return nullptr;
 }
 
-void Service::refuse_missing(const Part &part, const Field &field, Names names, bool has_kind,
+void Service::refuse_missing(const Part &part, const RequestField &field, FieldNames names, bool has_kind,
                              const char *hint) const {
     const char *cause = event_field(part.view.table(), names);
     const bool is_guessed_event = !field.is_key && !has_kind && part.view.has_instants() && cause != nullptr;
@@ -185,26 +189,27 @@ void Service::refuse_missing(const Part &part, const Field &field, Names names, 
             hint != nullptr ? errhint("%s", hint) : 0);
 }
 
-Reading Service::read(Names names, std::optional<RequestKind> kind, const char *hint) const {
+BoundRequest Service::bind_request(FieldNames names, std::optional<RequestKind> kind,
+                                   const char *hint) const {
     kind = kind ? kind : contract_.kind;
     const std::optional<Oid> event_table = event_table_of(names, kind);
     if (!event_table)
         ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
                 errmsg("a request to feature service \"%s\" could be an event of several tables", name_),
                 errhint("Create a version with event_table, or leave out the other tables' columns."));
-    Reading reading{*event_table, {}};
+    BoundRequest bound{*event_table, {}};
     for (const Part &part : parts_) {
         const Binding &binding =
-            reading.bindings.emplace_back(bind_part(part, names, *event_table, kind.has_value()));
-        if (const Field *field = missing_field(part, binding))
+            bound.bindings.emplace_back(bind_part(part, names, *event_table, kind.has_value()));
+        if (const RequestField *field = missing_field(part, binding))
             refuse_missing(part, *field, names, kind.has_value(), hint);
     }
-    return reading;
+    return bound;
 }
 
-void Service::refuse_added_fields(Names names) const {
+void Service::refuse_added_fields(FieldNames names) const {
     const Part &part = event_part();
-    for (const Field &field : part.view.fields()) {
+    for (const RequestField &field : part.view.fields()) {
         if (!contract_.kind && field.is_added && part.view.has_instants() && is_among(field.name, names))
             ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
                     errmsg("a request to feature service \"%s\" could be an event or an instant", name_),
@@ -214,8 +219,8 @@ void Service::refuse_added_fields(Names names) const {
     }
 }
 
-// Nothing if the request would be refused.
-std::optional<Oid> Service::event_table_if_complete(Names names) const {
+// As event_table_of, but the result is also empty if the request lacks a field.
+std::optional<Oid> Service::event_table_if_complete(FieldNames names) const {
     const std::optional<Oid> table = event_table_of(names, contract_.kind);
     const auto is_complete = [&](const Part &part) {
         return missing_field(part, bind_part(part, names, *table, contract_.kind.has_value())) == nullptr;
@@ -223,10 +228,12 @@ std::optional<Oid> Service::event_table_if_complete(Names names) const {
     return table && std::ranges::all_of(parts_, is_complete) ? table : std::nullopt;
 }
 
-void Service::add_required_names(Mode mode, Vector<const char *> &names) const {
+// Adds the fields that a request of this mode must have.
+void Service::add_required_names(RequestMode mode, Vector<const char *> &names) const {
     for (const Part &part : parts_) {
-        const Mode own = mode == Mode::instant && part.view.has_lookup() ? Mode::lookup : mode;
-        for (const Field &field : part.view.fields()) {
+        const RequestMode own =
+            mode == RequestMode::instant && part.view.has_lookup() ? RequestMode::lookup : mode;
+        for (const RequestField &field : part.view.fields()) {
             if (is_required(field, own) && !is_among(field.name, names))
                 names.push_back(field.name);
         }
@@ -234,14 +241,14 @@ void Service::add_required_names(Mode mode, Vector<const char *> &names) const {
 }
 
 // Those of an accepted request's names that the service would ask for if the request had only its keys.
-Vector<const char *> Service::indispensable_names(Names names) const {
+Vector<const char *> Service::indispensable_names(FieldNames names) const {
     Vector<const char *> needed;
-    add_required_names(Mode::instant, needed);
+    add_required_names(RequestMode::instant, needed);
     std::erase_if(needed, [names](const char *name) { return !is_among(name, names); });
     for (size_t before = SIZE_MAX; std::exchange(before, needed.size()) != needed.size();) {
         const Oid table = event_table_of(needed, std::nullopt).value_or(InvalidOid);
         for (const Part &part : parts_) {
-            const Field *field = missing_field(part, bind_part(part, needed, table, false));
+            const RequestField *field = missing_field(part, bind_part(part, needed, table, false));
             if (field != nullptr && !is_among(field->name, needed))
                 needed.push_back(field->name);
         }
@@ -249,10 +256,10 @@ Vector<const char *> Service::indispensable_names(Names names) const {
     return needed;
 }
 
-void Service::refuse_possible_labels(Names names, const Reading &reading) const {
+void Service::refuse_possible_labels(FieldNames names, const BoundRequest &bound) const {
     const Vector<const char *> needed = indispensable_names(names);
-    for (auto binding = reading.bindings.begin(); const Part &part : parts_) {
-        const List *columns = binding->mode == Mode::event ? part.view.columns_in_own_features() : NIL;
+    for (auto binding = bound.bindings.begin(); const Part &part : parts_) {
+        const List *columns = binding->mode == RequestMode::event ? part.view.columns_in_own_features() : NIL;
         for (int at = 0; at < list_length(columns); at++) {
             const int index = list_nth_int(columns, at) - 1;
             const int source = binding->sources[index];
@@ -270,15 +277,15 @@ void Service::refuse_possible_labels(Names names, const Reading &reading) const 
     }
 }
 
-void Service::refuse_other_reading(const Service &other) const {
+void Service::refuse_other_binding(const Service &other) const {
     // The smallest requests that both versions may accept: with all keys, and the fields of either's events.
-    for (const auto &[own_mode, other_mode] : {std::pair{Mode::instant, Mode::instant},
-                                               {Mode::instant, Mode::event},
-                                               {Mode::event, Mode::instant},
-                                               {Mode::event, Mode::event}}) {
+    for (const auto &[own_mode, other_mode] : {std::pair{RequestMode::instant, RequestMode::instant},
+                                               {RequestMode::instant, RequestMode::event},
+                                               {RequestMode::event, RequestMode::instant},
+                                               {RequestMode::event, RequestMode::event}}) {
         Vector<const char *> names;
-        add_required_names(Mode::instant, names);
-        other.add_required_names(Mode::instant, names);
+        add_required_names(RequestMode::instant, names);
+        other.add_required_names(RequestMode::instant, names);
         add_required_names(own_mode, names);
         other.add_required_names(other_mode, names);
         const std::optional<Oid> own = event_table_if_complete(names);
@@ -301,9 +308,9 @@ void Service::refuse_other_reading(const Service &other) const {
     }
 }
 
-void Service::check_times(const Part &part, Mode mode, std::span<const NullableDatum> fields) const {
-    for (size_t at = 0; const Field &field : part.view.fields()) {
-        if (fields[at++].isnull && (mode == Mode::lookup ? field.is_lookup_time() : field.is_time))
+void Service::check_times(const Part &part, RequestMode mode, std::span<const NullableDatum> fields) const {
+    for (size_t at = 0; const RequestField &field : part.view.fields()) {
+        if (fields[at++].isnull && (mode == RequestMode::lookup ? field.is_lookup_time() : field.is_time))
             ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
                     errmsg("the time \"%s\" of a request to feature service \"%s\" cannot be null",
                            field.name, name_));

@@ -43,7 +43,7 @@ Oid create_view(const RangeVar *name, const char *query, bool may_exist = false)
     return RangeVarGetRelid(name, NoLock, false);
 }
 
-// `version` is empty for the default.
+// The name of a version's view. An empty `version` gives that of the view that points to the default.
 RangeVar *version_name(const RangeVar *service, const char *version) {
     return makeRangeVar(service->schemaname, psprintf("%s%c%s", service->relname, version_mark, version), -1);
 }
@@ -54,7 +54,7 @@ Oid look_up(const RangeVar *name, LOCKMODE lock) {
     return get_rel_relkind(relation) == RELKIND_VIEW ? relation : InvalidOid;
 }
 
-// All versions are in the schema of the default.
+// Qualifies a service's name with the schema of its default version, where all its versions are.
 RangeVar *beside_default(const RangeVar *service) {
     const Oid pointer = look_up(version_name(service, ""), NoLock);
     return makeRangeVar(OidIsValid(pointer) ? get_namespace_name(get_rel_namespace(pointer))
@@ -70,8 +70,8 @@ Oid last_relation_of(Oid pointer) {
     return last;
 }
 
-// The lock is given up at once, so that a long training run does not hold up a promotion and with it all
-// requests.
+// Finds and locks the default version. The lock on the pointer is released at once, or a long training run
+// would block a promotion, and all requests would queue behind that.
 Oid default_version(const RangeVar *service) {
     const Oid pointer = look_up(version_name(service, ""), AccessShareLock);
     if (!OidIsValid(pointer))
@@ -88,7 +88,8 @@ void point_default_at(Oid version, const char *service) {
     create_view(version_name(name, ""), psprintf("SELECT FROM %s", qualified_table_name(version)), true);
 }
 
-// Anybody can write a view with the marker, which must not spoil the list of services for others.
+// Whether all values are plain columns. Anybody can write a view with the marker, and a malformed one must
+// not break the list of services for other users.
 bool are_columns(const Query *query, const List *values) {
     return std::ranges::all_of(each<Var>(values), [query](const Var *column) {
         return IsA(column, Var) && column->varattno > 0 &&
@@ -102,7 +103,7 @@ ViewColumn column_of(const Query *query, const Var *column, const char *name) {
             name != nullptr ? name : get_attname(relation, column->varattno, false)};
 }
 
-// Gives the list of columns, and adds their relations to `from`.
+// Writes the columns as SQL, and adds their relations to `from`.
 const char *column_list(std::span<const ViewColumn> columns, List **from) {
     return sql_list(columns, [from](const ViewColumn &column) {
         *from = list_append_unique_oid(*from, column.relation);
@@ -155,7 +156,8 @@ const char *marked_query(const char *query, const ViewSource &source) {
                     source.is_deployed ? "true" : "false");
 }
 
-// What create_feature_service was told, without what it worked out from the tables and the session.
+// The arguments of create_feature_service as comparable text, without what it derived from the tables and the
+// session.
 const char *terms_of(const ServiceVersion &service) {
     Contract given = service.contract;
     std::erase_if(given.fields, [](const ContractField &field) {
@@ -205,7 +207,7 @@ Oid replace_feature_view(Oid view, const Query *query, const ViewSource &source)
     check_table_owner(view);
     if (definitions::test_and_unlock([&] { return has_query(view, query); }))
         return view;
-    // Before the lock, which would make the requests for a version wait for a refusal.
+    // Refuse before taking the lock, so that requests do not queue behind a change that will fail.
     if (const char *version = version_that_reads(view))
         refuse_change(view, version);
     lock_own_table(view, AccessExclusiveLock);

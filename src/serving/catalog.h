@@ -18,15 +18,16 @@ namespace feature_ext::serving {
 struct ViewSource {
     const char *sql;
     dialect::Dialect dialect;
-    bool is_deployed; // it came with its service, and goes with it
+    bool is_deployed; // DEPLOY created the view, so it is dropped with its service
 };
 
-// Nothing if this is no feature view's query.
+// Reads the marker of a feature view. The result is empty for any other view.
 std::optional<ViewSource> source_of(const Query *view);
 
 Oid find_view(const char *name);
 Oid create_feature_view(RangeVar *name, const Query *query, const ViewSource &source);
-// Keeps its owner, grants and comment. Nothing changes, and no reader waits, if the query is the same.
+// Gives a feature view a new query, and keeps its owner, grants and comment. If the query is the same,
+// nothing changes and no reader waits.
 Oid replace_feature_view(Oid view, const Query *query, const ViewSource &source);
 // Whether this is the feature view's query, however it was written.
 bool has_query(Oid view, const Query *query);
@@ -39,7 +40,7 @@ Oid owner_of(Oid view);
 struct ViewColumn {
     Oid relation;
     AttrNumber number;
-    const char *name; // of a feature: what the service calls it
+    const char *name; // for a feature, its name in the service
 };
 
 struct ServiceVersion {
@@ -50,30 +51,34 @@ struct ServiceVersion {
     Contract contract;
 };
 
-// The view of a version, which is then locked, or of the default if `version` is null.
+// Finds and locks the view of a version, or of the default version if `version` is null. Raises an error if
+// there is none.
 Oid find_service(const char *name, const char *version);
 bool service_exists(const RangeVar *name);
 // As find_service, but it gives InvalidOid for none.
 Oid look_up_version(const RangeVar *name, const char *version);
-// InvalidOid unless this is the view that names a service's default version. It locks only that view.
+// The version that a view named "service@" points to, or InvalidOid for any other view. Only the pointer is
+// locked.
 Oid version_pointed_at(Oid pointer);
 
 // Raises an error unless the current user has been granted the version's view, or that of the default.
 void check_service_grant(Oid view);
 
-// Nothing if the view is no service's.
+// Reads the definition of a version from its view. The result is empty for any other view.
 std::optional<ServiceVersion> read_service(Oid view);
 
 // The name of the service, with the schema of its version.
 const char *qualified_service_name(Oid view, const char *service);
 
-// Whether a stored version is what a draft asks for, whose contract is not fixed yet.
+// Whether a stored version was created with the same arguments as `draft`, whose contract is not fixed yet.
 bool has_same_terms(const ServiceVersion &stored, const ServiceVersion &draft);
 
-// The first version becomes the default, unless another was until a cascade.
+// Stores a version. The first one becomes the default, unless DROP ... CASCADE took a default that can still
+// be restored.
 Oid create_service(const RangeVar *name, const ServiceVersion &service);
 void promote_service(const char *name, const char *version);
-// Each takes all versions if `version` is null. The first returns whether a cascade had taken any.
+// Discards the definitions that were kept after a DROP ... CASCADE, and returns whether there were any. This
+// and drop_service apply to all versions if `version` is null.
 bool forget_kept_service(const char *name, const char *version);
 void drop_service(const char *name, const char *version);
 

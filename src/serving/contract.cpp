@@ -14,7 +14,7 @@ extern "C" {
 namespace feature_ext::serving {
 namespace {
 
-// In the order of their enums.
+// The names of RequestKind and ContractField::Role, in the order of those enums.
 constexpr std::array<std::string_view, 3> kind_names{"event", "instant", "stored"};
 constexpr std::array<std::string_view, 3> role_names{"other", "key", "time"};
 
@@ -45,18 +45,18 @@ const char *table_row(const Contract &contract, Oid table) {
 }
 
 // Reads a list of expressions from left to right, and notes any that is not as expected.
-class Reader {
+class ArgumentReader {
 public:
-    Reader(const List *values, bool &is_valid) : values_(each<Node>(values)), is_valid_(is_valid) {}
+    ArgumentReader(const List *values, bool &is_valid) : values_(each<Node>(values)), is_valid_(is_valid) {}
 
     bool has_more() const { return is_valid_ && !values_.empty(); }
 
-    Reader row() {
+    ArgumentReader row() {
         const Node *value = next(T_RowExpr);
         return {value != nullptr ? reinterpret_cast<const RowExpr *>(value)->args : NIL, is_valid_};
     }
 
-    // It is 0 for NULL.
+    // The value of the next constant, or 0 if it is NULL.
     Datum constant(Oid type) {
         const auto *value = reinterpret_cast<const Const *>(next(T_Const));
         is_valid_ = is_valid_ && value->consttype == type;
@@ -95,11 +95,11 @@ ContractField::Role role_named(const char *name) {
     return static_cast<ContractField::Role>(found != role_names.end() ? found - role_names.begin() : 0);
 }
 
-void read_table(const Query *view, Reader row, Vector<ContractField> &fields) {
+void read_table(const Query *view, ArgumentReader row, Vector<ContractField> &fields) {
     const Oid table = DatumGetObjectId(row.constant(REGCLASSOID));
     const List *other_names = row.strings();
     while (row.has_more()) {
-        Reader field = row.row();
+        ArgumentReader field = row.row();
         fields.push_back({table, field.column(view, table), field.string(), role_named(field.string()),
                           DatumGetBool(field.constant(BOOLOID))});
     }
@@ -163,10 +163,10 @@ const char *contract_arguments(const Contract &contract, List **from) {
 
 std::optional<Contract> read_contract(const Query *view, const List *arguments) {
     bool is_valid = true;
-    Reader reader(list_copy_tail(arguments, 1), is_valid);
+    ArgumentReader reader(list_copy_tail(arguments, 1), is_valid);
     Contract contract;
     contract.is_fixed = true;
-    for (Reader tables = reader.row(); tables.has_more();)
+    for (ArgumentReader tables = reader.row(); tables.has_more();)
         read_table(view, tables.row(), contract.fields);
     if (const char *kind = reader.string())
         contract.kind = kind_named(kind);

@@ -38,11 +38,11 @@ struct ContractField {
     Role role = Role::other;
     bool is_lookup_key = false;
 
-    // What a request calls it.
+    // The field's name in a request: its alias, or else the column's present name.
     const char *request_name() const;
 };
 
-// A version that 0.1.0 made has the defaults.
+// A version that release 0.1.0 created has no stored contract, and gets these defaults.
 struct Contract {
     std::optional<RequestKind> kind; // without one, the fields of each request decide
     Oid event_table = InvalidOid;
@@ -59,13 +59,15 @@ struct Contract {
 // The first tables, in the order of the features.
 List *tables_of(const Contract &contract);
 
-// For each of those, the sorted names of its fields. Null if they are not fixed.
+// A JSON array with the sorted field names of each first table, or JSON null if the contract is not fixed.
 journeys::Json table_fields_of(const Contract &contract);
 
-// The marker's arguments after the first. The tables that they read are added to `from`.
+// Writes the arguments of service_contract() after the first as SQL, and adds the tables that they read to
+// `from`.
 const char *contract_arguments(const Contract &contract, List **from);
 
-// Takes all of the marker's arguments. Anybody can write a marker, so it gives nothing if they are malformed.
+// Reads a contract from all arguments of service_contract(). Anybody can write that call, so the result is
+// empty if they are malformed.
 std::optional<Contract> read_contract(const Query *view, const List *arguments);
 
 } // namespace feature_ext::serving

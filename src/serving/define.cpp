@@ -22,17 +22,17 @@ namespace {
 
 using journeys::Json;
 
-// Collects the features of a new version of a service.
-class Selection {
+// Collects the features and keys of a new version of a service, checks them, and stores the version.
+class VersionBuilder {
 public:
     // `aliases` may be null.
-    explicit Selection(const Contract &contract = {}, Jsonb *aliases = nullptr) {
+    explicit VersionBuilder(const Contract &contract = {}, Jsonb *aliases = nullptr) {
         service_.contract = contract;
         if (aliases != nullptr)
             read_aliases(aliases);
     }
 
-    // "view" or "view:column".
+    // Adds the features that `choice` names, as "view" or "view:column".
     void add(char *choice) {
         char *colon = choice;
         for (bool is_quoted = false; *colon != '\0' && (is_quoted || *colon != ':'); colon++)
@@ -69,7 +69,8 @@ public:
                 errmsg("key \"%s\" is not a column of any view's first table", name));
     }
 
-    // The version gets these fields, whatever columns its first tables have by now.
+    // Gives the version exactly these fields, whatever columns its first tables have now. Restoring a
+    // definition needs this.
     void fix_fields(const Json &table_fields) {
         const Vector<Json> lists = table_fields.items();
         if (lists.size() != tables_.size() || !std::ranges::all_of(lists, &Json::is_array))
@@ -82,10 +83,11 @@ public:
         given_.is_fixed = true;
     }
 
-    // In the order of the features.
+    // The first tables of the views, in the order of the features.
     std::span<const Oid> first_tables() const { return tables_; }
 
-    // Whether the version is there already. It raises an error if that is another, since none may change.
+    // Whether the version exists already with this definition. Raises an error if it exists with another,
+    // since a version never changes.
     bool exists_as(const RangeVar *name, const char *version) const {
         const Oid view = look_up_version(name, version);
         const std::optional<ServiceVersion> stored = OidIsValid(view) ? read_service(view) : std::nullopt;
@@ -121,12 +123,12 @@ public:
         Service &service = Service::open(placed, version);
         const Oid preferred = look_up_version(parse_name(placed), nullptr);
         if (!service_.contract.kind && OidIsValid(preferred) && preferred != view)
-            service.refuse_other_reading(Service::open(placed, nullptr));
+            service.refuse_other_binding(Service::open(placed, nullptr));
         review_leaks(service, service_);
         Vector<Lookup> lookups;
         for (Part &part : service.parts()) {
             if (service.distribution() == nullptr)
-                service.plan(part, Mode::event, nullptr);
+                service.plan(part, RequestMode::event, nullptr);
             part.view.add_lookups(lookups);
         }
         report_missing_indexes(lookups);
@@ -138,18 +140,19 @@ private:
         const char *field;
     };
 
-    // A feature that only repeats a field.
-    struct Echo {
+    // The field that a feature only repeats. `field` is null for a computed feature.
+    struct RepeatedField {
         const char *field = nullptr;
         Oid table = InvalidOid;
         AttrNumber number = InvalidAttrNumber;
     };
 
+    // Two features of one name that repeat the same field, but of different tables.
     struct Repetition {
         ViewColumn first;
         ViewColumn second;
-        Echo first_echo;
-        Echo second_echo;
+        RepeatedField first_field;
+        RepeatedField second_field;
     };
 
     void read_aliases(Jsonb *aliases) {
@@ -238,12 +241,13 @@ private:
         add_table(served.table());
         for (int at = 0; at < list_length(columns); at++) {
             const auto number = static_cast<AttrNumber>(list_nth_int(columns, at));
-            Echo echo;
-            if (const Field *field = served.echoed_by(at); field != nullptr && field->name != nullptr) {
+            RepeatedField repeated;
+            if (const RequestField *field = served.field_repeated_by(at);
+                field != nullptr && field->name != nullptr) {
                 const auto column = static_cast<AttrNumber>(field - served.fields().data() + 1);
-                echo = {field_name(served.table(), column), served.table(), column};
+                repeated = {field_name(served.table(), column), served.table(), column};
             }
-            add_feature({view, number, get_attname(view, number, false)}, echo);
+            add_feature({view, number, get_attname(view, number, false)}, repeated);
         }
     }
 
@@ -255,30 +259,33 @@ private:
         pg_unreachable();
     }
 
-    // Several views may repeat one field of the request.
-    void add_feature(const ViewColumn &feature, const Echo &echo) {
+    // Adds a feature, unless the service has it already. Two views may have features of one name only if both
+    // repeat the same field.
+    void add_feature(const ViewColumn &feature, const RepeatedField &repeated) {
         for (size_t at = 0; at < service_.features.size(); at++) {
             const ViewColumn &other = service_.features[at];
             if (strcmp(other.name, feature.name) != 0)
                 continue;
-            if (other.relation != feature.relation && !same_name(echo.field, echoes_[at].field))
+            if (other.relation != feature.relation && !same_name(repeated.field, repeated_fields_[at].field))
                 refuse_repeated(other, feature);
-            if (echo.table != echoes_[at].table)
-                repetitions_.push_back({other, feature, echoes_[at], echo});
+            if (repeated.table != repeated_fields_[at].table)
+                repetitions_.push_back({other, feature, repeated_fields_[at], repeated});
             return;
         }
         service_.features.push_back(feature);
-        echoes_.push_back(echo);
+        repeated_fields_.push_back(repeated);
     }
 
-    // Across tables, only keys and the event's own fields have the request's value.
+    // Refuses two features of one name whose values could differ. Across tables, only keys and the event's
+    // own fields are sure to have the request's value.
     void check_repeated_features(const Service &draft) const {
-        for (const auto &[first, second, first_echo, second_echo] : repetitions_) {
+        for (const auto &[first, second, first_field, second_field] : repetitions_) {
             for (const Part &part : draft.parts()) {
-                const bool is_first = part.view.table() == first_echo.table;
-                if (!is_first && part.view.table() != second_echo.table)
+                const bool is_first = part.view.table() == first_field.table;
+                if (!is_first && part.view.table() != second_field.table)
                     continue;
-                const Field &field = part.view.fields()[(is_first ? first_echo : second_echo).number - 1];
+                const RequestField &field =
+                    part.view.fields()[(is_first ? first_field : second_field).number - 1];
                 if (field.makes_event && !field.is_lookup_key &&
                     part.view.table() != draft.contract().event_table && (is_first || part.view.has_lookup()))
                     refuse_repeated(first, second);
@@ -289,12 +296,12 @@ private:
     ServiceVersion service_{};
     Contract given_; // has only the fields of table_fields
     Vector<Alias> aliases_;
-    Vector<Echo> echoes_; // for each feature
+    Vector<RepeatedField> repeated_fields_; // for each feature
     Vector<Repetition> repetitions_;
     Vector<Oid> tables_;
 };
 
-// From the arguments of create_feature_service.
+// Reads the contract's options from the arguments of create_feature_service.
 Contract contract_of(FunctionCallInfo fcinfo) {
     Contract contract;
     if (const char *kind = optional_text(fcinfo, 4)) {
@@ -366,29 +373,29 @@ SQL_FUNCTION(feature_ext_drop_feature_view) {
 SQL_FUNCTION(feature_ext_create_feature_service) {
     const RangeVar *name = parse_name(required_text(fcinfo, 0, "name"));
     require_update("create_feature_service");
-    Selection selection(contract_of(fcinfo), PG_ARGISNULL(7) ? nullptr : PG_GETARG_JSONB_P(7));
+    VersionBuilder builder(contract_of(fcinfo), PG_ARGISNULL(7) ? nullptr : PG_GETARG_JSONB_P(7));
     for (char *choice :
          each<char>(strings_in(DatumGetArrayTypeP(required(fcinfo, 1, "features")), "features")))
-        selection.add(choice);
+        builder.add(choice);
     for (const char *key : each<char>(PG_ARGISNULL(3) ? NIL : strings_in(PG_GETARG_ARRAYTYPE_P(3), "keys")))
-        selection.add_key(key);
+        builder.add_key(key);
     if (!PG_ARGISNULL(12))
-        selection.fix_fields(Json::of(PG_GETARG_DATUM(12)));
+        builder.fix_fields(Json::of(PG_GETARG_DATUM(12)));
     const char *version = required_text(fcinfo, 2, "version");
-    if (!definitions::may_replace(fcinfo) || !selection.exists_as(name, version))
-        selection.create(name, version);
+    if (!definitions::may_replace(fcinfo) || !builder.exists_as(name, version))
+        builder.create(name, version);
     PG_RETURN_VOID();
 }
 
 SQL_FUNCTION(feature_ext_first_table) {
-    Selection selection;
+    VersionBuilder builder;
     for (char *choice : each<char>(strings_in(PG_GETARG_ARRAYTYPE_P(0), "features")))
-        selection.add(choice);
+        builder.add(choice);
     const int number = PG_GETARG_INT32(1);
-    if (number < 1 || number > std::ssize(selection.first_tables()))
+    if (number < 1 || number > std::ssize(builder.first_tables()))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("the features have no first table number %d", number));
-    PG_RETURN_OID(selection.first_tables()[number - 1]);
+    PG_RETURN_OID(builder.first_tables()[number - 1]);
 }
 
 SQL_FUNCTION(feature_ext_promote_feature_service) {
@@ -428,10 +435,10 @@ SQL_FUNCTION(feature_ext_deploy) {
     require_update("DEPLOY");
     char *view_name =
         ChooseRelationName(name->relname, nullptr, "features", RangeVarGetCreationNamespace(name), false);
-    Selection selection;
-    selection.add_view(create_feature_view(makeRangeVar(name->schemaname, view_name, -1),
-                                           dialect::analyse_select(sql, *dialect), {sql, *dialect, true}));
-    selection.create(name, "v1");
+    VersionBuilder builder;
+    builder.add_view(create_feature_view(makeRangeVar(name->schemaname, view_name, -1),
+                                         dialect::analyse_select(sql, *dialect), {sql, *dialect, true}));
+    builder.create(name, "v1");
     PG_RETURN_VOID();
 }
 

@@ -77,7 +77,7 @@ NullableDatum aliases_of(const Contract &contract) {
                : null_datum;
 }
 
-// A view may be dropped while somebody lists them.
+// Locks a view, and returns false if it has been dropped since the listing began.
 bool lock_if_present(Oid view) {
     LockRelationOid(view, AccessShareLock);
     return get_rel_name(view) != nullptr;

@@ -16,7 +16,8 @@ extern "C" {
 namespace feature_ext::serving {
 namespace {
 
-[[noreturn]] void refuse(const Field &field, int code, const char *detail, const char *hint = nullptr) {
+[[noreturn]] void refuse(const RequestField &field, int code, const char *detail,
+                         const char *hint = nullptr) {
     ereport(ERROR, errcode(code),
             errmsg("field \"%s\" of the request is not a valid %s", field.name,
                    format_type_with_typemod(field.type, field.typmod)),
@@ -24,8 +25,8 @@ namespace {
     pg_unreachable();
 }
 
-// Arrays, rows and JSON itself, by the rules of jsonb_populate_record.
-Datum read_structure(const Field &field, JsonbValue *value) {
+// Reads an array, a composite value or JSON, by the rules of jsonb_populate_record.
+Datum read_structure(const RequestField &field, JsonbValue *value) {
     TupleDesc one_column = CreateTemplateTupleDesc(1);
     TupleDescInitEntry(one_column, 1, "value", field.type, field.typmod, 0);
     Datum result = 0;
@@ -43,14 +44,14 @@ Datum read_structure(const Field &field, JsonbValue *value) {
     return GetAttributeByNum(DatumGetHeapTupleHeader(filled), 1, &is_null);
 }
 
-Datum read_text(const Field &field, char *text) {
+Datum read_text(const RequestField &field, char *text) {
     Oid input = InvalidOid;
     Oid parameter = InvalidOid;
     getTypeInputInfo(field.type, &input, &parameter);
     return OidInputFunctionCall(input, text, parameter, field.typmod);
 }
 
-// In UTC.
+// Prints milliseconds since 1970 as a timestamp in UTC.
 char *time_as_text(Numeric milliseconds) {
     const Datum seconds = DirectFunctionCall2(numeric_div, NumericGetDatum(milliseconds),
                                               NumericGetDatum(int64_to_numeric(1000)));
@@ -63,7 +64,7 @@ bool is_structure(Oid type) {
     return type == JSONOID || type == JSONBOID || type_is_array(type) || type_is_rowtype(type);
 }
 
-void check_kind(const Field &field, Oid type, const JsonbValue *value, bool reads_milliseconds) {
+void check_kind(const RequestField &field, Oid type, const JsonbValue *value, bool reads_milliseconds) {
     if (value->type == jbvNumeric && is_time_type(type) && !reads_milliseconds)
         refuse(field, ERRCODE_DATATYPE_MISMATCH, "A number does not say its unit.",
                "Give the time as a string, such as to_timestamp makes. Only a view of the openmldb dialect "
@@ -73,8 +74,9 @@ void check_kind(const Field &field, Oid type, const JsonbValue *value, bool read
                psprintf("It is a JSON %s.", JsonbTypeName(const_cast<JsonbValue *>(value))));
 }
 
-// The input function of a type with no zone would drop an offset, and so change the instant.
-Datum read_time(const Field &field, char *text, pg_tz *zone) {
+// Reads a timestamp or date. The input function of a type with no zone would drop an offset and so change the
+// instant, so the offset is converted or refused here.
+Datum read_time(const RequestField &field, char *text, pg_tz *zone) {
     const bool has_zone = getBaseType(field.type) == TIMESTAMPTZOID;
     if (zone == nullptr && (has_zone || !(field.is_read || field.is_lookup_key)))
         return read_text(field, text);
@@ -98,7 +100,7 @@ Datum read_time(const Field &field, char *text, pg_tz *zone) {
     return time;
 }
 
-Datum read_scalar(const Field &field, const JsonbValue *value, pg_tz *zone) {
+Datum read_scalar(const RequestField &field, const JsonbValue *value, pg_tz *zone) {
     if (value->type == jbvString) {
         char *text = pnstrdup(value->val.string.val, value->val.string.len);
         return is_time_type(field.type) ? read_time(field, text, zone) : read_text(field, text);
@@ -116,7 +118,7 @@ Datum read_scalar(const Field &field, const JsonbValue *value, pg_tz *zone) {
 
 } // namespace
 
-NullableDatum read_field(const Field &field, JsonbValue *value, bool reads_milliseconds, pg_tz *zone) {
+NullableDatum read_field(const RequestField &field, JsonbValue *value, bool reads_milliseconds, pg_tz *zone) {
     if (value->type == jbvNull)
         return null_datum;
     const Oid type = getBaseType(field.type);

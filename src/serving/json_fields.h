@@ -10,12 +10,13 @@ extern "C" {
 
 namespace feature_ext::serving {
 
-// Raises an error that names the field. With `reads_milliseconds`, a time may be a number of them since 1970.
-// Times that have no zone are in `zone`. If that is null, a field with no zone takes no offset but UTC's.
-NullableDatum read_field(const Field &field, JsonbValue *value, bool reads_milliseconds, pg_tz *zone);
+// Converts a JSON value to the field's type, or raises an error that names the field. With
+// `reads_milliseconds`, a time may be a number of milliseconds since 1970. Times with no zone are in `zone`.
+// If that is null, a field whose type has no zone accepts no offset but UTC's.
+NullableDatum read_field(const RequestField &field, JsonbValue *value, bool reads_milliseconds, pg_tz *zone);
 
-// Calls a function of one of PostgreSQL's polymorphic signatures, which must be told its first argument's
-// type.
+// Calls a polymorphic function, such as to_jsonb, on a record. Such a function reads its argument's type from
+// the call's expression, which this supplies.
 Datum call_on_record(Oid function, Datum record, Datum other = 0);
 
 } // namespace feature_ext::serving

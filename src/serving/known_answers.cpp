@@ -11,7 +11,7 @@ namespace feature_ext::serving {
 KnownAnswers::KnownAnswers(const Service &service)
     : service_(service), keys_(engine::Equality::of_images(ValueType::of(BYTEAOID)), false) {}
 
-Datum KnownAnswers::key_of(const Part &part, Mode mode, std::span<const NullableDatum> fields) const {
+Datum KnownAnswers::key_of(const Part &part, RequestMode mode, std::span<const NullableDatum> fields) const {
     StringInfoData key;
     initStringInfo(&key);
     const auto append = [&key](const void *bytes, size_t size) {
@@ -19,7 +19,7 @@ Datum KnownAnswers::key_of(const Part &part, Mode mode, std::span<const Nullable
     };
     const std::array<int64, 2> header{&part - service_.parts().data(), static_cast<int64>(mode)};
     append(header.data(), sizeof header);
-    for (auto value = fields.begin(); const Field &field : part.view.fields()) {
+    for (auto value = fields.begin(); const RequestField &field : part.view.fields()) {
         const NullableDatum own = *value++;
         if (!field.is_read && !field.is_key && !field.is_lookup_key)
             continue;
@@ -32,7 +32,7 @@ Datum KnownAnswers::key_of(const Part &part, Mode mode, std::span<const Nullable
     return PointerGetDatum(cstring_to_text_with_len(key.data, key.len));
 }
 
-void KnownAnswers::answer(const Part &part, Mode mode, std::span<const NullableDatum> fields,
+void KnownAnswers::answer(const Part &part, RequestMode mode, std::span<const NullableDatum> fields,
                           std::span<NullableDatum> row, FunctionRef<void()> compute) {
     if (part.view.is_volatile())
         return compute();
@@ -42,19 +42,20 @@ void KnownAnswers::answer(const Part &part, Mode mode, std::span<const NullableD
     keys_.encode(&key, &is_null, 1, &code);
     features_.resize(keys_.size());
     if (const NullableDatum *known = features_[code]) {
-        for (const int place : part.places)
-            row[place] = *known++;
+        for (const int position : part.positions)
+            row[position] = *known++;
         return;
     }
 
     compute();
     const MemoryScope scope(memory_);
-    auto *kept = make_array<NullableDatum>(memory_, part.places.size());
+    auto *kept = make_array<NullableDatum>(memory_, part.positions.size());
     features_[code] = kept;
-    for (const int place : part.places) {
-        const auto *column = TupleDescAttr(service_.features(), place);
-        *kept++ = row[place].isnull ? null_datum
-                                    : not_null(datumCopy(row[place].value, column->attbyval, column->attlen));
+    for (const int position : part.positions) {
+        const auto *column = TupleDescAttr(service_.features(), position);
+        *kept++ = row[position].isnull
+                      ? null_datum
+                      : not_null(datumCopy(row[position].value, column->attbyval, column->attlen));
     }
 }
 

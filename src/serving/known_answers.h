@@ -9,16 +9,16 @@ namespace feature_ext::serving {
 
 class KnownAnswers {
 public:
-    // Lives in the current memory context.
+    // The answers are kept in the memory context that is current here.
     explicit KnownAnswers(const Service &service);
 
-    // Writes the part's features to their places in `row`, as `compute` does, which it calls unless the part
-    // has had a request with the same values in the fields that it reads.
-    void answer(const Part &part, Mode mode, std::span<const NullableDatum> fields,
+    // Writes the part's features to their positions in `row`. It calls `compute` for that, unless an earlier
+    // request had the same values in the fields that the part reads.
+    void answer(const Part &part, RequestMode mode, std::span<const NullableDatum> fields,
                 std::span<NullableDatum> row, FunctionRef<void()> compute);
 
 private:
-    Datum key_of(const Part &part, Mode mode, std::span<const NullableDatum> fields) const;
+    Datum key_of(const Part &part, RequestMode mode, std::span<const NullableDatum> fields) const;
 
     MemoryContext memory_ = CurrentMemoryContext;
     const Service &service_;

@@ -22,8 +22,9 @@ constexpr double share_of_repeated_cost = 0.25;
 constexpr double seconds_per_cost = 2e-6;
 constexpr double least_seconds = 0.01;
 
-// The planner has no statistics on the requests, so it expects each stored row to be compared with a tenth of
-// them. In truth it meets at most a few, and the join costs little more than its two sides.
+// The cost of a plan that joins stored events to their requests. The planner has no statistics on the
+// requests, so it expects each stored row to be compared with a tenth of them. In truth a row meets at most a
+// few, and the join costs little more than its two inputs.
 Cost cost_of_stored_pass(const Plan *plan) {
     while (outerPlan(plan) != nullptr && innerPlan(plan) == nullptr)
         plan = outerPlan(plan);
@@ -41,14 +42,14 @@ double seconds_since(instr_time start) {
 } // namespace
 
 PartRun::PartRun(Service &service, Part &part, const Binding &binding, TupleDesc input,
-                 std::span<const Field> event_fields, std::optional<TimestampTz> as_of)
+                 std::span<const RequestField> event_fields, std::optional<TimestampTz> as_of)
     : service_(service), part_(part), mode_(binding.mode), as_of_(as_of),
       fields_(part.view.fields().begin(), part.view.fields().end()),
       requests_(new_store(binding, input, event_fields)),
       answers_(ExecCleanTypeFromTL(copy_node(part.view.outputs()))) {}
 
 RequestStore PartRun::new_store(const Binding &binding, TupleDesc input,
-                                std::span<const Field> event_fields) {
+                                std::span<const RequestField> event_fields) {
     Vector<int> sources = binding.sources;
     const Oid table = service_.contract().event_table;
     if (!event_fields.empty() && part_.view.reads(table)) {
@@ -116,8 +117,8 @@ void PartRun::answer() {
 
 void PartRun::read_next(std::span<NullableDatum> features) const {
     answers_.next();
-    for (int at = 0; const int place : part_.places)
-        features[place] = answers_[at++];
+    for (int at = 0; const int position : part_.positions)
+        features[position] = answers_[at++];
 }
 
 void PartRun::answer_at_once(PlannedStmt *plan, QueryEnvironment *environment, int64 skipped) const {
@@ -125,7 +126,7 @@ void PartRun::answer_at_once(PlannedStmt *plan, QueryEnvironment *environment, i
     RowReceiver receiver([&](const TupleTableSlot *row) {
         if (skipped-- > 0)
             return;
-        for (int at = 0; at < std::ssize(part_.places); at++)
+        for (int at = 0; at < std::ssize(part_.positions); at++)
             answers_.set(at, {row->tts_values[at], row->tts_isnull[at]});
         answers_.add();
     });
@@ -134,7 +135,7 @@ void PartRun::answer_at_once(PlannedStmt *plan, QueryEnvironment *environment, i
         elog(ERROR, "feature service \"%s\" did not give one row for each request", service_.name());
 }
 
-// Stops after that time, and counts the requests that it has answered.
+// Answers requests until `seconds` have passed, and returns how many it answered.
 int64 PartRun::answer_one_by_one(double seconds) {
     elog(DEBUG1, "answering the requests one by one");
     instr_time start;
@@ -153,8 +154,8 @@ int64 PartRun::answer_one_by_one(double seconds) {
             service_.answer(part_, plan_one(part_.view.null_keys(parameters)), parameters, features);
         else
             service_.answer(part_, mode_, parameters, features);
-        for (int at = 0; const int place : part_.places)
-            answers_.set(at++, features[place]);
+        for (int at = 0; const int position : part_.positions)
+            answers_.set(at++, features[position]);
         answers_.add();
     }
     MemoryContextDelete(scratch);

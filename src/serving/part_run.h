@@ -1,4 +1,5 @@
-// The work of one view for a training set: it takes the requests, and then gives their features in order.
+// Computes one view's features for a training set. Call add() for each request, then answer(), and then
+// read_next() for each request in the same order.
 #pragma once
 
 #include "serving/request_store.h"
@@ -11,7 +12,7 @@ class PartRun {
 public:
     // For stored events, the last columns of `input` are those of `event_fields`, which is otherwise empty.
     PartRun(Service &service, Part &part, const Binding &binding, TupleDesc input,
-            std::span<const Field> event_fields, std::optional<TimestampTz> as_of);
+            std::span<const RequestField> event_fields, std::optional<TimestampTz> as_of);
 
     void add(ExprContext *request);
     void answer();
@@ -19,7 +20,8 @@ public:
     void close() const { answers_.close(); }
 
 private:
-    RequestStore new_store(const Binding &binding, TupleDesc input, std::span<const Field> event_fields);
+    RequestStore new_store(const Binding &binding, TupleDesc input,
+                           std::span<const RequestField> event_fields);
     void read_snapshots(Query *query) const;
     PlannedStmt *plan_one(const Bitmapset *null_keys);
     PlannedStmt *plan_all(QueryEnvironment *environment) const;
@@ -29,13 +31,13 @@ private:
     MemoryContext memory_ = CurrentMemoryContext;
     Service &service_;
     Part &part_;
-    Mode mode_;
+    RequestMode mode_;
     std::optional<TimestampTz> as_of_;
-    std::optional<StoredEvent> event_; // if the view would see it
-    Vector<Field> fields_;             // the view's, and then those of the event
-    Vector<RequestPlan> plans_;        // that read the tables otherwise than the service's plans do
+    std::optional<StoredEvent> event_; // set for stored events, if the view reads their table
+    Vector<RequestField> fields_;      // the view's, and then those of the event
+    Vector<RequestPlan> plans_; // for as_of and stored events, which the service's cached plans cannot serve
     RequestStore requests_;
-    Rows answers_;
+    RowStore answers_;
 };
 
 } // namespace feature_ext::serving

@@ -36,7 +36,8 @@ struct ReplacedView {
     Query *after;
 };
 
-// Until the command counter moves on, the relation cache still has the view's old query.
+// The old and new query of the view whose rule has just been written, if that replaces an existing one. The
+// relation cache still has the old query at this point.
 std::optional<ReplacedView> replacement_by(Oid rule) {
     ScanKeyData key;
     ScanKeyInit(&key, Anum_pg_rewrite_oid, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(rule));
@@ -61,7 +62,8 @@ std::optional<ReplacedView> replacement_by(Oid rule) {
     return found;
 }
 
-// Further columns at the end change no answer, unless they change the rows or how the view is served.
+// Whether the new query differs at most by added columns that change neither the rows nor how the view is
+// served. It modifies `after`.
 bool gives_the_same(Query *before, Query *after) {
     const int count = count_nonjunk_tlist_entries(before->targetList);
     if (after->distinctClause == NIL && after->hasAggs == before->hasAggs && !after->hasTargetSRFs &&
@@ -84,7 +86,8 @@ void check_rule(Oid rule) {
     review_new_query(replacement->view, replacement->before, replacement->after);
 }
 
-// Through views and materialized views, in the order of their names.
+// The versions that read any of the relations through views and materialized views, in the order of their
+// names.
 Vector<Oid> versions_that_read(const List *relations) {
     Vector<Oid> versions;
     for (const SqlRow &row : run_own_sql(R"(
@@ -129,7 +132,8 @@ List *with_sources(const List *relations) {
     return found;
 }
 
-// A dataset's query is stored as text, so pg_depend does not say what it reads.
+// Whether the version reads the relation at any depth. A dataset's query is stored as text, so pg_depend does
+// not say what it reads, and it must be analysed.
 bool is_computed_from(Oid version, Oid relation) {
     List *sources = with_sources(lappend_oid(NIL, version));
     for (int at = 0; at < list_length(sources) && !list_member_oid(sources, relation); at++) {

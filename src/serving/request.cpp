@@ -17,13 +17,13 @@ namespace {
 
 // `known` is null unless the request is one of an array.
 Jsonb *answer_one(Service &service, JsonbContainer *object, KnownAnswers *known) {
-    Request request(service, object);
-    const Reading reading = service.read(request.names);
-    if (!OidIsValid(reading.event_table))
+    JsonRequest request(service, object);
+    const BoundRequest bound = service.bind_request(request.names);
+    if (!OidIsValid(bound.event_table))
         service.refuse_added_fields(request.names);
     Vector<NullableDatum> row(service.features()->natts);
     service.in_time_zone([&] {
-        for (auto binding = reading.bindings.begin(); Part & part : service.parts()) {
+        for (auto binding = bound.bindings.begin(); Part & part : service.parts()) {
             Vector<NullableDatum> fields(binding->sources.size(), null_datum);
             for (size_t at = 0; at < fields.size(); at++) {
                 if (const int source = binding->sources[at]; source != Binding::absent)
@@ -68,7 +68,7 @@ Jsonb *answer_each(Service &service, JsonbContainer *requests) {
 
 } // namespace
 
-Request::Request(const Service &service, JsonbContainer *object) {
+JsonRequest::JsonRequest(const Service &service, JsonbContainer *object) {
     if (object == nullptr || !JsonContainerIsObject(object))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("a request to feature service \"%s\" must be a JSON object, or an array of them",
@@ -116,19 +116,19 @@ Jsonb *as_json(TupleDesc columns, std::span<const NullableDatum> row) {
 
 void for_each_request(JsonbContainer *requests, FunctionRef<void(JsonbContainer *)> visit) {
     uint32 at = 0;
-    ErrorContextCallback place{error_context_stack,
-                               [](void *number) {
-                                   errcontext("request " INT64_FORMAT " of the array",
-                                              number_for_user(*static_cast<uint32 *>(number) + 1));
-                               },
-                               &at};
-    error_context_stack = &place;
+    ErrorContextCallback callback{error_context_stack,
+                                  [](void *number) {
+                                      errcontext("request " INT64_FORMAT " of the array",
+                                                 number_for_user(*static_cast<uint32 *>(number) + 1));
+                                  },
+                                  &at};
+    error_context_stack = &callback;
     for (; at < JsonContainerSize(requests); at++) {
         CHECK_FOR_INTERRUPTS();
         const JsonbValue *request = getIthJsonbValueFromContainer(requests, at);
         visit(request->type == jbvBinary ? request->val.binary.data : nullptr);
     }
-    error_context_stack = place.previous;
+    error_context_stack = callback.previous;
 }
 
 Jsonb *answer_here(Service &service, Jsonb *input) {

@@ -6,25 +6,27 @@
 
 namespace feature_ext::serving {
 
-struct Request {
-    // Raises an error unless it is an object whose keys are fields, or are passed through.
-    Request(const Service &service, JsonbContainer *object);
+struct JsonRequest {
+    // Splits a JSON object into names and values. Raises an error unless each key is a field or is listed in
+    // pass_through.
+    JsonRequest(const Service &service, JsonbContainer *object);
 
     Vector<const char *> names;
     Vector<JsonbValue> values;
     Jsonb *passed_through = nullptr; // an object with the keys that the answer repeats, if there are any
 };
 
-// For an object, or for each of an array.
+// Answers one JSON object, or each object of an array.
 Jsonb *answer(Service &service, Jsonb *input);
-// Likewise, but it calls no other node of Citus.
+// As answer(), but on this node, even if the service's tables are distributed.
 Jsonb *answer_here(Service &service, Jsonb *input);
 
 inline bool is_array_of_requests(const Jsonb *input) {
     return JB_ROOT_IS_ARRAY(input) && !JB_ROOT_IS_SCALAR(input);
 }
 
-// A scalar is visited as null. An error says which request it is about.
+// Visits each element of an array, and passes null for a scalar. An error's context says which element caused
+// it.
 void for_each_request(JsonbContainer *requests, FunctionRef<void(JsonbContainer *)> visit);
 
 Jsonb *as_json(TupleDesc columns, std::span<const NullableDatum> row);

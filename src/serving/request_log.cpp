@@ -24,7 +24,8 @@ TimestampTz expired_up_to() {
     return GetCurrentTransactionStartTimestamp() - retention_minutes * USECS_PER_MINUTE;
 }
 
-// It erases more than has been added since the last time, so that it catches up.
+// Erases expired rows at every so many calls. The limit exceeds the number of rows added since the last time,
+// so that a backlog shrinks.
 void expire_now_and_then(int new_rows) {
     static int calls = 0;
     static int64 rows = 0;
@@ -57,7 +58,7 @@ void define_log_settings() {
                             GUC_UNIT_MIN, nullptr, nullptr, nullptr);
 }
 
-// After a dump, the old OID may be another view's.
+// After a dump and restore, the old OID may belong to another relation, whose rows must stay.
 void pass_log_on(Oid old_view, TimestampTz dropped_at, Oid version) {
     run_own_sql(
         "UPDATE feature_ext.stored_requests SET relation = $3 "

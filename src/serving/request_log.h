@@ -12,17 +12,18 @@ namespace feature_ext::serving {
 
 void define_log_settings();
 
-// Gives a version the requests of the view that held it until a cascade.
+// Moves to a restored version the requests that were logged for its view before DROP ... CASCADE took that.
 void pass_log_on(Oid old_view, TimestampTz dropped_at, Oid version);
 
 struct LoggedRequest {
     Jsonb *input;
     Jsonb *answer;
     const char *time_zone; // of the session, in which times were read and written
-    const char *shape;     // is equal if the zone and the names of the fields are
+    const char *shape;     // equal for two requests if their zones and their keys are
 };
 
-// The newest of a version that have not expired, with those of one shape together. It checks no rights.
+// The newest requests to a version that have not expired, sorted by shape. The caller must check the user's
+// rights.
 Vector<LoggedRequest> logged_requests(Oid version, TimestampTz since, int limit);
 
 } // namespace feature_ext::serving

@@ -38,13 +38,13 @@ bool differ(JsonbValue *a, JsonbValue *b, Oid type) {
 // Logged requests with the same fields, as the rows of a table.
 class TypedRequests {
 public:
-    TypedRequests(const Service &service, Names names, const Reading &reading)
+    TypedRequests(const Service &service, FieldNames names, const BoundRequest &bound)
         : service_(service), sources_(names.size()),
           columns_(CreateTemplateTupleDesc(static_cast<int>(names.size()))) {
-        for (auto binding = reading.bindings.begin(); const Part &part : service.parts()) {
-            for (auto field = part.view.fields().begin(); const int place : (binding++)->sources) {
-                if (place != Binding::absent && sources_[place].field == nullptr)
-                    sources_[place] = {&*field, part.view.reads_milliseconds()};
+        for (auto binding = bound.bindings.begin(); const Part &part : service.parts()) {
+            for (auto field = part.view.fields().begin(); const int position : (binding++)->sources) {
+                if (position != Binding::absent && sources_[position].field == nullptr)
+                    sources_[position] = {&*field, part.view.reads_milliseconds()};
                 ++field;
             }
         }
@@ -63,7 +63,7 @@ public:
             CHECK_FOR_INTERRUPTS();
             MemoryContextReset(scratch);
             const MemoryScope scope(scratch);
-            Request request(service_, &logged.input->root);
+            JsonRequest request(service_, &logged.input->root);
             ExecClearTuple(row);
             for (int at = 0; const auto &[field, reads_milliseconds] : sources_) {
                 set_column(row, at,
@@ -79,7 +79,7 @@ public:
 
 private:
     struct Source {
-        const Field *field;
+        const RequestField *field;
         bool reads_milliseconds;
     };
 
@@ -92,19 +92,18 @@ class Report {
 public:
     explicit Report(Service &service) : service_(service), tallies_(service.features()->natts) {}
 
-    // They must have one shape.
+    // Counts and compares some logged requests, which must all have the same shape.
     void add(std::span<const LoggedRequest> requests) {
         const int level = NewGUCNestLevel();
         set_until_level_ends("TimeZone", requests.front().time_zone);
         const MemoryScope scope(new_context(CurrentMemoryContext, "request report"));
         count_nulls(requests);
-        const Request first(service_, &requests.front().input->root);
-        const Reading reading = service_.read(first.names);
-        if (!service_.sees_stored_events(reading.event_table))
+        const JsonRequest first(service_, &requests.front().input->root);
+        const BoundRequest bound = service_.bind_request(first.names);
+        if (!service_.sees_stored_events(bound.event_table))
             compare_as_new(requests);
-        else if (reading.event_table == service_.contract().event_table &&
-                 has_stored_order(reading.event_table))
-            compare_events(requests, TypedRequests(service_, first.names, reading));
+        else if (bound.event_table == service_.contract().event_table && has_stored_order(bound.event_table))
+            compare_events(requests, TypedRequests(service_, first.names, bound));
         AtEOXact_GUC(false, level);
     }
 
@@ -176,15 +175,15 @@ private:
         Vector<LoggedRequest> stored;
         Vector<LoggedRequest> others;
         for (auto logged = requests.begin();
-             const Match match : set.matches([&](auto visit) { typed.for_each(requests, visit); })) {
-            if (match != Match::several)
-                (match == Match::one ? stored : others).push_back(*logged);
+             const StoredMatch match : set.matches([&](auto visit) { typed.for_each(requests, visit); })) {
+            if (match != StoredMatch::several)
+                (match == StoredMatch::one ? stored : others).push_back(*logged);
             ++logged;
         }
         compare_as_new(others);
         auto logged = stored.begin();
         set.answer([&](auto visit) { typed.for_each(stored, visit); }, std::nullopt,
-                   [&](const Rows & /*request*/, std::span<const NullableDatum> features) {
+                   [&](const RowStore & /*request*/, std::span<const NullableDatum> features) {
                        in_scratch([&] { compare(*logged++, as_json(service_.features(), features)); });
                    });
     }

@@ -15,8 +15,9 @@ extern "C" {
 namespace feature_ext::serving {
 namespace {
 
-// A request may give such a field only a time in UTC, and the session's zone must not make it another.
-void check_zone(const FormData_pg_attribute *column, const Field &field) {
+// Refuses a timestamptz for a field with no zone, unless the session is in UTC. A JSON request may give such
+// a field only a time in UTC, and a training set must agree with it.
+void check_zone(const FormData_pg_attribute *column, const RequestField &field) {
     long offset = 0;
     const bool is_utc = pg_get_timezone_offset(session_timezone, &offset) && offset == 0;
     if (getBaseType(column->atttypid) == TIMESTAMPTZOID && is_time_type(field.type) &&
@@ -28,8 +29,8 @@ void check_zone(const FormData_pg_attribute *column, const Field &field) {
             errhint("Convert it with AT TIME ZONE, or create the service with time_zone."));
 }
 
-// As INSERT would convert it.
-ExprState *conversion(const FormData_pg_attribute *column, const Field &field) {
+// An expression that converts a column of the requests to the field's type, as INSERT would.
+ExprState *conversion(const FormData_pg_attribute *column, const RequestField &field) {
     Node *value =
         as_node(makeVar(1, column->attnum, column->atttypid, column->atttypmod, column->attcollation, 0));
     value = coerce_to_target_type(nullptr, value, column->atttypid, field.type, field.typmod,
@@ -46,12 +47,12 @@ ExprState *conversion(const FormData_pg_attribute *column, const Field &field) {
 
 } // namespace
 
-Rows::Rows(TupleDesc columns)
+RowStore::RowStore(TupleDesc columns)
     : store_(tuplestore_begin_heap(false, false, work_mem)),
       read_(MakeSingleTupleTableSlot(columns, &TTSOpsMinimalTuple)),
       written_(MakeSingleTupleTableSlot(columns, &TTSOpsVirtual)) {}
 
-bool Rows::next() const {
+bool RowStore::next() const {
     CHECK_FOR_INTERRUPTS();
     if (!tuplestore_gettupleslot(store_, true, false, read_))
         return false;
@@ -59,10 +60,10 @@ bool Rows::next() const {
     return true;
 }
 
-TupleDesc request_row_of(std::span<const Field> fields) {
+TupleDesc request_row_of(std::span<const RequestField> fields) {
     TupleDesc columns = CreateTemplateTupleDesc(static_cast<int>(fields.size()) + 1);
     AttrNumber number = 0;
-    for (const Field &field : fields) {
+    for (const RequestField &field : fields) {
         number++;
         TupleDescInitEntry(columns, number, psprintf("c%d", number), field.type, field.typmod, 0);
         TupleDescInitEntryCollation(columns, number, field.collation);
@@ -71,8 +72,8 @@ TupleDesc request_row_of(std::span<const Field> fields) {
     return columns;
 }
 
-RequestStore::RequestStore(std::span<const Field> fields, std::span<const int> sources, TupleDesc input,
-                           pg_tz *zone)
+RequestStore::RequestStore(std::span<const RequestField> fields, std::span<const int> sources,
+                           TupleDesc input, pg_tz *zone)
     : zone_(zone), conversions_(fields.size()), values_(fields.size(), null_datum),
       rows_(request_row_of(fields)) {
     for (size_t at = 0; at < fields.size(); at++) {

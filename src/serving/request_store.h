@@ -12,9 +12,9 @@ extern "C" {
 namespace feature_ext::serving {
 
 // Rows that are written and then read once, and go to disk if they are many.
-class Rows {
+class RowStore {
 public:
-    explicit Rows(TupleDesc columns);
+    explicit RowStore(TupleDesc columns);
 
     Tuplestorestate *store() const { return store_; }
     TupleDesc columns() const { return read_->tts_tupleDescriptor; }
@@ -39,16 +39,17 @@ private:
 class RequestStore {
 public:
     // `sources` has the column of the input for each field, or Binding::absent. `zone` is the service's.
-    RequestStore(std::span<const Field> fields, std::span<const int> sources, TupleDesc input, pg_tz *zone);
+    RequestStore(std::span<const RequestField> fields, std::span<const int> sources, TupleDesc input,
+                 pg_tz *zone);
 
-    // Gives the fields of the context's scan tuple.
+    // Converts the context's scan tuple to the fields.
     std::span<const NullableDatum> convert(ExprContext *input);
-    // Likewise, and keeps them.
+    // As convert(), and also stores the result.
     std::span<const NullableDatum> add(ExprContext *input);
 
     int64 count() const { return count_; }
     bool has_null(size_t field) const { return bms_is_member(static_cast<int>(field), null_fields_); }
-    const Rows &rows() const { return rows_; }
+    const RowStore &rows() const { return rows_; }
     QueryEnvironment *environment() const;
 
 private:
@@ -58,10 +59,10 @@ private:
     Vector<NullableDatum> values_;
     Bitmapset *null_fields_ = nullptr;
     int64 count_ = 0;
-    Rows rows_;
+    RowStore rows_;
 };
 
-// With the columns of a RequestStore.
-TupleDesc request_row_of(std::span<const Field> fields);
+// The row type of a RequestStore that has these fields.
+TupleDesc request_row_of(std::span<const RequestField> fields);
 
 } // namespace feature_ext::serving

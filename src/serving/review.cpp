@@ -26,21 +26,22 @@ bool takes_only_events(const Service &service, const Part &part) {
            service.contract().kind == RequestKind::event;
 }
 
-// How far the times of the first table's rows are rounded or moved back. Those of an event are too.
+// How far the times of the first table's rows are rounded or moved back. This is 0 if the part takes only
+// events, whose times are changed in the same way.
 double backdating_of(const Service &service, const Part &part) {
     if (takes_only_events(service, part))
         return 0;
     const Query *rows = fully_expanded(part.view.first_table(), Datasets::expanded);
     double most = 0;
-    for (size_t at = 0; const Field &field : part.view.fields()) {
+    for (size_t at = 0; const RequestField &field : part.view.fields()) {
         if (field.is_time || field.is_lookup_time())
-            most = std::max(most, -shift_of(rows, as_node(field.column(at))).earliest_of_any_branch);
+            most = std::max(most, -time_offset_of(rows, as_node(field.column(at))).earliest_of_any_branch);
         at++;
     }
     return most;
 }
 
-// Of the features that a part reads from a stored row.
+// The leak that all features have which the part reads from a stored row.
 Leak leak_of_lookup(const Service &service, const Part &part, double backdating) {
     if (!part.view.has_lookup() || takes_only_events(service, part))
         return {};
@@ -60,7 +61,7 @@ struct FeatureLeak {
     Leak leak;
 };
 
-// For each feature whose leaks the contract does not accept.
+// The leaks of each feature, except for keys and for the features in accept_leaks.
 Vector<FeatureLeak> leaks_of(const Service &service, const ServiceVersion &definition) {
     Vector<FeatureLeak> found;
     for (const Part &part : service.parts()) {
@@ -68,10 +69,10 @@ Vector<FeatureLeak> leaks_of(const Service &service, const ServiceVersion &defin
         const Vector<Leak> leaks = find_leaks(view_query(part.view.view()), Datasets::expanded);
         const Vector<Leak> in_requests = find_leaks(view_query(part.view.view()), Datasets::kept, backdating);
         const Leak of_lookup = leak_of_lookup(service, part, backdating);
-        for (int output = 0; const int place : part.places) {
-            const ViewColumn &feature = definition.features[place];
-            const Field *echoed = part.view.echoed_by(output++);
-            if ((echoed != nullptr && (echoed->is_key || echoed->is_lookup_key)) ||
+        for (int output = 0; const int position : part.positions) {
+            const ViewColumn &feature = definition.features[position];
+            const RequestField *repeated = part.view.field_repeated_by(output++);
+            if ((repeated != nullptr && (repeated->is_key || repeated->is_lookup_key)) ||
                 std::ranges::any_of(each<char>(service.contract().accepted_leaks),
                                     [&](const char *name) { return same_name(name, feature.name); }))
                 continue;
@@ -80,8 +81,8 @@ Vector<FeatureLeak> leaks_of(const Service &service, const ServiceVersion &defin
             leak.add({in_requests[feature.number - 1].looks_ahead});
             // A dataset is computed in a zone of its own.
             leak.reads_time_zone = in_requests[feature.number - 1].reads_time_zone;
-            // A twin is matched row for row, so it needs no time condition.
-            if (part.view.has_twins())
+            // A self-join matches row for row, so it needs no time condition.
+            if (part.view.has_self_joins())
                 leak.untimed_reads = list_difference(
                     leak.untimed_reads, list_of(makeString(pstrdup(untimed_join_of(part.view.table())))));
             found.push_back({&feature, leak});
@@ -183,7 +184,7 @@ void review_contract(const Service &service) {
                     errhint("To have a field in the answer, select its column in a feature view."));
     }
     const auto has_timed_lookup = [](const Part &part) {
-        return std::ranges::any_of(part.view.fields(), &Field::is_lookup_time);
+        return std::ranges::any_of(part.view.fields(), &RequestField::is_lookup_time);
     };
     if (contract.max_age != nullptr && std::ranges::none_of(service.parts(), has_timed_lookup))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -194,7 +195,7 @@ void review_contract(const Service &service) {
         if (!contract.kind || takes_only_events(service, part) || part.view.has_instants() ||
             part.view.has_lookup())
             continue;
-        for (const Field &field : part.view.fields()) {
+        for (const RequestField &field : part.view.fields()) {
             if (field.is_read && field.makes_event)
                 ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
                         errmsg("\"%s\" reads \"%s\", but a request names no row of \"%s\"",

@@ -31,65 +31,67 @@ extern "C" {
 namespace feature_ext::serving {
 namespace {
 
-// Any other view counts as a table, of which a request is a row.
+// Whether a view has windows, lateral joins or subqueries in a select list, or is a feature view. Any other
+// view counts as a table, of which a request is a row.
 bool computes_features(Oid view) {
     Query *query = view_query(view);
     bool found = false;
-    for_each_query(as_node(query), [&](const Query *part) {
-        found = found || part->hasWindowFuncs || source_of(part).has_value() ||
-                any_node(part->targetList, [](Node *node) { return IsA(node, SubLink); });
-        for (const RangeTblEntry *entry : each<RangeTblEntry>(part->rtable))
+    for_each_query(as_node(query), [&](const Query *subquery) {
+        found = found || subquery->hasWindowFuncs || source_of(subquery).has_value() ||
+                any_node(subquery->targetList, [](Node *node) { return IsA(node, SubLink); });
+        for (const RangeTblEntry *entry : each<RangeTblEntry>(subquery->rtable))
             found = found || (entry->lateral && entry->rtekind == RTE_SUBQUERY) ||
                     (is_read_view(entry) && computes_features(entry->relid));
     });
     return found;
 }
 
-// Calls `visit(query, side)` on each side, at any depth.
+// Calls `visit(query, input)` for each joined input, at any depth.
 template <typename Visit>
-void for_each_side(Query *root, const Visit &visit) {
+void for_each_joined_input(Query *root, const Visit &visit) {
     for_each_query(as_node(root), [&](const Query *query) {
-        for (const Side &side : sides_in_from(query))
-            visit(query, side);
-        any_node(list_of(query->targetList, query->jointree), [&](Node *part) {
-            if (IsA(part, SubLink))
-                visit(query, side_of_subquery(castNode(Query, castNode(SubLink, part)->subselect)));
+        for (const JoinedInput &input : joined_inputs(query))
+            visit(query, input);
+        any_node(list_of(query->targetList, query->jointree), [&](Node *node) {
+            if (IsA(node, SubLink))
+                visit(query, as_joined_input(castNode(Query, castNode(SubLink, node)->subselect)));
             return false;
         });
     });
 }
 
-bool compares_times(const Link &link) {
-    return !link.is_equality() && window::time_unit_of(getBaseType(exprType(link.inner)));
+bool compares_times(const JoinComparison &comparison) {
+    return !comparison.is_equality() && window::time_unit_of(getBaseType(exprType(comparison.inner)));
 }
 
-void add_lookups_of(const Side &side, Vector<Lookup> &lookups) {
+void add_lookups_of(const JoinedInput &input, Vector<Lookup> &lookups) {
     const size_t first = lookups.size();
-    for (const Link &link : side.links) {
-        if (!any_node(link.outer, [](Node *part) { return IsA(part, Var); }) ||
-            (!link.is_equality() && !compares_times(link)))
+    for (const JoinComparison &comparison : input.comparisons) {
+        if (!any_node(comparison.outer, [](Node *node) { return IsA(node, Var); }) ||
+            (!comparison.is_equality() && !compares_times(comparison)))
             continue;
-        if (lookups.size() == first || lookups.back().query != link.query)
-            lookups.push_back({link.query, NIL, nullptr});
-        if (link.is_equality())
-            lookups.back().keys = lappend(lookups.back().keys, link.inner);
+        if (lookups.size() == first || lookups.back().query != comparison.query)
+            lookups.push_back({comparison.query, NIL, nullptr});
+        if (comparison.is_equality())
+            lookups.back().keys = lappend(lookups.back().keys, comparison.inner);
         else if (lookups.back().time == nullptr)
-            lookups.back().time = link.inner;
+            lookups.back().time = comparison.inner;
     }
 }
 
-// With no window, the joins say what the key and the time are.
-void add_joined_values(const Spine &spine, List **values, List **times) {
-    for_each_side(spine.levels().front().query, [&](const Query *query, const Side &side) {
-        const auto level = std::ranges::find(spine.levels(), query, &Level::query);
-        if (level == spine.levels().end())
+// Adds the first table's values on which the query joins. In a query with no window, these are the request's
+// key and time.
+void add_joined_values(const FromChain &chain, List **values, List **times) {
+    for_each_joined_input(chain.levels().front().query, [&](const Query *query, const JoinedInput &input) {
+        const auto level = std::ranges::find(chain.levels(), query, &ChainLevel::query);
+        if (level == chain.levels().end())
             return;
-        for (const Link &link : side.links) {
-            Node *value = spine.of_table(link.outer, static_cast<int>(level - spine.levels().begin()));
+        for (const JoinComparison &comparison : input.comparisons) {
+            Node *value = chain.of_table(comparison.outer, static_cast<int>(level - chain.levels().begin()));
             if (value == nullptr || IsA(value, Const))
                 continue;
             *values = lappend(*values, value);
-            if (compares_times(link))
+            if (compares_times(comparison))
                 *times = lappend(*times, value);
         }
     });
@@ -99,10 +101,10 @@ void add_joined_values(const Spine &spine, List **values, List **times) {
 Vector<List *> reads_of(Query *root, Oid table) {
     Vector<List *> reads;
     for_each_query(as_node(root), [&](Query *query) {
-        for (int item = 1; item <= list_length(query->rtable); item++) {
-            if (const RangeTblEntry *entry = entry_of(query, item);
+        for (int rt_index = 1; rt_index <= list_length(query->rtable); rt_index++) {
+            if (const RangeTblEntry *entry = entry_of(query, rt_index);
                 is_read_relation(entry) && entry->relid == table)
-                reads.push_back(columns_read(query, item));
+                reads.push_back(columns_read(query, rt_index));
         }
     });
     return reads;
@@ -110,13 +112,14 @@ Vector<List *> reads_of(Query *root, Oid table) {
 
 // Removes the arguments that window calls evaluate only on other rows than their own. The result cannot be
 // run.
-void drop_arguments_of_other_rows(const Spine &spine) {
-    for (const Level &level : spine.levels()) {
+void drop_arguments_of_other_rows(const FromChain &chain) {
+    for (const ChainLevel &level : chain.levels()) {
         for (WindowFunc *call : each<WindowFunc>(window_calls(level.query))) {
-            const Reach reach(level.query, call);
+            const WindowExtent extent(level.query, call);
             const bool is_ours = is_own_function(call->winfnoid);
             // Such functions as time_between_previous_match read their own row whatever the frame.
-            if (reach.reads_own_row() || (is_ours && !call->winagg && reach.kind != Reach::Kind::shift))
+            if (extent.reads_own_row() ||
+                (is_ours && !call->winagg && extent.kind != WindowExtent::Kind::offset))
                 continue;
             // The default of lag and the options of our aggregates come from the call's own row.
             call->args = call->winagg && !is_ours ? NIL : list_copy_tail(call->args, 1);
@@ -152,9 +155,9 @@ ServedView::ServedView(Oid view, const List *columns) : view_(view), query_(view
     expand_views();
     simplify();
     find_fields();
-    const Spine spine(query_);
-    find_keys(spine);
-    find_echoes(spine);
+    const FromChain chain(query_);
+    find_keys(chain);
+    find_repeated_columns(chain);
     relations_ = list_concat_copy(expanded_views_, relations_read(query_));
     is_volatile_ = contain_volatile_functions(as_node(fully_expanded(copy_node(query_), Datasets::kept)));
 }
@@ -178,15 +181,15 @@ void ServedView::refuse_leaks(const List *columns) const {
 void ServedView::expand_views() {
     expanded_views_ = lcons_oid(
         view_, expand(query_, [](Oid view, bool is_first) { return is_first && computes_features(view); }));
-    const Spine spine(query_);
-    if (const Refusal &refusal = spine.refusal())
+    const FromChain chain(query_);
+    if (const Refusal &refusal = chain.refusal())
         ereport(
             ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg(
                 "\"%s\" cannot be served, because it need not give one row for each row of its first table",
                 get_rel_name(view_)),
             errdetail("%s", refusal.reason), refusal.hint != nullptr ? errhint("%s", refusal.hint) : 0);
-    table_ = spine.table();
+    table_ = chain.table();
     // Wherever the table is read, the request must be among its rows.
     expanded_views_ = list_concat(expanded_views_, expand(query_, [this](Oid view, bool /*is_first*/) {
                                       return reads_relation(view_query(view), table_);
@@ -195,19 +198,20 @@ void ServedView::expand_views() {
 
 void ServedView::simplify() {
     spell_out_whole_rows(query_);
-    // Only below a window does an order matter, to its ties.
-    const Spine spine(query_);
-    for (const Level &level : spine.levels().first(spine.window_level().value_or(spine.last_level()) + 1))
+    // An ORDER BY matters only below a window, where it decides the order of ties.
+    const FromChain chain(query_);
+    for (const ChainLevel &level :
+         chain.levels().first(chain.window_level().value_or(chain.last_level()) + 1))
         level.query->sortClause = NIL;
     prune(query_);
-    for (const Twin &twin : find_twins(Spine(query_)))
-        spell_out_whole_rows(twin.spine.levels().front().query);
+    for (const SelfJoin &self_join : find_self_joins(FromChain(query_)))
+        spell_out_whole_rows(self_join.chain.levels().front().query);
 }
 
-void ServedView::mark_fields(const void *expression, bool Field::*flag) {
-    any_node(expression, [&](Node *part) {
-        if (IsA(part, Var) && castNode(Var, part)->varattno > 0)
-            fields_[castNode(Var, part)->varattno - 1].*flag = true;
+void ServedView::mark_fields(const void *expression, bool RequestField::*flag) {
+    any_node(expression, [&](Node *node) {
+        if (IsA(node, Var) && castNode(Var, node)->varattno > 0)
+            fields_[castNode(Var, node)->varattno - 1].*flag = true;
         return false;
     });
 }
@@ -224,7 +228,7 @@ void ServedView::find_fields() {
                                column->atttypmod, column->attcollation});
     }
     for (const List *read : reads_of(query_, table_)) {
-        for (int number = 1; Field & field : fields_) {
+        for (int number = 1; RequestField & field : fields_) {
             field.is_referenced = list_member_int(read, number++) || field.is_referenced;
             field.is_read = field.is_referenced || list_member_int(read, 0) || field.is_read;
         }
@@ -234,14 +238,15 @@ void ServedView::find_fields() {
 List *ServedView::columns_in_own_features() const {
     Query *query = copy_node(query_);
     for (int at = 0; TargetEntry * output : each<TargetEntry>(query->targetList)) {
-        if (const Field *field = echoed_by(at++); field != nullptr && same_name(field->name, output->resname))
+        if (const RequestField *field = field_repeated_by(at++);
+            field != nullptr && same_name(field->name, output->resname))
             output->expr = as_expression(bigint_constant(0));
     }
     // An event may also reach its own features as another row: in a second read of the table, or through what
     // a lower window computes for a row of the same time.
-    const Spine spine(query);
-    if (reads_of(query, table_).size() == 1 && !spine.stacks_windows())
-        drop_arguments_of_other_rows(spine);
+    const FromChain chain(query);
+    if (reads_of(query, table_).size() == 1 && !chain.stacks_windows())
+        drop_arguments_of_other_rows(chain);
     prune(query);
     List *columns = NIL;
     for (const List *read : reads_of(query, table_)) {
@@ -253,42 +258,42 @@ List *ServedView::columns_in_own_features() const {
     return columns;
 }
 
-void ServedView::find_keys(const Spine &spine) {
+void ServedView::find_keys(const FromChain &chain) {
     List *times = NIL;
-    const auto add_windows = [&](const Spine &own) {
-        const History history(own);
+    const auto add_windows = [&](const FromChain &own) {
+        const RequestHistory history(own);
         keys_ = list_union(keys_, history.keys());
         times = list_union(times, history.times());
         has_instants_ = has_instants_ || own.window_level().has_value();
     };
-    add_windows(spine);
-    for (const Twin &twin : find_twins(spine)) {
-        add_windows(twin.spine);
-        has_twins_ = true;
+    add_windows(chain);
+    for (const SelfJoin &self_join : find_self_joins(chain)) {
+        add_windows(self_join.chain);
+        has_self_joins_ = true;
     }
     List *identifying = list_concat_copy(keys_, times);
     keys_ = list_union(keys_, times);
     for (const Node *key : each<Node>(keys_))
         key_values_ = lappend(key_values_, for_request(key));
 
-    if (!spine.window_level())
-        add_joined_values(spine, &identifying, &times);
+    if (!chain.window_level())
+        add_joined_values(chain, &identifying, &times);
     has_instants_ = has_instants_ || times != NIL;
-    mark_fields(identifying, &Field::is_key);
-    mark_fields(times, &Field::is_time);
+    mark_fields(identifying, &RequestField::is_key);
+    mark_fields(times, &RequestField::is_time);
     times_ = times;
 }
 
-void ServedView::find_echoes(const Spine &spine) {
+void ServedView::find_repeated_columns(const FromChain &chain) {
     for (const TargetEntry *output : each<TargetEntry>(query_->targetList)) {
-        const Node *value = strip_implicit_coercions(spine.of_table(output->expr, 0));
-        echoes_.push_back(value != nullptr && IsA(value, Var) ? reinterpret_cast<const Var *>(value)->varattno
-                                                              : 0);
+        const Node *value = strip_implicit_coercions(chain.of_table(output->expr, 0));
+        repeated_columns_.push_back(
+            value != nullptr && IsA(value, Var) ? reinterpret_cast<const Var *>(value)->varattno : 0);
     }
 }
 
-const Field *ServedView::echoed_by(int output) const {
-    return echoes_[output] > 0 ? &fields_[echoes_[output] - 1] : nullptr;
+const RequestField *ServedView::field_repeated_by(int output) const {
+    return repeated_columns_[output] > 0 ? &fields_[repeated_columns_[output] - 1] : nullptr;
 }
 
 RowLookup ServedView::lookup() const {
@@ -303,7 +308,7 @@ RowLookup ServedView::lookup() const {
 }
 
 Query *ServedView::first_table() const {
-    return empty_select(copy_node(Spine(query_).levels().back().entry()));
+    return empty_select(copy_node(FromChain(query_).levels().back().entry()));
 }
 
 Bitmapset *ServedView::null_keys(ParamListInfo fields) const {
@@ -324,48 +329,51 @@ Bitmapset *ServedView::null_keys(ParamListInfo fields) const {
     return nulls;
 }
 
-// A column that repeats the time under its own name gives the request's, as it does in any other view.
-void ServedView::echo_request_time(Query *query, Node *time) const {
-    for (int at = 0; TargetEntry * output : each<TargetEntry>(query->targetList).first(echoes_.size())) {
-        const Field *field = echoed_by(at++);
+// In a lookup, makes an output that repeats the time column under its own name give the request's time, as it
+// does in any other view.
+void ServedView::output_request_time(Query *query, Node *time) const {
+    for (int at = 0;
+         TargetEntry * output : each<TargetEntry>(query->targetList).first(repeated_columns_.size())) {
+        const RequestField *field = field_repeated_by(at++);
         if (field != nullptr && field->is_lookup_time() && same_name(field->name, output->resname))
             output->expr = as_expression(coerced(copy_node(time), exprType(as_node(output->expr))));
     }
 }
 
-Vector<SummarizedCalls> ServedView::summarized_calls(Mode mode, int &parameters) const {
-    if (mode == Mode::lookup || has_twins_)
+Vector<SummarizedCalls> ServedView::summarized_calls(RequestMode mode, int &parameters) const {
+    if (mode == RequestMode::lookup || has_self_joins_)
         return {};
-    return find_summarized_calls(query_, mode == Mode::instant, parameters);
+    return find_summarized_calls(query_, mode == RequestMode::instant, parameters);
 }
 
-PlannedStmt *ServedView::plan_request(Mode mode, const Bitmapset *null_keys, ReadChange change,
-                                      const Vector<Replacement> *replacements) const {
+PlannedStmt *ServedView::plan_request(RequestMode mode, const Bitmapset *null_keys, ReadChange change,
+                                      const Vector<CallReplacement> *replacements) const {
     List *nulls = NIL;
     for (int at = -1; (at = bms_next_member(null_keys, at)) >= 0;)
         nulls = lappend(nulls, list_nth(keys_, at));
     Query *query = copy_node(query_);
     if (replacements != nullptr)
         replace_calls(query, *replacements);
-    if (mode == Mode::lookup) {
+    if (mode == RequestMode::lookup) {
         rewrite_for_lookup(query, lookup());
-        echo_request_time(query, for_request(as_node(lookup().time)));
+        output_request_time(query, for_request(as_node(lookup().time)));
     } else {
-        rewrite_for_request(query, mode == Mode::instant, nulls);
+        rewrite_for_request(query, mode == RequestMode::instant, nulls);
     }
     change(query);
-    // The plan outlasts the time when its tables were small.
+    // Sequential scans are off because the plan is cached, and a small table may grow.
     return plan_serving(query, std::array{"jit", "enable_seqscan"});
 }
 
-PlannedStmt *ServedView::plan_batch(Mode mode, QueryEnvironment *environment, ReadChange change) const {
+PlannedStmt *ServedView::plan_batch(RequestMode mode, QueryEnvironment *environment,
+                                    ReadChange change) const {
     Query *query = copy_node(query_);
     Node *time = nullptr;
-    if (mode == Mode::lookup ? !rewrite_for_lookups(query, lookup(), environment, &time)
-                             : !rewrite_for_batch(query, mode == Mode::instant, environment))
+    if (mode == RequestMode::lookup ? !rewrite_for_lookups(query, lookup(), environment, &time)
+                                    : !rewrite_for_batch(query, mode == RequestMode::instant, environment))
         return nullptr;
     if (time != nullptr)
-        echo_request_time(query, time);
+        output_request_time(query, time);
     change(query);
     return plan_serving(query);
 }
@@ -381,7 +389,7 @@ PlannedStmt *ServedView::plan_stored(QueryEnvironment *environment, ReadChange c
 }
 
 const Var *ServedView::tie_breaker() const {
-    return find_tie_breaker(Spine(query_));
+    return find_tie_breaker(FromChain(query_));
 }
 
 bool ServedView::reads(Oid relation) const {
@@ -389,16 +397,17 @@ bool ServedView::reads(Oid relation) const {
 }
 
 void ServedView::add_lookups(Vector<Lookup> &lookups) const {
-    const Spine spine(query_);
-    const Vector<Twin> twins = find_twins(spine);
-    History(spine).add_lookups(lookups);
+    const FromChain chain(query_);
+    const Vector<SelfJoin> self_joins = find_self_joins(chain);
+    RequestHistory(chain).add_lookups(lookups);
     if (has_lookup())
         lookups.push_back({first_table(), lookup().keys, as_node(lookup().time)});
-    for (const Twin &twin : twins)
-        History(twin.spine).add_lookups(lookups);
-    for_each_side(query_, [&](const Query * /*query*/, const Side &side) {
-        if (side.subquery == nullptr || std::ranges::count(twins, side.subquery, &Twin::side) == 0)
-            add_lookups_of(side, lookups);
+    for (const SelfJoin &self_join : self_joins)
+        RequestHistory(self_join.chain).add_lookups(lookups);
+    for_each_joined_input(query_, [&](const Query * /*query*/, const JoinedInput &input) {
+        if (input.subquery == nullptr ||
+            std::ranges::count(self_joins, input.subquery, &SelfJoin::subquery) == 0)
+            add_lookups_of(input, lookups);
     });
 }
 

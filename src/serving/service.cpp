@@ -23,7 +23,8 @@ extern "C" {
 
 namespace feature_ext::serving {
 
-// PostgreSQL's plan cache takes only SQL text, so this does the same for plans that were made from a tree.
+// The session's cache of services and their plans. PostgreSQL's own plan cache needs SQL text, and these
+// plans are made from query trees.
 class ServiceCache {
 public:
     static Service &get(Oid relation) {
@@ -31,14 +32,15 @@ public:
         if (Service *service = find(relation)) {
             for (int at = 0; at < list_length(service->relations_); at++)
                 LockRelationOid(list_nth_oid(service->relations_, at), AccessShareLock);
-            // Waiting for a lock is how a change comes to be known.
+            // Taking a lock processes invalidation messages, which may have made the service stale.
             if (!service->is_stale_)
                 return *service;
         }
         return add(relation);
     }
 
-    // The version's definition is the same for every user.
+    // The search path of a version that runs as its owner, or null. Any user's cached copy will do, since the
+    // definition is the same for all.
     static const char *owner_search_path(Oid relation) {
         for (const Service *service : each<Service>(services)) {
             if (service->relation_ == relation && !service->is_stale_)
@@ -68,7 +70,7 @@ private:
 
     static Service &add(Oid relation) {
         const uint64 changes_before = changes;
-        // Until it is complete, an error frees it.
+        // The context moves into the cache only at the end, so that an error frees it.
         const MemoryScope scope(new_context(CurrentMemoryContext, "feature service"));
         auto *service = make<Service>(definition_of(relation));
         service->relation_ = relation;
@@ -126,7 +128,8 @@ private:
 
 namespace {
 
-// A stored row is named by the primary key or by the declared keys. One time among them picks the latest row.
+// Chooses the fields that identify a stored row: the primary key, or the declared keys. If one of them is a
+// time, the lookup takes the latest row up to that time.
 void choose_lookup_keys(ServedView &view, const List *declared) {
     const auto count_times = [&](const List *numbers) {
         int count = 0;
@@ -147,7 +150,7 @@ void choose_lookup_keys(ServedView &view, const List *declared) {
         view.fields()[list_nth_int(keys, at) - 1].is_lookup_key = true;
 }
 
-// What all views of the table need of one of its columns.
+// The contract's entry for a column, from the uses that all views of the table make of it.
 ContractField contract_field(std::span<const Part> parts, Oid table, AttrNumber number, const char *name) {
     const bool has_alias = strcmp(name, get_attname(table, number, false)) != 0;
     ContractField own{table, number, has_alias ? name : nullptr};
@@ -155,7 +158,7 @@ ContractField contract_field(std::span<const Part> parts, Oid table, AttrNumber 
     for (const Part &part : parts) {
         if (part.view.table() != table)
             continue;
-        const Field &field = part.view.fields()[number - 1];
+        const RequestField &field = part.view.fields()[number - 1];
         if (field.is_time || field.is_lookup_time())
             own.role = ContractField::Role::time;
         else if (field.is_key)
@@ -168,7 +171,7 @@ ContractField contract_field(std::span<const Part> parts, Oid table, AttrNumber 
 
 } // namespace
 
-ParamListInfo as_parameters(std::span<const Field> fields, std::span<const NullableDatum> values) {
+ParamListInfo as_parameters(std::span<const RequestField> fields, std::span<const NullableDatum> values) {
     ParamListInfo parameters = makeParamList(static_cast<int>(fields.size()));
     for (size_t at = 0; at < fields.size(); at++)
         parameters->params[at] = {values[at].value, values[at].isnull, PARAM_FLAG_CONST, fields[at].type};
@@ -201,7 +204,7 @@ void Service::serve(const char *name, const char *version, FunctionRef<void(Serv
     });
 }
 
-// By the setting, which parallel workers get too.
+// This sets the GUC and not just session_timezone, so that parallel workers get the zone too.
 void Service::in_time_zone(FunctionRef<void()> work) const {
     if (time_zone_ == nullptr || time_zone_ == session_timezone)
         return work();
@@ -243,20 +246,20 @@ Service::Service(const ServiceVersion &definition)
 
 void Service::add_part(const ServiceVersion &definition, Oid view) {
     List *columns = NIL;
-    Vector<int> places;
-    for (int place = 0; place < features_->natts; place++) {
-        if (definition.features[place].relation == view) {
-            columns = lappend_int(columns, definition.features[place].number);
-            places.push_back(place);
+    Vector<int> positions;
+    for (int position = 0; position < features_->natts; position++) {
+        if (definition.features[position].relation == view) {
+            columns = lappend_int(columns, definition.features[position].number);
+            positions.push_back(position);
         }
     }
-    Part &part = parts_.emplace_back(Part{ServedView(view, columns), places, {}, {}});
+    Part &part = parts_.emplace_back(Part{ServedView(view, columns), positions, {}, {}});
     apply_contract(part);
     relations_ = list_concat_unique_oid(relations_, part.view.relations());
-    for (int at = 0; const int place : places) {
+    for (int at = 0; const int position : positions) {
         const Node *value = as_node(nth<TargetEntry>(part.view.outputs(), at++)->expr);
-        const auto number = static_cast<AttrNumber>(place + 1);
-        TupleDescInitEntry(features_, number, definition.features[place].name, exprType(value),
+        const auto number = static_cast<AttrNumber>(position + 1);
+        TupleDescInitEntry(features_, number, definition.features[position].name, exprType(value),
                            exprTypmod(value), 0);
         TupleDescInitEntryCollation(features_, number, exprCollation(value));
     }
@@ -264,10 +267,10 @@ void Service::add_part(const ServiceVersion &definition, Oid view) {
 
 void Service::apply_contract(Part &part) const {
     part.view.set_max_age(contract_.max_age);
-    const std::span<Field> fields = part.view.fields();
-    for (Field &field : fields)
+    const std::span<RequestField> fields = part.view.fields();
+    for (RequestField &field : fields)
         field.is_added = contract_.is_fixed;
-    // References come before mere names.
+    // The contract lists referenced columns first, so they win over a field that is kept only by name.
     for (const ContractField &fixed : contract_.fields) {
         if (fixed.table != part.view.table())
             continue;
@@ -276,16 +279,17 @@ void Service::apply_contract(Part &part) const {
             part.lost_fields.push_back(fixed.name);
             continue;
         }
-        Field &field = fields[number - 1];
+        RequestField &field = fields[number - 1];
         field.name = fixed.request_name();
         field.is_added = false;
         field.is_lookup_key = fixed.is_lookup_key && !part.view.has_instants();
     }
 }
 
-// One view's key makes no event of a request to another.
+// Marks the declared keys, and decides which fields make an event. A field that is a key of any view makes
+// none.
 void Service::share_keys(std::span<const ViewColumn> declared) {
-    const auto is_declared = [&](const Field &field) {
+    const auto is_declared = [&](const RequestField &field) {
         return std::ranges::any_of(declared, [&](const ViewColumn &key) {
             return std::ranges::any_of(parts_, [&](const Part &part) {
                 return part.view.table() == key.relation &&
@@ -296,7 +300,7 @@ void Service::share_keys(std::span<const ViewColumn> declared) {
     Vector<const char *> keys;
     for (Part &part : parts_) {
         List *numbers = NIL;
-        for (int number = 1; Field & field : part.view.fields()) {
+        for (int number = 1; RequestField & field : part.view.fields()) {
             if (!field.is_added && is_declared(field)) {
                 field.is_key = true;
                 numbers = lappend_int(numbers, number);
@@ -309,7 +313,7 @@ void Service::share_keys(std::span<const ViewColumn> declared) {
             choose_lookup_keys(part.view, numbers);
     }
     for (Part &part : parts_) {
-        for (Field &field : part.view.fields())
+        for (RequestField &field : part.view.fields())
             field.makes_event =
                 field.name != nullptr && !field.is_added &&
                 std::ranges::none_of(keys, [&](const char *key) { return same_name(key, field.name); });
@@ -348,7 +352,8 @@ Contract Service::fixed_contract() const {
     return fixed;
 }
 
-PlannedStmt *Service::plan(Part &part, Mode mode, const Bitmapset *null_keys, const Bitmapset *summarizing) {
+PlannedStmt *Service::plan(Part &part, RequestMode mode, const Bitmapset *null_keys,
+                           const Bitmapset *summarizing) {
     for (const RequestPlan &known : part.plans) {
         if (known.mode == mode && bms_equal(known.null_keys, null_keys) &&
             bms_equal(known.summarizing, summarizing))
@@ -361,14 +366,14 @@ PlannedStmt *Service::plan(Part &part, Mode mode, const Bitmapset *null_keys, co
     const MemoryScope scope(memory_);
     relations_ = list_concat_unique_oid(relations_, statement->relationOids);
     other_objects_ = list_concat(other_objects_, copy_node(statement->invalItems));
-    // It passed over an index that is too new for this transaction.
+    // A transient plan has passed over an index that is too new for this transaction.
     is_stale_ = is_stale_ || statement->transientPlan;
     return part.plans
         .emplace_back(RequestPlan{mode, bms_copy(null_keys), copy_node(statement), bms_copy(summarizing)})
         .statement;
 }
 
-void Service::answer(Part &part, Mode mode, ParamListInfo fields, std::span<NullableDatum> row) {
+void Service::answer(Part &part, RequestMode mode, ParamListInfo fields, std::span<NullableDatum> row) {
     ViewSummaries *&summaries = part.summaries[static_cast<size_t>(mode)];
     if (summaries == nullptr) {
         const MemoryScope scope(memory_);
@@ -381,11 +386,12 @@ void Service::answer(Part &part, Mode mode, ParamListInfo fields, std::span<Null
 void Service::answer(const Part &part, PlannedStmt *plan, ParamListInfo fields,
                      std::span<NullableDatum> row) const {
     RowReceiver receiver([&](const TupleTableSlot *found) {
-        for (int at = 0; const int place : part.places) {
-            const auto *column = TupleDescAttr(features_, place);
-            row[place] = found->tts_isnull[at]
-                             ? null_datum
-                             : not_null(datumCopy(found->tts_values[at], column->attbyval, column->attlen));
+        for (int at = 0; const int position : part.positions) {
+            const auto *column = TupleDescAttr(features_, position);
+            row[position] =
+                found->tts_isnull[at]
+                    ? null_datum
+                    : not_null(datumCopy(found->tts_values[at], column->attbyval, column->attlen));
             at++;
         }
     });

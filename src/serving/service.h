@@ -12,12 +12,13 @@ extern "C" {
 
 namespace feature_ext::serving {
 
-// Those of a request's fields.
-using Names = std::span<const char *const>;
+// The names of a request's fields.
+using FieldNames = std::span<const char *const>;
 
-// A view has a plan for each mode, each set of keys that are NULL, and each set of indexes that summarize.
+// A cached plan. A view has one for each mode, each set of keys that are NULL, and each set of event indexes
+// that answer calls from summaries.
 struct RequestPlan {
-    Mode mode;
+    RequestMode mode;
     Bitmapset *null_keys;
     PlannedStmt *statement;
     Bitmapset *summarizing = nullptr;
@@ -25,11 +26,11 @@ struct RequestPlan {
 
 class ViewSummaries;
 
-// One of a service's views.
+// One of a service's feature views, with the session's plans for it.
 struct Part {
     ServedView view;
-    Vector<int> places;               // of its outputs among the service's
-    Vector<const char *> lost_fields; // of the contract, whose columns have been dropped or renamed
+    Vector<int> positions;            // for each output, its position among the service's features
+    Vector<const char *> lost_fields; // fields of the contract whose columns have been dropped or renamed
     Vector<RequestPlan> plans;
     std::array<ViewSummaries *, 3> summaries{}; // by mode; null until they are needed
 };
@@ -38,41 +39,43 @@ struct Part {
 struct Binding {
     static constexpr int absent = -1;
 
-    Vector<int> sources; // for each field, its place among the request's names
-    Mode mode;
+    Vector<int> sources; // for each field, its position among the request's names
+    RequestMode mode;
 };
 
-struct Reading {
+// How a whole request is read.
+struct BoundRequest {
     Oid event_table;          // InvalidOid for an instant
     Vector<Binding> bindings; // for each part
 };
 
 class Service {
 public:
-    // Locks all that the service reads, and checks the rights that the executor does not. The result lasts
-    // until the end of the transaction. `version` may be null.
+    // Finds a version, or the default if `version` is null. Locks all that it reads, and checks the rights
+    // that the executor does not. The result lasts until the end of the transaction.
     static Service &open(const char *name, const char *version);
-    // Likewise, and does the work with the rights that the service's requests have.
+    // As open(), and then does the work with the rights of the caller or of the owner, as the contract says.
     static void serve(const char *name, const char *version, FunctionRef<void(Service &)> work);
 
-    // For a version that is not stored yet.
+    // Analyses a version without caching it. It need not be stored yet.
     explicit Service(const ServiceVersion &definition);
+    // The contract to store, with the fields that the first tables have now.
     Contract fixed_contract() const;
 
     Oid relation() const { return relation_; }
     const char *name() const { return name_; }
     const char *version() const { return version_; }
     const Contract &contract() const { return contract_; }
-    // Null if the contract has none.
+    // The contract's time zone, or null if it has none.
     pg_tz *time_zone() const { return time_zone_; }
-    // Does the work in that zone, or else in the session's.
+    // Does the work in the contract's time zone, or else in the session's.
     void in_time_zone(FunctionRef<void()> work) const;
     std::span<Part> parts() { return parts_; }
     std::span<const Part> parts() const { return parts_; }
     // The first part that has the contract's event table.
     const Part &event_part() const;
     TupleDesc features() const { return features_; }
-    // Null unless it reads a Citus table.
+    // Where the service's Citus tables are, or null if it reads none.
     const Distribution *distribution() const { return distribution_; }
 
     // Whether an event of the table that is stored already would count twice.
@@ -82,30 +85,35 @@ public:
     bool has_field(const char *name) const;
     const char *field_names() const;
 
-    // Raises an error if a field is missing. A `kind` overrides the contract's. `hint` is for a missing
-    // key of the event table.
-    Reading read(Names names, std::optional<RequestKind> kind = {}, const char *hint = nullptr) const;
-    // The first of the names that is more than a key or time of the table, or null.
-    const char *event_field(Oid table, Names names) const;
-    // For a request that was read as an instant: raises an error if a newer column might mean an event.
-    void refuse_added_fields(Names names) const;
+    // Decides what a request with these fields is to each part. A `kind` overrides the contract's. Raises an
+    // error if a field is missing, with `hint` if that is a key of the event table.
+    BoundRequest bind_request(FieldNames names, std::optional<RequestKind> kind = {},
+                              const char *hint = nullptr) const;
+    // The first name that makes an event of the table, or null if all are keys or times.
+    const char *event_field(Oid table, FieldNames names) const;
+    // Raises an error if a request that was read as an instant has a column that is newer than the version,
+    // since its sender may have meant an event.
+    void refuse_added_fields(FieldNames names) const;
     // For a training set whose kind is stated nowhere: raises an error if a column that may be a label would
     // enter the features of its own row.
-    void refuse_possible_labels(Names names, const Reading &reading) const;
-    // Raises an error if both accept some request, and only one of them takes it for an event.
-    void refuse_other_reading(const Service &other) const;
-    void check_times(const Part &part, Mode mode, std::span<const NullableDatum> fields) const;
+    void refuse_possible_labels(FieldNames names, const BoundRequest &bound) const;
+    // Raises an error if this version and `other` both accept some request, and only one takes it for an
+    // event.
+    void refuse_other_binding(const Service &other) const;
+    // Raises an error if a time among the fields is NULL.
+    void check_times(const Part &part, RequestMode mode, std::span<const NullableDatum> fields) const;
 
-    // The fields are the parameters of the part's plans.
-    PlannedStmt *plan(Part &part, Mode mode, const Bitmapset *null_keys,
+    // The part's cached plan, whose parameters are the request's fields.
+    PlannedStmt *plan(Part &part, RequestMode mode, const Bitmapset *null_keys,
                       const Bitmapset *summarizing = nullptr);
-    // Writes the part's features to their places in `row`. They are in the current memory context.
-    void answer(Part &part, Mode mode, ParamListInfo fields, std::span<NullableDatum> row);
-    // Likewise, with a plan of the caller's.
+    // Computes the part's features in the current memory context, and writes them to their positions in
+    // `row`.
+    void answer(Part &part, RequestMode mode, ParamListInfo fields, std::span<NullableDatum> row);
+    // The same, with a plan that the caller has made.
     void answer(const Part &part, PlannedStmt *plan, ParamListInfo fields,
                 std::span<NullableDatum> row) const;
 
-    // For errors and logs.
+    // The text that errors and logs show in place of a query.
     const char *query_text() const { return query_text_; }
 
 private:
@@ -117,13 +125,13 @@ private:
     void choose_event_table();
     void check_view_rights() const;
 
-    std::optional<Oid> event_table_of(Names names, std::optional<RequestKind> kind) const;
-    std::optional<Oid> event_table_if_complete(Names names) const;
-    Binding bind_part(const Part &part, Names names, Oid event_table, bool has_kind) const;
-    void refuse_missing(const Part &part, const Field &field, Names names, bool has_kind,
+    std::optional<Oid> event_table_of(FieldNames names, std::optional<RequestKind> kind) const;
+    std::optional<Oid> event_table_if_complete(FieldNames names) const;
+    Binding bind_part(const Part &part, FieldNames names, Oid event_table, bool has_kind) const;
+    void refuse_missing(const Part &part, const RequestField &field, FieldNames names, bool has_kind,
                         const char *hint) const;
-    void add_required_names(Mode mode, Vector<const char *> &names) const;
-    Vector<const char *> indispensable_names(Names names) const;
+    void add_required_names(RequestMode mode, Vector<const char *> &names) const;
+    Vector<const char *> indispensable_names(FieldNames names) const;
 
     MemoryContext memory_ = CurrentMemoryContext;
     Oid relation_ = InvalidOid;
@@ -136,7 +144,7 @@ private:
     TupleDesc features_;
     const Distribution *distribution_ = nullptr;
 
-    // What it was made for, and from.
+    // The cache's key, and the objects whose change makes the service stale.
     Oid user_ = GetUserId();
     int64 shard_ = current_shard_id();
     bool row_security_;
@@ -146,6 +154,6 @@ private:
     bool is_stale_ = false;
 };
 
-ParamListInfo as_parameters(std::span<const Field> fields, std::span<const NullableDatum> values);
+ParamListInfo as_parameters(std::span<const RequestField> fields, std::span<const NullableDatum> values);
 
 } // namespace feature_ext::serving

@@ -29,7 +29,7 @@ bool may_read(Oid table, AttrNumber column) {
 
 bool is_key_of_any_view(const Service &service, const char *name) {
     return std::ranges::any_of(service.parts(), [name](const Part &part) {
-        return std::ranges::any_of(part.view.fields(), [name](const Field &field) {
+        return std::ranges::any_of(part.view.fields(), [name](const RequestField &field) {
             return (field.is_key || field.is_lookup_key) && same_name(field.name, name);
         });
     });
@@ -41,7 +41,7 @@ const char *stored_column(Oid table, size_t index) {
 
 } // namespace
 
-int place_of(const char *name, Names names) {
+int position_of(const char *name, FieldNames names) {
     auto found = std::ranges::find_if(
         names, [name](const char *other) { return name != nullptr && strcmp(name, other) == 0; });
     if (found == names.end())
@@ -53,20 +53,20 @@ bool has_stored_order(Oid table) {
     return get_rel_relkind(table) != RELKIND_VIEW && get_rel_relkind(table) != RELKIND_FOREIGN_TABLE;
 }
 
-StoredEvents::StoredEvents(const Service &service, Oid table, Names names)
+StoredEvents::StoredEvents(const Service &service, Oid table, FieldNames names)
     : service_(service), table_(table) {
     for (const Part &part : service.parts()) {
         if (part.view.table() != table)
             continue;
         if (columns_.empty())
             columns_.assign(part.view.fields().begin(), part.view.fields().end());
-        for (auto column = columns_.begin(); const Field &field : part.view.fields()) {
+        for (auto column = columns_.begin(); const RequestField &field : part.view.fields()) {
             column->is_read = column->is_read || field.is_read || field.is_key;
             ++column;
         }
     }
     fields_ = columns_;
-    for (Field &field : fields_)
+    for (RequestField &field : fields_)
         field.name = field.is_read || is_key_of_any_view(service, field.name) ? field.name : nullptr;
     for (const Node *key : row_identity())
         fields_.push_back({nullptr, exprType(key), -1, InvalidOid});
@@ -77,15 +77,16 @@ StoredEvents::StoredEvents(const Service &service, Oid table, Names names)
 }
 
 bool StoredEvents::has_field(const char *name) const {
-    return std::ranges::any_of(columns_, [name](const Field &field) { return same_name(field.name, name); });
+    return std::ranges::any_of(columns_,
+                               [name](const RequestField &field) { return same_name(field.name, name); });
 }
 
-bool StoredEvents::match_by_primary_key(Names names) {
+bool StoredEvents::match_by_primary_key(FieldNames names) {
     const List *key = primary_key_of(table_);
     sources_.assign(columns_.size(), Binding::absent);
     for (int at = 0; at < list_length(key); at++) {
         const auto number = static_cast<AttrNumber>(list_nth_int(key, at));
-        sources_[number - 1] = place_of(columns_[number - 1].name, names);
+        sources_[number - 1] = position_of(columns_[number - 1].name, names);
         if (sources_[number - 1] == Binding::absent || !may_read(table_, number))
             return false;
     }
@@ -93,11 +94,11 @@ bool StoredEvents::match_by_primary_key(Names names) {
     return key != NIL;
 }
 
-void StoredEvents::match_by_fields(Names names) {
-    for (AttrNumber number = 1; const Field &column : columns_) {
+void StoredEvents::match_by_fields(FieldNames names) {
+    for (AttrNumber number = 1; const RequestField &column : columns_) {
         int &source = sources_[number - 1];
         source = !column.is_added && (column.is_read || may_read(table_, number))
-                     ? place_of(column.name, names)
+                     ? position_of(column.name, names)
                      : Binding::absent;
         number++;
         if (source == Binding::absent && column.is_read && column.name != nullptr && !column.is_added)
@@ -111,7 +112,8 @@ RequestStore StoredEvents::new_store(TupleDesc input) const {
     return {columns_, sources_, input, service_.time_zone()};
 }
 
-// A column that no feature reads may tell events apart, or may only share its name with a label.
+// Whether a column is given but read by no feature. It may tell events apart, or may be a label of the same
+// name.
 bool StoredEvents::may_be_label(size_t column) const {
     return !has_primary_key_ && sources_[column] != Binding::absent && !columns_[column].is_read;
 }
@@ -128,7 +130,8 @@ const char *StoredEvents::hint_for_no_match() const {
                     names.text());
 }
 
-// Plain equality can use an index. Arrays take two NULLs for equal, and can still be hashed.
+// The SQL condition that matches request r with stored event e. Plain equality can use an index. Where NULLs
+// must match, it compares arrays, which unlike IS NOT DISTINCT FROM can be hashed.
 const char *StoredEvents::condition(const RequestStore &requests, bool with_labels) const {
     StringInfo text = makeStringInfo();
     appendStringInfoString(text, "true");
@@ -164,12 +167,12 @@ void StoredEvents::run(const char *sql, const RequestStore &requests, ReadChange
 }
 
 void StoredEvents::for_each_match(const RequestStore &requests, ReadChange change,
-                                  FunctionRef<void(Match, const TupleTableSlot *)> visit) const {
+                                  FunctionRef<void(StoredMatch, const TupleTableSlot *)> visit) const {
     StringInfo values = makeStringInfo();
     for (size_t at = 0; at < columns_.size(); at++)
         appendStringInfo(values, "%s AS c%zu, ",
                          fields_[at].name != nullptr ? stored_column(table_, at) : "NULL", at + 1);
-    // Events that agree in all fields go in order to as many requests.
+    // If n equal requests match n equal events, they are paired in order.
     const char *counts =
         is_unique_ ? "1::bigint AS events, 1::bigint AS requests, 1 AS event, 1 AS request"
                    : "count(*) OVER of_request AS events, count(*) OVER of_event AS requests, "
@@ -188,10 +191,10 @@ void StoredEvents::for_each_match(const RequestStore &requests, ReadChange chang
         number++;
         const int64 events = DatumGetInt64(row->tts_values[ctid + 1]);
         if (row->tts_isnull[ctid])
-            visit(Match::none, row);
+            visit(StoredMatch::none, row);
         else
-            visit(events == 1 || events == DatumGetInt64(row->tts_values[ctid + 2]) ? Match::one
-                                                                                    : Match::several,
+            visit(events == 1 || events == DatumGetInt64(row->tts_values[ctid + 2]) ? StoredMatch::one
+                                                                                    : StoredMatch::several,
                   row);
     });
     if (number != requests.count())
@@ -201,14 +204,14 @@ void StoredEvents::for_each_match(const RequestStore &requests, ReadChange chang
 void StoredEvents::for_each_event(const RequestStore &requests, ReadChange change,
                                   FunctionRef<void(const TupleTableSlot *)> visit) const {
     int64 number = 0;
-    for_each_match(requests, change, [&](Match match, const TupleTableSlot *row) {
+    for_each_match(requests, change, [&](StoredMatch match, const TupleTableSlot *row) {
         number++;
-        if (match == Match::none)
+        if (match == StoredMatch::none)
             ereport(ERROR, errcode(ERRCODE_NO_DATA_FOUND),
                     errmsg("row " INT64_FORMAT " of the requests names no stored event of \"%s\"",
                            number_for_user(number), get_rel_name(table_)),
                     errhint("%s", hint_for_no_match()));
-        if (match == Match::several)
+        if (match == StoredMatch::several)
             ereport(ERROR, errcode(ERRCODE_CARDINALITY_VIOLATION),
                     errmsg("row " INT64_FORMAT " of the requests names " INT64_FORMAT
                            " stored events of \"%s\"",

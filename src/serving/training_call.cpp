@@ -16,7 +16,7 @@ extern "C" {
 namespace feature_ext::serving {
 namespace {
 
-// Those that decide the columns.
+// The parameters of training_set that decide its columns.
 constexpr std::array<std::string_view, 4> parameters{"service", "requests", "version", "kind"};
 
 std::optional<RequestKind> kind_of(const char *name) {
@@ -56,7 +56,7 @@ int find_column(TupleDesc columns, const FormData_pg_attribute *wanted) {
     return found;
 }
 
-// Nothing unless each is a string or NULL.
+// The call's values for those parameters. The result is empty unless each is a string constant or NULL.
 std::optional<std::array<const char *, parameters.size()>> constant_arguments(const FuncCall *call) {
     std::array<const char *, parameters.size()> values{};
     for (size_t position = 0; Node * argument : each<Node>(call->args)) {
@@ -97,7 +97,7 @@ void list_columns(dialect::Statement & /*statement*/, Node *node) {
 
 const dialect::Registered<dialect::TreeRule> rule({.node = T_RangeFunction, .apply = list_columns});
 
-// The overloads have different ones, which their types tell apart.
+// The optional arguments of training_set. Its overloads have different ones, which their types tell apart.
 struct Options {
     explicit Options(FunctionCallInfo fcinfo) {
         Oid *types = nullptr;

@@ -29,7 +29,7 @@ const char *query_for(const char *requests) {
 }
 
 // Fills the slot with the request's columns, and then the event's.
-TupleTableSlot *joined(const Rows &request, const TupleTableSlot *event, TupleTableSlot *slot) {
+TupleTableSlot *joined(const RowStore &request, const TupleTableSlot *event, TupleTableSlot *slot) {
     ExecClearTuple(slot);
     for (int at = 0, own = -request.columns()->natts; at < slot->tts_tupleDescriptor->natts; at++, own++)
         set_column(slot, at,
@@ -48,21 +48,22 @@ TrainingSet::TrainingSet(Service &service, TupleDesc request_columns, std::optio
     if (is_stored_) {
         read_stored(names);
     } else {
-        reading_ =
-            service.read(names, kind, "To name stored events by their primary key, add kind => 'stored'.");
+        bound_ = service.bind_request(names, kind,
+                                      "To name stored events by their primary key, add kind => 'stored'.");
         if (!kind && !service.contract().kind)
-            service.refuse_possible_labels(names, reading_);
-        if (!kind && service.sees_stored_events(reading_.event_table))
-            events_.emplace(service, reading_.event_table, names);
+            service.refuse_possible_labels(names, bound_);
+        if (!kind && service.sees_stored_events(bound_.event_table))
+            events_.emplace(service, bound_.event_table, names);
         if (events_ && !service.contract().kind)
-            event_field_ = service.event_field(reading_.event_table, names);
+            event_field_ = service.event_field(bound_.event_table, names);
         // The newer column may be a field under a new name.
-        if (!kind && !OidIsValid(reading_.event_table) && !service.event_part().lost_fields.empty())
+        if (!kind && !OidIsValid(bound_.event_table) && !service.event_part().lost_fields.empty())
             service.refuse_added_fields(names);
     }
 }
 
-// The event gives the fields that its table has, and the request those of other tables.
+// Binds requests that name stored events. The stored event supplies the fields of its table, and the request
+// those of other tables.
 void TrainingSet::read_stored(Vector<const char *> names) {
     const Oid table = service_.contract().event_table;
     if (!has_stored_order(table))
@@ -73,9 +74,9 @@ void TrainingSet::read_stored(Vector<const char *> names) {
     const StoredEvents &events = events_.emplace(service_, table, names);
     for (const char *&name : names)
         name = events.has_field(name) ? "" : name;
-    for (const Field &field : events.fields())
+    for (const RequestField &field : events.fields())
         names.push_back(field.name != nullptr ? field.name : "");
-    reading_ = service_.read(names, RequestKind::stored);
+    bound_ = service_.bind_request(names, RequestKind::stored);
 
     TupleDesc event = request_row_of(events.fields());
     input_columns_ = CreateTemplateTupleDesc(static_cast<int>(names.size()));
@@ -100,20 +101,20 @@ void TrainingSet::check_shards(std::optional<TimestampTz> as_of) const {
             errhint("Distribute it by \"%s\".", distribution.key->name));
 }
 
-Vector<Match> TrainingSet::matches(RequestSource source) const {
+Vector<StoredMatch> TrainingSet::matches(RequestSource source) const {
     if (service_.distribution() == nullptr)
         return matches_here(source);
     check_shards(std::nullopt);
-    Vector<Match> matches;
+    Vector<StoredMatch> matches;
     run_on_shards(service_, task_of_matching, request_columns_, source, columns_of_matching(),
-                  [&](const Rows & /*request*/, std::span<const NullableDatum> row) {
-                      matches.push_back(static_cast<Match>(DatumGetInt32(row.front().value)));
+                  [&](const RowStore & /*request*/, std::span<const NullableDatum> row) {
+                      matches.push_back(static_cast<StoredMatch>(DatumGetInt32(row.front().value)));
                   });
     return matches;
 }
 
-Vector<Match> TrainingSet::matches_here(RequestSource source) const {
-    Vector<Match> matches;
+Vector<StoredMatch> TrainingSet::matches_here(RequestSource source) const {
+    Vector<StoredMatch> matches;
     if (!events_)
         return matches;
     RequestStore names = events_->new_store(request_columns_);
@@ -124,18 +125,20 @@ Vector<Match> TrainingSet::matches_here(RequestSource source) const {
         names.add(context);
     });
     FreeExprContext(context, true);
-    events_->for_each_match(names, reads_unchanged,
-                            [&](Match match, const TupleTableSlot * /*event*/) { matches.push_back(match); });
+    events_->for_each_match(names, reads_unchanged, [&](StoredMatch match, const TupleTableSlot * /*event*/) {
+        matches.push_back(match);
+    });
     names.rows().close();
     return matches;
 }
 
-// For events of a training set that has no kind. `stored` is the number of one that the table has.
+// Checks requests that are read as events although the call has no kind. `stored` is the number of one that
+// the table has already.
 void TrainingSet::check_are_new(std::optional<int64> stored) const {
     if (stored)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("row " INT64_FORMAT " of the requests is an event that \"%s\" has already",
-                       number_for_user(*stored), get_rel_name(reading_.event_table)),
+                       number_for_user(*stored), get_rel_name(bound_.event_table)),
                 errdetail("As a new event, it would count twice."),
                 errhint("Add kind => 'stored' for what it got before it was inserted, or else kind => "
                         "'event' or kind => 'instant'."));
@@ -158,15 +161,15 @@ void TrainingSet::answer(RequestSource source, std::optional<TimestampTz> as_of,
 void TrainingSet::answer_here(RequestSource source, std::optional<TimestampTz> as_of,
                               TrainingVisit visit) const {
     Vector<PartRun> runs;
-    runs.reserve(reading_.bindings.size());
-    for (size_t at = 0; at < reading_.bindings.size(); at++)
-        runs.emplace_back(service_, service_.parts()[at], reading_.bindings[at], input_columns_,
-                          is_stored_ && events_ ? events_->fields() : std::span<const Field>(), as_of);
+    runs.reserve(bound_.bindings.size());
+    for (size_t at = 0; at < bound_.bindings.size(); at++)
+        runs.emplace_back(service_, service_.parts()[at], bound_.bindings[at], input_columns_,
+                          is_stored_ && events_ ? events_->fields() : std::span<const RequestField>(), as_of);
     std::optional<RequestStore> names;
     if (events_)
         names.emplace(events_->new_store(request_columns_));
 
-    const Rows requests(request_columns_);
+    const RowStore requests(request_columns_);
     ExprContext *context = CreateStandaloneExprContext();
     const auto take = [&](TupleTableSlot *input, const auto &add) {
         ResetExprContext(context);
@@ -226,25 +229,25 @@ TrainingQuery::TrainingQuery(Service &service, const char *requests, std::option
 // Whether an output only repeats the column of the requests that has its name.
 bool TrainingQuery::repeats_column(size_t part, int output, int column) const {
     const ServedView &view = service_.parts()[part].view;
-    const Field *field = view.echoed_by(output);
+    const RequestField *field = view.field_repeated_by(output);
     if (field == nullptr ||
         !same_name(field->name, NameStr(TupleDescAttr(request_columns_, column)->attname)))
         return false;
     // An instant's other columns are NULL, and a label of that name takes the place of such a feature.
-    const Binding &binding = set_.reading().bindings[part];
-    return binding.mode != Mode::lookup || field->is_lookup_key;
+    const Binding &binding = set_.bound().bindings[part];
+    return binding.mode != RequestMode::lookup || field->is_lookup_key;
 }
 
 void TrainingQuery::add_features() {
     for (size_t part = 0; part < service_.parts().size(); part++) {
-        for (int output = 0; const int place : service_.parts()[part].places) {
-            const char *name = NameStr(TupleDescAttr(service_.features(), place)->attname);
+        for (int output = 0; const int position : service_.parts()[part].positions) {
+            const char *name = NameStr(TupleDescAttr(service_.features(), position)->attname);
             int column = 0;
             while (column < request_columns_->natts &&
                    !same_name(name, NameStr(TupleDescAttr(request_columns_, column)->attname)))
                 column++;
             if (column == request_columns_->natts)
-                features_.push_back(place);
+                features_.push_back(position);
             else if (!repeats_column(part, output, column))
                 ereport(ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
                         errmsg("column \"%s\" of the requests has the name of a feature", name),
@@ -258,8 +261,8 @@ void TrainingQuery::add_features() {
     AttrNumber number = 0;
     for (int at = 1; at <= request_columns_->natts; at++)
         TupleDescCopyEntry(columns_, ++number, request_columns_, static_cast<AttrNumber>(at));
-    for (const int place : features_)
-        TupleDescCopyEntry(columns_, ++number, service_.features(), static_cast<AttrNumber>(place + 1));
+    for (const int position : features_)
+        TupleDescCopyEntry(columns_, ++number, service_.features(), static_cast<AttrNumber>(position + 1));
 }
 
 void TrainingQuery::write(std::span<const int> chosen, TupleDesc row, std::optional<TimestampTz> as_of,
@@ -273,7 +276,7 @@ void TrainingQuery::write(std::span<const int> chosen, TupleDesc row, std::optio
     };
     TupleTableSlot *written = MakeSingleTupleTableSlot(row, &TTSOpsVirtual);
     const int given = request_columns_->natts;
-    set_.answer(run_query, as_of, [&](const Rows &request, std::span<const NullableDatum> features) {
+    set_.answer(run_query, as_of, [&](const RowStore &request, std::span<const NullableDatum> features) {
         for (int at = 0; const int column : chosen)
             set_column(written, at++, column < given ? request[column] : features[features_[column - given]]);
         tuplestore_putvalues(output, row, written->tts_values, written->tts_isnull);

@@ -5,27 +5,27 @@
 
 namespace feature_ext::serving {
 
-// Hands each request to a function.
+// Calls its argument with each request.
 using RequestSource = FunctionRef<void(FunctionRef<void(TupleTableSlot *)>)>;
 
-using TrainingVisit = FunctionRef<void(const Rows &request, std::span<const NullableDatum> features)>;
+using TrainingVisit = FunctionRef<void(const RowStore &request, std::span<const NullableDatum> features)>;
 
-// The features of rows that have certain columns.
+// Computes a service's features for requests that all have the same columns.
 class TrainingSet {
 public:
     TrainingSet(Service &service, TupleDesc request_columns, std::optional<RequestKind> kind);
 
-    const Reading &reading() const { return reading_; }
+    const BoundRequest &bound() const { return bound_; }
 
     // Visits each request in order, with all features of the service.
     void answer(RequestSource source, std::optional<TimestampTz> as_of, TrainingVisit visit) const;
 
-    // For each request of a training set of stored events.
-    Vector<Match> matches(RequestSource source) const;
+    // How many stored events each request matches. The training set must be of kind `stored`.
+    Vector<StoredMatch> matches(RequestSource source) const;
 
-    // Likewise, but they call no other node of Citus.
+    // As answer() and matches(), but on this node, even if the service's tables are distributed.
     void answer_here(RequestSource source, std::optional<TimestampTz> as_of, TrainingVisit visit) const;
-    Vector<Match> matches_here(RequestSource source) const;
+    Vector<StoredMatch> matches_here(RequestSource source) const;
 
 private:
     void check_shards(std::optional<TimestampTz> as_of) const;
@@ -37,10 +37,10 @@ private:
     TupleDesc input_columns_; // of the parts: those of the requests, and then those of a stored event
     std::optional<RequestKind> kind_;
     bool is_stored_;
-    // For stored events, and for events that must not be stored.
+    // Finds the events for kind `stored`. If the call has no kind, it checks that the events are new.
     std::optional<StoredEvents> events_;
-    const char *event_field_ = nullptr; // that made events of the requests, if no kind did
-    Reading reading_;
+    const char *event_field_ = nullptr; // the column that made events of the requests, if no kind did
+    BoundRequest bound_;
 };
 
 // The rows of a table or query, with their features beside them.
@@ -49,7 +49,7 @@ public:
     // `requests` is the name of a table, or a query.
     TrainingQuery(Service &service, const char *requests, std::optional<RequestKind> kind);
 
-    // Those of the requests, and then the features that do not just repeat one of them.
+    // The requests' columns, and then the features that do not just repeat one of them.
     TupleDesc columns() const { return columns_; }
 
     // Writes the chosen columns, which count from 0, in the order of the requests.
@@ -65,7 +65,7 @@ private:
     Query *requests_;
     TupleDesc request_columns_;
     TrainingSet set_;
-    Vector<int> features_; // their places in the service
+    Vector<int> features_; // the positions of the added features in the service
     TupleDesc columns_ = nullptr;
 };
 

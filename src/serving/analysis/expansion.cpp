@@ -38,7 +38,7 @@ Query *query_of_view(Oid view) {
     return query;
 }
 
-// Gives the query the table's columns, by their names.
+// Wraps `rows` in a query that has the table's columns, matched by name.
 Query *in_shape_of(Oid table, Query *rows) {
     Query *query = select_all_from(rows);
     const auto outputs = each<TargetEntry>(std::exchange(query->targetList, NIL));
@@ -77,9 +77,9 @@ public:
             replace_references(as_node(query), last, 0);
         }
         const int first = first_item(query);
-        for (int item = 1; item <= list_length(query->rtable); item++) {
-            RangeTblEntry *entry = entry_of(query, item);
-            if (is_read_view(entry) && is_chosen_(entry->relid, is_first && item == first)) {
+        for (int rt_index = 1; rt_index <= list_length(query->rtable); rt_index++) {
+            RangeTblEntry *entry = entry_of(query, rt_index);
+            if (is_read_view(entry) && is_chosen_(entry->relid, is_first && rt_index == first)) {
                 views_ = list_append_unique_oid(views_, entry->relid);
                 replace(entry, query_of_view(entry->relid));
             } else if (const Oid table = datasets_ == Datasets::expanded ? relation_of(entry) : InvalidOid;

@@ -1,4 +1,4 @@
-// Puts the queries of views and WITH clauses where they are read, so that one tree shows all.
+// Replaces views and WITH references by their queries, so that the analysis has a single tree to walk.
 #pragma once
 
 #include "pg/function_ref.h"
@@ -23,7 +23,8 @@ Query *fully_expanded(Query *query, Datasets datasets);
 // a view that is being replaced.
 void with_view_query(Oid view, const Query *query, FunctionRef<void()> work);
 
-// Set by src/datasets/. It gives null unless the table is a derived dataset.
+// Gives the analysed query of a derived dataset, or null for any other table. src/datasets sets this pointer,
+// because serving may not include that layer.
 extern Query *(*query_of_dataset)(Oid table);
 
 } // namespace feature_ext::serving

@@ -13,28 +13,28 @@ namespace feature_ext::serving {
 
 List *window_calls(const Query *query) {
     List *calls = NIL;
-    any_node(query->targetList, [&](Node *part) {
-        if (IsA(part, WindowFunc))
-            calls = lappend(calls, part);
+    any_node(query->targetList, [&](Node *node) {
+        if (IsA(node, WindowFunc))
+            calls = lappend(calls, node);
         return false;
     });
     return calls;
 }
 
-Node *in_terms_of_item(const Query *query, int item, const void *expression) {
+Node *in_terms_of_input(const Query *query, int rt_index, const void *expression) {
     if (expression == nullptr || contain_volatile_functions(as_node(expression)))
         return nullptr;
     Node *plain = without_aliases(query, expression);
-    if (const RangeTblEntry *entry = entry_of(query, item); entry->rtekind == RTE_SUBQUERY)
-        return in_terms_of_subquery(plain, entry->subquery->targetList,
-                                    [item](const Var *column, Node *value) {
-                                        return column->varno == item ? in_place_of(column, value) : nullptr;
-                                    });
-    const bool reads_more = any_node(plain, [item](Node *part) {
-        if (!IsA(part, Var))
-            return IsA(part, WindowFunc) || IsA(part, Aggref) || IsA(part, SubLink);
-        const Var *column = castNode(Var, part);
-        return column->varlevelsup != 0 || column->varno != item || column->varattno == 0;
+    if (const RangeTblEntry *entry = entry_of(query, rt_index); entry->rtekind == RTE_SUBQUERY)
+        return in_terms_of_subquery(
+            plain, entry->subquery->targetList, [rt_index](const Var *column, Node *value) {
+                return column->varno == rt_index ? in_place_of(column, value) : nullptr;
+            });
+    const bool reads_more = any_node(plain, [rt_index](Node *node) {
+        if (!IsA(node, Var))
+            return IsA(node, WindowFunc) || IsA(node, Aggref) || IsA(node, SubLink);
+        const Var *column = castNode(Var, node);
+        return column->varlevelsup != 0 || column->varno != rt_index || column->varattno == 0;
     });
     return reads_more ? nullptr : plain;
 }

@@ -1,4 +1,4 @@
-// Following expressions through the levels of a feature query, and making new ones.
+// Small helpers that read and build the expressions of a feature query.
 #pragma once
 
 #include "pg/memory.h"
@@ -13,23 +13,26 @@ namespace feature_ext::serving {
 // The window calls of the query itself.
 List *window_calls(const Query *query);
 
-// An expression of `query`, with each column of the subquery `item` replaced by what that computes. Null if
-// it reads anything else, or is no function of the one row.
-Node *in_terms_of_item(const Query *query, int item, const void *expression);
+// Rewrites an expression of `query` in terms of its input `rt_index`: each column of that subquery becomes
+// the expression behind it, and a table's columns stay. The result is null if the expression is volatile or
+// reads more than one row of that input.
+Node *in_terms_of_input(const Query *query, int rt_index, const void *expression);
 
+// The expression with its constants folded.
 Node *folded(const void *expression);
 bool is_true_constant(const Node *expression);
-// The value with the column's type and collation, which a UNION may have changed.
+// Casts a value to the type and collation of the column that it replaces, which a UNION may have changed.
 Node *in_place_of(const Var *column, Node *value);
+// Builds "left name right" with the operator of pg_catalog.
 Node *builtin_operation(const char *name, Node *left, Node *right);
-// As a strict function sees it: a row of NULLs is not NULL.
+// Builds IS NOT NULL as a strict function sees it, so a row of NULLs is not NULL.
 Node *is_not_null(Node *value);
-// GREATEST or LEAST, which pass over NULLs.
+// Builds GREATEST or LEAST, which ignore NULLs.
 Node *extreme(MinMaxOp which, List *values);
-// For a bigint too.
+// A constant with the least value of a date, timestamp or bigint type.
 Node *earliest_time(Oid type);
 
-// Timestamps and dates.
+// Whether the type is a timestamp or date, or a domain over one.
 bool is_time_type(Oid type);
 
 } // namespace feature_ext::serving

@@ -14,14 +14,14 @@ extern "C" {
 namespace feature_ext::serving {
 namespace {
 
-// The item that the first column of the expressions belongs to, or 0.
-int item_read_by(const void *expressions) {
-    int item = 0;
-    any_node(expressions, [&](Node *part) {
-        item = IsA(part, Var) && castNode(Var, part)->varlevelsup == 0 ? castNode(Var, part)->varno : 0;
-        return item != 0;
+// The varno of the first column in the expressions, or 0 if they have none.
+int rt_index_read_by(const void *expressions) {
+    int rt_index = 0;
+    any_node(expressions, [&](Node *node) {
+        rt_index = IsA(node, Var) && castNode(Var, node)->varlevelsup == 0 ? castNode(Var, node)->varno : 0;
+        return rt_index != 0;
     });
-    return item;
+    return rt_index;
 }
 
 bool serves(const TableIndex &index, const List *keys, const List *time) {
@@ -57,8 +57,8 @@ private:
         check_stack_depth();
         const Query *query = lookup.query;
         if (query->setOperations == nullptr) {
-            const int item = item_read_by(list_of(lookup.keys, lookup.time));
-            follow_into(lookup, item != 0 ? item : first_item(query));
+            const int rt_index = rt_index_read_by(list_of(lookup.keys, lookup.time));
+            follow_into(lookup, rt_index != 0 ? rt_index : first_item(query));
             return;
         }
         for (int branch = 1; branch <= list_length(query->rtable); branch++) {
@@ -68,26 +68,26 @@ private:
         }
     }
 
-    void follow_into(const Lookup &lookup, int item) {
-        if (item == 0)
+    void follow_into(const Lookup &lookup, int rt_index) {
+        if (rt_index == 0)
             return;
-        if (is_read_view(entry_of(lookup.query, item))) {
+        if (is_read_view(entry_of(lookup.query, rt_index))) {
             Query *query = copy_node(lookup.query);
-            hold_subquery(entry_of(query, item), view_query(entry_of(query, item)->relid));
-            follow_into({query, lookup.keys, lookup.time}, item);
+            hold_subquery(entry_of(query, rt_index), view_query(entry_of(query, rt_index)->relid));
+            follow_into({query, lookup.keys, lookup.time}, rt_index);
             return;
         }
-        const RangeTblEntry *entry = entry_of(lookup.query, item);
-        Lookup inner{entry->subquery, NIL, in_terms_of_item(lookup.query, item, lookup.time)};
+        const RangeTblEntry *entry = entry_of(lookup.query, rt_index);
+        Lookup inner{entry->subquery, NIL, in_terms_of_input(lookup.query, rt_index, lookup.time)};
         for (const Node *key : each<Node>(lookup.keys)) {
-            Node *value = in_terms_of_item(lookup.query, item, key);
+            Node *value = in_terms_of_input(lookup.query, rt_index, key);
             // A key that is a constant here, such as padding, chooses all rows or none.
-            if (value != nullptr && item_read_by(value) == 0)
+            if (value != nullptr && rt_index_read_by(value) == 0)
                 return;
             if (value != nullptr)
                 inner.keys = lappend(inner.keys, value);
         }
-        if (item_read_by(inner.time) == 0)
+        if (rt_index_read_by(inner.time) == 0)
             inner.time = nullptr;
         if (entry->rtekind == RTE_SUBQUERY)
             follow(inner);
@@ -100,10 +100,10 @@ private:
         List *keys = NIL;
         for (const Node *expression : each<Node>(expressions)) {
             Node *key = strip_implicit_coercions(folded(expression));
-            // Afresh, since from version 16 a column also names the outer joins that can make it NULL.
-            key = replace_nodes(key, [](Node *part) {
-                const auto *column = reinterpret_cast<const Var *>(part);
-                return IsA(part, Var) ? as_node(makeVar(1, column->varattno, column->vartype,
+            // Make new Vars, since from version 16 a Var also names the outer joins that can make it NULL.
+            key = replace_nodes(key, [](Node *node) {
+                const auto *column = reinterpret_cast<const Var *>(node);
+                return IsA(node, Var) ? as_node(makeVar(1, column->varattno, column->vartype,
                                                         column->vartypmod, column->varcollid, 0))
                                       : nullptr;
             });

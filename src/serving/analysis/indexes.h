@@ -1,4 +1,4 @@
-// The indexes that lookups need.
+// Finds the btree indexes that a service's requests need and its tables lack.
 #pragma once
 
 #include "serving/analysis/expressions.h"
@@ -7,12 +7,12 @@ namespace feature_ext::serving {
 
 // A search for the rows with given values of `keys` and, unless it is null, a range of `time`.
 struct Lookup {
-    const Query *query; // of which they are expressions
+    const Query *query; // to which `keys` and `time` belong
     List *keys;
     Node *time;
 };
 
-// The keys and the time read the table as item 1.
+// Whether an index of the table serves such a lookup. The expressions read the table as varno 1.
 bool has_lookup_index(Oid table, const List *keys, Node *time);
 
 // Sends a notice for each table that a lookup would have to scan.

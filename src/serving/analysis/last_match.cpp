@@ -13,15 +13,15 @@ namespace feature_ext::serving {
 namespace {
 
 // Whether the frame lacks no row between its start and the time of its own row.
-bool reaches_own_time(const Reach &reach) {
-    if (reach.kind == Reach::Kind::shift || reach.timeline)
+bool reaches_own_time(const WindowExtent &extent) {
+    if (extent.kind == WindowExtent::Kind::offset || extent.timeline)
         return true;
-    if (reach.marked)
-        return reach.marked->end == window::OpenmldbFrame::Bound{} ||
-               (!reach.marked->by_time && reach.marked->end == window::OpenmldbFrame::Bound{1, false});
-    return reach.has_mode(FRAMEOPTION_END_CURRENT_ROW) ||
-           (reach.has_mode(FRAMEOPTION_ROWS) && reach.has_mode(FRAMEOPTION_END_OFFSET_PRECEDING) &&
-            integer_value(reach.window->endOffset) == 1);
+    if (extent.marked)
+        return extent.marked->end == window::OpenmldbFrame::Bound{} ||
+               (!extent.marked->by_time && extent.marked->end == window::OpenmldbFrame::Bound{1, false});
+    return extent.has_mode(FRAMEOPTION_END_CURRENT_ROW) ||
+           (extent.has_mode(FRAMEOPTION_ROWS) && extent.has_mode(FRAMEOPTION_END_OFFSET_PRECEDING) &&
+            integer_value(extent.window->endOffset) == 1);
 }
 
 std::optional<LastMatch> nth_match(Node *condition, std::optional<int64> count) {
@@ -30,7 +30,8 @@ std::optional<LastMatch> nth_match(Node *condition, std::optional<int64> count) 
     return LastMatch{condition, *count};
 }
 
-// Null unless `skips_nulls` is the same on all rows.
+// The condition for the rows that such a function as previous() counts. Null unless `skips_nulls` is a
+// constant.
 Node *counted_rows(Node *value, Node *skips_nulls) {
     if (!IsA(skips_nulls, Const))
         return nullptr;
@@ -53,30 +54,30 @@ std::optional<LastMatch> of_function(const WindowFunc *call) {
     return std::nullopt;
 }
 
-std::optional<LastMatch> of_aggregate(const Reach &reach, const WindowFunc *call) {
+std::optional<LastMatch> of_aggregate(const WindowExtent &extent, const WindowFunc *call) {
     const auto argument = [call](int number) { return nth<Node>(call->args, number); };
     constexpr std::array<Oid, 5> maxima{F_MAX_TIMESTAMP, F_MAX_TIMESTAMPTZ, F_MAX_DATE, F_MAX_INT8,
                                         F_MAX_INT4};
-    if (std::ranges::count(maxima, call->winfnoid) > 0 && equal(argument(0), reach.time))
+    if (std::ranges::count(maxima, call->winfnoid) > 0 && equal(argument(0), extent.time))
         return LastMatch{makeBoolConst(true, false), 1};
     const PGFunction transition = window::transition_function_of(call);
     if (transition == feature_ext_last_non_null_add)
         return LastMatch{is_not_null(argument(0)), 1};
     if (transition != feature_ext_nth_value_where_add)
         return std::nullopt;
-    const int64 place = integer_value(argument(1)).value_or(0);
-    return place > PG_INT64_MIN ? nth_match(argument(2), -place) : std::nullopt;
+    const int64 nth_row = integer_value(argument(1)).value_or(0);
+    return nth_row > PG_INT64_MIN ? nth_match(argument(2), -nth_row) : std::nullopt;
 }
 
 } // namespace
 
-std::optional<LastMatch> last_match_of(const Reach &reach, const WindowFunc *call) {
-    if (reach.time == nullptr || reach.is_descending || reach.reads_following || reach.rows ||
-        !reaches_own_time(reach))
+std::optional<LastMatch> last_match_of(const WindowExtent &extent, const WindowFunc *call) {
+    if (extent.time == nullptr || extent.is_descending || extent.reads_following || extent.rows ||
+        !reaches_own_time(extent))
         return std::nullopt;
-    // This fills in default arguments.
+    // Folding fills in default arguments.
     call = castNode(WindowFunc, folded(call));
-    std::optional<LastMatch> match = call->winagg ? of_aggregate(reach, call) : of_function(call);
+    std::optional<LastMatch> match = call->winagg ? of_aggregate(extent, call) : of_function(call);
     // The arguments may rely on the filter.
     if (match)
         match->condition = as_node(only_when(call->aggfilter, as_expression(match->condition)));

@@ -5,13 +5,13 @@
 
 namespace feature_ext::serving {
 
-// The call gives the same without any row that is earlier than `count` rows that meet the condition, and that
-// are in turn earlier than its own.
+// Says that a window call, such as lag IGNORE NULLS, looks back only as far as the `count` latest earlier
+// rows that meet `condition`.
 struct LastMatch {
     Node *condition; // an expression of the call's query
     int64 count;
 };
 
-std::optional<LastMatch> last_match_of(const Reach &reach, const WindowFunc *call);
+std::optional<LastMatch> last_match_of(const WindowExtent &extent, const WindowFunc *call);
 
 } // namespace feature_ext::serving

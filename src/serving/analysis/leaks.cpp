@@ -24,21 +24,23 @@ Leak caution(const char *text) {
     return {.cautions = list_of(makeString(pstrdup(text)))};
 }
 
+// The leaks of one range table entry or query.
 struct Findings {
     Vector<Leak> columns; // empty for a table or function
     Leak all_columns;
-    Leak rows; // in the choice of which rows there are
+    Leak rows; // leaks in the choice of rows, as by WHERE
 };
 
-struct Scope {
+// A query that is being examined, with the findings for those of its range table entries that are done.
+struct LeakScope {
     const Query *query;
-    const Scope *outer;
-    Vector<Findings> items;
+    const LeakScope *outer;
+    Vector<Findings> entries;
     Leak rows;
 };
 
-// Such a function is not immutable only because of the zone. Adding an interval is left out, since the zone
-// matters to that only across a change of the clocks.
+// Whether the node depends on the session's time zone, as a stable function of a timestamptz does. Adding an
+// interval does not count, since the zone matters there only across a change of the clocks.
 bool reads_time_zone(Node *node) {
     if (IsA(node, CoerceViaIO))
         return exprType(node) == TIMESTAMPTZOID ||
@@ -56,11 +58,11 @@ bool reads_time_zone(Node *node) {
 }
 
 // How long before its row's time the frame ends.
-double gap_of(const Reach &reach) {
-    if (reach.marked)
-        return reach.marked->by_time ? static_cast<double>(reach.marked->end.amount) / 1000 : 0;
-    return reach.has_mode(FRAMEOPTION_RANGE) && reach.has_mode(FRAMEOPTION_END_OFFSET_PRECEDING)
-               ? size_of(reach.window->endOffset, reach.time)
+double gap_of(const WindowExtent &extent) {
+    if (extent.marked)
+        return extent.marked->by_time ? static_cast<double>(extent.marked->end.amount) / 1000 : 0;
+    return extent.has_mode(FRAMEOPTION_RANGE) && extent.has_mode(FRAMEOPTION_END_OFFSET_PRECEDING)
+               ? size_of(extent.window->endOffset, extent.time)
                : 0;
 }
 
@@ -78,28 +80,29 @@ bool summarises(const Query *subquery) {
 }
 
 // Whether a source of WINDOW UNION dates its rows further back than the frame ends.
-bool reads_backdated_source(const Query *query, const Reach &reach) {
+bool reads_backdated_source(const Query *query, const WindowExtent &extent) {
     // Only a window that has sources of its own orders by them.
-    if (!reach.marked || list_length(reach.window->orderClause) <= reach.time_key + 1)
+    if (!extent.marked || list_length(extent.window->orderClause) <= extent.time_key + 1)
         return false;
-    const Shift shift = shift_of(query, reach.time);
-    return shift.earliest_of_any_branch + gap_of(reach) < shift.earliest;
+    const TimeOffset offset = time_offset_of(query, extent.time);
+    return offset.earliest_of_any_branch + gap_of(extent) < offset.earliest;
 }
 
 class Finder {
 public:
-    Finder(const Query *query, double backdating) : clock_(query), backdating_(backdating) {}
+    Finder(const Query *query, double backdating) : time_model_(query), backdating_(backdating) {}
 
-    Findings in_query(const Query *query, const Scope *outer) const {
+    Findings in_query(const Query *query, const LeakScope *outer) const {
         check_stack_depth();
-        Scope scope{query, outer, {}, {}};
-        const Vector<Side> sides = sides_in_from(query);
-        for (int item = 1; item <= list_length(query->rtable); item++) {
-            scope.items.push_back(in_entry(entry_of(query, item), scope));
-            if (const auto side = std::ranges::find(sides, item, &Side::item); side != sides.end())
-                add_side(*side, scope);
+        LeakScope scope{query, outer, {}, {}};
+        const Vector<JoinedInput> inputs = joined_inputs(query);
+        for (int rt_index = 1; rt_index <= list_length(query->rtable); rt_index++) {
+            scope.entries.push_back(in_entry(entry_of(query, rt_index), scope));
+            if (const auto input = std::ranges::find(inputs, rt_index, &JoinedInput::rt_index);
+                input != inputs.end())
+                add_input(*input, scope);
             else
-                scope.rows.add(scope.items.back().rows);
+                scope.rows.add(scope.entries.back().rows);
         }
         scope.rows.add(in_expression(query->jointree->quals, scope));
 
@@ -108,7 +111,7 @@ public:
             if (column->resjunk)
                 continue;
             Leak &leak = findings.columns.emplace_back(in_expression(column->expr, scope));
-            for (const Findings &branch : scope.items) {
+            for (const Findings &branch : scope.entries) {
                 if (query->setOperations != nullptr && !branch.columns.empty())
                     leak.add(branch.columns[column->resno - 1]);
             }
@@ -123,7 +126,7 @@ public:
     }
 
 private:
-    Findings in_entry(const RangeTblEntry *entry, const Scope &scope) const {
+    Findings in_entry(const RangeTblEntry *entry, const LeakScope &scope) const {
         if (entry->rtekind == RTE_SUBQUERY)
             return in_query(entry->subquery, &scope);
         Findings findings;
@@ -134,129 +137,130 @@ private:
         return findings;
     }
 
-    void add_side(const Side &side, Scope &scope) const {
-        Findings &findings = scope.items[side.item - 1];
-        const Oid table = relation_of(entry_of(scope.query, side.item));
-        Leak leak = in_timing(scope.query, side, OidIsValid(table) ? lappend_oid(NIL, table) : NIL);
+    void add_input(const JoinedInput &input, LeakScope &scope) const {
+        Findings &findings = scope.entries[input.rt_index - 1];
+        const Oid table = relation_of(entry_of(scope.query, input.rt_index));
+        Leak leak = in_timing(scope.query, input, OidIsValid(table) ? lappend_oid(NIL, table) : NIL);
         leak.add(findings.rows);
-        leak.add(in_expression(side.condition(), scope));
+        leak.add(in_expression(input.condition(), scope));
         leak.is_rounded_time = false;
         findings.all_columns.add(leak);
-        if (side.join_type() != JOIN_LEFT)
+        if (input.join_type() != JOIN_LEFT)
             scope.rows.add(leak);
     }
 
-    Leak in_timing(const Query *query, const Side &side, const List *tables) const {
-        if (side.subquery != nullptr)
-            tables = relations_read(side.subquery);
+    Leak in_timing(const Query *query, const JoinedInput &input, const List *tables) const {
+        if (input.subquery != nullptr)
+            tables = relations_read(input.subquery);
         if (tables == NIL)
             return {};
         const char *name = get_rel_name(linitial_oid(tables));
-        const Timing timing = clock_.timing_of(query, side);
-        if (timing == Timing::not_later)
+        const RowTiming timing = time_model_.timing_of(query, input);
+        if (timing == RowTiming::not_later)
             return {};
-        if (timing == Timing::later)
+        if (timing == RowTiming::later)
             return {psprintf("has a time condition on \"%s\" that lets later rows in", name)};
         Leak leak = untimed_read(untimed_join_of(linitial_oid(tables)));
-        if (side.subquery != nullptr && clock_.is_event_table(linitial_oid(tables)) &&
-            summarises(side.subquery))
+        if (input.subquery != nullptr && time_model_.is_event_table(linitial_oid(tables)) &&
+            summarises(input.subquery))
             leak.looks_ahead = psprintf("reads \"%s\" again with no time condition", name);
         return leak;
     }
 
-    Leak in_expression(const void *expression, const Scope &scope) const {
+    Leak in_expression(const void *expression, const LeakScope &scope) const {
         check_stack_depth();
         Leak leak;
-        any_node(expression, [&](Node *part) {
-            if (IsA(part, Var))
-                leak.add(in_column(castNode(Var, part), scope));
-            else if (IsA(part, WindowFunc))
-                leak.add(in_window_call(castNode(WindowFunc, part), scope));
-            else if (IsA(part, Aggref))
+        any_node(expression, [&](Node *node) {
+            if (IsA(node, Var))
+                leak.add(in_column(castNode(Var, node), scope));
+            else if (IsA(node, WindowFunc))
+                leak.add(in_window_call(castNode(WindowFunc, node), scope));
+            else if (IsA(node, Aggref))
                 leak.add(scope.rows);
-            else if (IsA(part, SubLink))
-                leak.add(in_subquery(castNode(Query, castNode(SubLink, part)->subselect), scope));
-            else if (reads_clock(part))
+            else if (IsA(node, SubLink))
+                leak.add(in_subquery(castNode(Query, castNode(SubLink, node)->subselect), scope));
+            else if (reads_clock(node))
                 leak.add(caution("reads the clock, which differs between training and serving"));
-            else if (const Oid function = table_reading_function(part); OidIsValid(function))
+            else if (const Oid function = table_reading_function(node); OidIsValid(function))
                 leak.add(untimed_read(psprintf("calls %s, which may read a table with no time condition",
                                                get_func_name(function))));
-            else if (reads_time_zone(part))
+            else if (reads_time_zone(node))
                 leak.reads_time_zone = true;
-            leak.is_rounded_time = leak.is_rounded_time || rounds_time(part);
+            leak.is_rounded_time = leak.is_rounded_time || rounds_time(node);
             return false;
         });
         return leak;
     }
 
-    Leak in_column(const Var *column, const Scope &innermost) const {
-        const Scope *scope = &innermost;
+    Leak in_column(const Var *column, const LeakScope &innermost) const {
+        const LeakScope *scope = &innermost;
         for (Index level = 0; level < column->varlevelsup; level++)
             scope = scope->outer;
         const int number = column->varattno;
         if (List *aliases = column_aliases(entry_of(scope->query, column->varno)))
             return in_expression(number == 0 ? aliases : list_nth(aliases, number - 1), *scope);
         // In a join of joins, a condition may name an item that has not been reached.
-        if (column->varno > std::ssize(scope->items))
+        if (column->varno > std::ssize(scope->entries))
             return {};
-        const Findings &item = scope->items[column->varno - 1];
-        Leak leak = item.all_columns;
-        for (int at = 0; at < std::ssize(item.columns); at++) {
+        const Findings &source = scope->entries[column->varno - 1];
+        Leak leak = source.all_columns;
+        for (int at = 0; at < std::ssize(source.columns); at++) {
             if (number == 0 || number == at + 1)
-                leak.add(item.columns[at]);
+                leak.add(source.columns[at]);
         }
         return leak;
     }
 
-    Leak in_subquery(Query *subquery, const Scope &scope) const {
+    Leak in_subquery(Query *subquery, const LeakScope &scope) const {
         const Findings findings = in_query(subquery, &scope);
-        Leak leak = in_timing(scope.query, side_of_subquery(subquery), NIL);
+        Leak leak = in_timing(scope.query, as_joined_input(subquery), NIL);
         leak.add(findings.rows);
         for (const Leak &column : findings.columns)
             leak.add(column);
         return leak;
     }
 
-    Leak in_window_call(const WindowFunc *call, const Scope &scope) const {
-        const Reach reach(scope.query, call);
-        List *keys = list_concat_copy(reach.window->partitionClause, reach.window->orderClause);
-        Leak leak = in_window(reach, get_func_name(call->winfnoid), scope);
+    Leak in_window_call(const WindowFunc *call, const LeakScope &scope) const {
+        const WindowExtent extent(scope.query, call);
+        List *keys = list_concat_copy(extent.window->partitionClause, extent.window->orderClause);
+        Leak leak = in_window(extent, get_func_name(call->winfnoid), scope);
         leak.add(in_expression(get_sortgrouplist_exprs(keys, scope.query->targetList), scope));
         leak.add(scope.rows);
         leak.is_rounded_time = false;
         return leak;
     }
 
-    Leak in_window(const Reach &reach, const char *function, const Scope &scope) const {
-        if (reach.time == nullptr && reach.reads_following)
+    Leak in_window(const WindowExtent &extent, const char *function, const LeakScope &scope) const {
+        if (extent.time == nullptr && extent.reads_following)
             return {psprintf("calls %s over a window with no ORDER BY", function)};
-        if (reach.time == nullptr)
-            return reach.window->partitionClause == NIL ? Leak{}
-                                                        : caution("takes the stored order for the time");
-        if (!clock_.may_order_by(reach) || !grows_with_time(scope.query, reach.time))
+        if (extent.time == nullptr)
+            return extent.window->partitionClause == NIL ? Leak{}
+                                                         : caution("takes the stored order for the time");
+        if (!time_model_.may_order_by(extent) || !grows_with_time(scope.query, extent.time))
             return {psprintf("calls %s over a window that is not ordered by time", function)};
-        if (reach.reads_later_rows())
+        if (extent.reads_later_rows())
             return {psprintf("calls %s on rows that come later", function)};
-        if (reach.reads_later_ties && in_expression(reach.time, scope).is_rounded_time)
+        if (extent.reads_later_ties && in_expression(extent.time, scope).is_rounded_time)
             return {psprintf("calls %s on later rows of the same rounded time", function)};
 
-        if (reads_backdated_source(scope.query, reach))
+        if (reads_backdated_source(scope.query, extent))
             return {psprintf("calls %s on a source whose times are rounded or moved back", function)};
-        if (backdating_ > 0 && backdating_ > gap_of(reach) && clock_.starts_with_first_table(scope.query))
+        if (backdating_ > 0 && backdating_ > gap_of(extent) &&
+            time_model_.starts_with_first_table(scope.query))
             return {
                 psprintf("calls %s at an instant on rows whose times are rounded or moved back further than "
                          "its frame ends",
                          function)};
 
         Leak leak;
-        if (reach.reads_later_ties)
+        if (extent.reads_later_ties)
             leak.add(caution("has a frame that sees later rows with the same timestamp"));
-        if (clock_.is_doubtful(scope.query, reach))
+        if (time_model_.is_doubtful(scope.query, extent))
             leak.add(caution("orders rows by something that may not be their time"));
         return leak;
     }
 
-    Clock clock_;
+    TimeModel time_model_;
     double backdating_;
 };
 
@@ -291,7 +295,8 @@ bool reads_clock(const Node *node) {
            function == F_CLOCK_TIMESTAMP || function == F_AGE_TIMESTAMP || function == F_AGE_TIMESTAMPTZ;
 }
 
-// A body cannot be analysed in general, so a user's function is taken at its word only if it is immutable.
+// A function's body cannot be analysed in general, so any function of the user's counts unless it is
+// immutable or written in C.
 Oid table_reading_function(Node *node) {
     Oid function = IsA(node, FuncExpr) ? castNode(FuncExpr, node)->funcid : InvalidOid;
     if (IsA(node, OpExpr))

@@ -5,7 +5,8 @@
 
 namespace feature_ext::serving {
 
-// Each text is a predicate, whose subject is the column.
+// The ways in which one column may know the future. Each text completes a sentence about the column, as in
+// "reads the clock".
 struct Leak {
     void add(const Leak &other);
 
@@ -13,19 +14,22 @@ struct Leak {
     List *cautions = NIL;              // of String
     List *untimed_reads = NIL;         // those cautions that are about reading a table as it is today
     bool is_rounded_time = false;      // rows of different times may have one value
-    bool reads_time_zone = false;      // the session's
+    bool reads_time_zone = false;      // it depends on the session's time zone
 };
 
+// The text of the caution for a join with the table that has no time condition.
 const char *untimed_join_of(Oid table);
+// A leak with one caution, about reading a table as it is today.
 Leak untimed_read(const char *text);
 
+// Whether the node is now() or the like.
 bool reads_clock(const Node *node);
 
 // The function that the node calls, if that may read a table. Otherwise InvalidOid.
 Oid table_reading_function(Node *node);
 
-// One for each output column. Changes the query, which is then of no other use. `backdating` is how
-// much earlier than a request for the same moment the first table's rows may be dated.
+// Finds the leaks of each output column. The query is modified, and cannot be run afterwards. `backdating` is
+// how much earlier than a request for the same moment the first table's rows may be dated.
 Vector<Leak> find_leaks(Query *query, Datasets datasets, double backdating = 0);
 
 } // namespace feature_ext::serving

@@ -16,11 +16,11 @@ namespace {
 using kernels::Direction;
 using window::OpenmldbFrame;
 
-// A longer span is as good as none, and taking it from a time might overflow.
+// A longer span counts as unlimited, since subtracting it from a time might overflow.
 constexpr int64 longest_span_in_days = 365'000;
 
 struct Function {
-    Reach::Kind kind = Reach::Kind::partition;
+    WindowExtent::Kind kind = WindowExtent::Kind::partition;
     NaturalFrame frame = NaturalFrame::standard;
     int direction = -1;
     bool skips_nulls = false;
@@ -28,39 +28,39 @@ struct Function {
 
 Function describe(const WindowFunc *call) {
     if (window::is_backward_shift(call))
-        return {Reach::Kind::shift};
+        return {WindowExtent::Kind::offset};
     switch (call->winfnoid) {
     case F_LEAD_ANYELEMENT:
     case F_LEAD_ANYELEMENT_INT4:
     case F_LEAD_ANYCOMPATIBLE_INT4_ANYCOMPATIBLE:
-        return {.kind = Reach::Kind::shift, .direction = 1};
+        return {.kind = WindowExtent::Kind::offset, .direction = 1};
     case F_ROW_NUMBER:
     case F_RANK_:
     case F_DENSE_RANK_:
-        return {Reach::Kind::prefix};
+        return {WindowExtent::Kind::prefix};
     case F_FIRST_VALUE:
     case F_LAST_VALUE:
     case F_NTH_VALUE:
-        return {Reach::Kind::frame};
+        return {WindowExtent::Kind::frame};
     default:
         break;
     }
     if (call->winagg)
-        return {Reach::Kind::frame};
+        return {WindowExtent::Kind::frame};
 
-    // What EMIT looks ahead for, its frames show.
+    // The marker of EMIT reads nothing itself. If EMIT looks ahead, the frames of the other calls show that.
     if (const auto emit = window::EmitClause::find(call); emit && emit->call == call)
-        return {Reach::Kind::prefix};
+        return {WindowExtent::Kind::prefix};
 
     Function result;
     visit_window_function(call, [&]<typename Ours>(const Ours &function) {
         constexpr bool is_lead = std::is_same_v<Ours, OffsetNonNullValue<Direction::forward>>;
         if (is_lead || std::is_same_v<Ours, OffsetNonNullValue<Direction::backward>>)
-            result = {.kind = Reach::Kind::shift, .direction = is_lead ? 1 : -1, .skips_nulls = true};
+            result = {.kind = WindowExtent::Kind::offset, .direction = is_lead ? 1 : -1, .skips_nulls = true};
         else if (function.natural_frame() == NaturalFrame::none)
-            result = {Reach::Kind::prefix};
+            result = {WindowExtent::Kind::prefix};
         else
-            result = {Reach::Kind::frame, function.natural_frame()};
+            result = {WindowExtent::Kind::frame, function.natural_frame()};
     });
     return result;
 }
@@ -103,21 +103,21 @@ std::optional<int64> integer_value(const Node *expression) {
     return DatumGetInt64(constant->constvalue);
 }
 
-Reach::Reach(const Query *query, const WindowFunc *call)
+WindowExtent::WindowExtent(const Query *query, const WindowFunc *call)
     : window(
           *std::ranges::find(each<WindowClause>(query->windowClause), call->winref, &WindowClause::winref)),
       marked(window::marked_frame(window)), timeline(window::TimelineFrame::of(window)),
       options(window->frameOptions) {
     read_order(query);
-    // This fills in default arguments.
+    // Folding fills in default arguments.
     call = castNode(WindowFunc, folded(call));
     const Function function = describe(call);
     kind = function.kind;
     options = effective_frame_options(options, function.frame);
     if (kind == Kind::partition)
         reads_following = true;
-    else if (kind == Kind::shift)
-        read_shift(call, function.direction, function.skips_nulls);
+    else if (kind == Kind::offset)
+        read_offset(call, function.direction, function.skips_nulls);
     else if (kind == Kind::frame && marked)
         read_marked_frame(*marked);
     else if (kind == Kind::frame && timeline)
@@ -133,8 +133,8 @@ Reach::Reach(const Query *query, const WindowFunc *call)
         reads_later_ties = false;
 }
 
-bool Reach::reads_own_row() const {
-    if (kind == Kind::shift)
+bool WindowExtent::reads_own_row() const {
+    if (kind == Kind::offset)
         return reads_preceding == reads_following;
     if (kind == Kind::frame && marked)
         return marked->has_current_row();
@@ -143,7 +143,7 @@ bool Reach::reads_own_row() const {
     return !has_mode(FRAMEOPTION_END_OFFSET_PRECEDING) || !is_positive(window->endOffset);
 }
 
-void Reach::read_order(const Query *query) {
+void WindowExtent::read_order(const Query *query) {
     time_key = marked ? window::time_key_of(*marked) : 0;
     if (list_length(window->orderClause) <= time_key)
         return;
@@ -156,7 +156,7 @@ void Reach::read_order(const Query *query) {
     null_time_is_early = key->nulls_first != is_descending;
 }
 
-void Reach::read_shift(const WindowFunc *call, int direction, bool skips_nulls) {
+void WindowExtent::read_offset(const WindowFunc *call, int direction, bool skips_nulls) {
     const std::optional<int64> distance =
         list_length(call->args) > 1 ? integer_value(nth<Node>(call->args, 1)) : 1;
     if (!distance) {
@@ -169,7 +169,7 @@ void Reach::read_shift(const WindowFunc *call, int direction, bool skips_nulls) 
         rows = std::abs(*distance);
 }
 
-void Reach::read_marked_frame(const OpenmldbFrame &frame) {
+void WindowExtent::read_marked_frame(const OpenmldbFrame &frame) {
     if (frame.max_size != OpenmldbFrame::endless && frame.end == OpenmldbFrame::Bound{})
         rows = frame.max_size;
     const int64 amount = frame.start.amount;
@@ -183,7 +183,7 @@ void Reach::read_marked_frame(const OpenmldbFrame &frame) {
         span = span_of({.time = amount * 1000, .day = 0, .month = 0});
 }
 
-void Reach::read_timeline_frame(const window::TimelineFrame &frame) {
+void WindowExtent::read_timeline_frame(const window::TimelineFrame &frame) {
     if (!frame.boundary)
         return;
     // The longest of each period, in the order of their enum.
@@ -195,7 +195,7 @@ void Reach::read_timeline_frame(const window::TimelineFrame &frame) {
         span = span_of({.time = longest * USECS_PER_MINUTE, .day = 0, .month = 0});
 }
 
-void Reach::read_frame() {
+void WindowExtent::read_frame() {
     reads_preceding = has_mode(FRAMEOPTION_START_UNBOUNDED_PRECEDING | FRAMEOPTION_START_OFFSET_PRECEDING);
     reads_following = has_mode(FRAMEOPTION_END_UNBOUNDED_FOLLOWING) ||
                       (has_mode(FRAMEOPTION_END_OFFSET_FOLLOWING) && integer_value(window->endOffset) != 0);

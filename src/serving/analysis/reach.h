@@ -7,20 +7,23 @@
 
 namespace feature_ext::serving {
 
-struct Reach {
+// The rows that one window call may read.
+struct WindowExtent {
     enum class Kind {
         frame,
-        shift,     // one row at a distance, as lag does
+        offset,    // one row at a distance, as lag does
         prefix,    // any row up to its own, as row_number does
         partition, // any row, as ntile does
     };
 
-    Reach(const Query *query, const WindowFunc *call);
+    WindowExtent(const Query *query, const WindowFunc *call);
 
-    // In the window's order, or against it if that is descending.
+    // Whether the call reads rows of a later time: following rows, or preceding ones if the order is
+    // descending.
     bool reads_later_rows() const { return is_descending ? reads_preceding : reads_following; }
     // Whether the call may evaluate its first argument and its filter on its own row.
     bool reads_own_row() const;
+    // Whether the call reads a standard frame that has any of these FRAMEOPTION bits.
     bool has_mode(int option) const {
         return kind == Kind::frame && !marked && !timeline && (options & option) != 0;
     }
@@ -31,7 +34,7 @@ struct Reach {
     Kind kind = Kind::frame;
     int options; // of the frame that the call reads, which need not be the written one
 
-    int time_key = 0;     // which of the ORDER BY keys
+    int time_key = 0;     // the position of the time among the ORDER BY keys
     Node *time = nullptr; // null if the window has no order
     bool is_descending = false;
     bool null_time_is_early = false; // rows with no time are among the earlier ones
@@ -40,13 +43,13 @@ struct Reach {
     bool reads_following = false;
     bool reads_later_ties = false;
 
-    // How far back it reads, if that is limited: a number of rows, and an interval or bigint.
+    // How far back the call reads, if that is limited: as a number of rows, and as an interval or bigint.
     std::optional<int64> rows;
     Node *span = nullptr;
 
 private:
     void read_order(const Query *query);
-    void read_shift(const WindowFunc *call, int direction, bool skips_nulls);
+    void read_offset(const WindowFunc *call, int direction, bool skips_nulls);
     void read_marked_frame(const window::OpenmldbFrame &frame);
     void read_timeline_frame(const window::TimelineFrame &frame);
     void read_frame();

@@ -92,15 +92,15 @@ Vector<ColumnSource> sources_in(const Query *query, const Var *column) {
     return sources_of(QueryLevel{const_cast<Query *>(query)}, column);
 }
 
-Shift shift_of_column(const Query *query, const Var *column) {
-    std::optional<Shift> first;
+TimeOffset time_offset_of_column(const Query *query, const Var *column) {
+    std::optional<TimeOffset> first;
     for (const ColumnSource &source : sources_in(query, column)) {
-        const Shift own = shift_of(source.level.query, source.expression);
+        const TimeOffset own = time_offset_of(source.level.query, source.expression);
         if (!first)
             first = own;
         first->earliest_of_any_branch = std::min(first->earliest_of_any_branch, own.earliest_of_any_branch);
     }
-    return first.value_or(Shift{});
+    return first.value_or(TimeOffset{});
 }
 
 enum class Trend { grows, falls, wraps };
@@ -110,7 +110,7 @@ Trend reversed(Trend trend) {
 }
 
 bool has_column(Node *expression) {
-    return any_node(expression, [](Node *part) { return IsA(part, Var); });
+    return any_node(expression, [](Node *node) { return IsA(node, Var); });
 }
 
 bool is_negative(Node *factor) {
@@ -138,7 +138,8 @@ Trend trend_of_column(const Query *query, const Var *column) {
     return sources.empty() ? Trend::grows : trend_of(sources.front().level.query, sources.front().expression);
 }
 
-// The first operand that reads a column is taken to be the time, and what is not known to keep its order.
+// The first operand that reads a column is taken to be the time. An unknown function is assumed to keep its
+// order.
 Trend trend_of(const Query *query, Node *time) {
     check_stack_depth();
     if (IsA(time, Var))
@@ -178,33 +179,34 @@ double size_of(const Node *amount, const Node *time) {
            static_cast<double>(interval->time) / USECS_PER_SEC;
 }
 
-Shift shift_of(const Query *query, Node *time) {
+TimeOffset time_offset_of(const Query *query, Node *time) {
     check_stack_depth();
     time = strip_implicit_coercions(time);
     if (IsA(time, Var))
-        return shift_of_column(query, castNode(Var, time));
+        return time_offset_of_column(query, castNode(Var, time));
     const Call call(time);
     if (const std::optional<Rounding> rounding = as_rounding(call)) {
-        const Shift shift = shift_of(query, rounding->time);
+        const TimeOffset offset = time_offset_of(query, rounding->time);
         // Rounding twice to one step changes nothing more.
-        const double loss = std::max(rounding->step - shift.step, 0.0);
-        return {shift.earliest - loss, shift.latest, shift.earliest_of_any_branch - loss, shift.step + loss};
+        const double loss = std::max(rounding->step - offset.step, 0.0);
+        return {offset.earliest - loss, offset.latest, offset.earliest_of_any_branch - loss,
+                offset.step + loss};
     }
     if (list_length(call.arguments) == 1 && (call.name == "utc" || call.name.starts_with("timestamp")))
-        return shift_of(query, call[0]);
+        return time_offset_of(query, call[0]);
     if (list_length(call.arguments) != 2)
         return {};
     if (call.name == "timezone")
-        return shift_of(query, call[1]);
+        return time_offset_of(query, call[1]);
 
     const bool adds = call.name == "+" || call.name.ends_with("_add");
     if (!adds && call.name != "-" && !call.name.ends_with("_sub") && !call.name.ends_with("_subtract"))
         return {};
     const int at = call.name == "+" && IsA(folded(call[0]), Const) ? 1 : 0;
     const double amount = (adds ? 1 : -1) * size_of(call[1 - at], call[at]);
-    const Shift shift = shift_of(query, call[at]);
-    return {shift.earliest + amount, shift.latest + amount, shift.earliest_of_any_branch + amount,
-            shift.step};
+    const TimeOffset offset = time_offset_of(query, call[at]);
+    return {offset.earliest + amount, offset.latest + amount, offset.earliest_of_any_branch + amount,
+            offset.step};
 }
 
 bool grows_with_time(const Query *query, Node *time) {

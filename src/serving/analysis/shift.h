@@ -5,21 +5,25 @@
 
 namespace feature_ext::serving {
 
-// In seconds, or in an integer's own unit. Of a set operation the first branch counts.
-struct Shift {
+// How far a computed time may lie from the stored time, in seconds or in an integer time's own unit. Rounding
+// down to a day gives -86400 to 0. Of a set operation, all but earliest_of_any_branch describe the first
+// branch.
+struct TimeOffset {
     double earliest = 0;
     double latest = 0;
     double earliest_of_any_branch = 0;
-    double step = 0; // to which it is rounded down
+    double step = 0; // the unit to which the time is rounded down, or 0
 };
 
-// Of an amount that is added to the time, in the same unit. One that is no constant is taken to be positive.
+// The size of an amount that is added to `time`, in the unit of TimeOffset. An amount that is no constant
+// counts as 1.
 double size_of(const Node *amount, const Node *time);
 
-// Follows the expression's columns into the query's subqueries.
-Shift shift_of(const Query *query, Node *time);
+// The offset of a time expression, whose columns are followed into the query's subqueries.
+TimeOffset time_offset_of(const Query *query, Node *time);
 
-// False if it is known to fall as the stored time grows, as -epoch does, or to wrap, as the hour does.
+// Whether the expression grows with the stored time. It is assumed to, unless it is known to fall, as -epoch
+// does, or to wrap around, as the hour does.
 bool grows_with_time(const Query *query, Node *time);
 
 // Whether the node is a call such as date_trunc.

@@ -7,29 +7,31 @@
 
 namespace feature_ext::serving {
 
-// inner OP outer
-struct Link {
+// A btree comparison "inner OP outer" between a joined input and the rest of the query.
+struct JoinComparison {
     const Query *query; // of which `inner` is an expression
     Node *inner;
-    Node *outer; // an expression of the query that has the side; it may be a constant
+    Node *outer; // an expression of the query that joins the input, or a constant
     StrategyNumber strategy;
     Oid operation; // as written, so perhaps with the operands the other way round
 
     bool is_equality() const { return strategy == BTEqualStrategyNumber; }
 };
 
-struct Side {
-    int item = 0;              // 0 for a subquery in an expression
+// Something that a query reads besides its first table: another item of FROM, or a subquery in an expression.
+struct JoinedInput {
+    int rt_index = 0;          // 0 for a subquery in an expression
     Query *subquery = nullptr; // null for a table or function
-    JoinExpr *join = nullptr;  // that brings it in, unless a comma does
-    Vector<Link> links;
+    JoinExpr *join = nullptr;  // the join that adds it, or null after a comma
+    Vector<JoinComparison> comparisons;
 
     JoinType join_type() const { return join != nullptr ? join->jointype : JOIN_INNER; }
     const Node *condition() const { return join != nullptr ? join->quals : nullptr; }
 };
 
-// In the order of FROM.
-Vector<Side> sides_in_from(const Query *query);
-Side side_of_subquery(Query *subquery);
+// The items of FROM other than the first, in their order.
+Vector<JoinedInput> joined_inputs(const Query *query);
+// Describes a subquery as a joined input, with the comparisons by which it is correlated.
+JoinedInput as_joined_input(Query *subquery);
 
 } // namespace feature_ext::serving

@@ -1,40 +1,44 @@
-// The spine of a query leads through the first item of each FROM clause down to its first table. A query can
-// be served if each level of it gives one row for each row of the level below.
+// The FROM chain of a query leads through the first item of each FROM clause down to its first table. A query
+// can be served if each level of the chain gives one row for each row of the level below.
 #pragma once
 
 #include "serving/analysis/uniqueness.h"
 
 namespace feature_ext::serving {
 
-struct Level {
+// One query of the chain, and the first item of its FROM clause.
+struct ChainLevel {
     Query *query;
-    int item;
-    // Its WHERE drops the rows that the other branches of a UNION ALL further down have added for the
-    // windows.
+    int rt_index;
+    // Whether its WHERE drops the rows that a UNION ALL further down has added only for the windows.
     bool drops_sources = false;
 
     bool is_union() const { return query->setOperations != nullptr; }
-    RangeTblEntry *entry() const { return entry_of(query, item); }
+    RangeTblEntry *entry() const { return entry_of(query, rt_index); }
 };
 
-class Spine {
+class FromChain {
 public:
-    explicit Spine(Query *query);
+    explicit FromChain(Query *query);
 
-    // All else needs there to be none.
+    // Why the query cannot be served, if it cannot. The other methods require that it can.
     const Refusal &refusal() const { return refusal_; }
 
-    // Outermost first.
-    std::span<const Level> levels() const { return levels_; }
+    // The levels, outermost first.
+    std::span<const ChainLevel> levels() const { return levels_; }
     int last_level() const { return static_cast<int>(levels_.size()) - 1; }
-    Oid table() const { return levels_.back().entry()->relid; }
+    Oid table() const {
+        Assert(!refusal_);
+        return levels_.back().entry()->relid;
+    }
 
     // The outermost level that has window calls.
     std::optional<int> window_level() const;
 
-    // An expression of one level as an expression of a lower one. Null if it reads more than the row.
+    // Rewrites an expression of level `from` as one of the lower level `to`. The result is null if it reads
+    // more than one row of the chain.
     Node *lowered(const void *expression, int from, int to) const;
-    // Likewise as an expression of the first table, which is item 1.
+    // As lowered(), but down to the first table, which becomes varno 1.
     Node *of_table(const void *expression, int from) const;
 
     // Whether some window reads the results of another.
@@ -44,14 +48,15 @@ private:
     Refusal check_filters();
     bool reads_window_result(const void *expression, int level) const;
 
-    Vector<Level> levels_;
+    Vector<ChainLevel> levels_;
     Refusal refusal_;
 };
 
-// The branches of a level's UNION ALL besides the first.
-Vector<int> source_items(const Level &level);
+// The range table indexes of the branches of a level's UNION ALL, other than the first.
+Vector<int> source_rt_indexes(const ChainLevel &level);
 
-// An expression of a UNION ALL for the rows of one branch, which is item 1. Constant columns are filled in.
-Node *in_branch(const Level &level, int item, const void *expression);
+// Rewrites an expression of a UNION ALL for one branch, which becomes varno 1. Columns that are constant in
+// that branch become constants.
+Node *in_branch(const ChainLevel &level, int rt_index, const void *expression);
 
 } // namespace feature_ext::serving

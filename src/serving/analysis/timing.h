@@ -7,25 +7,28 @@
 
 namespace feature_ext::serving {
 
-// Which rows of a side its links let in.
-enum class Timing { any, not_later, later };
+// Which rows of a joined input its comparisons let in, by their time: all, no later ones, or some later ones.
+enum class RowTiming { any, not_later, later };
 
-class Clock {
+// Decides which expressions of one query count as time.
+class TimeModel {
 public:
     // The query's views must be expanded.
-    explicit Clock(const Query *query);
+    explicit TimeModel(const Query *query);
 
     // Whether this is the query's first table, and has a time.
     bool is_event_table(Oid table) const { return table == table_ && has_time_column_; }
 
-    // Whether a part of the query has the same first table.
-    bool starts_with_first_table(const Query *part) const;
+    // Whether a subquery has the same first table as the whole query.
+    bool starts_with_first_table(const Query *subquery) const;
 
-    bool may_order_by(const Reach &reach) const;
-    // Whether the window's order has a rival for being the time.
-    bool is_doubtful(const Query *query, const Reach &reach) const;
+    // Whether the window's order may be a time.
+    bool may_order_by(const WindowExtent &extent) const;
+    // Whether something else is as likely to be the time as the window's order: a time column of the table,
+    // or another window's order of the same type.
+    bool is_doubtful(const Query *query, const WindowExtent &extent) const;
 
-    Timing timing_of(const Query *query, const Side &side) const;
+    RowTiming timing_of(const Query *query, const JoinedInput &input) const;
 
 private:
     bool may_be_time(Oid type) const;

@@ -11,11 +11,12 @@ extern "C" {
 namespace feature_ext::serving {
 namespace {
 
-// Columns of an item, each of which is compared with one value by its operator.
+// The columns of a range table entry that are each equated with one value, and the operators.
 struct Equalities {
-    void add(Node *inner, int item, Oid operation) {
+    void add(Node *inner, int rt_index, Oid operation) {
         const auto *column = reinterpret_cast<const Var *>(strip_implicit_coercions(inner));
-        if (IsA(column, Var) && column->varlevelsup == 0 && column->varno == item && column->varattno > 0) {
+        if (IsA(column, Var) && column->varlevelsup == 0 && column->varno == rt_index &&
+            column->varattno > 0) {
             columns = lappend_int(columns, column->varattno);
             operations = lappend_oid(operations, operation);
         }
@@ -57,25 +58,25 @@ bool matches_at_most_once(const RangeTblEntry *entry, const Equalities &equaliti
         return true;
     if (query_supports_distinctness(query))
         return query_is_distinct_for(query, equalities.columns, equalities.operations);
-    const int item = first_item(query);
-    if (query->setOperations != nullptr || query->hasTargetSRFs || item == 0 || refusal_of_joins(query))
+    const int rt_index = first_item(query);
+    if (query->setOperations != nullptr || query->hasTargetSRFs || rt_index == 0 || refusal_of_joins(query))
         return false;
 
     Equalities inner;
     for (int at = 0; at < list_length(equalities.columns); at++)
-        inner.add(output_of(query, list_nth_int(equalities.columns, at)), item,
+        inner.add(output_of(query, list_nth_int(equalities.columns, at)), rt_index,
                   list_nth_oid(equalities.operations, at));
-    for (const Link &link : side_of_subquery(query).links) {
-        if (link.query == query && link.is_equality())
-            inner.add(link.inner, item, link.operation);
+    for (const JoinComparison &comparison : as_joined_input(query).comparisons) {
+        if (comparison.query == query && comparison.is_equality())
+            inner.add(comparison.inner, rt_index, comparison.operation);
     }
-    return matches_at_most_once(entry_of(query, item), inner);
+    return matches_at_most_once(entry_of(query, rt_index), inner);
 }
 
-// A join among the items of a right side counts as a whole, which this does not follow.
-bool joins_from_the_left(const Node *item) {
-    for (; IsA(item, JoinExpr); item = reinterpret_cast<const JoinExpr *>(item)->larg) {
-        if (IsA(reinterpret_cast<const JoinExpr *>(item)->rarg, JoinExpr))
+// Whether the join tree is left-deep. The proof does not follow a join on the right of another.
+bool joins_from_the_left(const Node *member) {
+    for (; IsA(member, JoinExpr); member = reinterpret_cast<const JoinExpr *>(member)->larg) {
+        if (IsA(reinterpret_cast<const JoinExpr *>(member)->rarg, JoinExpr))
             return false;
     }
     return true;
@@ -84,23 +85,23 @@ bool joins_from_the_left(const Node *item) {
 } // namespace
 
 Refusal refusal_of_joins(const Query *query) {
-    const auto items = each<Node>(query->jointree->fromlist);
-    for (const Node *item : items) {
-        if (!joins_from_the_left(item) || (item != items.front() && IsA(item, JoinExpr)))
+    const auto members = each<Node>(query->jointree->fromlist);
+    for (const Node *member : members) {
+        if (!joins_from_the_left(member) || (member != members.front() && IsA(member, JoinExpr)))
             return {"The right side of one of its joins is a join.", "Put that join in a subquery."};
     }
-    for (const Side &side : sides_in_from(query)) {
-        const RangeTblEntry *entry = entry_of(query, side.item);
+    for (const JoinedInput &input : joined_inputs(query)) {
+        const RangeTblEntry *entry = entry_of(query, input.rt_index);
         const char *name = entry->eref->aliasname;
-        const bool always_matches = side.join_type() == JOIN_INNER && gives_exactly_one_row(entry) &&
-                                    (side.condition() == nullptr || is_true_constant(side.condition()));
-        if (side.join_type() != JOIN_LEFT && !always_matches)
+        const bool always_matches = input.join_type() == JOIN_INNER && gives_exactly_one_row(entry) &&
+                                    (input.condition() == nullptr || is_true_constant(input.condition()));
+        if (input.join_type() != JOIN_LEFT && !always_matches)
             return {psprintf("Its join with \"%s\" can drop or add rows.", name),
                     "Use LAST JOIN, or LEFT JOIN on a unique key."};
         Equalities equalities;
-        for (const Link &link : side.links) {
-            if (link.query == query && link.is_equality())
-                equalities.add(link.inner, side.item, link.operation);
+        for (const JoinComparison &comparison : input.comparisons) {
+            if (comparison.query == query && comparison.is_equality())
+                equalities.add(comparison.inner, input.rt_index, comparison.operation);
         }
         if (!matches_at_most_once(entry, equalities))
             return {psprintf("Its join with \"%s\" can find several matches for a row.", name),

@@ -13,6 +13,7 @@ struct Refusal {
     explicit operator bool() const { return reason != nullptr; }
 };
 
+// Why the query's joins might drop or repeat rows of its first item. The result is false if they cannot.
 Refusal refusal_of_joins(const Query *query);
 
 } // namespace feature_ext::serving

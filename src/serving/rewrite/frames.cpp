@@ -31,6 +31,7 @@ WindowClause *unframed_copy(const WindowClause *window) {
     return copy;
 }
 
+// A copy of the call over another window, which is added to the query unless it has an equal one.
 WindowFunc *over(Query *query, const WindowFunc *call, WindowClause *window) {
     window->name = window->refname = nullptr;
     window->copiedOrder = false;
@@ -54,6 +55,7 @@ const char *bound_text(const OpenmldbFrame::Bound &bound) {
     return psprintf(INT64_FORMAT "%s PRECEDING", bound.amount, bound.is_open ? " OPEN" : "");
 }
 
+// Gives the window a frame in the form of marked_frame.h.
 void mark(WindowClause *window, const char *text) {
     const Oid argument = TEXTOID;
     const Oid marker = LookupFuncName(
@@ -83,7 +85,7 @@ OpenmldbFrame without_own_row(OpenmldbFrame frame) {
     return frame;
 }
 
-// A ROWS frame that loses its own row reaches one further.
+// Extends a ROWS frame by one row, to make up for the loss of its own row.
 void extend(WindowClause *window, bool is_descending) {
     const int at_own_row = is_descending ? FRAMEOPTION_END_CURRENT_ROW : FRAMEOPTION_START_CURRENT_ROW;
     Node *&offset = is_descending ? window->endOffset : window->startOffset;
@@ -96,21 +98,22 @@ void extend(WindowClause *window, bool is_descending) {
     }
 }
 
-WindowClause *without_own_row(const Reach &reach) {
-    WindowClause *window = copy_node(reach.window);
-    window->frameOptions = reach.options | FRAMEOPTION_NONDEFAULT;
-    const Node *near_offset = reach.is_descending ? window->startOffset : window->endOffset;
+WindowClause *without_own_row(const WindowExtent &extent) {
+    WindowClause *window = copy_node(extent.window);
+    window->frameOptions = extent.options | FRAMEOPTION_NONDEFAULT;
+    const Node *near_offset = extent.is_descending ? window->startOffset : window->endOffset;
     const bool reaches_own_row = near_offset == nullptr || integer_value(near_offset) == 0;
-    if (reach.has_mode(FRAMEOPTION_ROWS) && reaches_own_row &&
-        !reach.has_mode(FRAMEOPTION_EXCLUDE_CURRENT_ROW | FRAMEOPTION_EXCLUDE_GROUP))
-        extend(window, reach.is_descending);
+    if (extent.has_mode(FRAMEOPTION_ROWS) && reaches_own_row &&
+        !extent.has_mode(FRAMEOPTION_EXCLUDE_CURRENT_ROW | FRAMEOPTION_EXCLUDE_GROUP))
+        extend(window, extent.is_descending);
     window->frameOptions &= ~FRAMEOPTION_EXCLUSION;
     window->frameOptions |=
-        reach.has_mode(excludes_ties) ? FRAMEOPTION_EXCLUDE_GROUP : FRAMEOPTION_EXCLUDE_CURRENT_ROW;
+        extent.has_mode(excludes_ties) ? FRAMEOPTION_EXCLUDE_GROUP : FRAMEOPTION_EXCLUDE_CURRENT_ROW;
     return window;
 }
 
-// In rows or milliseconds, if it is a whole number of them that is the same at any time.
+// A frame's offset in rows or milliseconds. The result is empty if it is a fraction, or its length varies
+// with the calendar.
 std::optional<int64> amount_of(const Node *offset, Oid time_type) {
     if (offset == nullptr)
         return 0;
@@ -125,48 +128,48 @@ std::optional<int64> amount_of(const Node *offset, Oid time_type) {
 }
 
 // The same frame in OpenMLDB's terms, for a row that is the last of its time.
-std::optional<OpenmldbFrame> as_marked_frame(const Reach &reach, const WindowFunc *call, Oid type) {
-    if (reach.timeline || (reach.kind != Reach::Kind::frame && !window::is_backward_shift(call) &&
-                           !window::numbers_sessions(call)))
+std::optional<OpenmldbFrame> as_marked_frame(const WindowExtent &extent, const WindowFunc *call, Oid type) {
+    if (extent.timeline || (extent.kind != WindowExtent::Kind::frame && !window::is_backward_shift(call) &&
+                            !window::numbers_sessions(call)))
         return std::nullopt;
-    if (reach.marked && (reach.kind != Reach::Kind::prefix || reach.marked->skips_rows()))
-        return reach.marked;
+    if (extent.marked && (extent.kind != WindowExtent::Kind::prefix || extent.marked->skips_rows()))
+        return extent.marked;
     OpenmldbFrame frame{.start = {OpenmldbFrame::endless}, .end = {}};
-    if (reach.kind != Reach::Kind::frame)
+    if (extent.kind != WindowExtent::Kind::frame)
         return frame;
 
-    frame.by_time = reach.has_mode(FRAMEOPTION_RANGE);
-    const std::optional<int64> start = reach.has_mode(FRAMEOPTION_START_UNBOUNDED_PRECEDING)
+    frame.by_time = extent.has_mode(FRAMEOPTION_RANGE);
+    const std::optional<int64> start = extent.has_mode(FRAMEOPTION_START_UNBOUNDED_PRECEDING)
                                            ? OpenmldbFrame::endless
-                                           : amount_of(reach.window->startOffset, type);
-    const std::optional<int64> end = amount_of(reach.window->endOffset, type);
-    const bool has_peers_by_time = frame.by_time && list_length(reach.window->orderClause) == 1;
+                                           : amount_of(extent.window->startOffset, type);
+    const std::optional<int64> end = amount_of(extent.window->endOffset, type);
+    const bool has_peers_by_time = frame.by_time && list_length(extent.window->orderClause) == 1;
     if (!start || !end || *end < 0 || *start < *end ||
-        (reach.has_mode(excludes_ties) && !has_peers_by_time) ||
-        reach.has_mode(FRAMEOPTION_GROUPS | FRAMEOPTION_START_OFFSET_FOLLOWING))
+        (extent.has_mode(excludes_ties) && !has_peers_by_time) ||
+        extent.has_mode(FRAMEOPTION_GROUPS | FRAMEOPTION_START_OFFSET_FOLLOWING))
         return std::nullopt;
     frame.start.amount = *start;
     frame.end.amount = *end;
-    frame.excludes_current_time = reach.has_mode(excludes_ties);
-    frame.excludes_current_row = reach.has_mode(FRAMEOPTION_EXCLUDE_CURRENT_ROW | FRAMEOPTION_EXCLUDE_GROUP);
+    frame.excludes_current_time = extent.has_mode(excludes_ties);
+    frame.excludes_current_row = extent.has_mode(FRAMEOPTION_EXCLUDE_CURRENT_ROW | FRAMEOPTION_EXCLUDE_GROUP);
     return frame;
 }
 
 // The keys after the time, without the one that tells where a timeline's condition holds.
-std::span<SortGroupClause *const> tie_keys(const Reach &reach) {
-    const auto keys = each<SortGroupClause>(window::sorting_clauses(reach.window));
-    return keys.subspan(std::min<size_t>(reach.time_key + 1, keys.size()));
+std::span<SortGroupClause *const> tie_keys(const WindowExtent &extent) {
+    const auto keys = each<SortGroupClause>(window::sorting_clauses(extent.window));
+    return keys.subspan(std::min<size_t>(extent.time_key + 1, keys.size()));
 }
 
 // Whether an event that is stored last comes after all rows of its time.
-bool comes_last_among_ties(const Spine &spine, int level, const Reach &reach) {
-    const auto keys = tie_keys(reach);
-    const bool has_sources = std::ranges::any_of(spine.levels().subspan(level), &Level::is_union);
-    if (!reach.marked || keys.size() != 1)
+bool comes_last_among_ties(const FromChain &chain, int level, const WindowExtent &extent) {
+    const auto keys = tie_keys(extent);
+    const bool has_sources = std::ranges::any_of(chain.levels().subspan(level), &ChainLevel::is_union);
+    if (!extent.marked || keys.size() != 1)
         return keys.empty() && !has_sources;
     // WINDOW UNION orders by the number of the source, descending, and that of the first table is 0.
     const Node *source =
-        spine.of_table(get_sortgroupclause_expr(keys[0], spine.levels()[level].query->targetList), level);
+        chain.of_table(get_sortgroupclause_expr(keys[0], chain.levels()[level].query->targetList), level);
     return has_sources && keys[0]->nulls_first && source != nullptr && integer_value(source) == 0;
 }
 
@@ -184,30 +187,31 @@ struct MarkedWindow {
 };
 
 // The call's window in OpenMLDB's terms, in which a row is the last of its time.
-std::optional<MarkedWindow> as_marked_window(Query *query, const Reach &reach, const WindowFunc *call) {
-    if (reach.time == nullptr || reach.is_descending ||
-        !window::time_unit_of(getBaseType(exprType(reach.time))))
+std::optional<MarkedWindow> as_marked_window(Query *query, const WindowExtent &extent,
+                                             const WindowFunc *call) {
+    if (extent.time == nullptr || extent.is_descending ||
+        !window::time_unit_of(getBaseType(exprType(extent.time))))
         return std::nullopt;
     // In a zone whose offset never changes, each day has 24 hours. Only a training set may rely on that,
     // because its plan, unlike a request's, is not kept for later statements.
-    const Oid type = getBaseType(exprType(reach.time));
+    const Oid type = getBaseType(exprType(extent.time));
     long offset = 0;
     const bool has_even_days = type == TIMESTAMPTZOID && pg_get_timezone_offset(session_timezone, &offset);
     const std::optional<OpenmldbFrame> frame =
-        as_marked_frame(reach, call, has_even_days ? TIMESTAMPOID : type);
-    Node *time = reach.null_time_is_early ? with_nulls_early(reach.time) : reach.time;
+        as_marked_frame(extent, call, has_even_days ? TIMESTAMPOID : type);
+    Node *time = extent.null_time_is_early ? with_nulls_early(extent.time) : extent.time;
     if (!frame || time == nullptr)
         return std::nullopt;
-    WindowClause *window = unframed_copy(reach.window);
-    lfirst(list_nth_cell(window->orderClause, reach.time_key)) = sort_key(query, time, SORTBY_ASC);
+    WindowClause *window = unframed_copy(extent.window);
+    lfirst(list_nth_cell(window->orderClause, extent.time_key)) = sort_key(query, time, SORTBY_ASC);
     return MarkedWindow{window, *frame};
 }
 
-// As on a tick of EMIT: a calendar frame is measured from the instant, and a condition's stays as it was at
-// the latest event.
-Node *at_instant_of_timeline(Query *query, const Reach &reach, const window::TimelineFrame &frame,
+// The call for an instant over a SINCE or SLIDING frame. As on a tick of EMIT, a calendar frame is measured
+// from the instant, and a condition's frame stays as it was at the latest event.
+Node *at_instant_of_timeline(Query *query, const WindowExtent &extent, const window::TimelineFrame &frame,
                              const WindowFunc *call, Node *is_request) {
-    WindowClause *window = copy_node(reach.window);
+    WindowClause *window = copy_node(extent.window);
     window->orderClause = list_insert_nth(window->orderClause, 1, sort_key(query, is_request, SORTBY_ASC));
     WindowFunc *own = over(query, without_request(call, is_request), window);
     if (frame.boundary || frame.windows == PG_INT32_MAX)
@@ -230,13 +234,14 @@ Node *at_instant_of_timeline(Query *query, const Reach &reach, const window::Tim
     return as_node(choice);
 }
 
-// Null if a request's answer rests on more than the frame.
-WindowFunc *apart_on_timeline(Query *query, const Reach &reach, const window::TimelineFrame &frame,
+// As apart_from_other_requests, for a SINCE or SLIDING frame. Null if a request's answer depends on more than
+// the frame.
+WindowFunc *apart_on_timeline(Query *query, const WindowExtent &extent, const window::TimelineFrame &frame,
                               const WindowFunc *call, Node *is_request, bool is_instant) {
-    if (!window::time_unit_of(getBaseType(exprType(reach.time))) ||
+    if (!window::time_unit_of(getBaseType(exprType(extent.time))) ||
         (is_instant && !call->winagg && !frame.boundary))
         return nullptr;
-    WindowClause *window = copy_node(reach.window);
+    WindowClause *window = copy_node(extent.window);
     window->orderClause = lcons(sort_key(query, is_request, SORTBY_ASC), window->orderClause);
     const char *rest = strchr(strchr(window::marker_text(window), ' ') + 1, ' ');
     mark(window, psprintf("SLIDING %d %s%s", frame.windows,
@@ -244,10 +249,10 @@ WindowFunc *apart_on_timeline(Query *query, const Reach &reach, const window::Ti
     return over(query, call, window);
 }
 
-// row_number counts the rows up to its own, whatever the frame.
+// Replaces row_number by a count of the rows up to its own, because a count obeys a frame.
 const WindowFunc *as_count(Query *query, const WindowFunc *call) {
-    const Reach reach(query, call);
-    WindowClause *window = unframed_copy(reach.window);
+    const WindowExtent extent(query, call);
+    WindowClause *window = unframed_copy(extent.window);
     window->frameOptions = FRAMEOPTION_NONDEFAULT | FRAMEOPTION_ROWS | FRAMEOPTION_START_UNBOUNDED_PRECEDING |
                            FRAMEOPTION_END_CURRENT_ROW;
     WindowFunc *count = over(query, call, window);
@@ -272,28 +277,28 @@ const Interval *take_varying_offset(Node *&offset, Oid time_type) {
 
 } // namespace
 
-std::optional<RequestFrame> frame_of_request(Reach reach, const WindowFunc *call, bool is_instant) {
-    if (reach.kind != Reach::Kind::frame || reach.time == nullptr || reach.is_descending ||
-        reach.null_time_is_early || reach.reads_following)
+std::optional<RequestFrame> frame_of_request(WindowExtent extent, const WindowFunc *call, bool is_instant) {
+    if (extent.kind != WindowExtent::Kind::frame || extent.time == nullptr || extent.is_descending ||
+        extent.null_time_is_early || extent.reads_following)
         return std::nullopt;
-    const Oid type = getBaseType(exprType(reach.time));
+    const Oid type = getBaseType(exprType(extent.time));
     const std::optional<int64> unit = window::time_unit_of(type);
-    RequestFrame rows{.has_own_row = !is_instant, .has_tie_keys = !tie_keys(reach).empty()};
+    RequestFrame rows{.has_own_row = !is_instant, .has_tie_keys = !tie_keys(extent).empty()};
     rows.may_precede_ties = rows.has_tie_keys && !is_instant;
-    if (reach.timeline) {
-        rows.boundary = reach.timeline->boundary;
-        rows.periods = reach.timeline->windows;
-        return rows.boundary && reach.span != nullptr ? std::optional(rows) : std::nullopt;
+    if (extent.timeline) {
+        rows.boundary = extent.timeline->boundary;
+        rows.periods = extent.timeline->windows;
+        return rows.boundary && extent.span != nullptr ? std::optional(rows) : std::nullopt;
     }
 
-    if (reach.has_mode(FRAMEOPTION_RANGE) && reach.span != nullptr) {
-        WindowClause *window = copy_node(reach.window);
+    if (extent.has_mode(FRAMEOPTION_RANGE) && extent.span != nullptr) {
+        WindowClause *window = copy_node(extent.window);
         rows.start_offset = take_varying_offset(window->startOffset, type);
         rows.end_offset = take_varying_offset(window->endOffset, type);
-        reach.options |= rows.start_offset != nullptr ? FRAMEOPTION_START_UNBOUNDED_PRECEDING : 0;
-        reach.window = window;
+        extent.options |= rows.start_offset != nullptr ? FRAMEOPTION_START_UNBOUNDED_PRECEDING : 0;
+        extent.window = window;
     }
-    std::optional<OpenmldbFrame> frame = as_marked_frame(reach, call, type);
+    std::optional<OpenmldbFrame> frame = as_marked_frame(extent, call, type);
     if (!unit || !frame || frame->excludes_primary_rows)
         return std::nullopt;
     if (is_instant)
@@ -315,23 +320,23 @@ std::optional<RequestFrame> frame_of_request(Reach reach, const WindowFunc *call
 }
 
 Node *at_instant(Query *query, const WindowFunc *call, Node *is_request) {
-    const Reach reach(query, call);
-    if (reach.timeline)
-        return at_instant_of_timeline(query, reach, *reach.timeline, call, is_request);
-    const bool reads_frame = reach.kind == Reach::Kind::frame;
+    const WindowExtent extent(query, call);
+    if (extent.timeline)
+        return at_instant_of_timeline(query, extent, *extent.timeline, call, is_request);
+    const bool reads_frame = extent.kind == WindowExtent::Kind::frame;
     WindowClause *window =
-        reads_frame && !reach.marked ? without_own_row(reach) : unframed_copy(reach.window);
-    if (reach.marked)
-        mark(window, without_own_row(*reach.marked));
+        reads_frame && !extent.marked ? without_own_row(extent) : unframed_copy(extent.window);
+    if (extent.marked)
+        mark(window, without_own_row(*extent.marked));
 
     // It comes after all events of its time, where the frame does not already take them as peers.
-    const int tie_key = reach.time_key + 1;
-    const bool counts_rows = reach.kind == Reach::Kind::shift ||
-                             (reach.has_mode(FRAMEOPTION_ROWS) && !reach.has_mode(excludes_ties));
-    if (reach.time != nullptr && (counts_rows || list_length(window->orderClause) > tie_key))
+    const int tie_key = extent.time_key + 1;
+    const bool counts_rows = extent.kind == WindowExtent::Kind::offset ||
+                             (extent.has_mode(FRAMEOPTION_ROWS) && !extent.has_mode(excludes_ties));
+    if (extent.time != nullptr && (counts_rows || list_length(window->orderClause) > tie_key))
         window->orderClause =
             list_insert_nth(window->orderClause, tie_key,
-                            sort_key(query, is_request, reach.is_descending ? SORTBY_DESC : SORTBY_ASC));
+                            sort_key(query, is_request, extent.is_descending ? SORTBY_DESC : SORTBY_ASC));
     return as_node(over(query, call, window));
 }
 
@@ -343,20 +348,20 @@ WindowFunc *without_request(const WindowFunc *call, Node *is_request) {
     return filtered;
 }
 
-WindowFunc *apart_from_other_requests(const Spine &spine, int level, const WindowFunc *call, Node *is_request,
-                                      bool is_instant) {
-    Query *query = spine.levels()[level].query;
-    if (const Reach written(query, call); written.timeline)
-        return written.time != nullptr && (is_instant || comes_last_among_ties(spine, level, written))
+WindowFunc *apart_from_other_requests(const FromChain &chain, int level, const WindowFunc *call,
+                                      Node *is_request, bool is_instant) {
+    Query *query = chain.levels()[level].query;
+    if (const WindowExtent written(query, call); written.timeline)
+        return written.time != nullptr && (is_instant || comes_last_among_ties(chain, level, written))
                    ? apart_on_timeline(query, written, *written.timeline, call, is_request, is_instant)
                    : nullptr;
     if (is_instant)
         call = castNode(WindowFunc, at_instant(query, call, is_request));
     if (call->winfnoid == F_ROW_NUMBER)
         call = as_count(query, call);
-    const Reach reach(query, call);
-    std::optional<MarkedWindow> marked = as_marked_window(query, reach, call);
-    if (!marked || (!is_instant && !comes_last_among_ties(spine, level, reach)))
+    const WindowExtent extent(query, call);
+    std::optional<MarkedWindow> marked = as_marked_window(query, extent, call);
+    if (!marked || (!is_instant && !comes_last_among_ties(chain, level, extent)))
         return nullptr;
     auto &[window, frame] = *marked;
     if (!std::exchange(frame.excludes_primary_rows, true))
@@ -365,16 +370,16 @@ WindowFunc *apart_from_other_requests(const Spine &spine, int level, const Windo
     return over(query, call, window);
 }
 
-const Var *find_tie_breaker(const Spine &spine) {
+const Var *find_tie_breaker(const FromChain &chain) {
     const Var *found = nullptr;
-    for (int level = 0; level <= spine.last_level(); level++) {
-        const Query *query = spine.levels()[level].query;
+    for (int level = 0; level <= chain.last_level(); level++) {
+        const Query *query = chain.levels()[level].query;
         for (const WindowFunc *call : each<WindowFunc>(window_calls(query))) {
-            const Reach reach(query, call);
-            if (tie_keys(reach).empty() || reach.is_descending)
+            const WindowExtent extent(query, call);
+            if (tie_keys(extent).empty() || extent.is_descending)
                 return nullptr;
-            SortGroupClause *key = tie_keys(reach).front();
-            const Node *value = spine.of_table(get_sortgroupclause_expr(key, query->targetList), level);
+            SortGroupClause *key = tie_keys(extent).front();
+            const Node *value = chain.of_table(get_sortgroupclause_expr(key, query->targetList), level);
             if (value == nullptr || !IsA(value, Var) || (found != nullptr && !equal(found, value)) ||
                 key->sortop != lookup_type_cache(exprType(value), TYPECACHE_LT_OPR)->lt_opr)
                 return nullptr;
@@ -382,33 +387,33 @@ const Var *find_tie_breaker(const Spine &spine) {
         }
     }
     List *columns = found != nullptr && found->varattno > 0 ? lappend_int(NIL, found->varattno) : NIL;
-    return columns != NIL && has_unique_index(spine.table(), columns) ? found : nullptr;
+    return columns != NIL && has_unique_index(chain.table(), columns) ? found : nullptr;
 }
 
-bool hide_later_ties(const Spine &spine) {
-    const bool has_tie_breaker = find_tie_breaker(spine) != nullptr;
-    const bool is_stacked = spine.stacks_windows();
+bool hide_later_ties(const FromChain &chain) {
+    const bool has_tie_breaker = find_tie_breaker(chain) != nullptr;
+    const bool is_stacked = chain.stacks_windows();
     bool is_possible = true;
-    for (int level = 0; level <= spine.last_level(); level++) {
-        Query *query = spine.levels()[level].query;
-        const auto without_later_ties = [&](Node *part) -> Node * {
-            if (!IsA(part, WindowFunc))
+    for (int level = 0; level <= chain.last_level(); level++) {
+        Query *query = chain.levels()[level].query;
+        const auto without_later_ties = [&](Node *node) -> Node * {
+            if (!IsA(node, WindowFunc))
                 return nullptr;
-            const WindowFunc *call = castNode(WindowFunc, part);
-            const Reach reach(query, call);
+            const WindowFunc *call = castNode(WindowFunc, node);
+            const WindowExtent extent(query, call);
             is_possible =
-                is_possible && spine.of_table(reach.time, level) != nullptr &&
-                (has_tie_breaker || tie_keys(reach).empty() || comes_last_among_ties(spine, level, reach));
-            if (!is_possible || !reach.reads_later_ties)
-                return part;
+                is_possible && chain.of_table(extent.time, level) != nullptr &&
+                (has_tie_breaker || tie_keys(extent).empty() || comes_last_among_ties(chain, level, extent));
+            if (!is_possible || !extent.reads_later_ties)
+                return node;
             // In a window below another, a row does see the later ties that precede the event.
             const std::optional<MarkedWindow> marked =
-                !is_stacked && comes_last_among_ties(spine, level, reach)
-                    ? as_marked_window(query, reach, call)
+                !is_stacked && comes_last_among_ties(chain, level, extent)
+                    ? as_marked_window(query, extent, call)
                     : std::nullopt;
             is_possible = marked.has_value();
             if (!marked)
-                return part;
+                return node;
             mark(marked->window, marked->frame);
             return as_node(over(query, call, marked->window));
         };

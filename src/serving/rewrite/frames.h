@@ -1,4 +1,4 @@
-// Gives window calls other windows, for rows that must not be seen as events.
+// Gives window calls other frames, so that requests stay out of the frames in which they do not belong.
 #pragma once
 
 #include "serving/analysis/reach.h"
@@ -6,18 +6,19 @@
 
 namespace feature_ext::serving {
 
-// `is_request` is an expression of the query. Each of these gives what to compute in the call's place.
+// The next three functions return what to compute in place of a call. `is_request` is an expression of the
+// call's query that is true on the rows of requests.
 
-// For a request that is no event: it is in no frame, and takes no row's place in one.
+// The call for an instant, which is in no frame and does not count as one of a frame's rows.
 Node *at_instant(Query *query, const WindowFunc *call, Node *is_request);
 
-// For stored rows that tie with such a request.
+// The call for stored rows that tie with an instant, and must not see it.
 WindowFunc *without_request(const WindowFunc *call, Node *is_request);
 
-// For many requests in one pass, each of which sees the stored rows and no other request. Null if no frame of
-// FeatureWindow says that.
-WindowFunc *apart_from_other_requests(const Spine &spine, int level, const WindowFunc *call, Node *is_request,
-                                      bool is_instant);
+// The call for many requests in one pass, each of which sees the stored rows and no other request. Null if
+// FeatureWindow has no such frame.
+WindowFunc *apart_from_other_requests(const FromChain &chain, int level, const WindowFunc *call,
+                                      Node *is_request, bool is_instant);
 
 // The rows in a request's frame, of those that are not later than it.
 struct RequestFrame {
@@ -30,7 +31,7 @@ struct RequestFrame {
     const Interval *end_offset = nullptr;
     std::optional<window::Boundary> boundary = std::nullopt;
     int32 periods = 0;
-    // Of those rows, so many of the latest are left out, and then so many are taken.
+    // Of those rows, the latest `skipped_rows` are left out, and then at most `most_rows` are taken.
     int64 skipped_rows = 0;
     int64 most_rows = endless;
 
@@ -41,13 +42,14 @@ struct RequestFrame {
     bool operator==(const RequestFrame &) const = default;
 };
 
-// Empty if the call reads no frame that can be said so.
-std::optional<RequestFrame> frame_of_request(Reach reach, const WindowFunc *call, bool is_instant);
+// Describes the call's frame for a request. The result is empty if a RequestFrame cannot express it.
+std::optional<RequestFrame> frame_of_request(WindowExtent extent, const WindowFunc *call, bool is_instant);
 
-// The unique column by which all windows order the rows of one time, or null. It is a column of item 1.
-const Var *find_tie_breaker(const Spine &spine);
+// The unique column by which all windows order the rows of one time, as a Var of varno 1. Null if there is
+// none.
+const Var *find_tie_breaker(const FromChain &chain);
 
 // Changes the windows so that no row sees a later one of its own time, and says whether that was possible.
-bool hide_later_ties(const Spine &spine);
+bool hide_later_ties(const FromChain &chain);
 
 } // namespace feature_ext::serving

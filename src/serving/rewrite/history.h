@@ -10,15 +10,15 @@
 
 namespace feature_ext::serving {
 
-// The rows of a feed that have the request's keys and are not later than it.
-struct Need {
+// Selects the rows of a window's input that have the request's keys and are not later than it.
+struct RowFilter {
     struct Key {
         Node *column;
         Node *value;
         Oid equality;
     };
 
-    // As in Reach. A row must be within both.
+    // How far back one call reads, as in WindowExtent. A row must be within both `rows` and `span`.
     struct Limit {
         std::optional<int64> rows;
         Node *span;
@@ -32,17 +32,19 @@ struct Need {
     Vector<Limit> limits; // a row must be within one of them
 };
 
-struct Feed {
+// A relation that gives rows to windows: the first table, or a source of WINDOW UNION.
+struct WindowInput {
     RangeTblEntry *entry;
-    Vector<Need> needs; // a row must meet one of them
+    Vector<RowFilter> filters; // a row must meet one of them
 };
 
-class History {
+// The stored rows that one request needs from each input of a chain's windows.
+class RequestHistory {
 public:
-    explicit History(const Spine &spine);
+    explicit RequestHistory(const FromChain &chain);
 
-    const Feed &table() const { return feeds_.front(); }
-    std::span<const Feed> sources() const { return std::span(feeds_).subspan(1); }
+    const WindowInput &table() const { return inputs_.front(); }
+    std::span<const WindowInput> sources() const { return std::span(inputs_).subspan(1); }
 
     // The request's values by which the windows partition and order.
     List *keys() const { return keys_; }
@@ -53,7 +55,7 @@ public:
 private:
     struct Call {
         int level;
-        Reach reach;
+        WindowExtent extent;
         List *keys;   // expressions of the level
         List *values; // for each key; null if it is no expression of the first table
         Node *now;
@@ -62,15 +64,15 @@ private:
 
     Call read_call(int level, const WindowFunc *function) const;
     void widen_for_stacked_windows();
-    template <typename OfFeed>
-    void add_need(Feed &feed, const Call &call, const OfFeed &of_feed) const;
-    void add_needs(const Call &call);
-    Feed &feed_of(const RangeTblEntry *entry);
+    template <typename OfInput>
+    void add_filter(WindowInput &input, const Call &call, const OfInput &of_input) const;
+    void add_filters(const Call &call);
+    WindowInput &input_of(const RangeTblEntry *entry);
 
-    const Spine &spine_;
+    const FromChain &chain_;
     bool is_stacked_;
     Vector<Call> calls_;
-    Vector<Feed> feeds_;
+    Vector<WindowInput> inputs_;
     List *keys_ = NIL;
     List *times_ = NIL;
 };

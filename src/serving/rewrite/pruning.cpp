@@ -41,8 +41,8 @@ void keep_columns(Query *query, const List *read) {
     check_stack_depth();
     if (query->setOperations != nullptr) {
         const bool has_other_use =
-            query->sortClause != NIL || any_node(query->setOperations, [](Node *part) {
-                return IsA(part, SetOperationStmt) && castNode(SetOperationStmt, part)->groupClauses != NIL;
+            query->sortClause != NIL || any_node(query->setOperations, [](Node *node) {
+                return IsA(node, SetOperationStmt) && castNode(SetOperationStmt, node)->groupClauses != NIL;
             });
         for (const RangeTblEntry *branch : each<RangeTblEntry>(has_other_use ? NIL : query->rtable)) {
             if (branch->rtekind == RTE_SUBQUERY)
@@ -85,11 +85,11 @@ Node *as_row(Var *column, replace_rte_variables_context *context) {
 void prune(Query *query) {
     check_stack_depth();
     // A subquery may read an earlier one.
-    for (int item = list_length(query->rtable); item > 0; item--) {
-        const RangeTblEntry *entry = entry_of(query, item);
+    for (int rt_index = list_length(query->rtable); rt_index > 0; rt_index--) {
+        const RangeTblEntry *entry = entry_of(query, rt_index);
         if (entry->rtekind != RTE_SUBQUERY)
             continue;
-        if (const List *read = columns_read(query, item);
+        if (const List *read = columns_read(query, rt_index);
             query->setOperations == nullptr && !list_member_int(read, 0))
             keep_columns(entry->subquery, read);
         prune(entry->subquery);
@@ -97,12 +97,12 @@ void prune(Query *query) {
 }
 
 void spell_out_whole_rows(Query *query) {
-    for (int item = first_item(query); item != 0 && entry_of(query, item)->rtekind == RTE_SUBQUERY;
-         item = first_item(query)) {
-        if (list_member_int(columns_read(query, item), 0))
-            *query = *castNode(Query, replace_rte_variables(as_node(query), item, 0, as_row,
-                                                            entry_of(query, item), nullptr));
-        query = entry_of(query, item)->subquery;
+    for (int rt_index = first_item(query);
+         rt_index != 0 && entry_of(query, rt_index)->rtekind == RTE_SUBQUERY; rt_index = first_item(query)) {
+        if (list_member_int(columns_read(query, rt_index), 0))
+            *query = *castNode(Query, replace_rte_variables(as_node(query), rt_index, 0, as_row,
+                                                            entry_of(query, rt_index), nullptr));
+        query = entry_of(query, rt_index)->subquery;
     }
 }
 

@@ -6,22 +6,24 @@
 
 namespace feature_ext::serving {
 
-// `query` has been pruned, has a spine, and has no window in its outermost level. It is changed.
+// Rewrites the query in place to answer one request. It must have been pruned, be servable, and have no
+// window in its outermost level.
 //
-// With `is_instant`, the request is no event. `null_keys` are those of History's keys and times that are
-// NULL.
+// With `is_instant`, the request is no event. `null_keys` are those of RequestHistory's keys and times that
+// are NULL.
 void rewrite_for_request(Query *query, bool is_instant, const List *null_keys);
 
-// Answers a batch in one pass over the stored rows, in the order of the requests. Gives false, and spoils the
-// query, if its windows cannot keep the requests apart.
+// Rewrites the query to answer a batch of requests, in their order, in one pass over the stored rows. Returns
+// false, and leaves the query unusable, if its windows cannot keep the requests apart.
 bool rewrite_for_batch(Query *query, bool is_instant, QueryEnvironment *environment);
 
-// Likewise for requests that name stored rows. `time` is set to the request's, as the outermost query has it.
+// As rewrite_for_batch, for requests that name stored rows. `time` is set to the request's time, as an
+// expression of the outermost query.
 bool rewrite_for_lookups(Query *query, const RowLookup &lookup, QueryEnvironment *environment, Node **time);
 
-// Answers a batch of stored events with their own rows of the query, in the order of the requests. Their last
-// three columns are the event's tableoid and ctid, and the number. Gives null, and spoils the query, if an
-// event's row might see later ones.
+// Returns a query that answers a batch of stored events, in their order, with their own rows of `query`. The
+// batch's last columns are the event's RowIdentity and the request's number. Returns null, and leaves `query`
+// unusable, if an event's row might see later ones.
 Query *rewrite_for_stored(Query *query, QueryEnvironment *environment);
 
 } // namespace feature_ext::serving

@@ -35,9 +35,9 @@ Node *row_of(Oid type, const List *columns, int count) {
     return as_node(row);
 }
 
-void renumber(Query *query, int item, int from, int to) {
+void renumber(Query *query, int rt_index, int from, int to) {
     for_each_var(as_node(query), [=](Var *column, Index depth) {
-        if (column->varlevelsup == depth && column->varno == item && column->varattno == from)
+        if (column->varlevelsup == depth && column->varno == rt_index && column->varattno == from)
             column->varattno = column->varattnosyn = static_cast<AttrNumber>(to);
     });
 }
@@ -67,11 +67,11 @@ Query *batch_of_requests(QueryEnvironment *environment) {
         addRangeTableEntryForENR(state, makeRangeVar(nullptr, pstrdup(batch_name), -1), true)->p_rte);
 }
 
-TableParts take_table(Query *query, int item, Query *requests) {
-    const RangeTblEntry *table = entry_of(query, item);
+TableParts take_table(Query *query, int rt_index, Query *requests) {
+    const RangeTblEntry *table = entry_of(query, rt_index);
     const Oid row_type = get_rel_type_id(table->relid);
     TupleDesc columns = lookup_rowtype_tupdesc_copy(row_type, -1);
-    const List *read = columns_read(query, item);
+    const List *read = columns_read(query, rt_index);
     Query *stored = empty_select(makeNode(RangeTblEntry));
     stored->rtable = NIL;
     move_table(query, table, stored);
@@ -100,7 +100,7 @@ TableParts take_table(Query *query, int item, Query *requests) {
                    column != nullptr ? system_column_of_request(column->attnum)
                                      : row_of(row_type, requests->targetList, columns->natts),
                    name);
-        renumber(query, item, number, list_length(stored->targetList));
+        renumber(query, rt_index, number, list_length(stored->targetList));
     }
     return {stored, requests};
 }

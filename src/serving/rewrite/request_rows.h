@@ -11,19 +11,19 @@ struct TableParts {
     Query *requests;
 };
 
-// Each gives a query with no columns, whose requests have the first table's columns.
-//
-// One request, whose column n is parameter n.
+// A query with no columns yet, for one request whose column n is parameter n.
 Query *one_request();
-// The rows of a tuplestore of this name. They have a further column, which numbers them from 1.
+// The name of the tuplestore that holds a batch of requests. It has the first table's columns, and one that
+// numbers the requests from 1.
 inline constexpr const char *batch_name = "requests";
+// A query with no columns yet, over that tuplestore.
 Query *batch_of_requests(QueryEnvironment *environment);
 
-// Takes a table out of a query. The caller must then fill the item with hold_subquery. A request is stored
-// after all other rows, as far as its ctid says.
-TableParts take_table(Query *query, int item, Query *requests);
+// Moves a table out of a query into a subquery, and gives `requests` the same columns. The caller must then
+// refill the range table entry with hold_subquery.
+TableParts take_table(Query *query, int rt_index, Query *requests);
 
-// Its tableoid and ctid sort after those of any stored row.
+// The value of a system column for a request. Its tableoid and ctid sort after those of any stored row.
 Node *system_column_of_request(AttrNumber number);
 
 } // namespace feature_ext::serving

@@ -13,7 +13,8 @@ bool is_integer(const Node *value) {
     return type == INT2OID || type == INT4OID || type == INT8OID;
 }
 
-// Integers compare with each other, and so do times, which a cast would hide from an index.
+// Strips an implicit cast between integers or between times. Those compare without it, and it would hide the
+// column from an index.
 Node *without_widening(Node *column) {
     Node *narrow = strip_implicit_coercions(column);
     const bool is_alike = is_integer(column) ? is_integer(narrow) : is_time_type(exprType(narrow));
@@ -28,7 +29,7 @@ Node *is_null(Node *value) {
     return as_node(test);
 }
 
-Node *has_key(const Need::Key &key, const List *null_keys) {
+Node *has_key(const RowFilter::Key &key, const List *null_keys) {
     if (list_member(null_keys, key.value))
         return is_null(key.column);
     Node *value = for_request(key.value);
@@ -38,7 +39,8 @@ Node *has_key(const Need::Key &key, const List *null_keys) {
                                  as_expression(value), InvalidOid, exprCollation(key.column)));
 }
 
-// For a rare match, the planner would read all of an average entity and sort it. But the entity may be large.
+// Hides a condition's selectivity from the planner. For a rare match it would read and sort all rows of an
+// entity, which suits an average entity but not a large one.
 Node *without_estimate(Node *condition) {
     auto *choice = makeNode(CoalesceExpr);
     choice->coalescetype = BOOLOID;
@@ -47,17 +49,18 @@ Node *without_estimate(Node *condition) {
     return as_node(choice);
 }
 
-// The condition for one need.
+// Builds the condition for one RowFilter.
 class Restriction {
 public:
-    Restriction(const Query *rows, const Need &need, const List *null_keys) : rows_(rows), need_(need) {
-        for (const Need::Key &key : need.keys)
+    Restriction(const Query *rows, const RowFilter &filter, const List *null_keys)
+        : rows_(rows), filter_(filter) {
+        for (const RowFilter::Key &key : filter.keys)
             keys_ = lappend(keys_, has_key(key, null_keys));
-        if (need.time == nullptr || list_member(null_keys, need.now))
+        if (filter.time == nullptr || list_member(null_keys, filter.now))
             return;
-        time_ = without_widening(need.time);
-        type_ = is_integer(need.now) ? INT8OID : getBaseType(exprType(need.now));
-        now_ = coerced(for_request(need.now), type_);
+        time_ = without_widening(filter.time);
+        type_ = is_integer(filter.now) ? INT8OID : getBaseType(exprType(filter.now));
+        now_ = coerced(for_request(filter.now), type_);
     }
 
     Node *condition() const {
@@ -66,17 +69,17 @@ public:
         Node *range = builtin_operation("<=", time_, now_);
         if (Node *first = first_time())
             range = make_and_qual(range, builtin_operation(">=", time_, first));
-        if (need_.has_null_times)
+        if (filter_.has_null_times)
             range = as_node(make_orclause(list_of(range, is_null(time_))));
         return as_node(make_ands_explicit(lappend(list_copy(keys_), range)));
     }
 
 private:
-    // Null if there is no limit.
+    // The earliest time that any call needs, or null if there is no limit.
     Node *first_time() const {
         List *times = NIL;
         int64 most_rows = -1;
-        for (const Need::Limit &limit : need_.limits) {
+        for (const RowFilter::Limit &limit : filter_.limits) {
             if (!limit.rows && limit.span == nullptr)
                 return nullptr;
             if (limit.span == nullptr && limit.match == nullptr)
@@ -98,9 +101,9 @@ private:
         return coerced(builtin_operation("-", from, span), type_);
     }
 
-    // A time from which on there are more earlier rows than the limit has, however they tie. It is no earlier
-    // than the start of the limit's span.
-    Node *time_of_row(const Need::Limit &limit) const {
+    // An expression for a time that is early enough to include the limit's number of earlier rows, however
+    // they tie. It is never before the start of the limit's span.
+    Node *time_of_row(const RowFilter::Limit &limit) const {
         Node *earliest = limit.span != nullptr ? start_of_span(limit.span) : earliest_time(type_);
         Query *query = copy_node(rows_);
         IncrementVarSublevelsUp(as_node(query), 1, 1);
@@ -120,12 +123,12 @@ private:
         link->subLinkType = EXPR_SUBLINK;
         link->subselect = as_node(query);
         link->location = -1;
-        // This passes over the NULL that says there are fewer.
+        // The subquery gives NULL if there are fewer rows, and GREATEST then takes `earliest`.
         return extreme(IS_GREATEST, list_of(as_node(link), earliest));
     }
 
     const Query *rows_;
-    const Need &need_;
+    const RowFilter &filter_;
     List *keys_ = NIL;
     Node *time_ = nullptr;
     Node *now_ = nullptr;
@@ -135,10 +138,10 @@ private:
 } // namespace
 
 Node *for_request(const Node *expression) {
-    return replace_nodes(expression, [](Node *part) -> Node * {
-        if (!IsA(part, Var))
+    return replace_nodes(expression, [](Node *node) -> Node * {
+        if (!IsA(node, Var))
             return nullptr;
-        const Var *column = castNode(Var, part);
+        const Var *column = castNode(Var, node);
         auto *parameter = makeNode(Param);
         *parameter = {parameter->xpr,
                       PARAM_EXTERN,
@@ -151,11 +154,11 @@ Node *for_request(const Node *expression) {
     });
 }
 
-Query *restricted(Query *rows, std::span<const Need> needs, const List *null_keys) {
+Query *restricted(Query *rows, std::span<const RowFilter> filters, const List *null_keys) {
     Query *query = select_all_from(rows);
     List *alternatives = list_of(makeBoolConst(false, false));
-    for (const Need &need : needs)
-        alternatives = lappend(alternatives, Restriction(query, need, null_keys).condition());
+    for (const RowFilter &filter : filters)
+        alternatives = lappend(alternatives, Restriction(query, filter, null_keys).condition());
     add_condition(query, as_node(makeBoolExpr(OR_EXPR, alternatives, -1)));
     return query;
 }

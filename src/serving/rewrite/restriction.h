@@ -5,11 +5,11 @@
 
 namespace feature_ext::serving {
 
-// An expression of the first table for the request's row, whose column n is parameter n.
+// Rewrites an expression of the first table for the request's row, so that column n becomes parameter n.
 Node *for_request(const Node *expression);
 
-// Takes over `rows`, and gives those that meet one of the needs. `null_keys` are the
-// request's values that are NULL.
-Query *restricted(Query *rows, std::span<const Need> needs, const List *null_keys);
+// Wraps `rows` in a query that keeps those that pass any of the filters. `null_keys` are the request's values
+// that are NULL.
+Query *restricted(Query *rows, std::span<const RowFilter> filters, const List *null_keys);
 
 } // namespace feature_ext::serving

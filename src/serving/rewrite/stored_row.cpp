@@ -39,7 +39,7 @@ Node *is_wanted(const RowLookup &lookup, Node *(*of_request)(const Node *)) {
     return as_node(make_ands_explicit(conditions));
 }
 
-// Of rows that tie, the last in position wins.
+// Keeps only the latest row. Of rows that tie, the last in position wins.
 void keep_latest(Query *stored, const RowLookup &lookup) {
     if (lookup.time != nullptr)
         add_order(stored, as_node(lookup.time), SORTBY_DESC);
@@ -64,14 +64,15 @@ void keep_match(Query *stored, const RowLookup &lookup, Node *(*of_request)(cons
     keep_latest(stored, lookup);
 }
 
-// A batch has the columns of the table, and is item 1 of the query above.
+// Turns a column of the table into the request's column of the same number. The batch is varno 1 of the query
+// above.
 Node *of_outer_request(const Node *column) {
     auto *outer = castNode(Var, copy_node(column));
     outer->varlevelsup = 1;
     return as_node(outer);
 }
 
-// Makes the subquery item 2, and the join item 3.
+// Adds LEFT JOIN LATERAL subquery ON true. The subquery gets range table index 2, and the join 3.
 void left_join_lateral(Query *query, Query *subquery) {
     auto *right = makeNode(RangeTblEntry);
     right->eref = makeAlias("stored", NIL);
@@ -97,9 +98,9 @@ void left_join_lateral(Query *query, Query *subquery) {
 } // namespace
 
 void rewrite_for_lookup(Query *query, const RowLookup &lookup) {
-    const Spine spine(query);
-    const Level &bottom = spine.levels().back();
-    const TableParts parts = take_table(bottom.query, bottom.item, one_request());
+    const FromChain chain(query);
+    const ChainLevel &bottom = chain.levels().back();
+    const TableParts parts = take_table(bottom.query, bottom.rt_index, one_request());
     if (lookup.time != nullptr) {
         const Var *time = lookup.time;
         nth<TargetEntry>(parts.requests->targetList, time->varattno - 1)->expr =
@@ -116,11 +117,11 @@ void rewrite_for_lookup(Query *query, const RowLookup &lookup) {
 }
 
 Query *join_stored_rows(Query *query, const RowLookup &lookup, QueryEnvironment *environment) {
-    const Spine spine(query);
-    const Level &bottom = spine.levels().back();
+    const FromChain chain(query);
+    const ChainLevel &bottom = chain.levels().back();
     Query *rows = batch_of_requests(environment);
     const auto number = static_cast<AttrNumber>(list_length(entry_of(rows, 1)->coltypes));
-    Query *stored = take_table(bottom.query, bottom.item, one_request()).stored;
+    Query *stored = take_table(bottom.query, bottom.rt_index, one_request()).stored;
     if (list_length(stored->targetList) != number - 1)
         return nullptr;
     for (TargetEntry *column : each<TargetEntry>(stored->targetList)) {

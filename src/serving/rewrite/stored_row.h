@@ -10,18 +10,19 @@ extern "C" {
 
 namespace feature_ext::serving {
 
-// The columns are those of the first table, as item 1.
+// How a request finds its stored row. The columns are Vars of the first table as varno 1.
 struct RowLookup {
     List *keys = NIL;
     Var *time = nullptr; // if there is one, the latest row at or before the request's time is taken
     const Interval *max_age = nullptr;
 };
 
-// The first table then gives one row. If none is stored, that has the request's keys and is otherwise NULL.
+// Replaces the first table by the one row that the request names. If none is stored, the row has the
+// request's keys and is otherwise NULL.
 void rewrite_for_lookup(Query *query, const RowLookup &lookup);
 
-// The same for a batch of requests, as a query that joins each to its row. It gives the table's columns, then
-// the request's time if there is one, and its number. Null if the query reads more of the table than columns.
+// Returns a query that joins each request of a batch to its stored row. It gives the table's columns, then
+// the request's time if there is one, and its number. Null if `query` reads a system column or the whole row.
 Query *join_stored_rows(Query *query, const RowLookup &lookup, QueryEnvironment *environment);
 
 } // namespace feature_ext::serving

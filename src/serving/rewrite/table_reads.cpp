@@ -38,24 +38,24 @@ bool reads_any(const Query *query, RelationTest is_wanted) {
     return false;
 }
 
-struct Place {
+struct TableRead {
     Query *query;
-    int item;
+    int rt_index;
 
-    RangeTblEntry *entry() const { return entry_of(query, item); }
+    RangeTblEntry *entry() const { return entry_of(query, rt_index); }
 };
 
 // Where the query reads the wanted tables, once the views that lead to them are expanded.
-Vector<Place> find_reads(Query *root, RelationTest is_wanted) {
-    Vector<Place> places;
+Vector<TableRead> find_reads(Query *root, RelationTest is_wanted) {
+    Vector<TableRead> table_reads;
     for_each_query(as_node(root), [&](Query *query) {
-        for (int item = 1; item <= list_length(query->rtable); item++) {
-            RangeTblEntry *entry = entry_of(query, item);
+        for (int rt_index = 1; rt_index <= list_length(query->rtable); rt_index++) {
+            RangeTblEntry *entry = entry_of(query, rt_index);
             if (!is_read_relation(entry))
                 continue;
             if (!is_read_view(entry)) {
                 if (is_wanted(entry->relid))
-                    places.push_back({query, item});
+                    table_reads.push_back({query, rt_index});
             } else if (Query *rows = view_query(entry->relid); reads_any(rows, is_wanted)) {
                 if (const AclResult result = pg_class_aclcheck(entry->relid, GetUserId(), ACL_SELECT);
                     result != ACLCHECK_OK)
@@ -64,13 +64,13 @@ Vector<Place> find_reads(Query *root, RelationTest is_wanted) {
             }
         }
     });
-    return places;
+    return table_reads;
 }
 
 // Puts the table in a subquery of its own, and gives that.
-Query *isolate(const Place &place) {
-    Query *rows = take_table(place.query, place.item, one_request()).stored;
-    hold_subquery(place.entry(), rows);
+Query *isolate(const TableRead &table_read) {
+    Query *rows = take_table(table_read.query, table_read.rt_index, one_request()).stored;
+    hold_subquery(table_read.entry(), rows);
     return rows;
 }
 
@@ -105,7 +105,8 @@ void refuse_hidden_reads(Node *node) {
     for_each_child(node, [](Node *child) { refuse_hidden_reads(child); });
 }
 
-// A read makes this check itself, but on the inner side of an outer join perhaps only if a row matches.
+// Raises an error now if the user may not read the table's history. The read checks that itself, but on the
+// inner side of an outer join it might never run.
 void check_history_right(const snapshots::Read &read) {
     if (snapshots::may_read_history(read.tracked))
         return;
@@ -115,13 +116,13 @@ void check_history_right(const snapshots::Read &read) {
     run_executor(pg_plan_query(query, text, 0, nullptr), text, None_Receiver);
 }
 
-// The arguments of COALESCE(ctid).
-Vector<Var *> history_ctids(const Place &place) {
+// The Vars inside each COALESCE(ctid) of this table, which stands for the ctid in its history.
+Vector<Var *> history_ctids(const TableRead &table_read) {
     Vector<Var *> found;
-    any_node(list_of(place.query->targetList, place.query->jointree), [&](Node *part) {
-        const List *values = IsA(part, CoalesceExpr) ? castNode(CoalesceExpr, part)->args : NIL;
+    any_node(list_of(table_read.query->targetList, table_read.query->jointree), [&](Node *node) {
+        const List *values = IsA(node, CoalesceExpr) ? castNode(CoalesceExpr, node)->args : NIL;
         auto *column = list_length(values) == 1 ? nth<Var>(values, 0) : nullptr;
-        if (column != nullptr && IsA(column, Var) && column->varno == place.item &&
+        if (column != nullptr && IsA(column, Var) && column->varno == table_read.rt_index &&
             column->varlevelsup == 0 && column->varattno == SelfItemPointerAttributeNumber)
             found.push_back(column);
         return false;
@@ -140,20 +141,21 @@ Node *or_last(const Node *value, AttrNumber column) {
     return first_not_null(list_of(copy_node(value), system_column_of_request(column)));
 }
 
-void read_snapshot(const Place &place, TimestampTz time) {
-    const Oid table = place.entry()->relid;
+void read_snapshot(const TableRead &table_read, TimestampTz time) {
+    const Oid table = table_read.entry()->relid;
     const std::optional<snapshots::Tracked> tracked = snapshots::find_tracked(table);
     if (!tracked)
         refuse_as_of(psprintf("Table \"%s\" is not tracked.", get_rel_name(table)),
                      "Call feature_ext.track on it. Its snapshots start then.");
-    if (tracked->table != table || place.entry()->tablesample != nullptr || place.query->rowMarks != NIL ||
-        (!place.entry()->inh && place.entry()->relkind == RELKIND_PARTITIONED_TABLE))
+    if (tracked->table != table || table_read.entry()->tablesample != nullptr ||
+        table_read.query->rowMarks != NIL ||
+        (!table_read.entry()->inh && table_read.entry()->relkind == RELKIND_PARTITIONED_TABLE))
         refuse_as_of(psprintf("Only a part of table \"%s\" is read, or its rows are locked.",
                               get_rel_name(tracked->table)),
                      "Read the whole table, with a WHERE clause.");
 
-    const Vector<Var *> in_history = history_ctids(place);
-    Query *rows = isolate(place);
+    const Vector<Var *> in_history = history_ctids(table_read);
+    Query *rows = isolate(table_read);
     Bitmapset *columns = nullptr;
     const List *numbers = columns_read(rows, 1);
     for (int at = 0; at < list_length(numbers); at++)
@@ -208,21 +210,21 @@ void read_snapshot(const Place &place, TimestampTz time) {
     for (Var *column : in_history) {
         Var *value = makeVar(1, static_cast<AttrNumber>(width + 3), TIDOID, -1, InvalidOid, 0);
         column->varattno = column->varattnosyn =
-            add_column(place.query, place.item, as_expression(value), "history_ctid")->varattno;
+            add_column(table_read.query, table_read.rt_index, as_expression(value), "history_ctid")->varattno;
     }
 }
 
 Node *of_event(const Node *expression, const StoredEvent &event) {
     const RowIdentity identity = row_identity();
-    return for_request(replace_nodes(expression, [&](Node *part) -> Node * {
+    return for_request(replace_nodes(expression, [&](Node *node) -> Node * {
         for (int number = event.offset + event.width + 1; const Node *key : identity) {
-            if (equal(part, key))
+            if (equal(node, key))
                 return as_node(makeVar(1, static_cast<AttrNumber>(number), exprType(key), -1, InvalidOid, 0));
             number++;
         }
-        if (!IsA(part, Var))
+        if (!IsA(node, Var))
             return nullptr;
-        Var *column = copy_node(castNode(Var, part));
+        Var *column = copy_node(castNode(Var, node));
         column->varattno = static_cast<AttrNumber>(event.offset + column->varattno);
         return as_node(column);
     }));
@@ -272,12 +274,12 @@ void read_as_of(Query *query, TimestampTz time, Untracked untracked) {
         return get_rel_relkind(table) != RELKIND_VIEW &&
                (untracked == Untracked::refused || snapshots::find_tracked(table).has_value());
     };
-    for (const Place &place : find_reads(query, is_wanted))
-        read_snapshot(place, time);
+    for (const TableRead &table_read : find_reads(query, is_wanted))
+        read_snapshot(table_read, time);
 }
 
 void read_before(Query *query, const StoredEvent &event) {
-    for (const Place &place : find_reads(query, [&](Oid table) { return table == event.table; })) {
+    for (const TableRead &table_read : find_reads(query, [&](Oid table) { return table == event.table; })) {
         // A row that came late is seen by the events that follow it in time, as it is in the view.
         List *earlier = NIL;
         for (Node *time : each<Node>(event.times)) {
@@ -286,7 +288,7 @@ void read_before(Query *query, const StoredEvent &event) {
             earlier = lappend(earlier, test);
         }
         Node *condition = arrived_before(event);
-        add_condition(isolate(place),
+        add_condition(isolate(table_read),
                       earlier == NIL
                           ? condition
                           : as_node(make_orclause(list_of(make_ands_explicit(earlier), condition))));

@@ -15,12 +15,13 @@ bool reads_relation(const Query *query, Oid relation);
 
 enum class Untracked { refused, kept };
 
-// Reads each tracked table at its snapshot of that time. There, ctid is the one that the row had then,
-// tableoid is the place of its partition, and COALESCE(ctid) stands for the row's ctid in the history.
+// Makes the query read each tracked table at its snapshot of that time. There, ctid is the one that the row
+// had then, tableoid is the ordinal number of its partition, and COALESCE(ctid) stands for the row's ctid in
+// the history.
 void read_as_of(Query *query, TimestampTz time, Untracked untracked);
 
-// What tells the rows of item 1 apart, in their order: tableoid, ctid and COALESCE(ctid). A snapshot needs
-// the third, because a rewrite of the table gives the ctid of an old row to another.
+// The expressions that identify and order the rows of varno 1: tableoid, ctid and COALESCE(ctid). A snapshot
+// needs the third, because a rewrite of the table gives the ctid of an old row to another.
 using RowIdentity = std::array<Node *, 3>;
 RowIdentity row_identity();
 
@@ -30,7 +31,8 @@ struct StoredEvent {
     int offset;
     int width;
     bool is_from_snapshot;
-    // Expressions of the table as item 1. Without a tie breaker, the position orders rows of one time.
+    // The event's times and tie breaker, as expressions of varno 1. Without a tie breaker, the position
+    // orders rows of one time.
     const List *times;
     const Var *tie_breaker;
 };

@@ -1,21 +1,22 @@
-// A twin is a second query over the first table that a join matches row for row:
+// Finds self-joins that match a second window query over the first table row for row:
 //
 //     (SELECT id, ... OVER w1 FROM t) AS a LAST JOIN (SELECT id, ... OVER w2 FROM t) AS b ON a.id = b.id
 //
-// A request's match there is the request itself, so a twin is answered like the main query.
+// A request's match there is the request itself, so the joined query is rewritten like the main one.
 #pragma once
 
 #include "serving/analysis/spine.h"
 
 namespace feature_ext::serving {
 
-struct Twin {
-    const Query *side; // the subquery that is joined
-    Node **condition;  // of the join
-    Spine spine;
+struct SelfJoin {
+    const Query *subquery; // the subquery that is joined
+    Node **condition;      // of the join
+    FromChain chain;
 };
 
-// Where a twin's outermost level has windows, it gets a further one, as the main spine must have.
-Vector<Twin> find_twins(const Spine &spine);
+// Finds the self-joins of a chain. If a joined query has windows in its outermost level, this wraps it in a
+// further level, as rewrite_for_request requires.
+Vector<SelfJoin> find_self_joins(const FromChain &chain);
 
 } // namespace feature_ext::serving

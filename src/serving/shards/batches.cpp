@@ -24,9 +24,9 @@ char *output_of_value(Datum value, Oid type) {
 
 } // namespace
 
-Batch &Batches::add(NullableDatum key) {
+ShardBatch &ShardBatches::add(NullableDatum key) {
     const Distribution &distribution = *service_.distribution();
-    const Field *field = distribution.key;
+    const RequestField *field = distribution.key;
     if (field != nullptr && key.isnull)
         ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
                 errmsg("a request to feature service \"%s\" needs a value for \"%s\"", service_.name(),
@@ -36,23 +36,23 @@ Batch &Batches::add(NullableDatum key) {
     const int64 shard = citus::shard_id(distribution.anchor, text);
 
     const MemoryScope scope(memory_);
-    const auto place = std::ranges::find(batches_, shard, &Batch::shard) - batches_.begin();
-    if (place == std::ssize(batches_))
+    const auto batch_index = std::ranges::find(batches_, shard, &ShardBatch::shard) - batches_.begin();
+    if (batch_index == std::ssize(batches_))
         batches_.push_back(
             {shard, text != nullptr ? pstrdup(text) : nullptr, {}, initArrayResult(TEXTOID, memory_, false)});
-    places_.push_back(static_cast<int>(place));
-    batches_[place].numbers.push_back(std::ssize(places_));
-    return batches_[place];
+    batch_indexes_.push_back(static_cast<int>(batch_index));
+    batches_[batch_index].numbers.push_back(std::ssize(batch_indexes_));
+    return batches_[batch_index];
 }
 
 NullableDatum key_of(const Service &service, JsonbContainer *object) {
     const Distribution &distribution = *service.distribution();
-    Request request(service, object);
-    const Reading reading = service.read(request.names);
+    JsonRequest request(service, object);
+    const BoundRequest bound = service.bind_request(request.names);
     if (distribution.key == nullptr)
         return null_datum;
     const ServedView &view = distribution.key_part->view;
-    const Binding &binding = reading.bindings[distribution.key_part - service.parts().data()];
+    const Binding &binding = bound.bindings[distribution.key_part - service.parts().data()];
     const int source = binding.sources[distribution.key - view.fields().data()];
     return source == Binding::absent ? null_datum
                                      : read_field(*distribution.key, &request.values[source],
@@ -60,13 +60,13 @@ NullableDatum key_of(const Service &service, JsonbContainer *object) {
 }
 
 KeyReader::KeyReader(const Service &service, TupleDesc columns) {
-    const Field *key = service.distribution()->key;
+    const RequestField *key = service.distribution()->key;
     if (key == nullptr)
         return;
     Vector<const char *> names;
     for (int at = 0; at < columns->natts; at++)
         names.push_back(NameStr(TupleDescAttr(columns, at)->attname));
-    keys_.emplace(std::span(key, 1), std::array{place_of(key->name, names)}, columns, service.time_zone());
+    keys_.emplace(std::span(key, 1), std::array{position_of(key->name, names)}, columns, service.time_zone());
 }
 
 NullableDatum KeyReader::read(TupleTableSlot *request) {

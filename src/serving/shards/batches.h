@@ -12,29 +12,30 @@ extern "C" {
 namespace feature_ext::serving {
 
 // The requests for one shard.
-struct Batch {
+struct ShardBatch {
     int64 shard;
-    const char *key; // of the first, as text; null if the service has one shard
+    const char *key; // the first request's key as text; null if the service has one shard
     Vector<int64> numbers;
     ArrayBuildState *texts; // one for each field of each request, or for each JSON object
 };
 
-class Batches {
+class ShardBatches {
 public:
-    explicit Batches(const Service &service) : service_(service) {}
+    explicit ShardBatches(const Service &service) : service_(service) {}
 
-    // Takes the next request. Its key is ignored if the service has one shard.
-    Batch &add(NullableDatum key);
+    // Adds the next request to the batch of its key's shard, and returns that batch. The key is ignored if
+    // the service has one shard.
+    ShardBatch &add(NullableDatum key);
 
-    std::span<const Batch> all() const { return batches_; }
-    // For each request, the place of its batch.
-    std::span<const int> places() const { return places_; }
+    std::span<const ShardBatch> all() const { return batches_; }
+    // For each request, the index of its batch.
+    std::span<const int> batch_indexes() const { return batch_indexes_; }
 
 private:
     MemoryContext memory_ = CurrentMemoryContext;
     const Service &service_;
-    Vector<Batch> batches_;
-    Vector<int> places_;
+    Vector<ShardBatch> batches_;
+    Vector<int> batch_indexes_;
 };
 
 // The key of a request that is given as JSON.
@@ -45,7 +46,7 @@ class KeyReader {
 public:
     KeyReader(const Service &service, TupleDesc columns);
 
-    // It lasts until the next call.
+    // The request's key, which stays valid until the next call.
     NullableDatum read(TupleTableSlot *request);
 
 private:
@@ -65,7 +66,7 @@ struct Texts {
     int count = 0;
 };
 
-// In the work, values become text that any session reads as the same value.
+// Does the work with settings under which values print as text that any session reads back the same.
 void with_portable_output(FunctionRef<void()> work);
 NullableDatum text_of(NullableDatum value, Oid type);
 // `texts` has a text or NULL for each column. Fills the slot, and stores it.

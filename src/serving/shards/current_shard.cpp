@@ -33,12 +33,12 @@ Oid holder_of(Oid table) {
 void read_current_shard(Query *query) {
     if (current == nullptr)
         return;
-    for_each_query(as_node(query), [](Query *part) {
-        for (int item = 1; item <= list_length(part->rtable); item++) {
-            const RangeTblEntry *entry = entry_of(part, item);
+    for_each_query(as_node(query), [](Query *subquery) {
+        for (int rt_index = 1; rt_index <= list_length(subquery->rtable); rt_index++) {
+            const RangeTblEntry *entry = entry_of(subquery, rt_index);
             if (const Oid holder = entry->rtekind == RTE_RELATION ? holder_of(entry->relid) : entry->relid;
                 holder != entry->relid)
-                replace_table(part, item, holder);
+                replace_table(subquery, rt_index, holder);
         }
     });
 }

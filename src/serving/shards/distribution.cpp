@@ -23,7 +23,8 @@ List *with_tables_of(const Query *query, List *tables) {
     return tables;
 }
 
-// A reference table is on every node, so any other says more about where to go.
+// Chooses the table whose shard routes a request. A reference table is on every node, so any other is
+// preferred.
 Oid choose_anchor(const List *tables) {
     Oid anchor = InvalidOid;
     for (int at = 0; at < list_length(tables); at++) {
@@ -47,9 +48,9 @@ void check_colocation(const List *tables, Oid anchor, const char *service) {
 }
 
 // A distributed table of which a request needs rows that have another key than its field of this name.
-Oid scattered_table(const ServedView &view, const Field &key) {
+Oid scattered_table(const ServedView &view, const RequestField &key) {
     const auto fields = view.fields();
-    const auto own = std::ranges::find_if(fields, [&](const Field &field) {
+    const auto own = std::ranges::find_if(fields, [&](const RequestField &field) {
         // A stored row that is looked up supplies the other fields itself.
         return same_name(field.name, key.name) && field.type == key.type &&
                (view.has_lookup() ? field.is_lookup_key && !field.is_lookup_time() : field.is_key);
@@ -62,7 +63,7 @@ struct Obstacle {
     Oid table = InvalidOid;
 };
 
-Obstacle find_obstacle(std::span<const Part> parts, const Field &key) {
+Obstacle find_obstacle(std::span<const Part> parts, const RequestField &key) {
     for (const Part &part : parts) {
         if (const Oid table = scattered_table(part.view, key); OidIsValid(table))
             return {&part, table};
@@ -89,10 +90,10 @@ const Distribution *find_distribution(std::span<const Part> parts, const char *s
     if (column == InvalidAttrNumber)
         return make<Distribution>(Distribution{tables, anchor, nullptr, nullptr});
 
-    const Field no_key{nullptr, InvalidOid, -1, InvalidOid};
+    const RequestField no_key{nullptr, InvalidOid, -1, InvalidOid};
     Obstacle obstacle = find_obstacle(parts, no_key);
     for (const Part &part : parts) {
-        for (AttrNumber number = 0; const Field &field : part.view.fields()) {
+        for (AttrNumber number = 0; const RequestField &field : part.view.fields()) {
             number++;
             if (!field.is_key && !field.is_lookup_key)
                 continue;

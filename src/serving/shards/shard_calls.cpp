@@ -23,8 +23,8 @@ extern "C" {
 namespace feature_ext::serving {
 namespace {
 
-// It is true, and reads no row. But it makes Citus run the query where the shards are, and on the connection
-// that has this transaction's writes to them.
+// A condition that is true and reads no row. It makes Citus run the query where the key's shards are, on the
+// connection that has this transaction's writes to them.
 const char *routing_condition(const Distribution &distribution, const char *key) {
     StringInfo text = makeStringInfo();
     appendStringInfoString(text, "true");
@@ -44,8 +44,9 @@ const char *routing_condition(const Distribution &distribution, const char *key)
 }
 
 // Calls a function of shard_functions.cpp, whose first arguments are always the same.
-void call(const Service &service, const Batch &batch, const char *function,
+void call(const Service &service, const ShardBatch &batch, const char *function,
           std::initializer_list<SqlValue> others, FunctionRef<void(Datum)> visit) {
+    Assert(service.distribution() != nullptr);
     if (current_shard_id() != 0)
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("cannot call feature service \"%s\" in a feature that is computed on a shard",
@@ -81,8 +82,8 @@ void call(const Service &service, const Batch &batch, const char *function,
         rows++;
         visit(row->tts_values[0]);
     });
-    // Not rewritten: with a policy that passes no row, Citus would choose no shard. The shard applies
-    // policies.
+    // The query skips the rewriter, because with a policy that passes no row Citus would choose no shard. The
+    // shard applies the policies.
     Query *query = parse_analyze_fixedparams(nth<RawStmt>(raw_parser(sql, RAW_PARSE_DEFAULT), 0), sql,
                                              types.data(), static_cast<int>(types.size()), nullptr);
     run_executor(pg_plan_query(query, sql, 0, parameters), sql, &receiver, parameters);
@@ -91,16 +92,16 @@ void call(const Service &service, const Batch &batch, const char *function,
              service.name());
 }
 
-void add_text(Batch &batch, NullableDatum text) {
+void add_text(ShardBatch &batch, NullableDatum text) {
     accumArrayResult(batch.texts, text.value, text.isnull, TEXTOID, batch.texts->mcontext);
 }
 
 } // namespace
 
 Jsonb *answer_on_shards(const Service &service, Jsonb *input) {
-    Batches batches(service);
+    ShardBatches batches(service);
     const auto add = [&](JsonbContainer *object, int size) {
-        Batch &batch = batches.add(key_of(service, object));
+        ShardBatch &batch = batches.add(key_of(service, object));
         add_text(batch, not_null(CStringGetTextDatum(JsonbToCString(nullptr, object, size))));
     };
     const bool is_array = is_array_of_requests(input);
@@ -109,8 +110,8 @@ Jsonb *answer_on_shards(const Service &service, Jsonb *input) {
     else
         add(&input->root, static_cast<int>(VARSIZE(input)));
 
-    Vector<Jsonb *> answers(batches.places().size());
-    for (const Batch &batch : batches.all()) {
+    Vector<Jsonb *> answers(batches.batch_indexes().size());
+    for (const ShardBatch &batch : batches.all()) {
         auto number = batch.numbers.begin();
         call(service, batch, "requests_on_shard", {{BOOLOID, BoolGetDatum(is_array)}},
              [&](Datum answer) { answers[*number++ - 1] = DatumGetJsonbPCopy(answer); });
@@ -135,7 +136,7 @@ TupleDesc columns_of_matching() {
 
 void run_on_shards(const Service &service, const char *task, TupleDesc request_columns, RequestSource source,
                    TupleDesc result, TrainingVisit visit) {
-    // Labels stay here.
+    // Only fields are sent. Labels stay on this node.
     Vector<int> sent;
     List *names = NIL;
     List *types = NIL;
@@ -149,14 +150,14 @@ void run_on_shards(const Service &service, const char *task, TupleDesc request_c
     }
 
     MemoryContext scratch = new_context(CurrentMemoryContext, "feature request");
-    const Rows requests(request_columns);
-    Batches batches(service);
+    const RowStore requests(request_columns);
+    ShardBatches batches(service);
     KeyReader keys(service, request_columns);
     source([&](TupleTableSlot *request) {
         tuplestore_puttupleslot(requests.store(), request);
         MemoryContextReset(scratch);
         const MemoryScope scope(scratch);
-        Batch &batch = batches.add(keys.read(request));
+        ShardBatch &batch = batches.add(keys.read(request));
         with_portable_output([&] {
             for (const int at : sent)
                 add_text(batch, text_of({request->tts_values[at], request->tts_isnull[at]},
@@ -164,10 +165,10 @@ void run_on_shards(const Service &service, const char *task, TupleDesc request_c
         });
     });
 
-    Vector<Rows> answers;
+    Vector<RowStore> answers;
     TupleTableSlot *row = MakeSingleTupleTableSlot(result, &TTSOpsVirtual);
-    for (const Batch &batch : batches.all()) {
-        const Rows &own = answers.emplace_back(result);
+    for (const ShardBatch &batch : batches.all()) {
+        const RowStore &own = answers.emplace_back(result);
         call(service, batch, "training_set_on_shard", {text_array(names), text_array(types), task},
              [&](Datum answer) {
                  MemoryContextReset(scratch);
@@ -183,15 +184,15 @@ void run_on_shards(const Service &service, const char *task, TupleDesc request_c
     MemoryContextDelete(scratch);
 
     Vector<NullableDatum> values(result->natts);
-    for (const int place : batches.places()) {
+    for (const int batch_index : batches.batch_indexes()) {
         requests.next();
-        answers[place].next();
+        answers[batch_index].next();
         for (int at = 0; at < result->natts; at++)
-            values[at] = answers[place][at];
+            values[at] = answers[batch_index][at];
         visit(requests, values);
     }
     requests.close();
-    std::ranges::for_each(answers, &Rows::close);
+    std::ranges::for_each(answers, &RowStore::close);
 }
 
 } // namespace feature_ext::serving

@@ -10,10 +10,11 @@ extern "C" {
 
 namespace feature_ext::serving {
 
-// For an object, or for each of an array.
+// Answers one JSON object, or each object of an array.
 Jsonb *answer_on_shards(const Service &service, Jsonb *input);
 
-// The task of a training set is its kind, null if it has none, or this one, whose only column is a Match.
+// A shard's task is the training set's kind, null if it has none, or this name, which asks for each request's
+// StoredMatch.
 inline constexpr const char *task_of_matching = "matches";
 TupleDesc columns_of_matching();
 

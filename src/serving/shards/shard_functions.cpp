@@ -1,5 +1,5 @@
-// What shard_calls.cpp calls on the node that has a shard. These run with their caller's rights, so anybody
-// may.
+// The SQL functions that shard_calls.cpp calls on the node that has a shard. They run with their caller's
+// rights, so anybody may call them.
 #include "pg/arguments.h"
 #include "pg/citus.h"
 #include "pg/sql_values.h"
@@ -54,13 +54,14 @@ public:
     const Service &service() const { return *service_; }
     int64 count() const { return std::ssize(numbers_); }
 
-    // `batches` has the requests. Citus may have split the shard since the coordinator divided them.
-    void run(const Batches &batches, FunctionRef<void(Service &)> work) const {
+    // Does the work on the shard of the requests in `batches`. They may no longer share one, if Citus has
+    // split it since the coordinator divided them.
+    void run(const ShardBatches &batches, FunctionRef<void(Service &)> work) const {
         if (batches.all().size() != 1)
             ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
                     errmsg("the requests to feature service \"%s\" do not belong to one shard", name_),
                     errhint("If a shard was being split, try again."));
-        const Batch &batch = batches.all().front();
+        const ShardBatch &batch = batches.all().front();
         on_shard({batch.shard, batch.key, numbers_}, [&] { work(Service::open(name_, version_)); });
         AtEOXact_GUC(true, settings_level_);
     }
@@ -115,7 +116,7 @@ SQL_FUNCTION(feature_ext_requests_on_shard) {
     const List *texts = strings_at(fcinfo, 4, "requests");
     const bool is_array = DatumGetBool(required(fcinfo, 5, "is_array"));
     check_argument(list_length(texts) == call.count() && (is_array || call.count() == 1), "requests");
-    Batches batches(call.service());
+    ShardBatches batches(call.service());
     JsonbParseState *all = nullptr;
     pushJsonbValue(&all, WJB_BEGIN_ARRAY, nullptr);
     Jsonb *input = nullptr;
@@ -159,7 +160,7 @@ SQL_FUNCTION(feature_ext_training_set_on_shard) {
             take(row);
         }
     };
-    Batches batches(call.service());
+    ShardBatches batches(call.service());
     KeyReader keys(call.service(), columns);
     source([&](TupleTableSlot *request) {
         const MemoryScope scope(scratch);
@@ -172,13 +173,14 @@ SQL_FUNCTION(feature_ext_training_set_on_shard) {
         };
         if (task != nullptr && strcmp(task, task_of_matching) == 0) {
             TupleDesc types = columns_of_matching();
-            for (const Match match : TrainingSet(service, columns, RequestKind::stored).matches_here(source))
+            for (const StoredMatch match :
+                 TrainingSet(service, columns, RequestKind::stored).matches_here(source))
                 give(std::array{not_null(Int32GetDatum(static_cast<int>(match)))}, types);
             return;
         }
         TrainingSet(service, columns, task != nullptr ? kind_named(task) : std::nullopt)
             .answer_here(source, std::nullopt,
-                         [&](const Rows & /*request*/, std::span<const NullableDatum> features) {
+                         [&](const RowStore & /*request*/, std::span<const NullableDatum> features) {
                              give(features, service.features());
                          });
     });

@@ -17,9 +17,9 @@ class FrameEdge {
 public:
     FrameEdge(Oid time_type, const Interval *offset) : time_type_(time_type), offset_(offset) {}
 
-    // For the first row of a partition.
+    // The edge for a row at this time that is the first of its partition.
     int64 at(int64 time) const;
-    // For a row that follows the entity's stored rows. The reader is open.
+    // The edge for a row that follows the entity's stored rows. The reader must be open.
     int64 after_rows(index::EntityReader &rows, int64 time) const;
 
 private:

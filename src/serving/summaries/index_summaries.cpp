@@ -32,7 +32,7 @@ NullableDatum value_of(Node *expression, ExprContext *request) {
     return {field.value, field.isnull};
 }
 
-// As the planner decides.
+// Whether this transaction may use the index, by the planner's rule.
 bool may_use(Relation index) {
     return index->rd_index->indisvalid &&
            (!index->rd_index->indcheckxmin ||
@@ -67,7 +67,7 @@ NullableDatum aggregate_values(const FrameMeasure &result, index::Measure &measu
 
 } // namespace
 
-// What lasts from one request to the next.
+// The reader and the cached summaries, which last from one request to the next.
 class IndexSummaries::State {
 public:
     State(const SummarizedCalls &calls, Relation index);
@@ -120,7 +120,7 @@ index::Measure &IndexSummaries::State::measure(size_t number) {
     return *measures_[number];
 }
 
-// Without `rows`, the result is only good for an estimate.
+// The range of times in a frame. Without `rows`, the result is only good for an estimate.
 Range IndexSummaries::State::times_of(size_t number, int64 now, index::EntityReader *rows) {
     const RequestFrame &frame = calls_.frames[number];
     const auto before_now = [&](const Interval *offset) {
@@ -158,7 +158,7 @@ bool IndexSummaries::State::is_worth_reading(Relation table, std::span<const Ran
            rows_per_block * blocks + rows_per_block_read * index::estimate_blocks_read(table, blocks);
 }
 
-// Empty if the answer depends on keys that order ties.
+// The ranges of rows in a frame. The result is empty if they depend on keys that order ties.
 std::optional<Vector<Range>> IndexSummaries::State::rows_of(const RequestFrame &frame, const Range &times,
                                                             int64 now) {
     if (frame.may_precede_ties && times.last.time == now && reader_.count(Range::of_times(now, now)) > 0)
@@ -196,9 +196,9 @@ void IndexSummaries::State::set_parameters(const FrameMeasure &result, std::span
     const ValueType type = ValueType::of(result.type);
     value.value = value.isnull ? 0 : datumCopy(value.value, type.by_value, type.length);
     MemoryContextDelete(scratch);
-    ParamExternData *place = &request->ecxt_param_list_info->params[result.first_parameter - 1];
-    place[0] = {Int64GetDatum(count), false, PARAM_FLAG_CONST, INT8OID};
-    place[1] = {value.value, value.isnull, PARAM_FLAG_CONST, result.type};
+    ParamExternData *parameters = &request->ecxt_param_list_info->params[result.first_parameter - 1];
+    parameters[0] = {Int64GetDatum(count), false, PARAM_FLAG_CONST, INT8OID};
+    parameters[1] = {value.value, value.isnull, PARAM_FLAG_CONST, result.type};
 }
 
 bool IndexSummaries::State::compute(Relation table, ExprContext *request) {

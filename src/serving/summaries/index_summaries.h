@@ -9,9 +9,10 @@ extern "C" {
 
 namespace feature_ext::serving {
 
+// Computes the calls that one event index answers, for one request after another.
 class IndexSummaries {
 public:
-    // Lives in the current memory context.
+    // Its state is kept under the memory context that is current here.
     explicit IndexSummaries(const SummarizedCalls &calls) : calls_(&calls) {}
 
     // Sets the parameters that the replacements read, in the current memory context. Gives false if the

@@ -192,9 +192,9 @@ Node *Reduction::value_from(int first_parameter) const {
     return ending == Ending::mean ? builtin_operation("/", value, coerced(count, call->wintype)) : value;
 }
 
-std::optional<Reduction> reduce(const Spine &spine, int level, const WindowFunc *call) {
-    const List *arguments = castNode(List, spine.of_table(call->args, level));
-    Node *filter = spine.of_table(call->aggfilter, level);
+std::optional<Reduction> reduce(const FromChain &chain, int level, const WindowFunc *call) {
+    const List *arguments = castNode(List, chain.of_table(call->args, level));
+    Node *filter = chain.of_table(call->aggfilter, level);
     if (!call->winagg || (arguments == NIL) != (call->args == NIL) ||
         (filter == nullptr) != (call->aggfilter == nullptr))
         return std::nullopt;

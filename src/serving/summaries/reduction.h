@@ -12,12 +12,12 @@ struct Reduction {
     Node *value_from(int first_parameter) const;
 
     const WindowFunc *call;
-    index::MeasureDefinition measure; // its expressions read the first table as item 1
-    FrameMeasure result;              // without its places
+    index::MeasureDefinition measure; // its expressions read the first table as varno 1
+    FrameMeasure result;              // its `measure` and `frame` are not set yet
     Ending ending;
 };
 
-// For a call of that level.
-std::optional<Reduction> reduce(const Spine &spine, int level, const WindowFunc *call);
+// Reduces a window call of that level to a measure. The result is empty if summaries cannot answer it.
+std::optional<Reduction> reduce(const FromChain &chain, int level, const WindowFunc *call);
 
 } // namespace feature_ext::serving

@@ -22,42 +22,44 @@ struct FrameMeasure {
 
 struct SummarizedMeasure {
     index::MeasureDefinition definition;
-    // For the request's own row, from its parameters.
+    // The value and conditions for the request's own row, as expressions of its parameters.
     Node *own_value;
     List *own_conditions;
 };
 
-struct Replacement {
-    int call; // its place among all of the spine
+// An expression that takes the place of a window call.
+struct CallReplacement {
+    int call; // the call's position among all window calls of the FROM chain
     Node *value;
 };
 
 // The calls that one index answers.
 struct SummarizedCalls {
     Oid index;
-    bool is_only_index; // no other finds an entity's rows
-    List *entity;       // from the request's parameters
-    Node *time;         // likewise
+    bool is_only_index; // no btree finds an entity's rows
+    List *entity;       // the entity's keys, as expressions of the request's parameters
+    Node *time;         // the request's time, in the same form
     Vector<SummarizedMeasure> measures;
     Vector<RequestFrame> frames;
     Vector<FrameMeasure> results;
-    Vector<Replacement> replacements;
+    Vector<CallReplacement> replacements;
 };
 
-// `parameters` counts those of the request, and then also those that the replacements read.
+// Finds the calls that each event index can answer. `parameters` is the number of the request's parameters,
+// and grows by those that the replacements read.
 Vector<SummarizedCalls> find_summarized_calls(Query *query, bool is_instant, int &parameters);
 
-// What an event index must have to answer a call. The expressions read the first table as item 1.
+// What an event index must have to answer a call. The expressions read the first table as varno 1.
 struct IndexNeeds {
     List *entity;
     Node *time;
     List *read;
 };
 
-// For each call that the summaries of some index could answer.
+// The needs of each call that the summaries of some index could answer.
 Vector<IndexNeeds> find_index_needs(Query *query, bool is_instant);
 
-// Changes a copy of that query.
-void replace_calls(Query *query, std::span<const Replacement> replacements);
+// Applies the replacements. `query` must be a copy of the one that find_summarized_calls was given.
+void replace_calls(Query *query, std::span<const CallReplacement> replacements);
 
 } // namespace feature_ext::serving

@@ -2,7 +2,7 @@
 
 namespace feature_ext::serving {
 
-ViewSummaries::ViewSummaries(const ServedView &view, Mode mode)
+ViewSummaries::ViewSummaries(const ServedView &view, RequestMode mode)
     : parameters_(static_cast<int>(view.fields().size())), calls_(view.summarized_calls(mode, parameters_)),
       indexes_(calls_.begin(), calls_.end()) {}
 
@@ -19,8 +19,8 @@ Bitmapset *ViewSummaries::compute(ParamListInfo &parameters) {
     return computed;
 }
 
-const Vector<Replacement> *ViewSummaries::replacements(const Bitmapset *indexes) const {
-    auto *all = make<Vector<Replacement>>();
+const Vector<CallReplacement> *ViewSummaries::replacements(const Bitmapset *indexes) const {
+    auto *all = make<Vector<CallReplacement>>();
     for (int at = -1; (at = bms_next_member(indexes, at)) >= 0;)
         all->insert(all->end(), calls_[at].replacements.begin(), calls_[at].replacements.end());
     return all;

@@ -11,13 +11,13 @@ namespace feature_ext::serving {
 
 class ViewSummaries {
 public:
-    // Lives in the current memory context.
-    ViewSummaries(const ServedView &view, Mode mode);
+    // Its state is kept under the memory context that is current here.
+    ViewSummaries(const ServedView &view, RequestMode mode);
 
     // Gives the numbers of the indexes that have computed their calls. If there are any, `parameters` is
     // replaced by a longer list.
     Bitmapset *compute(ParamListInfo &parameters);
-    const Vector<Replacement> *replacements(const Bitmapset *indexes) const;
+    const Vector<CallReplacement> *replacements(const Bitmapset *indexes) const;
 
 private:
     int parameters_;
