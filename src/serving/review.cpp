@@ -3,7 +3,7 @@
 #include "pg/names.h"
 #include "serving/analysis/expansion.h"
 #include "serving/analysis/leaks.h"
-#include "serving/analysis/shift.h"
+#include "serving/analysis/timing.h"
 #include "serving/replaced_views.h"
 
 extern "C" {

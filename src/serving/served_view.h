@@ -2,8 +2,8 @@
 #pragma once
 
 #include "pg/function_ref.h"
+#include "serving/analysis/from_chain.h"
 #include "serving/analysis/indexes.h"
-#include "serving/analysis/spine.h"
 #include "serving/rewrite/stored_row.h"
 
 extern "C" {

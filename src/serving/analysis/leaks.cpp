@@ -1,10 +1,9 @@
 #include "serving/analysis/leaks.h"
 
 #include "query/markers.h"
-#include "serving/analysis/reach.h"
-#include "serving/analysis/shift.h"
-#include "serving/analysis/sides.h"
+#include "serving/analysis/joins.h"
 #include "serving/analysis/timing.h"
+#include "serving/analysis/window_extent.h"
 
 extern "C" {
 #include <access/htup_details.h>

@@ -2,7 +2,7 @@
 
 #include "pg/expressions.h"
 #include "pg/indexes.h"
-#include "serving/analysis/reach.h"
+#include "serving/analysis/window_extent.h"
 
 extern "C" {
 #include <optimizer/optimizer.h>

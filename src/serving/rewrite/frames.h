@@ -1,8 +1,8 @@
 // Gives window calls other frames, so that requests stay out of the frames in which they do not belong.
 #pragma once
 
-#include "serving/analysis/reach.h"
-#include "serving/analysis/spine.h"
+#include "serving/analysis/from_chain.h"
+#include "serving/analysis/window_extent.h"
 
 namespace feature_ext::serving {
 

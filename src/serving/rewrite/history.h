@@ -1,12 +1,13 @@
-// Which stored rows the windows of a spine need for one request.
+// Finds which stored rows the windows of a query need for one request, and restricts the query to those rows
+// by conditions that an index can serve.
 //
-// A feed gives rows to windows: the first table, or a source of WINDOW UNION. Its expressions read it as item
-// 1. The request's values are expressions of the first table, which is also item 1.
+// Expressions over a window's input read it as varno 1. The request's values are expressions over the first
+// table, which is also varno 1.
 #pragma once
 
+#include "serving/analysis/from_chain.h"
 #include "serving/analysis/indexes.h"
-#include "serving/analysis/last_match.h"
-#include "serving/analysis/spine.h"
+#include "serving/analysis/window_extent.h"
 
 namespace feature_ext::serving {
 
@@ -76,5 +77,12 @@ private:
     List *keys_ = NIL;
     List *times_ = NIL;
 };
+
+// Rewrites an expression of the first table for the request's row, so that column n becomes parameter n.
+Node *for_request(const Node *expression);
+
+// Wraps `rows` in a query that keeps those that pass any of the filters. `null_keys` are the request's values
+// that are NULL.
+Query *restricted(Query *rows, std::span<const RowFilter> filters, const List *null_keys);
 
 } // namespace feature_ext::serving

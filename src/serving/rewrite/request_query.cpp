@@ -3,10 +3,10 @@
 #include "pg/expressions.h"
 #include "query/subqueries.h"
 #include "serving/rewrite/frames.h"
+#include "serving/rewrite/history.h"
 #include "serving/rewrite/request_rows.h"
-#include "serving/rewrite/restriction.h"
+#include "serving/rewrite/self_joins.h"
 #include "serving/rewrite/table_reads.h"
-#include "serving/rewrite/twins.h"
 
 namespace feature_ext::serving {
 namespace {

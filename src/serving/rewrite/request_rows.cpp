@@ -1,7 +1,7 @@
 #include "serving/rewrite/request_rows.h"
 
 #include "pg/range_table.h"
-#include "serving/rewrite/restriction.h"
+#include "serving/rewrite/history.h"
 
 extern "C" {
 #include <access/sysattr.h>

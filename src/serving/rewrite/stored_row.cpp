@@ -2,8 +2,8 @@
 
 #include "pg/range_table.h"
 #include "query/partition_order.h"
+#include "serving/rewrite/history.h"
 #include "serving/rewrite/request_rows.h"
-#include "serving/rewrite/restriction.h"
 #include "serving/shards/current_shard.h"
 
 extern "C" {

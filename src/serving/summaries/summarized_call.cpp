@@ -7,8 +7,8 @@
 #include "pg/indexes.h"
 #include "query/lineage.h"
 #include "serving/analysis/indexes.h"
+#include "serving/rewrite/history.h"
 #include "serving/rewrite/pruning.h"
-#include "serving/rewrite/restriction.h"
 #include "serving/summaries/reduction.h"
 
 extern "C" {

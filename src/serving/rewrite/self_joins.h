@@ -5,7 +5,7 @@
 // A request's match there is the request itself, so the joined query is rewritten like the main one.
 #pragma once
 
-#include "serving/analysis/spine.h"
+#include "serving/analysis/from_chain.h"
 
 namespace feature_ext::serving {
 

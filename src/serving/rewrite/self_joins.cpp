@@ -1,7 +1,7 @@
-#include "serving/rewrite/twins.h"
+#include "serving/rewrite/self_joins.h"
 
 #include "query/last_match.h"
-#include "serving/analysis/sides.h"
+#include "serving/analysis/joins.h"
 
 extern "C" {
 #include <optimizer/optimizer.h>

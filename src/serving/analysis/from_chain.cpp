@@ -1,8 +1,8 @@
-#include "serving/analysis/spine.h"
+#include "serving/analysis/from_chain.h"
 
 #include "query/lineage.h"
 #include "query/subqueries.h"
-#include "serving/analysis/reach.h"
+#include "serving/analysis/window_extent.h"
 
 extern "C" {
 #include <optimizer/optimizer.h>

@@ -2,7 +2,7 @@
 // can be served if each level of the chain gives one row for each row of the level below.
 #pragma once
 
-#include "serving/analysis/uniqueness.h"
+#include "serving/analysis/joins.h"
 
 namespace feature_ext::serving {
 

@@ -1,5 +1,5 @@
-// A side is whatever a query reads beside its first table: another item of FROM, or a subquery in an
-// expression. Links are the comparisons that tie it to the rest.
+// The joins of a feature query: what it reads besides its first table, the comparisons that tie that to the
+// rest of the query, and whether the joins keep exactly one row for each row of the first table.
 #pragma once
 
 #include "query/comparisons.h"
@@ -33,5 +33,16 @@ struct JoinedInput {
 Vector<JoinedInput> joined_inputs(const Query *query);
 // Describes a subquery as a joined input, with the comparisons by which it is correlated.
 JoinedInput as_joined_input(Query *subquery);
+
+// Why a query cannot be served. The reason is a sentence.
+struct Refusal {
+    const char *reason = nullptr;
+    const char *hint = nullptr;
+
+    explicit operator bool() const { return reason != nullptr; }
+};
+
+// Why the query's joins might drop or repeat rows of its first item. The result is false if they cannot.
+Refusal refusal_of_joins(const Query *query);
 
 } // namespace feature_ext::serving

@@ -1,4 +1,4 @@
-// Which rows a window call reads, besides its own.
+// Which rows a window call reads: in which direction, how far, and whether it can stop at the latest match.
 #pragma once
 
 #include "nodes/window/marked_frame.h"
@@ -57,5 +57,14 @@ private:
 
 // The value of a constant expression of an integer type.
 std::optional<int64> integer_value(const Node *expression);
+
+// Says that a window call, such as lag IGNORE NULLS, looks back only as far as the `count` latest earlier
+// rows that meet `condition`.
+struct LastMatch {
+    Node *condition; // an expression of the call's query
+    int64 count;
+};
+
+std::optional<LastMatch> last_match_of(const WindowExtent &extent, const WindowFunc *call);
 
 } // namespace feature_ext::serving
