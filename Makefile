@@ -69,9 +69,16 @@ FEATURE_EXT_CXXFLAGS += $(SANITIZERS) -O1 -fno-wrapv -fno-omit-frame-pointer -D_
 SHLIB_LINK += $(SANITIZERS)
 endif
 
-# For most files, parsing the standard headers would take longer than all the rest.
-PRECOMPILED = $(BUILD)/standard_headers.h
-$(PRECOMPILED:=.gch): src/pg/standard_headers.h
+# These files use no header of PostgreSQL, so the unit tests and the fuzzers can link them with no server.
+KERNEL_SOURCES := $(wildcard src/kernels/*.cpp src/jobs/timetable_*.cpp)
+TEXT_SOURCES = $(addprefix src/dialect/,blocks.cpp lexer.cpp wrapper.cpp) \
+	$(addprefix src/relay/,inbox.cpp splitter.cpp wrapping.cpp)
+
+# Is not empty for a source file that takes the precompiled header.
+takes_precompiled = $(filter-out $(KERNEL_SOURCES) $(TEXT_SOURCES) src/pg/re2_calls.cpp test/%,$1)
+PRECOMPILED_SOURCES = src/precompiled.h src/pg/postgres.h src/pg/standard_headers.h
+PRECOMPILED = $(BUILD)/precompiled.h
+$(PRECOMPILED).gch: $(PRECOMPILED_SOURCES)
 	@mkdir -p $(@D)
 	cp $< $(PRECOMPILED)
 	$(CXX) $(FEATURE_EXT_CXXFLAGS) $(FEATURE_EXT_CPPFLAGS) $(PG_CXXFLAGS) -x c++-header -o $@ $(PRECOMPILED)
@@ -80,13 +87,13 @@ $(BUILD)/src/pg/extension.o build/tidy/src/pg/extension.checked: feature_ext.con
 $(BUILD)/src/pg/extension.o build/tidy/src/pg/extension.checked: \
 	private FEATURE_EXT_CPPFLAGS += -DFEATURE_EXT_VERSION='"$(EXTVERSION)"'
 
-# RE2 throws when an allocation fails, and this file catches that. It cannot share the precompiled header.
+# RE2 throws when an allocation fails, and this file catches that.
 $(BUILD)/src/pg/re2_calls.o build/tidy/src/pg/re2_calls.checked: private FEATURE_EXT_CXXFLAGS += -fexceptions
 
-$(BUILD)/%.o: %.cpp $(PRECOMPILED:=.gch)
+$(BUILD)/%.o: %.cpp $(PRECOMPILED).gch
 	@mkdir -p $(@D)
-	$(CXX) $(FEATURE_EXT_CXXFLAGS) $(FEATURE_EXT_CPPFLAGS) $(PG_CXXFLAGS) $(PRECOMPILED:%=-include %) \
-		-MMD -MP -c -o $@ $<
+	$(CXX) $(FEATURE_EXT_CXXFLAGS) $(FEATURE_EXT_CPPFLAGS) $(PG_CXXFLAGS) \
+		$(if $(call takes_precompiled,$<),-include $(PRECOMPILED)) -MMD -MP -c -o $@ $<
 
 build/$(EXTENSION)--$(EXTVERSION).sql: $(call scripts_in,sql)
 $(foreach update,$(UPDATES),$(eval build/$(EXTENSION)--$(update).sql: $(call scripts_in,sql/updates/$(update))))
@@ -115,7 +122,7 @@ installcheck-isolation:
 		--load-extension=$(EXTENSION) $(SPECS)
 
 # The kernels are tested with no server, and always with the checks that cost little.
-UNIT_SOURCES := $(wildcard src/kernels/*.cpp src/jobs/timetable_*.cpp test/unit/*.cpp)
+UNIT_SOURCES := $(KERNEL_SOURCES) $(wildcard test/unit/*.cpp)
 UNIT = build/unit$(if $(SANITIZE),-sanitize)
 UNIT_OBJS = $(UNIT_SOURCES:%.cpp=$(UNIT)/%.o)
 UNIT_CXXFLAGS = -std=c++20 -O1 -ffp-contract=off -fsanitize=undefined -fno-sanitize-recover=all \
@@ -133,9 +140,7 @@ HEADERS := $(wildcard src/*.h src/*/*.h src/*/*/*.h src/*/*/*/*.h test/unit/*.h 
 # Each test/fuzz/NAME_fuzz.cpp is a libFuzzer target. By default a run is short and repeatable, so it takes no
 # hints from the clock or from addresses, which the stack's depth and compared values reflect.
 FUZZERS := $(patsubst test/fuzz/%.cpp,build/fuzz/%,$(wildcard test/fuzz/*$(ONLY)*_fuzz.cpp))
-FUZZ_SOURCES = $(addprefix src/dialect/,blocks.cpp lexer.cpp wrapper.cpp) \
-	$(addprefix src/relay/,inbox.cpp splitter.cpp wrapping.cpp) \
-	$(wildcard src/jobs/timetable_*.cpp) src/kernels/stored_column.cpp test/unit/host.cpp
+FUZZ_SOURCES = $(TEXT_SOURCES) $(wildcard src/jobs/timetable_*.cpp) src/kernels/stored_column.cpp test/unit/host.cpp
 FUZZ_CXX = clang++
 FUZZ_CXXFLAGS = -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
 	-fno-sanitize-coverage=stack-depth -D_GLIBCXX_ASSERTIONS -Isrc -Wall -Wextra $(WERROR)
@@ -165,17 +170,18 @@ fuzz-server:
 
 # Older versions also check the system's headers, which takes three times as long.
 TIDY_VERSION = 22
-TIDY_PRECOMPILED = build/tidy/standard_headers.pch
+TIDY_PRECOMPILED = build/tidy/precompiled.pch
 
-$(TIDY_PRECOMPILED): src/pg/standard_headers.h
+$(TIDY_PRECOMPILED): $(PRECOMPILED_SOURCES)
 	@mkdir -p $(@D)
-	clang++-$(TIDY_VERSION) $(FEATURE_EXT_CXXFLAGS) -D_GNU_SOURCE -fpch-instantiate-templates -x c++-header -o $@ $<
+	clang++-$(TIDY_VERSION) $(FEATURE_EXT_CXXFLAGS) $(FEATURE_EXT_CPPFLAGS) -fpch-instantiate-templates \
+		-x c++-header -o $@ $<
 
-# A file is checked again when it or any header changes. Tests have exceptions, so cannot share the header.
+# A file is checked again when it or any header changes.
 build/tidy/%.checked: %.cpp $(HEADERS) $(TIDY_PRECOMPILED) .clang-tidy test/.clang-tidy
 	@mkdir -p $(@D)
 	clang-tidy-$(TIDY_VERSION) --quiet $< -- $(FEATURE_EXT_CXXFLAGS) $(FEATURE_EXT_CPPFLAGS) \
-		$(if $(filter-out src/pg/re2_calls.cpp,$(filter src/%,$<)),-include-pch $(TIDY_PRECOMPILED))
+		$(if $(call takes_precompiled,$<),-include-pch $(TIDY_PRECOMPILED))
 	@touch $@
 
 tidy: $(patsubst %.cpp,build/tidy/%.checked,$(sort $(SOURCES) $(UNIT_SOURCES) $(wildcard test/fuzz/*.cpp)))
