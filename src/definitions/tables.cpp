@@ -29,6 +29,12 @@ Json with_zone_argument(const Json &row) {
     return row.with({{"time_zone", zone_argument(row.text("time_zone"))}});
 }
 
+// A template may have ceased to use one of the stored values, which a new definition would be refused for.
+void allow_unused_parameters(Definition &definition, const Json &saved) {
+    if (!saved["parameters"].members().empty())
+        definition.settings = lappend(definition.settings, pstrdup("check_function_bodies=off"));
+}
+
 void add_templates(Vector<Definition> &definitions) {
     for (const SqlRow &row : run_own_sql(R"(
             SELECT owner, to_jsonb(saved) FROM feature_ext.stored_templates AS saved
@@ -37,6 +43,7 @@ void add_templates(Vector<Definition> &definitions) {
                                          {GetUserId()})) {
         const Json saved = Json::of(row.datum(1));
         Definition definition{Kind::saved_template, saved.text("name"), DatumGetObjectId(row.datum(0))};
+        allow_unused_parameters(definition, saved);
         definition.add_call(call_of("create_template", saved), saved.text("dialect"));
         if (!saved.items("mark_per").empty() || !saved.items("mark_ignores").empty())
             definition.add_call(
@@ -110,6 +117,7 @@ void add_schedules(Vector<Definition> &definitions) {
         const Json saved = with_zone_argument(Json::of(row.datum(1)));
         Definition definition{Kind::schedule, saved.text("template"), DatumGetObjectId(row.datum(0))};
         definition.settings = lappend(NIL, psprintf("search_path=%s", saved.text("search_path")));
+        allow_unused_parameters(definition, saved);
         const char *call = call_of("schedule_template", saved.with({{"or_replace", row.is_null(3)}}),
                                    {"template", row.string(2)});
         if (!saved.flag_or("enabled", true))

@@ -186,6 +186,16 @@ def test_an_export_makes_the_same_definitions_elsewhere(owner):
         assert other.rows("TABLE halves") == owner.rows("TABLE halves")
 
 
+def test_an_export_restores_parameters_that_a_template_no_longer_uses(owner):
+    owner.rows("""SELECT schedule_template('note', 'manual', '{"word": "2"}');
+                  SELECT alter_template('note', 'SELECT 1')""")
+    script = owner.value("SELECT export_definitions()")
+    with fresh_database() as copy, session_in(copy) as other:
+        other.rows(TABLES)
+        run_script(copy, script)
+        assert other.value("SELECT export_definitions()") == script
+
+
 def test_a_rebuild_by_dbt_is_undone_on_the_new_tables(owner):
     expected, script = answers(owner), owner.value("SELECT export_definitions()")
     rebuild(owner, "events", "TABLE events")
