@@ -240,3 +240,22 @@ TreeAction defer_path;
 TreeAction respell_read, respell_insert, respell_update, respell_merge, respell_copy, respell_windows;
 
 } // namespace feature_ext::dialect
+
+// The rules that other modules supply.
+
+namespace feature_ext::journeys {
+// journeys/api/column_list.cpp
+dialect::TreeAction list_freeform_columns;
+} // namespace feature_ext::journeys
+
+namespace feature_ext::serving {
+// serving/training_call.cpp
+dialect::TreeAction list_training_columns;
+} // namespace feature_ext::serving
+
+namespace feature_ext::templates {
+// templates/command.cpp
+dialect::TreeAction supply_variables;
+// templates/typed_block.cpp
+const char *translate_block(const dialect::Source &source);
+} // namespace feature_ext::templates

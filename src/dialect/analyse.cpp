@@ -66,16 +66,13 @@ enum class Walk { first, second };
 
 void apply_rules_to(Statement &statement, Node *node, Walk which) {
     const NodeTag type = nodeTag(node);
-    const auto apply = [&](const TreeRule &rule) {
+    for (const TreeRule &rule :
+         which == Walk::first ? pipeline.first_tree_rules : pipeline.second_tree_rules) {
         // An earlier rule may have deferred the node.
         if (rule.node == type && nodeTag(node) == type &&
             (rule.only_with == nullptr || statement.switches->*rule.only_with))
             rule.apply(statement, node);
-    };
-    for (const TreeRule &rule : which == Walk::first ? pipeline.first_tree_rules : pipeline.second_tree_rules)
-        apply(rule);
-    if (which == Walk::second)
-        Registered<TreeRule>::for_each(apply);
+    }
 }
 
 // Rules count a call's arguments without those after WITHIN GROUP, so they would miss such an aggregate.

@@ -154,16 +154,14 @@ List *unless_catalog_query(Source &source, List *statements) {
 }
 
 bool translate_as_whole(Source &source) {
-    const char *translation = nullptr;
-    const auto apply = [&](const StatementRule &rule) {
-        if (translation != nullptr || !rule.recognizes(source.typed()))
-            return;
-        translation = rule.translate(source);
-        source.apply({{0, static_cast<int>(source.typed().size()), translation, rule.construct, true}});
-    };
-    std::ranges::for_each(pipeline.statement_rules, apply);
-    Registered<StatementRule>::for_each(apply);
-    return translation != nullptr;
+    for (const StatementRule &rule : pipeline.statement_rules) {
+        if (rule.recognizes(source.typed())) {
+            source.apply(
+                {{0, static_cast<int>(source.typed().size()), rule.translate(source), rule.construct, true}});
+            return true;
+        }
+    }
+    return false;
 }
 
 } // namespace

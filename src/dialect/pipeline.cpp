@@ -4,6 +4,7 @@
 
 #include "dialect/actions.h"
 #include "dialect/bigquery_comparisons.h"
+#include "dialect/blocks.h"
 #include "dialect/calls/spark_decimals.h"
 #include "dialect/constructs/structs.h"
 #include "dialect/declarations.h"
@@ -20,6 +21,7 @@ namespace feature_ext::dialect {
 // If one of these recognises the statement, it replaces the whole text and no TokenRule runs.
 constexpr auto statement_rules = std::to_array<StatementRule>({
     {"DEPLOY", is_deployment_statement, translate_deployment},
+    {"block", starts_block, templates::translate_block},
 });
 
 // These run on every statement, before PostgreSQL's parser has seen it. Each rule goes through all the tokens
@@ -204,6 +206,7 @@ constexpr auto second_tree_rules = std::to_array<TreeRule>({
     {T_A_Const, read_bytes_or_triple_quotes, &Switches::names_ignore_case},
 
     {T_ColumnRef, read_quoted_reference, &Switches::double_quoted_strings},
+    {T_ParamRef, templates::supply_variables},
 
     {T_TypeName, narrow_float, &Switches::float_is_real},
     {T_TypeName, add_zone_to_timestamp, &Switches::timestamp_has_zone},
@@ -255,7 +258,9 @@ constexpr auto second_tree_rules = std::to_array<TreeRule>({
     {T_List, select_as_fields},
     {T_RangeVar, respell_read},
     {T_RangeVar, drop_project, &Switches::bigquery_syntax},
+    {T_RangeFunction, journeys::list_freeform_columns},
     {T_RangeFunction, lower_snapshot},
+    {T_RangeFunction, serving::list_training_columns},
 
     // Under `on` the join keeps PostgreSQL's meaning, and compares only the names that are the same.
     {T_JoinExpr, respell_natural, &Switches::names_ignore_case},

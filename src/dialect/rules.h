@@ -71,22 +71,4 @@ struct CommandRule {
     CommandAction *expand;
 };
 
-// A StatementRule or TreeRule that a module outside the dialect adds when the library is loaded. It runs
-// after those of statement_rules or second_tree_rules.
-template <typename Rule>
-class Registered : public Rule {
-public:
-    explicit Registered(const Rule &rule) noexcept : Rule(rule), next_(std::exchange(first, this)) {}
-
-    template <typename Visit>
-    static void for_each(const Visit &visit) {
-        for (const Registered *rule = first; rule != nullptr; rule = rule->next_)
-            visit(static_cast<const Rule &>(*rule));
-    }
-
-private:
-    static inline const Registered *first = nullptr;
-    const Registered *next_;
-};
-
 } // namespace feature_ext::dialect

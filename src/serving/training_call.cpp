@@ -1,7 +1,7 @@
 // feature_ext.training_set, whose columns depend on its arguments. The dialect writes the list of them that
 // PostgreSQL needs.
+#include "dialect/actions.h"
 #include "dialect/lookup.h"
-#include "dialect/rules.h"
 #include "dialect/statement.h"
 #include "pg/arguments.h"
 #include "pg/names.h"
@@ -77,26 +77,6 @@ std::optional<std::array<const char *, parameters.size()>> constant_arguments(co
     return values;
 }
 
-void list_columns(dialect::Statement & /*statement*/, Node *node) {
-    auto *item = castNode(RangeFunction, node);
-    const auto *call = nth<FuncCall>(nth<List>(item->functions, 0), 0);
-    if (item->is_rowsfrom || item->coldeflist != NIL || !IsA(call, FuncCall) ||
-        !dialect::names_extension(call, "training_set"))
-        return;
-    const auto arguments = constant_arguments(call);
-    if (!arguments || (*arguments)[0] == nullptr || (*arguments)[1] == nullptr)
-        return;
-    const auto &[service, requests, version, kind] = *arguments;
-    TupleDesc columns = TrainingQuery(Service::open(service, version), requests, kind_of(kind)).columns();
-    for (int at = 0; at < columns->natts; at++) {
-        const auto *column = TupleDescAttr(columns, at);
-        item->coldeflist = lappend(item->coldeflist, makeColumnDef(NameStr(column->attname), column->atttypid,
-                                                                   column->atttypmod, column->attcollation));
-    }
-}
-
-const dialect::Registered<dialect::TreeRule> rule({.node = T_RangeFunction, .apply = list_columns});
-
 // The optional arguments of training_set. Its overloads have different ones, which their types tell apart.
 struct Options {
     explicit Options(FunctionCallInfo fcinfo) {
@@ -119,6 +99,25 @@ struct Options {
 };
 
 } // namespace
+
+void list_training_columns(dialect::Statement & /*statement*/, Node *node) {
+    auto *item = castNode(RangeFunction, node);
+    const auto *call = nth<FuncCall>(nth<List>(item->functions, 0), 0);
+    if (item->is_rowsfrom || item->coldeflist != NIL || !IsA(call, FuncCall) ||
+        !dialect::names_extension(call, "training_set"))
+        return;
+    const auto arguments = constant_arguments(call);
+    if (!arguments || (*arguments)[0] == nullptr || (*arguments)[1] == nullptr)
+        return;
+    const auto &[service, requests, version, kind] = *arguments;
+    TupleDesc columns = TrainingQuery(Service::open(service, version), requests, kind_of(kind)).columns();
+    for (int at = 0; at < columns->natts; at++) {
+        const auto *column = TupleDescAttr(columns, at);
+        item->coldeflist = lappend(item->coldeflist, makeColumnDef(NameStr(column->attname), column->atttypid,
+                                                                   column->atttypmod, column->attcollation));
+    }
+}
+
 } // namespace feature_ext::serving
 
 SQL_FUNCTION(feature_ext_training_set) {

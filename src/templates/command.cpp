@@ -1,5 +1,6 @@
 #include "templates/command.h"
 
+#include "dialect/actions.h"
 #include "dialect/analyse.h"
 #include "dialect/statement.h"
 #include "pg/extension.h"
@@ -26,15 +27,6 @@ const Command *running = nullptr;
 Node *resolve_variable(ParseState *state, ParamRef *reference) {
     return running->value_of(state, reference);
 }
-
-// CREATE VIEW and COPY analyse their query only as they run, and with no hook.
-void supply_variables(dialect::Statement &statement, Node * /*reference*/) {
-    if (running != nullptr && statement.root.state.p_paramref_hook == nullptr &&
-        statement.source.typed() == running->sql())
-        statement.root.state.p_paramref_hook = resolve_variable;
-}
-
-const dialect::Registered<dialect::TreeRule> rule({.node = T_ParamRef, .apply = supply_variables});
 
 // The script's reading, with error positions that count from the start of the command. ErrorLocation moves
 // them into the user's text.
@@ -136,6 +128,13 @@ bool holds_code(const Node *statement) {
 }
 
 } // namespace
+
+// CREATE VIEW and COPY analyse their query only as they run, and with no hook.
+void supply_variables(dialect::Statement &statement, Node * /*reference*/) {
+    if (running != nullptr && statement.root.state.p_paramref_hook == nullptr &&
+        statement.source.typed() == running->sql())
+        statement.root.state.p_paramref_hook = resolve_variable;
+}
 
 Command::Command(const Script &script, std::string_view part, Form form, const Parameters *parameters)
     : edited_(pnstrdup(part.data(), part.size()), reading_of(script)), source_(edited_),

@@ -1,6 +1,6 @@
 #include "templates/typed_block.h"
 
-#include "dialect/rules.h"
+#include "dialect/actions.h"
 #include "pg/citus.h"
 #include "templates/interpreter.h"
 
@@ -12,17 +12,6 @@ extern "C" {
 
 namespace feature_ext::templates {
 namespace {
-
-const char *translate(const dialect::Source &source) {
-    const char *sql = source.typed().data();
-    check_script({{sql, source.reading(), InvalidOid, nullptr, false}, Script::Inclusions::left_out},
-                 nullptr);
-    return psprintf("DO %s LANGUAGE \"%s\"", quote_literal_cstr(sql),
-                    dialect::wrapper_label(source.reading()).data());
-}
-
-const dialect::Registered<dialect::StatementRule>
-    rule({.construct = "block", .recognizes = dialect::starts_block, .translate = translate});
 
 std::optional<ScriptText> block_in(const Node *statement) {
     if (!IsA(statement, DoStmt))
@@ -54,6 +43,14 @@ void run_block(const ScriptText &text, DestReceiver *destination, QueryCompletio
 }
 
 } // namespace
+
+const char *translate_block(const dialect::Source &source) {
+    const char *sql = source.typed().data();
+    check_script({{sql, source.reading(), InvalidOid, nullptr, false}, Script::Inclusions::left_out},
+                 nullptr);
+    return psprintf("DO %s LANGUAGE \"%s\"", quote_literal_cstr(sql),
+                    dialect::wrapper_label(source.reading()).data());
+}
 
 void initialize() {
     dialect::bounds_since_last_run = LastRun::bounds_for_clause;

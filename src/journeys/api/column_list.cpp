@@ -1,5 +1,5 @@
 // In the dialect, freeform_table needs no column definition list if its dimensions and metrics are literals.
-#include "dialect/rules.h"
+#include "dialect/actions.h"
 #include "dialect/statement.h"
 #include "journeys/api/arguments.h"
 #include "journeys/local_time.h"
@@ -64,7 +64,9 @@ Ids argument_of(const FuncCall *call, int position, const char *name, const Ids 
     return omitted;
 }
 
-void add_column_list(dialect::Statement &statement, Node *node) {
+} // namespace
+
+void list_freeform_columns(dialect::Statement &statement, Node *node) {
     auto *range = castNode(RangeFunction, node);
     const List *first = nth<List>(range->functions, 0);
     if (range->is_rowsfrom || range->coldeflist != NIL || !calls_freeform_table(nth<Node>(first, 0)))
@@ -85,7 +87,4 @@ void add_column_list(dialect::Statement &statement, Node *node) {
     statement.uses_dialect = true;
 }
 
-const dialect::Registered<dialect::TreeRule> rule({.node = T_RangeFunction, .apply = add_column_list});
-
-} // namespace
 } // namespace feature_ext::journeys
