@@ -1,6 +1,6 @@
 // What happens when the server loads the library.
+#include "datasets/leak_check.h"
 #include "datasets/limits.h"
-#include "datasets/lineage.h"
 #include "dialect/hooks.h"
 #include "hooks.h"
 #include "index/background.h"
@@ -40,7 +40,7 @@ PGDLLEXPORT void _PG_init() {
     feature_ext::jobs::initialize();
     feature_ext::snapshots::register_reserve_sealer();
     feature_ext::datasets::define_limits();
-    feature_ext::datasets::share_queries();
+    feature_ext::datasets::register_with_leak_check();
     feature_ext::install_hooks();
     MarkGUCPrefixReserved("feature_ext");
 }

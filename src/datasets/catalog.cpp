@@ -42,14 +42,14 @@ SqlValue settings_of(const SavedQuery &definition) {
 }
 
 void check_no_cycle(const Dataset &dataset, const List *upstream) {
-    for (const SqlRow &row : run_own_sql(R"(
+    for (const SqlRow &row : run_as_extension_owner(R"(
             WITH RECURSIVE reached (first, relation) AS (
                 SELECT relation, relation FROM unnest($2) AS relation
                 UNION
                 SELECT first, unnest(upstream) FROM reached JOIN feature_ext.stored_schedules USING (relation)
             )
             SELECT first FROM reached WHERE relation = $1)",
-                                         {dataset.table, regclass_array(upstream)})) {
+                                                    {dataset.table, regclass_array(upstream)})) {
         const Oid first = DatumGetObjectId(row.datum(0));
         ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
                 errmsg("derived dataset \"%s\" cannot read itself", dataset.name()),
@@ -85,8 +85,8 @@ std::optional<Dataset> find_dataset(Oid table) {
 }
 
 Oid table_of_dataset(int64 id) {
-    const auto rows =
-        run_own_sql("SELECT relation FROM feature_ext.stored_datasets WHERE id = $1", {bigint(id)});
+    const auto rows = run_as_extension_owner("SELECT relation FROM feature_ext.stored_datasets WHERE id = $1",
+                                             {bigint(id)});
     return rows.empty() ? InvalidOid : DatumGetObjectId(rows[0].datum(0));
 }
 
@@ -109,26 +109,27 @@ std::optional<Dataset> lock_dataset(Oid table) {
 
 Dataset insert_dataset(Oid table, const SavedQuery &definition, const List *lookup_fields) {
     const int64 id = draw_numbers("dataset_ids");
-    run_own_sql("INSERT INTO feature_ext.stored_datasets VALUES ($1, $2, $3, $4, $5, $6)",
-                {table, bigint(id), definition.query, dialect::switches_of(definition.dialect).name,
-                 settings_of(definition), text_array(lookup_fields)});
+    run_as_extension_owner("INSERT INTO feature_ext.stored_datasets VALUES ($1, $2, $3, $4, $5, $6)",
+                           {table, bigint(id), definition.query,
+                            dialect::switches_of(definition.dialect).name, settings_of(definition),
+                            text_array(lookup_fields)});
     return {table, id, definition, list_copy(lookup_fields)};
 }
 
 void set_definition(const Dataset &dataset, const SavedQuery &definition) {
-    run_own_sql(
+    run_as_extension_owner(
         "UPDATE feature_ext.stored_datasets SET query = $2, dialect = $3, settings = $4 WHERE relation = $1",
         {dataset.table, definition.query, dialect::switches_of(definition.dialect).name,
          settings_of(definition)});
 }
 
 void set_lookup_fields(const Dataset &dataset, const List *lookup_fields) {
-    run_own_sql("UPDATE feature_ext.stored_datasets SET lookup_fields = $2 WHERE relation = $1",
-                {dataset.table, text_array(lookup_fields)});
+    run_as_extension_owner("UPDATE feature_ext.stored_datasets SET lookup_fields = $2 WHERE relation = $1",
+                           {dataset.table, text_array(lookup_fields)});
 }
 
 DatasetSchedule schedule_of(Oid table) {
-    const auto rows = run_own_sql(
+    const auto rows = run_as_extension_owner(
         "SELECT id, schedule, time_zone, upstream FROM feature_ext.stored_schedules WHERE relation = $1",
         {table});
     if (rows.empty())
@@ -149,8 +150,8 @@ void set_upstream(const Dataset &dataset, const List *relations, bool is_new) {
     if (!is_new && list_difference_oid(upstream, before) != NIL)
         lock_against_changes(InvalidOid);
     check_no_cycle(dataset, upstream);
-    run_own_sql("UPDATE feature_ext.stored_schedules SET upstream = $2 WHERE relation = $1",
-                {dataset.table, regclass_array(upstream)});
+    run_as_extension_owner("UPDATE feature_ext.stored_schedules SET upstream = $2 WHERE relation = $1",
+                           {dataset.table, regclass_array(upstream)});
 }
 
 } // namespace feature_ext::datasets

@@ -23,7 +23,7 @@ bool cascades(Node *command) {
 }
 
 void check_has_no_readers(Oid table, const char *name) {
-    for (const SqlRow &reader : run_own_sql(
+    for (const SqlRow &reader : run_as_extension_owner(
              "SELECT relation::text FROM feature_ext.stored_schedules WHERE $1 = ANY (upstream) ORDER BY 1",
              {table}))
         ereport(
@@ -71,7 +71,7 @@ bool may_have_dropped_dataset() {
 void forget_dropped(Node *command) {
     if (!may_have_dropped_dataset())
         return;
-    const auto dropped = run_own_sql(R"(
+    const auto dropped = run_as_extension_owner(R"(
         DELETE FROM feature_ext.stored_datasets
         USING (SELECT objid, object_identity FROM pg_event_trigger_dropped_objects() WHERE object_type = 'table'
                UNION ALL
@@ -81,12 +81,12 @@ void forget_dropped(Node *command) {
                  AND (nspname, relname) = (address_names[1]::name, address_names[2]::name)) AS dropped
         WHERE relation = objid
         RETURNING relation, id, object_identity)",
-                                     {guard_trigger});
+                                                {guard_trigger});
     for (const SqlRow &row : dropped) {
-        run_own_sql("DELETE FROM feature_ext.stored_schedules WHERE relation = $1",
-                    {DatumGetObjectId(row.datum(0))});
-        run_own_sql("DELETE FROM feature_ext.stored_imports WHERE dataset_id = $1",
-                    {{INT8OID, row.datum(1)}});
+        run_as_extension_owner("DELETE FROM feature_ext.stored_schedules WHERE relation = $1",
+                               {DatumGetObjectId(row.datum(0))});
+        run_as_extension_owner("DELETE FROM feature_ext.stored_imports WHERE dataset_id = $1",
+                               {{INT8OID, row.datum(1)}});
     }
     for (const SqlRow &row : dropped) {
         const Oid table = DatumGetObjectId(row.datum(0));
@@ -94,9 +94,10 @@ void forget_dropped(Node *command) {
             ereport(NOTICE, errmsg("table \"%s\" is no longer a derived dataset", get_rel_name(table)));
         else if (!cascades(command))
             check_has_no_readers(table, row.string(2));
-        run_own_sql("UPDATE feature_ext.stored_schedules SET upstream = array_remove(upstream, $1::regclass) "
-                    "WHERE $1 = ANY (upstream)",
-                    {table});
+        run_as_extension_owner(
+            "UPDATE feature_ext.stored_schedules SET upstream = array_remove(upstream, $1::regclass) "
+            "WHERE $1 = ANY (upstream)",
+            {table});
     }
 }
 

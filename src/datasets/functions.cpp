@@ -58,7 +58,7 @@ void warn_if_never_run(const Dataset &dataset) {
     const DatasetSchedule schedule = schedule_of(dataset.table);
     if (!jobs::ZonedTimetable::read(schedule.timetable, schedule.time_zone).first_slot(GetCurrentTimestamp()))
         return;
-    const ErrorData *obstacle = jobs::obstacle_to_running_as(dataset.owner());
+    const ErrorData *obstacle = jobs::why_role_cannot_connect(dataset.owner());
     if (is_preloaded() && obstacle == nullptr)
         return;
     ereport(WARNING, errmsg("derived dataset \"%s\" will not be refreshed in the background", dataset.name()),
@@ -142,13 +142,13 @@ struct DueDataset {
 // The due datasets that the current user owns, sorted by name.
 Vector<DueDataset> own_due_datasets(Datum time) {
     Vector<DueDataset> due;
-    for (const SqlRow &row : run_own_sql(R"(
+    for (const SqlRow &row : run_as_extension_owner(R"(
             SELECT relation, schedule.id, upstream
             FROM feature_ext.stored_datasets JOIN feature_ext.stored_schedules AS schedule USING (relation)
             JOIN pg_class ON oid = relation
             WHERE next_run_at <= $1 AND pg_has_role($2, relowner, 'USAGE')
             ORDER BY relname, relation::text)",
-                                         {{TIMESTAMPTZOID, time}, GetUserId()}))
+                                                    {{TIMESTAMPTZOID, time}, GetUserId()}))
         due.push_back({DatumGetObjectId(row.datum(0)), row.uuid(1), oids_in(row.datum(2))});
     return due;
 }

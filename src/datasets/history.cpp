@@ -45,21 +45,21 @@ bool is_under_way(FullTransactionId transaction, Snapshot snapshot) {
 // them.
 void record_beginning(const ImportStart &begun) {
     if (OidIsValid(get_extension_oid("feature_ext", true)))
-        run_own_sql(R"(
+        run_as_extension_owner(R"(
             INSERT INTO feature_ext.stored_imports (dataset_id, id, cause, started_at, transaction_id)
             SELECT id, $2, $3, $4, $5 FROM feature_ext.stored_datasets WHERE id = $1
             ON CONFLICT DO NOTHING)",
-                    {bigint(begun.dataset),
-                     bigint(begun.import),
-                     name_of(begun.cause),
-                     instant(begun.start),
-                     {XID8OID, FullTransactionIdGetDatum(begun.transaction)}});
+                               {bigint(begun.dataset),
+                                bigint(begun.import),
+                                name_of(begun.cause),
+                                instant(begun.start),
+                                {XID8OID, FullTransactionIdGetDatum(begun.transaction)}});
 }
 
 // The last success stays, because the next import starts from it. The search for the first record that is
 // recent enough reads only the old ones.
 void delete_expired_imports(int64 dataset) {
-    run_own_sql(R"(
+    run_as_extension_owner(R"(
         DELETE FROM feature_ext.stored_imports
         WHERE dataset_id = $1 AND id = ANY (ARRAY(
             SELECT id FROM feature_ext.stored_imports
@@ -71,7 +71,7 @@ void delete_expired_imports(int64 dataset) {
                          WHERE dataset_id = $1 AND finished_at IS NOT NULL AND error_code IS NULL
                          ORDER BY id DESC LIMIT 1)
             FOR UPDATE SKIP LOCKED)))",
-                {bigint(dataset), jobs::job_retention_minutes});
+                           {bigint(dataset), jobs::job_retention_minutes});
 }
 
 } // namespace
@@ -95,17 +95,18 @@ void record_outcome(const Import &import) {
     const auto on_success = [&](std::optional<int64> value) {
         return bigint(error == nullptr ? value : std::nullopt);
     };
-    run_own_sql(R"(
+    run_as_extension_owner(
+        R"(
         INSERT INTO feature_ext.stored_imports
         VALUES ($1, $2, $3, DEFAULT, $4, clock_timestamp(), $5, $6, $7, $8, $9, $10, $11, $12, $13)
         ON CONFLICT (dataset_id, id) DO UPDATE
         SET (finished_at, error_code, error, full_reason, changed_entities, row_count, bytes, query, snapshots,
              fingerprint) = (excluded.finished_at, $5, $6, $7, $8, $9, $10, $11, $12, $13))",
-                {bigint(import.dataset), bigint(import.id), name_of(import.cause), instant(import.start),
-                 error != nullptr ? unpack_sql_state(error->sqlerrcode) : nullptr,
-                 error != nullptr ? message_of(*error) : nullptr, import.full_reason,
-                 bigint(import.changed_entities), on_success(import.size.rows), on_success(import.size.bytes),
-                 import.query, import.snapshots, on_success(import.fingerprint)});
+        {bigint(import.dataset), bigint(import.id), name_of(import.cause), instant(import.start),
+         error != nullptr ? unpack_sql_state(error->sqlerrcode) : nullptr,
+         error != nullptr ? message_of(*error) : nullptr, import.full_reason, bigint(import.changed_entities),
+         on_success(import.size.rows), on_success(import.size.bytes), import.query, import.snapshots,
+         on_success(import.fingerprint)});
     delete_expired_imports(import.dataset);
 }
 
@@ -119,11 +120,11 @@ void record_failed_job(int64 dataset, TimestampTz start, const ErrorData *error)
 }
 
 std::optional<LastSuccess> last_success(const Dataset &dataset) {
-    const auto rows = run_own_sql(R"(
+    const auto rows = run_as_extension_owner(R"(
         SELECT snapshots, fingerprint, row_count, bytes, transaction_id FROM feature_ext.stored_imports
         WHERE dataset_id = $1 AND finished_at IS NOT NULL AND error_code IS NULL
         ORDER BY id DESC LIMIT 1)",
-                                  {bigint(dataset.id)});
+                                             {bigint(dataset.id)});
     if (rows.empty())
         return std::nullopt;
     const SqlRow &row = rows[0];

@@ -29,10 +29,10 @@ ImportSource find_source(Oid table) {
         return {table, {}, "can be read by the dataset's owner only through a view"};
     if (snapshots::has_changed(*tracked))
         return {table, {}, "has been written by this transaction"};
-    const snapshots::Timeline timeline(*tracked, snapshots::Timeline::Sealing::first);
+    const snapshots::SnapshotLog timeline(*tracked, snapshots::SnapshotLog::Sealing::first);
     timeline.check_rows_are_readable();
-    return timeline.is_in_plain_view() ? ImportSource{table, timeline.newest().id()}
-                                       : ImportSource{table, {}, has_later_writes};
+    return timeline.plain_scan_gives_newest() ? ImportSource{table, timeline.newest().id()}
+                                              : ImportSource{table, {}, has_later_writes};
 }
 
 } // namespace

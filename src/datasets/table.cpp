@@ -327,10 +327,10 @@ const char *why_rows_may_differ(Oid table) {
         return "the dataset is unlogged, so a crash may have emptied it";
     if (has_superclass(table))
         return "the dataset has a parent table, through which its rows can be changed";
-    const auto guards = run_own_sql(R"(
+    const auto guards = run_as_extension_owner(R"(
         SELECT 1 FROM pg_trigger
         WHERE tgrelid = $1 AND tgfoid = 'feature_ext.refuse_direct_writes'::regproc AND tgenabled = 'A')",
-                                    {table});
+                                               {table});
     return guards.empty() ? psprintf("the dataset's trigger %s is not set to ENABLE ALWAYS", guard_trigger)
                           : nullptr;
 }

@@ -87,7 +87,7 @@ const char *text_without_tables(Query *view) {
 Query *query_without_lock(Oid relation) {
     if (get_rel_relkind(relation) != RELKIND_VIEW)
         return nullptr;
-    const std::span<const SqlRow> rows = run_own_sql(
+    const std::span<const SqlRow> rows = run_as_extension_owner(
         "SELECT ev_action::text FROM pg_rewrite WHERE ev_class = $1 AND ev_type = '1'", {relation});
     return rows.empty() ? nullptr : nth<Query>(static_cast<List *>(stringToNode(rows[0].string(0))), 0);
 }

@@ -66,7 +66,7 @@ void Definition::add_grants_and_comments() {
         LEFT JOIN pg_attribute ON (attrelid, attnum) = (objoid, objsubid)
         WHERE objoid = $1
         ORDER BY 2, 1)";
-    for (const SqlRow &row : run_own_sql(commands, {relation, owner, name_of(kind)}))
+    for (const SqlRow &row : run_as_extension_owner(commands, {relation, owner, name_of(kind)}))
         grants_and_comments = lappend(grants_and_comments, pstrdup(row.string(0)));
 }
 

@@ -105,10 +105,10 @@ void keep_or_forget(const DroppedView &dropped, bool was_named) {
     const Definition &definition = *dropped.definition;
     if (definition.kind == Kind::data_view)
         journeys::release_filters(dropped.view, was_named ? nullptr : definition.name, definition.owner);
-    const std::span<const SqlRow> earlier =
-        run_own_sql("DELETE FROM feature_ext.stored_dropped_definitions WHERE name = $1 AND owner = $2 "
-                    "RETURNING kind, grants_and_comments, filters, bindings, old_view, dropped_at",
-                    {definition.name, definition.owner});
+    const std::span<const SqlRow> earlier = run_as_extension_owner(
+        "DELETE FROM feature_ext.stored_dropped_definitions WHERE name = $1 AND owner = $2 "
+        "RETURNING kind, grants_and_comments, filters, bindings, old_view, dropped_at",
+        {definition.name, definition.owner});
     if (was_named) {
         forget_waiting_filters();
         return;
@@ -133,7 +133,7 @@ void keep_or_forget(const DroppedView &dropped, bool was_named) {
             serving::pass_log_on(DatumGetObjectId(row.datum(4)), DatumGetTimestampTz(row.datum(5)),
                                  dropped.view);
     }
-    run_own_sql(
+    run_as_extension_owner(
         "INSERT INTO feature_ext.stored_dropped_definitions VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
         {definition.name, definition.owner, name_of(definition.kind), text_array(definition.settings),
          text_array(definition.statements), text_array(grants), dropped.bindings,
@@ -143,8 +143,9 @@ void keep_or_forget(const DroppedView &dropped, bool was_named) {
 void process_dropped_views() {
     if (pending == NIL)
         return;
-    for (const SqlRow &row : run_own_sql("SELECT objid, original FROM pg_event_trigger_dropped_objects() "
-                                         "WHERE object_type = 'view'")) {
+    for (const SqlRow &row :
+         run_as_extension_owner("SELECT objid, original FROM pg_event_trigger_dropped_objects() "
+                                "WHERE object_type = 'view'")) {
         const auto all = each<DroppedView>(pending);
         const auto found = std::ranges::find(all, DatumGetObjectId(row.datum(0)), &DroppedView::view);
         if (found == all.end())

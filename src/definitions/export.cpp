@@ -15,7 +15,7 @@ namespace {
 // The relations that a view reads, directly or through other views.
 List *relations_under(Oid view) {
     List *relations = NIL;
-    for (const SqlRow &row : run_own_sql(R"(
+    for (const SqlRow &row : run_as_extension_owner(R"(
             WITH RECURSIVE used (relation) AS (
                 SELECT $1
                 UNION
@@ -24,7 +24,7 @@ List *relations_under(Oid view) {
                 JOIN pg_depend ON (classid, objid) = (pg_rewrite.tableoid, pg_rewrite.oid)
                 WHERE refclassid = 'pg_class'::regclass)
             SELECT relation FROM used)",
-                                         {view}))
+                                                    {view}))
         relations = lappend_oid(relations, DatumGetObjectId(row.datum(0)));
     return relations;
 }
@@ -32,7 +32,7 @@ List *relations_under(Oid view) {
 void add_views(Vector<Definition> &definitions) {
     // A version with no kind must read requests as the default does, and the first version is the default
     // until the script promotes another. So those without a kind come first.
-    for (const SqlRow &row : run_own_sql(R"(
+    for (const SqlRow &row : run_as_extension_owner(R"(
             SELECT oid FROM pg_class
             WHERE relkind = 'v' AND relpersistence <> 't' AND pg_has_role($1, relowner, 'USAGE')
               AND relnamespace <> 'feature_ext'::regnamespace
@@ -40,7 +40,7 @@ void add_views(Vector<Definition> &definitions) {
                   SELECT relation FROM feature_ext.view_references JOIN pg_proc ON pg_proc.oid = object
                   WHERE catalog = 'pg_proc'::regclass AND pronamespace = 'feature_ext'::regnamespace))
             ORDER BY (feature_ext.service_terms(oid)).kind IS NOT NULL, oid::regclass::text COLLATE "C")",
-                                         {GetUserId()})) {
+                                                    {GetUserId()})) {
         const Oid view = DatumGetObjectId(row.datum(0));
         LockRelationOid(view, AccessShareLock);
         if (const std::optional<Kind> kind = kind_of_view(view)) {

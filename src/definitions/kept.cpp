@@ -15,13 +15,13 @@ namespace {
 
 // Gives the name, owner, kind and bindings of each.
 std::span<const SqlRow> kept_in(const char *schema, Kind kind, const char *name) {
-    return run_own_sql(R"(
+    return run_as_extension_owner(R"(
         SELECT name, owner, kind, bindings
         FROM feature_ext.stored_dropped_definitions, parse_ident(name) AS parts
         WHERE pg_has_role($1, owner, 'USAGE') AND parts[1] = $2
           AND ((kind, parts[2]) = ($3, $4) OR
                ($3, kind, substring(parts[2] FROM '^.*@')) = ('default version', 'feature service', $4)))",
-                       {GetUserId(), schema, name_of(kind), name});
+                                  {GetUserId(), schema, name_of(kind), name});
 }
 
 std::span<const SqlRow> find_kept(Kind kind, const RangeVar *name) {
@@ -47,8 +47,9 @@ bool forget_kept(Kind kind, const RangeVar *name) {
         return false;
     PreventCommandIfReadOnly("DROP VIEW");
     for (const SqlRow &row : found)
-        run_own_sql("DELETE FROM feature_ext.stored_dropped_definitions WHERE name = $1 AND owner = $2",
-                    {row.string(0), DatumGetObjectId(row.datum(1))});
+        run_as_extension_owner(
+            "DELETE FROM feature_ext.stored_dropped_definitions WHERE name = $1 AND owner = $2",
+            {row.string(0), DatumGetObjectId(row.datum(1))});
     forget_waiting_filters();
     return true;
 }

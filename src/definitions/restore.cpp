@@ -53,13 +53,13 @@ List *strings_of(const SqlRow &row, int column) {
 // restores each.
 Vector<KeptDefinition> own_kept_definitions() {
     Vector<KeptDefinition> all;
-    for (const SqlRow &row : run_own_sql(R"(
+    for (const SqlRow &row : run_as_extension_owner(R"(
             SELECT name, owner, kind, settings, statements, grants_and_comments, bindings, filters, old_view,
                    dropped_at
             FROM feature_ext.stored_dropped_definitions
             WHERE owner IN (SELECT oid FROM pg_roles) AND pg_has_role($1, owner, 'USAGE')
             ORDER BY name, owner FOR UPDATE)",
-                                         {GetUserId()})) {
+                                                    {GetUserId()})) {
         const std::optional<Kind> kind = kind_named(row.string(2));
         const Oid owner = DatumGetObjectId(row.datum(1));
         if (kind && may_act_as(owner))
@@ -82,7 +82,7 @@ Oid relation_named(const char *name) {
 
 // Runs a GRANT or COMMENT, and only warns if its role or column is gone.
 void grant_or_comment(const char *statement) {
-    if (const ErrorData *error = error_of([&] { run_command(statement); })) {
+    if (const ErrorData *error = error_of([&] { run_as_user(statement); })) {
         if (error->sqlerrcode != ERRCODE_UNDEFINED_OBJECT && error->sqlerrcode != ERRCODE_UNDEFINED_COLUMN)
             ReThrowError(const_cast<ErrorData *>(error));
         ereport(WARNING, errmsg("skipping %s", statement), errdetail_internal("%s", error->message));
@@ -91,11 +91,11 @@ void grant_or_comment(const char *statement) {
 
 // Default privileges, and the grant that a new data view has, must not widen what the owner had allowed.
 void restore_grants_and_comments(const Definition &definition, Oid view) {
-    for (const SqlRow &row : run_own_sql(R"(
+    for (const SqlRow &row : run_as_extension_owner(R"(
             SELECT DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
             FROM pg_class, aclexplode(relacl) WHERE oid = $1 AND grantee <> relowner)",
-                                         {view}))
-        run_command(psprintf("REVOKE ALL ON %s FROM %s", definition.name, row.string(0)));
+                                                    {view}))
+        run_as_user(psprintf("REVOKE ALL ON %s FROM %s", definition.name, row.string(0)));
     for (const char *statement : each<char>(definition.grants_and_comments))
         grant_or_comment(statement);
 }
@@ -118,7 +118,7 @@ void create(const KeptDefinition &kept) {
         if (strcmp(statement, dialect_off) == 0)
             set_until_level_ends("feature_ext.dialect", "off");
         else
-            run_command(statement);
+            run_as_user(statement);
     }
     if (lacks_default && OidIsValid(relation_named(pointer)))
         serving::drop_view(relation_named(pointer));
@@ -185,8 +185,9 @@ const char *restore(const KeptDefinition &kept) {
     if (definition.kind == Kind::service_version &&
         strcmp(bindings_of(view, definition.kind), kept.bindings) == 0)
         serving::pass_log_on(kept.old_view, kept.dropped_at, view);
-    run_own_sql("DELETE FROM feature_ext.stored_dropped_definitions WHERE name = $1 AND owner = $2",
-                {definition.name, definition.owner});
+    run_as_extension_owner(
+        "DELETE FROM feature_ext.stored_dropped_definitions WHERE name = $1 AND owner = $2",
+        {definition.name, definition.owner});
     return OidIsValid(present) ? "superseded" : "restored";
 }
 
@@ -247,8 +248,8 @@ SQL_FUNCTION(feature_ext_restore_definitions) {
 
 SQL_FUNCTION(feature_ext_forget_definitions) {
     PreventCommandIfReadOnly("forget_definitions()");
-    const int64 count =
-        std::ssize(run_own_sql("DELETE FROM feature_ext.stored_dropped_definitions "
+    const int64 count = std::ssize(
+        run_as_extension_owner("DELETE FROM feature_ext.stored_dropped_definitions "
                                "WHERE pg_has_role($1, owner, 'USAGE') AND name = coalesce($2, name) "
                                "RETURNING true",
                                {GetUserId(), optional_text(fcinfo, 0)}));

@@ -36,11 +36,11 @@ void allow_unused_parameters(Definition &definition, const Json &saved) {
 }
 
 void add_templates(Vector<Definition> &definitions) {
-    for (const SqlRow &row : run_own_sql(R"(
+    for (const SqlRow &row : run_as_extension_owner(R"(
             SELECT owner, to_jsonb(saved) FROM feature_ext.stored_templates AS saved
             WHERE owner IN (SELECT oid FROM pg_roles) AND pg_has_role($1, owner, 'USAGE')
             ORDER BY owner::text COLLATE "C", name)",
-                                         {GetUserId()})) {
+                                                    {GetUserId()})) {
         const Json saved = Json::of(row.datum(1));
         Definition definition{Kind::saved_template, saved.text("name"), DatumGetObjectId(row.datum(0))};
         allow_unused_parameters(definition, saved);
@@ -69,7 +69,7 @@ List *relations_read_by(Oid table) {
 }
 
 void add_datasets(Vector<Definition> &definitions) {
-    for (const SqlRow &row : run_own_sql(R"(
+    for (const SqlRow &row : run_as_extension_owner(R"(
             SELECT relation, dataset.owner, settings, upstream, to_jsonb(schedule.*) || to_jsonb(dataset)
             FROM feature_ext.readable_datasets AS dataset
             JOIN feature_ext.stored_datasets USING (relation)
@@ -77,7 +77,7 @@ void add_datasets(Vector<Definition> &definitions) {
             WHERE pg_has_role($1, dataset.owner, 'USAGE')
               AND relation IN (SELECT oid FROM pg_class WHERE relpersistence <> 't')
             ORDER BY name COLLATE "C")",
-                                         {GetUserId()})) {
+                                                    {GetUserId()})) {
         const Json saved = with_zone_argument(Json::of(row.datum(4)));
         const Oid table = DatumGetObjectId(row.datum(0));
         Definition definition{Kind::dataset, saved.text("name"), DatumGetObjectId(row.datum(1)), table,
@@ -97,7 +97,7 @@ void add_datasets(Vector<Definition> &definitions) {
 // or_replace knows a schedule by its template and parameters. Of several that share those, each is made only
 // if it is missing.
 void add_schedules(Vector<Definition> &definitions) {
-    for (const SqlRow &row : run_own_sql(R"(
+    for (const SqlRow &row : run_as_extension_owner(R"(
             SELECT schedule.owner, to_jsonb(schedule.*) || jsonb_build_object('template', name),
                    CASE WHEN saved.owner <> schedule.owner THEN
                        format('(SELECT id::text FROM feature_ext.templates WHERE owner = %L::regrole AND name = %L)',
@@ -113,7 +113,7 @@ void add_schedules(Vector<Definition> &definitions) {
               AND pg_has_role($1, saved.owner, 'USAGE')
             ORDER BY schedule.owner::text COLLATE "C", name, schedule.parameters, schedule COLLATE "C",
                      time_zone COLLATE "C")",
-                                         {GetUserId()})) {
+                                                    {GetUserId()})) {
         const Json saved = with_zone_argument(Json::of(row.datum(1)));
         Definition definition{Kind::schedule, saved.text("template"), DatumGetObjectId(row.datum(0))};
         definition.settings = lappend(NIL, psprintf("search_path=%s", saved.text("search_path")));
@@ -130,7 +130,7 @@ void add_schedules(Vector<Definition> &definitions) {
 
 // One whose owner may no longer read the data view could not be saved again.
 void add_personal_filters(Vector<Definition> &definitions) {
-    for (const SqlRow &row : run_own_sql(R"(
+    for (const SqlRow &row : run_as_extension_owner(R"(
             SELECT owner, filter || jsonb_build_object('dataviewid', name)
             FROM feature_ext.stored_filters
             JOIN pg_class ON pg_class.oid = dataview JOIN pg_namespace ON pg_namespace.oid = relnamespace,
@@ -138,7 +138,7 @@ void add_personal_filters(Vector<Definition> &definitions) {
             WHERE owner IN (SELECT oid FROM pg_roles) AND pg_has_role($1, owner, 'USAGE')
               AND relpersistence <> 't' AND has_table_privilege(owner, dataview, 'SELECT')
             ORDER BY owner::text COLLATE "C", name COLLATE "C", filter ->> 'name' COLLATE "C")",
-                                         {GetUserId()})) {
+                                                    {GetUserId()})) {
         const Json saved = Json::of(row.datum(1));
         Definition definition{Kind::personal_filter, saved.text("name"), DatumGetObjectId(row.datum(0))};
         definition.add_call(call_of("import_personal_filter", saved));

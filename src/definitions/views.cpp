@@ -28,7 +28,7 @@ const char *schema_of(Oid relation) {
 
 // The session's search path was not stored, so this has the schemas of all that the view uses.
 const char *search_path_of(Oid view) {
-    return run_own_sql(R"(
+    return run_as_extension_owner(R"(
         SELECT string_agg(schema, ', ' ORDER BY rank, schema COLLATE "C")
         FROM (SELECT schema, min(rank) AS rank
               FROM (SELECT object.schema,
@@ -40,7 +40,7 @@ const char *search_path_of(Oid view) {
                     UNION ALL
                     SELECT quote_ident($3), 3) AS used (schema, rank)
               GROUP BY schema) AS schemas)",
-                       {view, schema_of(view), installation_schema("a feature view")})[0]
+                                  {view, schema_of(view), installation_schema("a feature view")})[0]
         .string(0);
 }
 
@@ -91,10 +91,10 @@ void add_service_version(Definition &definition, TableNaming naming) {
     const serving::Contract &contract = service.contract;
     Json terms;
     with_value(IntervalStyle, INTSTYLE_POSTGRES, [&] {
-        terms = Json::of(run_own_sql("SELECT to_jsonb(columns) || to_jsonb(terms) FROM "
-                                     "feature_ext.service_columns($1) AS columns, "
-                                     "feature_ext.service_terms($1) AS terms",
-                                     {view})[0]
+        terms = Json::of(run_as_extension_owner("SELECT to_jsonb(columns) || to_jsonb(terms) FROM "
+                                                "feature_ext.service_columns($1) AS columns, "
+                                                "feature_ext.service_terms($1) AS terms",
+                                                {view})[0]
                              .datum(0));
     });
     terms = terms.with({{"name", serving::qualified_service_name(view, service.name)},

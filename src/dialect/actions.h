@@ -98,7 +98,7 @@ TreeAction arrange_declaration, bind_declared_names, claim_temp_function_call, d
 
 // constructs/deploy.cpp
 bool is_deployment_statement(std::string_view text);
-const char *translate_deployment(const Source &source);
+const char *translate_deployment(const StatementText &source);
 
 // constructs/emit.cpp
 TokenAction mark_emit;
@@ -257,5 +257,5 @@ namespace feature_ext::templates {
 // templates/command.cpp
 dialect::TreeAction supply_variables;
 // templates/typed_block.cpp
-const char *translate_block(const dialect::Source &source);
+const char *translate_block(const dialect::StatementText &source);
 } // namespace feature_ext::templates

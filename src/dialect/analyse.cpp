@@ -42,7 +42,7 @@ bool creates_view(Node *statement) {
 }
 
 // Returns the last statement, and adds those before it to `declarations`. They must all be declarations.
-RawStmt *after_declarations(const Source &source, const List *statements, List *&declarations) {
+RawStmt *after_declarations(const StatementText &source, const List *statements, List *&declarations) {
     const auto all = each<RawStmt>(statements);
     if (all.empty() || !std::ranges::all_of(all.first(all.size() - 1), [&](const RawStmt *raw) {
             return add_declarations(declarations, source, raw);
@@ -55,7 +55,7 @@ RawStmt *after_declarations(const Source &source, const List *statements, List *
     return all.back();
 }
 
-Node *held_query_wrapper(const Source &source) {
+Node *held_query_wrapper(const StatementText &source) {
     const char *label = psprintf("%s%s", held_query_prefix.data(), wrapper_label(source.reading()).data());
     auto *select = makeNode(SelectStmt);
     select->targetList = list_of(make_target(string_constant(source.typed().data(), -1), label));
@@ -171,7 +171,7 @@ void refuse_call_syntax(Statement &statement, Node *node) {
                 statement.position(marker->location));
 }
 
-Statement::Statement(const Source &source, const ParseState *caller)
+Statement::Statement(const StatementText &source, const ParseState *caller)
     : source(source), switches(&switches_of(source.reading().dialect)),
       caller(caller), root{*make_parsestate(nullptr), this} {
     root.state.p_sourcetext = source.parsed();
@@ -202,7 +202,8 @@ Statement &Statement::of(ParseState *state) {
     return *reinterpret_cast<Root *>(state)->statement;
 }
 
-Query *analyse(Source &source, const ParseState *caller, AnalysedPart part, const Expansion *expansion) {
+Query *analyse(StatementText &source, const ParseState *caller, AnalysedPart part,
+               const Expansion *expansion) {
     const List *statements =
         parse(source, part == AnalysedPart::held_query ? Notices::suppress : Notices::send);
     List *declarations = expansion != nullptr ? list_copy(expansion->declaration.visible)

@@ -17,7 +17,7 @@ enum class AnalysedPart { whole_statement, held_query };
 // Analyses the one statement of the source, with the parameters and variables of `caller`, if there is one.
 // Declarations may precede it (declarations.h), and with a caller it sees those of the session too.
 // Call it under ErrorPositions for the source.
-Query *analyse(Source &source, const ParseState *caller, AnalysedPart part = AnalysedPart::whole_statement,
-               const Expansion *expansion = nullptr);
+Query *analyse(StatementText &source, const ParseState *caller,
+               AnalysedPart part = AnalysedPart::whole_statement, const Expansion *expansion = nullptr);
 
 } // namespace feature_ext::dialect

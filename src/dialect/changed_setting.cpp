@@ -29,7 +29,7 @@ bool may_differ_in_meaning(Dialect first, Dialect second) {
 }
 
 bool means_same(const char *text, const ParseState *state, const Query *query) {
-    Source source(text, {current_dialect(), standard_conforming_strings, -1});
+    StatementText source(text, {current_dialect(), standard_conforming_strings, -1});
     const ErrorPositions positions(&source);
     PushActiveSnapshot(GetTransactionSnapshot());
     Query *other = analyse(source, state);

@@ -50,9 +50,9 @@ Node *analyse_declaration(Statement &statement, const Declaration &declaration, 
                           int location) {
     check_stack_depth();
     statement.count_expansion(location);
-    Reading reading = statement.source.reading();
+    ReadOptions reading = statement.source.reading();
     reading.characters_before = -1;
-    Source source(declaration.text, reading);
+    StatementText source(declaration.text, reading);
     ParseState *caller = make_parsestate(nullptr);
     caller->p_paramref_hook = placeholder;
     const Expansion expansion{statement, declaration, arguments};
@@ -136,7 +136,7 @@ const Declaration *find_declaration(const List *declarations, const char *name, 
     return nullptr;
 }
 
-bool add_declarations(List *&declarations, const Source &source, const RawStmt *raw) {
+bool add_declarations(List *&declarations, const StatementText &source, const RawStmt *raw) {
     const auto *cursor = reinterpret_cast<const DeclareCursorStmt *>(raw->stmt);
     if (!IsA(cursor, DeclareCursorStmt) || marked_construct(cursor->portalname) == nullptr)
         return false;

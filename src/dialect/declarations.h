@@ -33,7 +33,7 @@ struct Expansion {
 const Declaration *find_declaration(const List *declarations, const char *name, bool is_function);
 
 // Adds what a raw statement of the source declares. Returns false if it is some other statement.
-bool add_declarations(List *&declarations, const Source &source, const RawStmt *raw);
+bool add_declarations(List *&declarations, const StatementText &source, const RawStmt *raw);
 
 // The analysed value of the variable or parameter of this name, or nullptr if there is none.
 Node *variable_value(Statement &statement, ParseState *state, const char *name, int location);

@@ -76,13 +76,13 @@ bool is_string(const Token &token) {
 }
 
 // The label's dialect is the session's, which tools do not get. Stored text always gets its own.
-Reading unless_from_tool(Reading reading) {
+ReadOptions unless_from_tool(ReadOptions reading) {
     if (reading.characters_before >= 0 && session_belongs_to_tool())
         reading.dialect = Dialect::off;
     return reading;
 }
 
-Reading reading_of_call(Dialect dialect) {
+ReadOptions reading_of_call(Dialect dialect) {
     return {dialect, standard_conforming_strings, -1};
 }
 
@@ -96,7 +96,7 @@ std::optional<EmbeddedText> text_in_wrapper(const Query *query, const char *sql)
     std::string_view label = target->resname;
     const bool is_held = constant->location < 0 && label.starts_with(held_query_prefix);
     label.remove_prefix(is_held ? held_query_prefix.size() : 0);
-    const std::optional<Reading> reading = read_wrapper_label(label);
+    const std::optional<ReadOptions> reading = read_wrapper_label(label);
     if (!reading)
         return std::nullopt;
     if (is_held)
@@ -114,7 +114,7 @@ std::optional<EmbeddedText> text_in_wrapper(const Query *query, const char *sql)
                         .is_verbatim = true};
 }
 
-std::optional<EmbeddedText> text_in_call(const Query *query, const char *sql, const Reading &outer) {
+std::optional<EmbeddedText> text_in_call(const Query *query, const char *sql, const ReadOptions &outer) {
     const Node *expression = only_expression(query);
     if (expression == nullptr || !IsA(expression, FuncExpr))
         return std::nullopt;
@@ -149,7 +149,7 @@ std::optional<EmbeddedText> embedded_text_at(const char *sql, int location, int 
     const char *following = sql + location + length;
     if (const int delimiter = delimiter_length(following); delimiter > 0) {
         const char *label = strchr(following + delimiter, '"');
-        const std::optional<Reading> reading =
+        const std::optional<ReadOptions> reading =
             label == nullptr ? std::nullopt : read_wrapper_label({label + 1, strcspn(label + 1, "\"")});
         if (!reading)
             return std::nullopt;

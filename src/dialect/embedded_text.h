@@ -8,7 +8,7 @@ namespace feature_ext::dialect {
 
 struct EmbeddedText {
     const char *text;
-    Reading reading;
+    ReadOptions reading;
     AnalysedPart part = AnalysedPart::whole_statement;
 
     // Where the text is in the outer statement. That is the text itself if `is_verbatim`, and otherwise its
@@ -22,7 +22,7 @@ struct EmbeddedText {
 std::optional<EmbeddedText> text_in_wrapper(const Query *query, const char *sql);
 
 // The text inside a call of feature_ext.query that is a whole statement. `outer` says how the call was read.
-std::optional<EmbeddedText> text_in_call(const Query *query, const char *sql, const Reading &outer);
+std::optional<EmbeddedText> text_in_call(const Query *query, const char *sql, const ReadOptions &outer);
 
 // Finds the text again from its location and length, which a utility statement keeps as stmt_location and
 // stmt_len.

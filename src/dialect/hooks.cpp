@@ -30,10 +30,10 @@ void check_wrapper_syntax(const RawStmt *raw) {
     if (target == nullptr || target->name == nullptr)
         return;
     const char *text = string_in(target->val);
-    const std::optional<Reading> reading = read_wrapper_label(target->name);
+    const std::optional<ReadOptions> reading = read_wrapper_label(target->name);
     if (!reading || text == nullptr)
         return;
-    Source source(psprintf("%s%s", text, raw->stmt_len > 0 ? ";" : ""), *reading);
+    StatementText source(psprintf("%s%s", text, raw->stmt_len > 0 ? ";" : ""), *reading);
     const ErrorPositions positions(&source);
     parse(source, Notices::suppress);
 }
@@ -55,11 +55,11 @@ void check_message_syntax(const char *message) {
 
 struct Analysed {
     Query *query;
-    Source source;
+    StatementText source;
 };
 
 Analysed analyse_embedded(const EmbeddedText &embedded, const ParseState *caller) {
-    Source source(embedded.text, embedded.reading);
+    StatementText source(embedded.text, embedded.reading);
     const ErrorPositions positions(&source);
     Query *query = analyse(source, caller, embedded.part);
     // PostgreSQL has taken the outer statement for a SELECT, and would not start or end the transaction after
@@ -73,8 +73,8 @@ Analysed analyse_embedded(const EmbeddedText &embedded, const ParseState *caller
 
 // pg_stat_statements finds the constants to hide by their place in the caller's text, with PostgreSQL's
 // scanner.
-void jumble_again(const ParseState *state, Query *query, const EmbeddedText &embedded, const Source &source,
-                  JumbleState *jumble) {
+void jumble_again(const ParseState *state, Query *query, const EmbeddedText &embedded,
+                  const StatementText &source, JumbleState *jumble) {
     const JumbleState *fresh = jumble_query(query, state->p_sourcetext);
     if (jumble == nullptr)
         return;
@@ -167,7 +167,7 @@ void run_unwrapped(const UtilityCall &call, NextUtility next) {
     }
 
     // The tree's locations count the parsed text, which only parsing again can give back.
-    Source source(embedded->text, embedded->reading);
+    StatementText source(embedded->text, embedded->reading);
     const ErrorPositions positions(&source);
     Node *parsed = nth<RawStmt>(parse(source, Notices::suppress), 0)->stmt;
     const PrepareStmt *prepare = IsA(parsed, PrepareStmt) ? castNode(PrepareStmt, parsed) : nullptr;

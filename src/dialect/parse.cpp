@@ -21,7 +21,7 @@ struct Attempt {
 };
 
 // The parser holds nothing but memory, so a syntax error can be caught without a subtransaction.
-Attempt try_parse(const Source &source, Notices notices) {
+Attempt try_parse(const StatementText &source, Notices notices) {
     auto *const attempt = make<Attempt>();
     MemoryContext context = CurrentMemoryContext;
     PG_TRY();
@@ -46,13 +46,14 @@ int position_of(const ErrorData *error) {
     return std::max(error->cursorpos, error->internalpos);
 }
 
-int typed_offset_of(const Source &source, const ErrorData *error) {
+int typed_offset_of(const StatementText &source, const ErrorData *error) {
     const int before = std::max(source.reading().characters_before, 0);
-    return Source(source.typed().data(), source.reading()).location_of_position(position_of(error) - before);
+    return StatementText(source.typed().data(), source.reading())
+        .location_of_position(position_of(error) - before);
 }
 
 // An error about text that a rule wrote must speak of what the user typed.
-void blame_construct(const Source &source, ErrorData *error) {
+void blame_construct(const StatementText &source, ErrorData *error) {
     const int offset = typed_offset_of(source, error);
     const Vector<Edit> &edits = source.edits();
     const auto edit = std::ranges::find(edits, offset, &Edit::begin);
@@ -65,7 +66,7 @@ void blame_construct(const Source &source, ErrorData *error) {
     error->detail = psprintf("The %s is malformed, or is not allowed here.", edit->construct);
 }
 
-bool triggers_unconditional_rule(const Source &source, const Switches &switches) {
+bool triggers_unconditional_rule(const StatementText &source, const Switches &switches) {
     Vector<const TokenRule *> rules;
     for (const TokenRule &rule : pipeline.unconditional_token_rules) {
         if (rule.only_with == nullptr || switches.*rule.only_with)
@@ -87,7 +88,7 @@ void apply_rules(Tokens &tokens, std::span<const TokenRule> rules) {
 }
 
 // Takes out what is only white space and comments to the dialect, and something else to PostgreSQL.
-void remove_comments(const Source &source, Vector<Edit> &edits) {
+void remove_comments(const StatementText &source, Vector<Edit> &edits) {
     const std::string_view text = source.typed();
     if (text.find('#') == std::string_view::npos && text.find("/*") == std::string_view::npos)
         return;
@@ -111,7 +112,7 @@ void remove_comments(const Source &source, Vector<Edit> &edits) {
                                [](const Edit &edit) { return std::pair(edit.begin, edit.end); });
 }
 
-void apply_edits(Source &source, Vector<Edit> edits) {
+void apply_edits(StatementText &source, Vector<Edit> edits) {
     if (source.reading().lexer_options().zetasql_comments)
         remove_comments(source, edits);
     if (source.typed().starts_with(byte_order_mark))
@@ -120,7 +121,7 @@ void apply_edits(Source &source, Vector<Edit> edits) {
 }
 
 // Leaves the tokens in `tokens`, if a rule needed them.
-Attempt try_first(Source &source, std::optional<Tokens> &tokens, Notices notices) {
+Attempt try_first(StatementText &source, std::optional<Tokens> &tokens, Notices notices) {
     const Switches &switches = switches_of(source.reading().dialect);
     if (triggers_unconditional_rule(source, switches))
         apply_rules(tokens.emplace(source, switches), pipeline.unconditional_token_rules);
@@ -129,16 +130,16 @@ Attempt try_first(Source &source, std::optional<Tokens> &tokens, Notices notices
 }
 
 // A tool's query of the catalogs keeps PostgreSQL's meaning, so a named dialect's edits are taken back.
-List *unless_catalog_query(Source &source, List *statements) {
+List *unless_catalog_query(StatementText &source, List *statements) {
     if (source.reading().dialect == Dialect::on || source.edits().empty() || list_length(statements) != 1 ||
         !IsTransactionState())
         return statements;
     if (Node *statement = nth<RawStmt>(statements, 0)->stmt;
         !is_walkable(statement) || !reads_only_catalogs(statement))
         return statements;
-    Reading reading = source.reading();
+    ReadOptions reading = source.reading();
     reading.dialect = Dialect::on;
-    Source plain(source.typed().data(), reading);
+    StatementText plain(source.typed().data(), reading);
     std::optional<Tokens> tokens;
     const Attempt attempt = try_first(plain, tokens, Notices::suppress);
     if (attempt.error != nullptr)
@@ -147,13 +148,13 @@ List *unless_catalog_query(Source &source, List *statements) {
     return attempt.statements;
 }
 
-[[noreturn]] void report(Source &source, ErrorData *error) {
+[[noreturn]] void report(StatementText &source, ErrorData *error) {
     source.apply({});
     refuse_unsupported_near(source, typed_offset_of(source, error));
     ReThrowError(error);
 }
 
-bool translate_as_whole(Source &source) {
+bool translate_as_whole(StatementText &source) {
     for (const StatementRule &rule : pipeline.statement_rules) {
         if (rule.recognizes(source.typed())) {
             source.apply(
@@ -187,7 +188,7 @@ List *parse_plain(const char *text, bool standard_strings, Notices notices) {
     return statements;
 }
 
-List *parse(Source &source, Notices notices) {
+List *parse(StatementText &source, Notices notices) {
     if (source.reading().dialect == Dialect::off || translate_as_whole(source))
         return parse_plain(source.parsed(), source.reading().standard_conforming_strings, notices);
 

@@ -11,7 +11,7 @@ enum class Notices { send, suppress };
 
 // Edits the source and returns its RawStmts. Call it under ErrorPositions for the source. Outside a valid
 // transaction it reads no catalog.
-List *parse(Source &source, Notices notices);
+List *parse(StatementText &source, Notices notices);
 
 // PostgreSQL's parser alone.
 List *parse_plain(const char *text, bool standard_strings, Notices notices);

@@ -19,7 +19,7 @@
 
 namespace feature_ext::dialect {
 
-class Source;
+class StatementText;
 class Tokens;
 struct Statement;
 struct Translation;
@@ -40,7 +40,7 @@ using CommandAction = List *(const Node *command);
 struct StatementRule {
     const char *construct; // its name in errors
     bool (*recognizes)(std::string_view text);
-    const char *(*translate)(const Source &source);
+    const char *(*translate)(const StatementText &source);
 };
 
 struct TokenRule {

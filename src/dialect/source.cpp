@@ -7,10 +7,10 @@ extern "C" {
 
 namespace feature_ext::dialect {
 
-Source::Source(const char *typed, const Reading &reading)
+StatementText::StatementText(const char *typed, const ReadOptions &reading)
     : typed_(typed), parsed_(typed_), reading_(reading) {}
 
-void Source::apply(Vector<Edit> edits) {
+void StatementText::apply(Vector<Edit> edits) {
     edits_ = std::move(edits);
     parsed_ = typed_;
     if (edits_.empty())
@@ -31,49 +31,49 @@ void Source::apply(Vector<Edit> edits) {
     parsed_ = {text.data, static_cast<size_t>(text.len)};
 }
 
-const Edit *Source::last_edit_up_to(int location) const {
+const Edit *StatementText::last_edit_up_to(int location) const {
     const auto later = std::ranges::upper_bound(edits_, location, {}, &Edit::parsed_begin);
     return later == edits_.begin() ? nullptr : &*std::prev(later);
 }
 
-const Edit *Source::edit_at(int location) const {
+const Edit *StatementText::edit_at(int location) const {
     const Edit *edit = last_edit_up_to(location);
     return edit != nullptr && location < edit->parsed_end ? edit : nullptr;
 }
 
-bool Source::replaces_backticks(const Edit &edit) const {
+bool StatementText::replaces_backticks(const Edit &edit) const {
     return edit.end > edit.begin && typed_[edit.begin] == '`';
 }
 
-bool Source::is_typed(int location) const {
+bool StatementText::is_typed(int location) const {
     const Edit *edit = edit_at(location);
     return edit == nullptr || replaces_backticks(*edit);
 }
 
-int Source::typed_position(size_t offset) const {
+int StatementText::typed_position(size_t offset) const {
     return pg_mbstrlen_with_len(typed_.data(), static_cast<int>(offset)) + 1;
 }
 
-int Source::typed_offset(int location) const {
+int StatementText::typed_offset(int location) const {
     const Edit *edit = last_edit_up_to(location);
     if (edit == nullptr)
         return location;
     return location < edit->parsed_end ? edit->begin : edit->end + (location - edit->parsed_end);
 }
 
-int Source::location_of_position(int position) const {
+int StatementText::location_of_position(int position) const {
     return pg_mbcharcliplen(parsed(), static_cast<int>(parsed_.size()), position - 1);
 }
 
-Lexer Source::typed_tokens() const {
+Lexer StatementText::typed_tokens() const {
     return Lexer(typed_, reading_.lexer_options());
 }
 
-Lexer Source::tokens_from(int location) const {
+Lexer StatementText::tokens_from(int location) const {
     return Lexer(parsed_.substr(location), {reading_.standard_conforming_strings, false});
 }
 
-char *Source::typed_name(const Token &token) const {
+char *StatementText::typed_name(const Token &token) const {
     if (token.kind == TokenKind::word)
         return pnstrdup(token.text.data(), token.text.size());
     if (token.kind != TokenKind::quoted_name || token.text.front() != '"')
@@ -108,7 +108,7 @@ char *unquote(std::string_view quoted) {
     return text;
 }
 
-ErrorPositions::ErrorPositions(const Source *source)
+ErrorPositions::ErrorPositions(const StatementText *source)
     : source_(source), callback_{error_context_stack, move_position, this} {
     error_context_stack = &callback_;
 }
@@ -126,7 +126,7 @@ void ErrorPositions::move_position(void *self) {
     if (position <= 0 || self != innermost())
         return;
     errposition(0);
-    const Source *source = innermost()->source_;
+    const StatementText *source = innermost()->source_;
     if (source == nullptr)
         return;
     const int typed_position =

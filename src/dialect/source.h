@@ -19,12 +19,12 @@ struct Edit {
     int parsed_end = 0;
 };
 
-class Source {
+class StatementText {
 public:
-    // `typed` must outlast the Source.
-    Source(const char *typed, const Reading &reading);
+    // `typed` must outlast the StatementText.
+    StatementText(const char *typed, const ReadOptions &reading);
 
-    const Reading &reading() const { return reading_; }
+    const ReadOptions &reading() const { return reading_; }
     std::string_view typed() const { return typed_; }
     const char *parsed() const { return parsed_.data(); }
     const Vector<Edit> &edits() const { return edits_; }
@@ -61,7 +61,7 @@ private:
 
     std::string_view typed_;
     std::string_view parsed_;
-    Reading reading_;
+    ReadOptions reading_;
     Vector<Edit> edits_;
 };
 
@@ -80,7 +80,7 @@ char *unquote(std::string_view quoted);
 // source they are dropped. Skipping the destructor is harmless, because error recovery restores the stack.
 class ErrorPositions {
 public:
-    explicit ErrorPositions(const Source *source);
+    explicit ErrorPositions(const StatementText *source);
     ~ErrorPositions() { error_context_stack = callback_.previous; }
     ErrorPositions(const ErrorPositions &) = delete;
     ErrorPositions &operator=(const ErrorPositions &) = delete;
@@ -90,7 +90,7 @@ public:
 private:
     static void move_position(void *self);
 
-    const Source *source_;
+    const StatementText *source_;
     ErrorContextCallback callback_;
 };
 

@@ -15,7 +15,7 @@ struct Statement;
 using Resolver = Node *(*)(Statement &statement, ParseState *state, Node *node);
 
 struct Statement {
-    Statement(const Source &source, const ParseState *caller);
+    Statement(const StatementText &source, const ParseState *caller);
 
     // The statement that a parse state, of any query level, belongs to.
     static Statement &of(ParseState *state);
@@ -23,7 +23,7 @@ struct Statement {
     // Reports an error at a location of the parsed text, inside ereport.
     int position(int location) { return parser_errposition(&root.state, location); }
 
-    const Source &source;
+    const StatementText &source;
     const Switches *switches;
     const ParseState *caller;         // whose parameters and variables the statement sees
     const WithScope *scope = nullptr; // of the node that a TreeRule was given

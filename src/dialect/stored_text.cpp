@@ -10,14 +10,14 @@ extern "C" {
 namespace feature_ext::dialect {
 namespace {
 
-Reading reading_in(Dialect dialect) {
+ReadOptions reading_in(Dialect dialect) {
     return {dialect, standard_conforming_strings, -1};
 }
 
 } // namespace
 
 List *statements_for_spi(const char *text, Dialect dialect) {
-    Source source(text, reading_in(dialect));
+    StatementText source(text, reading_in(dialect));
     const ErrorPositions positions(&source);
     List *statements = NIL;
     for (const RawStmt *raw : each<RawStmt>(parse(source, Notices::suppress))) {
@@ -38,7 +38,7 @@ List *statements_for_spi(const char *text, Dialect dialect) {
 }
 
 Query *analyse_text(const char *text, Dialect dialect, const ParseState *caller) {
-    Source source(text, reading_in(dialect));
+    StatementText source(text, reading_in(dialect));
     const ErrorPositions positions(&source);
     Query *query = analyse(source, caller);
     // Callers may show the result as text, or store it as a view.

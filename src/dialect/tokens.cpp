@@ -42,7 +42,7 @@ bool is_column_named_as_clause(const Tokens &tokens, int at) {
 
 } // namespace
 
-Tokens::Tokens(const Source &source, const Switches &switches) : source_(source), switches_(switches) {
+Tokens::Tokens(const StatementText &source, const Switches &switches) : source_(source), switches_(switches) {
     Lexer lexer = source.typed_tokens();
     for (Token token = lexer.next(); token.kind != TokenKind::end; token = lexer.next()) {
         CHECK_FOR_INTERRUPTS();

@@ -15,7 +15,7 @@ class Tokens {
 public:
     static constexpr int none = -1;
 
-    Tokens(const Source &source, const Switches &switches);
+    Tokens(const StatementText &source, const Switches &switches);
 
     const Switches &switches() const { return switches_; }
     int count() const { return static_cast<int>(entries_.size()); }
@@ -51,7 +51,7 @@ public:
     // Runs a rule at each token that triggers it and has not been replaced.
     void apply(const TokenRule &rule);
 
-    // The text must outlast the Source. A token can be replaced only once.
+    // The text must outlast the StatementText. A token can be replaced only once.
     void replace(int at, const char *text);
     void replace(int first, int last, const char *text);
     void quote(int at);               // makes a keyword a name, also to the rules that follow
@@ -100,7 +100,7 @@ private:
     bool follows_from_keyword(int at) const;
     void add_edit(int begin, int end, Anchor anchor, const char *text);
 
-    const Source &source_;
+    const StatementText &source_;
     const Switches &switches_;
     Vector<Entry> entries_;
     Entry end_;

@@ -63,7 +63,7 @@ bool starts_with(Lexer text, std::string_view tokens) {
 
 } // namespace
 
-void refuse_unsupported_near(const Source &source, size_t offset) {
+void refuse_unsupported_near(const StatementText &source, size_t offset) {
     Vector<Lexer> recent;
     for (Lexer lexer = source.typed_tokens();
          !lexer.rest().empty() && source.typed().size() - lexer.rest().size() <= offset; lexer.next()) {

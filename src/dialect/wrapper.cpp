@@ -90,7 +90,7 @@ bool may_need_dialect(std::string_view statement) {
                          "explain", "declare", "copy", "prepare", "truncate", "use"});
 }
 
-void append_wrapper(kernels::Vector<char> &output, std::string_view statement, const Reading &reading) {
+void append_wrapper(kernels::Vector<char> &output, std::string_view statement, const ReadOptions &reading) {
     const size_t length = tag_length(statement);
     append(output, {"SELECT $"});
     output.insert(output.end(), length, 'q');
@@ -99,7 +99,7 @@ void append_wrapper(kernels::Vector<char> &output, std::string_view statement, c
     append(output, {"$ AS \"", wrapper_label(reading).data(), "\""});
 }
 
-WrapperLabel wrapper_label(const Reading &reading) {
+WrapperLabel wrapper_label(const ReadOptions &reading) {
     WrapperLabel label{};
     char *end = label.data();
     for (const std::string_view piece :
@@ -110,7 +110,7 @@ WrapperLabel wrapper_label(const Reading &reading) {
     return label;
 }
 
-std::optional<Reading> read_wrapper_label(std::string_view label) {
+std::optional<ReadOptions> read_wrapper_label(std::string_view label) {
     if (!label.starts_with(label_prefix))
         return std::nullopt;
     label.remove_prefix(label_prefix.size());
@@ -120,7 +120,7 @@ std::optional<Reading> read_wrapper_label(std::string_view label) {
     if (!dialect || !(label.starts_with(" s ") || label.starts_with(" e ")))
         return std::nullopt;
 
-    Reading reading{*dialect, label[1] == 's'};
+    ReadOptions reading{*dialect, label[1] == 's'};
     const auto [end, error] = std::from_chars(label.begin() + 3, label.end(), reading.characters_before);
     if (error != std::errc() || end != label.end())
         return std::nullopt;

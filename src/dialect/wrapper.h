@@ -16,14 +16,14 @@
 namespace feature_ext::dialect {
 
 // How to read a piece of text.
-struct Reading {
+struct ReadOptions {
     Dialect dialect = Dialect::on;
     bool standard_conforming_strings = true;
     // How many characters precede the text in the client's message, which error positions include. If it is
     // negative the text is no part of the message, and errors show it as an internal query.
     int characters_before = 0;
 
-    bool operator==(const Reading &) const = default;
+    bool operator==(const ReadOptions &) const = default;
 
     LexerOptions lexer_options() const {
         return {standard_conforming_strings, true, switches_of(dialect).zetasql_comments};
@@ -41,13 +41,13 @@ inline bool (*is_setting)(std::string_view name) = [](std::string_view) { return
 bool starts_deployment_statement(const Token &first, const Token &second);
 
 // Appends the wrapper of one statement, with no semicolon. Safe for any bytes in any client encoding.
-void append_wrapper(kernels::Vector<char> &output, std::string_view statement, const Reading &reading);
+void append_wrapper(kernels::Vector<char> &output, std::string_view statement, const ReadOptions &reading);
 
 // A wrapper's column label. It ends with a zero byte, and fits in NAMEDATALEN.
 using WrapperLabel = std::array<char, 48>;
-WrapperLabel wrapper_label(const Reading &reading);
+WrapperLabel wrapper_label(const ReadOptions &reading);
 
 // What a wrapper's label says, or nothing if the label is some other column's.
-std::optional<Reading> read_wrapper_label(std::string_view label);
+std::optional<ReadOptions> read_wrapper_label(std::string_view label);
 
 } // namespace feature_ext::dialect

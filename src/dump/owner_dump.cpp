@@ -53,16 +53,16 @@ Oid lock_if_rights_are_needed(const RangeVar *name) {
 // The WHERE clause that pg_dump adds, which may be empty. It is null unless the table is a member of the
 // extension.
 const char *condition_of(Oid table) {
-    const auto rows = run_own_sql(R"(
+    const auto rows = run_as_extension_owner(R"(
         SELECT condition FROM pg_extension, unnest(extconfig, extcondition) AS dumped (relation, condition)
         WHERE extname = 'feature_ext' AND relation = $1)",
-                                  {table});
+                                             {table});
     return rows.empty() ? nullptr : rows[0].string(0);
 }
 
 // The rows of the extension's other tables belong to those that are listed here.
 void check_owns_everything(Oid table) {
-    for (const SqlRow &other : read_own_sql(R"(
+    for (const SqlRow &other : read_as_extension_owner(R"(
             SELECT kind, owner::regrole::text
             FROM (SELECT 'a template', owner::oid FROM feature_ext.stored_templates
                   UNION SELECT 'a dropped definition', owner FROM feature_ext.stored_dropped_definitions
@@ -75,18 +75,19 @@ void check_owns_everything(Oid table) {
                   UNION SELECT 'a tracked table', relowner
                         FROM feature_ext.tracked_tables JOIN pg_class ON oid = relation) AS stored (kind, owner)
             WHERE NOT pg_has_role($1, owner, 'USAGE') ORDER BY 1, 2 LIMIT 1)",
-                                            {GetUserId()}))
+                                                       {GetUserId()}))
         refuse(table, psprintf("The database has %s of role %s.", other.string(0), other.string(1)));
 }
 
 // A history table that came with a dump of the schema alone belongs to no table, and is empty.
 void check_owns_history(Oid history) {
-    const auto tracked = read_own_sql(R"(
+    const auto tracked = read_as_extension_owner(R"(
         SELECT oid, pg_has_role($2, relowner, 'USAGE')
         FROM feature_ext.tracked_tables JOIN pg_class ON oid = relation WHERE history = $1)",
-                                      {history, GetUserId()});
+                                                 {history, GetUserId()});
     if (tracked.empty()) {
-        if (!read_own_sql(psprintf("SELECT FROM %s LIMIT 1", qualified_table_name(history))).empty())
+        if (!read_as_extension_owner(psprintf("SELECT FROM %s LIMIT 1", qualified_table_name(history)))
+                 .empty())
             refuse(history, "It has rows that belong to no tracked table.");
     } else if (!DatumGetBool(tracked[0].datum(1))) {
         refuse(history, "It has the old rows of another role's table.");
@@ -154,7 +155,7 @@ PlannedStmt *permit_cursor(PlannedStmt *plan) {
     check_owns_rows(table);
     PlannedStmt *permitted = copy_node(plan);
     auto *entry = nth<RangeTblEntry>(query_of(permitted)->rtable, 0);
-    require_select(query_of(permitted), entry, schema_owner(), nullptr);
+    require_select(query_of(permitted), entry, extension_owner(), nullptr);
     // As a policy would, this keeps the statistics, which may tell of deleted rows, from the user's
     // operators.
     entry->securityQuals = list_of(makeBoolConst(true, false));
@@ -181,7 +182,7 @@ PlannedStmt *permit_locks(PlannedStmt *plan) {
 void run_with_dump_rights(const UtilityCall &call, NextUtility next) {
     Node *statement = call.statement();
     if (IsA(statement, CopyStmt) && permit_copy(castNode(CopyStmt, statement)))
-        as_schema_owner([&] { next(call); });
+        as_extension_owner([&] { next(call); });
     else if (IsA(statement, DeclareCursorStmt))
         next(call.with_plan(permit_cursor(call.plan)));
     else if (IsA(statement, LockStmt))

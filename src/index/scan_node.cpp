@@ -48,7 +48,7 @@ public:
 
     void start() override {
         close();
-        read_only(0, size_);
+        limit_to_range(0, size_);
     }
 
     const Batch *next() override {
@@ -101,7 +101,7 @@ private:
 
     bool wants_few_ranges() const override { return false; }
 
-    void read_only(int64 begin, int64 end) override {
+    void limit_to_range(int64 begin, int64 end) override {
         Assert(!is_reading_);
         begin_ = begin;
         end_ = end;

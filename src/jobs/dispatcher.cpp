@@ -40,10 +40,10 @@ SqlValue jobs_in_slots() {
 }
 
 void stop_canceled_jobs(const SqlValue &in_slots) {
-    for (const SqlRow &row : run_own_sql(R"(
+    for (const SqlRow &row : run_as_extension_owner(R"(
             SELECT id FROM unnest($1) AS in_slots (id) LEFT JOIN feature_ext.stored_jobs AS job USING (id)
             WHERE job.id IS NULL OR job.errors @> '[{"code": "57014"}]')",
-                                         {in_slots}))
+                                                    {in_slots}))
         ask_to_stop(row.uuid(0));
 }
 
@@ -54,11 +54,11 @@ void fail_lost_jobs(const SqlValue &in_slots) {
     error->detail =
         pstrdup("The process was terminated, the server stopped or crashed, or the database is a copy "
                 "made while the job ran. Nothing that the job wrote was committed.");
-    for (const SqlRow &row : run_own_sql(R"(
+    for (const SqlRow &row : run_as_extension_owner(R"(
             SELECT id, schedule_id FROM feature_ext.stored_jobs
             WHERE finished_at IS NULL AND started_at IS NOT NULL AND id <> ALL ($1)
             FOR UPDATE SKIP LOCKED)",
-                                         {in_slots})) {
+                                                    {in_slots})) {
         fail_job(row.uuid(0), error);
         if (!row.is_null(1))
             disable_if_runs_keep_dying(row.uuid(1));
@@ -68,17 +68,18 @@ void fail_lost_jobs(const SqlValue &in_slots) {
 // Fails the queued jobs of roles that can no longer connect. Returns whether there were any.
 bool fail_jobs_whose_owners_cannot_connect() {
     bool any = false;
-    for (const SqlRow &row : run_own_sql("SELECT DISTINCT owner FROM feature_ext.stored_jobs WHERE "
-                                         "finished_at IS NULL AND started_at IS NULL")) {
+    for (const SqlRow &row :
+         run_as_extension_owner("SELECT DISTINCT owner FROM feature_ext.stored_jobs WHERE "
+                                "finished_at IS NULL AND started_at IS NULL")) {
         const Oid owner = DatumGetObjectId(row.datum(0));
-        const ErrorData *obstacle = obstacle_to_running_as(owner);
+        const ErrorData *obstacle = why_role_cannot_connect(owner);
         if (obstacle == nullptr)
             continue;
-        for (const SqlRow &job : run_own_sql(R"(
+        for (const SqlRow &job : run_as_extension_owner(R"(
                 SELECT id FROM feature_ext.stored_jobs
                 WHERE owner = $1 AND finished_at IS NULL AND started_at IS NULL
                 FOR UPDATE SKIP LOCKED)",
-                                             {owner}))
+                                                        {owner}))
             any |= fail_job(job.uuid(0), obstacle);
     }
     return any;
@@ -109,7 +110,7 @@ std::optional<Claim> claim_next_job(const Vector<Oid> &running) {
     std::ranges::copy_if(running, std::back_inserter(at_limit), [&](Oid role) {
         return std::ranges::count(running, role) >= max_running_jobs_of(role);
     });
-    const auto claimed = run_own_sql(R"(
+    const auto claimed = run_as_extension_owner(R"(
         WITH behind AS (
             SELECT run.id
             FROM feature_ext.stored_jobs AS run
@@ -129,7 +130,7 @@ std::optional<Claim> claim_next_job(const Vector<Oid> &running) {
         UPDATE feature_ext.stored_jobs SET started_at = clock_timestamp()
         WHERE id = (TABLE chosen)
         RETURNING id, owner)",
-                                     {oid_array(running), oid_array(at_limit)});
+                                                {oid_array(running), oid_array(at_limit)});
     if (claimed.empty())
         return std::nullopt;
     return Claim{claimed[0].uuid(0), DatumGetObjectId(claimed[0].datum(1))};
@@ -143,7 +144,7 @@ bool claim_jobs(int free_slots, Vector<Claim> &claims) {
         if (!claim)
             break;
         AcceptInvalidationMessages();
-        if (const ErrorData *obstacle = obstacle_to_running_as(claim->owner))
+        if (const ErrorData *obstacle = why_role_cannot_connect(claim->owner))
             return fail_job(claim->job, obstacle);
         claims.push_back(*claim);
     }
@@ -151,25 +152,27 @@ bool claim_jobs(int free_slots, Vector<Claim> &claims) {
 }
 
 bool database_allows_connections() {
-    return !run_own_sql("SELECT FROM pg_database WHERE oid = $1 AND datallowconn", {MyDatabaseId}).empty();
+    return !run_as_extension_owner("SELECT FROM pg_database WHERE oid = $1 AND datallowconn", {MyDatabaseId})
+                .empty();
 }
 
 bool jobs_are_waiting() {
-    return !run_own_sql("SELECT FROM feature_ext.stored_jobs WHERE finished_at IS NULL AND started_at IS "
-                        "NULL LIMIT 1")
+    return !run_as_extension_owner(
+                "SELECT FROM feature_ext.stored_jobs WHERE finished_at IS NULL AND started_at IS "
+                "NULL LIMIT 1")
                 .empty();
 }
 
 // Deletes expired jobs, and returns the time at which there will be more. A large backlog is deleted in
 // parts, so that visits stay short.
 TimestampTz delete_expired_jobs() {
-    run_own_sql(R"(
+    run_as_extension_owner(R"(
         DELETE FROM feature_ext.stored_jobs
         WHERE id = ANY (ARRAY(SELECT id FROM feature_ext.stored_jobs
                               WHERE finished_at <= now() - make_interval(mins => $1)
                               LIMIT 10000 FOR UPDATE SKIP LOCKED)))",
-                {job_retention_minutes});
-    const SqlRow oldest = run_own_sql("SELECT min(finished_at) FROM feature_ext.stored_jobs")[0];
+                           {job_retention_minutes});
+    const SqlRow oldest = run_as_extension_owner("SELECT min(finished_at) FROM feature_ext.stored_jobs")[0];
     if (oldest.is_null(0))
         return DT_NOEND;
     const int64 kept = (int64{job_retention_minutes} + expiry_slack_minutes) * USECS_PER_MINUTE;

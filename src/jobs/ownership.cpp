@@ -88,7 +88,7 @@ void remove_entries_if_unused(Oid table, Oid role) {
         SELECT FROM pg_class, aclexplode(relacl) WHERE oid = $2 AND $1 IN (grantee, grantor) AND $1 <> relowner
         LIMIT 1)",
                                 quote_identifier(get_rel_name(table)));
-    if (entries.empty() || !run_own_sql(uses, {role, table}).empty())
+    if (entries.empty() || !run_as_extension_owner(uses, {role, table}).empty())
         return;
     Relation catalog = table_open(SharedDependRelationId, RowExclusiveLock);
     for (ItemPointerData &entry : entries)
@@ -145,8 +145,9 @@ void reassign_owned(const ReassignOwnedStmt *statement) {
             continue;
         templates::reassign_templates(role, new_owner);
         definitions::reassign_owned(role, new_owner);
-        run_own_sql("UPDATE feature_ext.stored_schedules SET owner = $2 WHERE owner = $1", {role, new_owner});
-        run_own_sql(
+        run_as_extension_owner("UPDATE feature_ext.stored_schedules SET owner = $2 WHERE owner = $1",
+                               {role, new_owner});
+        run_as_extension_owner(
             "UPDATE feature_ext.stored_jobs SET owner = $2 WHERE owner = $1 AND state <> 'IN_PROGRESS'",
             {role, new_owner});
         remove_unused_dependencies(role);
@@ -155,22 +156,22 @@ void reassign_owned(const ReassignOwnedStmt *statement) {
 
 void drop_templates_and_schedules(Oid role) {
     templates::delete_templates(role);
-    run_own_sql("DELETE FROM feature_ext.stored_schedules WHERE owner = $1", {role});
+    run_as_extension_owner("DELETE FROM feature_ext.stored_schedules WHERE owner = $1", {role});
     remove_unused_dependencies(role);
 }
 
 void drop_jobs(Oid role) {
-    for (const SqlRow &job : run_own_sql(R"(
+    for (const SqlRow &job : run_as_extension_owner(R"(
             WITH dropped AS (DELETE FROM feature_ext.stored_jobs WHERE owner = $1 RETURNING id, state)
             SELECT id FROM dropped WHERE state = 'IN_PROGRESS')",
-                                         {role}))
+                                                    {role}))
         stop_at_commit(job.uuid(0));
 }
 
 // Refuses to drop a role that owns templates, schedules or unfinished jobs. The entries in pg_shdepend would
 // refuse most such roles too, but could not name what they own.
 void check_owns_nothing(Oid role) {
-    const SqlRow owned = run_own_sql(R"(
+    const SqlRow owned = run_as_extension_owner(R"(
         SELECT string_agg(description, E'\n') FROM (
             SELECT 'owner of template ' || id FROM feature_ext.stored_templates WHERE owner = $1
             UNION ALL
@@ -178,7 +179,7 @@ void check_owns_nothing(Oid role) {
             UNION ALL
             SELECT 'owner of job ' || id FROM feature_ext.stored_jobs WHERE owner = $1 AND finished_at IS NULL
             LIMIT 100) AS owned (description))",
-                                     {role})[0];
+                                                {role})[0];
     if (!owned.is_null(0))
         ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
                 errmsg("role \"%s\" cannot be dropped because some objects depend on it",

@@ -33,9 +33,9 @@ void check_bytes(const char *what, size_t bytes, size_t limit) {
 }
 
 void check_queue_has_room() {
-    const auto queued =
-        run_own_sql("SELECT count(*) FROM feature_ext.stored_jobs WHERE owner = $1 AND finished_at IS NULL",
-                    {GetUserId()});
+    const auto queued = run_as_extension_owner(
+        "SELECT count(*) FROM feature_ext.stored_jobs WHERE owner = $1 AND finished_at IS NULL",
+        {GetUserId()});
     if (DatumGetInt64(queued[0].datum(0)) >= max_queued_jobs)
         ereport(ERROR, errcode(ERRCODE_CONFIGURATION_LIMIT_EXCEEDED),
                 errmsg("role \"%s\" has too many unfinished jobs", GetUserNameFromId(GetUserId(), false)),
@@ -67,7 +67,7 @@ void SavedSettings::apply() const {
     SetConfigOption("TimeZone", time_zone, PGC_USERSET, PGC_S_SESSION);
 }
 
-const ErrorData *obstacle_to_running_as(Oid role) {
+const ErrorData *why_role_cannot_connect(Oid role) {
     HeapTuple tuple = SearchSysCacheCopy1(AUTHOID, ObjectIdGetDatum(role));
     if (!HeapTupleIsValid(tuple))
         return make_error(ERRCODE_UNDEFINED_OBJECT, psprintf("role with OID %u has been dropped", role));
@@ -97,7 +97,7 @@ void check_jobs_can_run(const char *command) {
     require_preloading();
     require_update(command);
     require_enough_workers();
-    if (const ErrorData *obstacle = obstacle_to_running_as(GetUserId()))
+    if (const ErrorData *obstacle = why_role_cannot_connect(GetUserId()))
         ereport(ERROR, errcode(obstacle->sqlerrcode), errmsg("%s", obstacle->message),
                 errdetail("A job connects as the role that submitted or scheduled it."),
                 errhint("Use a role that has LOGIN, and CONNECT on this database."));
@@ -115,12 +115,12 @@ pg_uuid_t submit_job(const Task &task, const char *name) {
     check_bytes("the name of a job", name == nullptr ? 0 : strlen(name), max_name_bytes);
     check_queue_has_room();
     const SavedSettings settings = SavedSettings::current();
-    return run_own_sql(R"(
+    return run_as_extension_owner(R"(
         INSERT INTO feature_ext.stored_jobs (name, owner, kind, target, parameters, search_path, dialect, time_zone)
         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
         RETURNING id)",
-                       {name, GetUserId(), task.kind, task.target, task.parameters, settings.search_path,
-                        settings.dialect, settings.time_zone})[0]
+                                  {name, GetUserId(), task.kind, task.target, task.parameters,
+                                   settings.search_path, settings.dialect, settings.time_zone})[0]
         .uuid(0);
 }
 
@@ -158,11 +158,11 @@ ErrorData *make_error(int code, const char *message) {
 }
 
 bool fail_job(const pg_uuid_t &job, const ErrorData *error) {
-    const auto failed = run_own_sql(R"(
+    const auto failed = run_as_extension_owner(R"(
         UPDATE feature_ext.stored_jobs SET finished_at = clock_timestamp(), errors = $2
         WHERE id = $1 AND finished_at IS NULL
         RETURNING kind, target, parameters, coalesce(started_at, finished_at))",
-                                    {job, error_list(error)});
+                                               {job, error_list(error)});
     for (const SqlRow &row : failed)
         note_failure({row.string(0), row.string(1), DatumGetJsonbP(row.datum(2))},
                      DatumGetTimestampTz(row.datum(3)), error);
@@ -170,9 +170,9 @@ bool fail_job(const pg_uuid_t &job, const ErrorData *error) {
 }
 
 bool cancel_job(const pg_uuid_t &job) {
-    const auto visible =
-        run_own_sql("SELECT FROM feature_ext.stored_jobs WHERE id = $1 AND pg_has_role($2, owner, 'USAGE')",
-                    {job, GetUserId()});
+    const auto visible = run_as_extension_owner(
+        "SELECT FROM feature_ext.stored_jobs WHERE id = $1 AND pg_has_role($2, owner, 'USAGE')",
+        {job, GetUserId()});
     if (visible.empty())
         fail_for_unknown_job(job);
     if (!fail_job(job, make_error(ERRCODE_QUERY_CANCELED, "the job was canceled")))

@@ -21,7 +21,7 @@ struct SavedSettings {
 };
 
 // Why the role cannot connect to this database, or null.
-const ErrorData *obstacle_to_running_as(Oid role);
+const ErrorData *why_role_cannot_connect(Oid role);
 
 // Raises an error unless jobs can run on this server, as the current user.
 void check_jobs_can_run(const char *command);

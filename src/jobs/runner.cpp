@@ -34,10 +34,10 @@ bool running_job = false;
 // started.
 std::optional<Task> load_task(const pg_uuid_t &job) {
     const MemoryScope scope(TopMemoryContext);
-    const auto rows = run_own_sql(R"(
+    const auto rows = run_as_extension_owner(R"(
         SELECT kind, target, parameters, search_path, dialect, time_zone
         FROM feature_ext.stored_jobs WHERE id = $1 AND finished_at IS NULL)",
-                                  {job});
+                                             {job});
     if (rows.empty())
         return std::nullopt;
     const SqlRow &row = rows[0];
@@ -68,7 +68,7 @@ void record_outcome(const pg_uuid_t &job, const Outcome &outcome) {
     const int settings_level = NewGUCNestLevel();
     set_until_level_ends("enable_seqscan", "off");
     set_until_level_ends("enable_tidscan", "on");
-    const auto updated = run_own_sql(
+    const auto updated = run_as_extension_owner(
         R"(
         UPDATE feature_ext.stored_jobs SET finished_at = clock_timestamp(), row_count = $2, errors = $3
         WHERE ctid = $1 AND state = 'IN_PROGRESS'

@@ -28,9 +28,10 @@ struct StoredSchedule {
 };
 
 void check_room_for_schedule() {
-    const auto owned = run_own_sql("SELECT count(*) FROM feature_ext.stored_schedules WHERE owner = $1 "
-                                   "OR relation IN (SELECT oid FROM pg_class WHERE relowner = $1)",
-                                   {GetUserId()});
+    const auto owned =
+        run_as_extension_owner("SELECT count(*) FROM feature_ext.stored_schedules WHERE owner = $1 "
+                               "OR relation IN (SELECT oid FROM pg_class WHERE relowner = $1)",
+                               {GetUserId()});
     if (DatumGetInt64(owned[0].datum(0)) >= max_schedules_per_role)
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                 errmsg("role \"%s\" has too many schedules", GetUserNameFromId(GetUserId(), false)),
@@ -40,11 +41,11 @@ void check_room_for_schedule() {
 // Locks the schedule's row with an update rather than FOR UPDATE. The dispatcher skips a locked row, and only
 // a write fires the trigger that asks for another visit.
 StoredSchedule lock_schedule(const pg_uuid_t &schedule) {
-    const auto rows = run_own_sql(R"(
+    const auto rows = run_as_extension_owner(R"(
         UPDATE feature_ext.stored_schedules SET enabled = enabled
         WHERE id = $1 AND pg_has_role($2, feature_ext.schedule_owner(owner, relation), 'USAGE')
         RETURNING schedule, time_zone, enabled, next_run_at, relation::text)",
-                                  {schedule, GetUserId()});
+                                             {schedule, GetUserId()});
     if (rows.empty())
         ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
                 errmsg("schedule %s does not exist", id_text(schedule)),
@@ -55,13 +56,15 @@ StoredSchedule lock_schedule(const pg_uuid_t &schedule) {
 }
 
 void set_next_run(const pg_uuid_t &schedule, std::optional<TimestampTz> time) {
-    run_own_sql("UPDATE feature_ext.stored_schedules SET enabled = true, next_run_at = $2 WHERE id = $1",
-                {schedule, instant(time)});
+    run_as_extension_owner(
+        "UPDATE feature_ext.stored_schedules SET enabled = true, next_run_at = $2 WHERE id = $1",
+        {schedule, instant(time)});
 }
 
 void set_disabled(const pg_uuid_t &schedule) {
-    run_own_sql("UPDATE feature_ext.stored_schedules SET enabled = false, next_run_at = NULL WHERE id = $1",
-                {schedule});
+    run_as_extension_owner(
+        "UPDATE feature_ext.stored_schedules SET enabled = false, next_run_at = NULL WHERE id = $1",
+        {schedule});
 }
 
 void give_up_on(const pg_uuid_t &schedule, const char *reason) {
@@ -70,13 +73,13 @@ void give_up_on(const pg_uuid_t &schedule, const char *reason) {
 }
 
 void queue_run(const pg_uuid_t &schedule) {
-    run_own_sql(R"(
+    run_as_extension_owner(R"(
         INSERT INTO feature_ext.stored_jobs
             (owner, kind, target, parameters, search_path, dialect, time_zone, schedule_id, scheduled_for)
         SELECT feature_ext.schedule_owner(owner, relation), kind, target, parameters, search_path, dialect,
                time_zone, id, next_run_at
         FROM feature_ext.stored_schedules WHERE id = $1)",
-                {schedule});
+                           {schedule});
 }
 
 } // namespace
@@ -86,14 +89,14 @@ pg_uuid_t create_schedule(const Task &task, const char *timetable, const char *t
     check_task(task);
     check_room_for_schedule();
     const SavedSettings settings = SavedSettings::current();
-    return run_own_sql(R"(
+    return run_as_extension_owner(R"(
         INSERT INTO feature_ext.stored_schedules
             (owner, kind, target, parameters, search_path, dialect, time_zone, schedule, next_run_at, relation)
         VALUES (nullif($1, 0), $2, $3, $4, $5, $6, $7, $8, $9, nullif($10, 0))
         RETURNING id)",
-                       {OidIsValid(table) ? InvalidOid : GetUserId(), task.kind, task.target, task.parameters,
-                        settings.search_path, settings.dialect, slots.zone_name(), timetable,
-                        instant(slots.first_slot(GetCurrentTimestamp())), table})[0]
+                                  {OidIsValid(table) ? InvalidOid : GetUserId(), task.kind, task.target,
+                                   task.parameters, settings.search_path, settings.dialect, slots.zone_name(),
+                                   timetable, instant(slots.first_slot(GetCurrentTimestamp())), table})[0]
         .uuid(0);
 }
 
@@ -106,12 +109,12 @@ pg_uuid_t create_or_replace_schedule(const Task &task, const char *timetable, co
                                   static_cast<int>(strlen(task.target))) ^
                            GetUserId(),
                        0, ExclusiveLock);
-    const auto old =
-        run_own_sql(R"(
+    const auto old = run_as_extension_owner(
+        R"(
         SELECT id, (schedule, time_zone) = ($5, $6), search_path = $7
         FROM feature_ext.stored_schedules WHERE (owner::oid, kind, target, parameters) = ($1, $2, $3, $4)
         ORDER BY 2 DESC, 3 DESC)",
-                    {GetUserId(), task.kind, task.target, task.parameters, timetable, zone, search_path});
+        {GetUserId(), task.kind, task.target, task.parameters, timetable, zone, search_path});
     if (old.empty())
         return create_schedule(task, timetable, time_zone);
     const pg_uuid_t &schedule = old[0].uuid(0);
@@ -123,13 +126,13 @@ pg_uuid_t create_or_replace_schedule(const Task &task, const char *timetable, co
         retime_schedule(schedule, timetable, time_zone);
     }
     if (!DatumGetBool(old[0].datum(2)))
-        run_own_sql("UPDATE feature_ext.stored_schedules SET search_path = $2 WHERE id = $1",
-                    {schedule, search_path});
+        run_as_extension_owner("UPDATE feature_ext.stored_schedules SET search_path = $2 WHERE id = $1",
+                               {schedule, search_path});
     return schedule;
 }
 
 bool schedule_exists(const pg_uuid_t &schedule) {
-    return !run_own_sql(
+    return !run_as_extension_owner(
                 "SELECT FROM feature_ext.stored_schedules "
                 "WHERE id = $1 AND pg_has_role($2, feature_ext.schedule_owner(owner, relation), 'USAGE')",
                 {schedule, GetUserId()})
@@ -161,7 +164,7 @@ void drop_schedule(const pg_uuid_t &schedule) {
         ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
                 errmsg("cannot drop the schedule of %s", table),
                 errhint("Disable it, or change it with feature_ext.alter_derived_dataset."));
-    run_own_sql("DELETE FROM feature_ext.stored_schedules WHERE id = $1", {schedule});
+    run_as_extension_owner("DELETE FROM feature_ext.stored_schedules WHERE id = $1", {schedule});
 }
 
 void retime_schedule(const pg_uuid_t &schedule, const char *timetable, const char *time_zone) {
@@ -170,8 +173,9 @@ void retime_schedule(const pg_uuid_t &schedule, const char *timetable, const cha
     const ZonedTimetable slots = time_zone != nullptr
                                      ? ZonedTimetable::read(timetable, time_zone)
                                      : ZonedTimetable::read_stored(timetable, stored.time_zone);
-    run_own_sql("UPDATE feature_ext.stored_schedules SET schedule = $2, time_zone = $3 WHERE id = $1",
-                {schedule, timetable, slots.zone_name()});
+    run_as_extension_owner(
+        "UPDATE feature_ext.stored_schedules SET schedule = $2, time_zone = $3 WHERE id = $1",
+        {schedule, timetable, slots.zone_name()});
     if (stored.enabled)
         set_next_run(schedule, slots.first_slot(GetCurrentTimestamp()));
 }
@@ -185,14 +189,14 @@ bool take_due_slot(const pg_uuid_t &schedule, TimestampTz time) {
 }
 
 TimestampTz queue_due_runs(const SqlValue &jobs_in_slots, TimestampTz now) {
-    const auto due = run_own_sql(R"(
+    const auto due = run_as_extension_owner(R"(
         SELECT id, feature_ext.schedule_owner(owner, relation), schedule, time_zone
         FROM feature_ext.stored_schedules
         WHERE next_run_at <= $1
           AND id NOT IN (SELECT schedule_id FROM feature_ext.stored_jobs
                          WHERE (finished_at IS NULL OR id = ANY ($2)) AND schedule_id IS NOT NULL)
         ORDER BY next_run_at LIMIT $3 FOR UPDATE SKIP LOCKED)",
-                                 {instant(now), jobs_in_slots, max_runs_per_visit});
+                                            {instant(now), jobs_in_slots, max_runs_per_visit});
     for (const SqlRow &row : due) {
         const pg_uuid_t &schedule = row.uuid(0);
         // One bad schedule must not stop the others. A zone can vanish with an update of the system.
@@ -211,14 +215,14 @@ TimestampTz queue_due_runs(const SqlValue &jobs_in_slots, TimestampTz now) {
         return now;
 
     // A schedule that is still due is waiting for its last run, and the end of that run brings a visit.
-    const SqlRow next = run_own_sql("SELECT coalesce(min(next_run_at), 'infinity') FROM "
-                                    "feature_ext.stored_schedules WHERE next_run_at > $1",
-                                    {instant(now)})[0];
+    const SqlRow next = run_as_extension_owner("SELECT coalesce(min(next_run_at), 'infinity') FROM "
+                                               "feature_ext.stored_schedules WHERE next_run_at > $1",
+                                               {instant(now)})[0];
     return DatumGetTimestampTz(next.datum(0));
 }
 
 void disable_if_runs_keep_dying(const pg_uuid_t &schedule) {
-    const auto dying = run_own_sql(R"(
+    const auto dying = run_as_extension_owner(R"(
         SELECT FROM feature_ext.stored_schedules
         WHERE id = $1 AND enabled
           AND $2 = (SELECT count(*)
@@ -226,7 +230,7 @@ void disable_if_runs_keep_dying(const pg_uuid_t &schedule) {
                           WHERE schedule_id = $1 ORDER BY created_at DESC LIMIT $2) AS latest
                     WHERE errors @> '[{"code": "57P02"}]')
         FOR UPDATE SKIP LOCKED)",
-                                   {schedule, max_lost_runs});
+                                              {schedule, max_lost_runs});
     if (!dying.empty())
         give_up_on(schedule, psprintf("the processes of its last %d runs ended early", max_lost_runs));
 }

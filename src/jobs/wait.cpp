@@ -33,10 +33,10 @@ struct Status {
 };
 
 Status read_status(const pg_uuid_t &job) {
-    const auto rows = run_own_sql(R"(
+    const auto rows = run_as_extension_owner(R"(
         SELECT state, finished_at IS NOT NULL, xmin, row_count::text, errors -> 0 ->> 'message', owner
         FROM feature_ext.stored_jobs WHERE id = $1 AND pg_has_role($2, owner, 'USAGE'))",
-                                  {job, GetUserId()});
+                                             {job, GetUserId()});
     if (rows.empty())
         fail_for_unknown_job(job);
     const SqlRow &row = rows[0];
@@ -59,10 +59,10 @@ void commit_submission(const pg_uuid_t &job, bool may_commit) {
 }
 
 bool waits_for_this_session(int process) {
-    const auto cycle = run_own_sql(R"(
+    const auto cycle = run_as_extension_owner(R"(
         WITH RECURSIVE awaited (pid) AS (SELECT $1 UNION SELECT unnest(pg_blocking_pids(pid)) FROM awaited)
         SELECT FROM awaited WHERE pid = pg_backend_pid())",
-                                   {process});
+                                              {process});
     return !cycle.empty();
 }
 

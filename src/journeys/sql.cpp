@@ -49,7 +49,7 @@ const char *json_literal(const Json &json) {
 }
 
 void run_as_user_on_catalog_path(const char *command) {
-    with_catalog_search_path([command] { run_command(command); });
+    with_catalog_search_path([command] { run_as_user(command); });
 }
 
 void return_rows(FunctionCallInfo fcinfo, Query *analysed, const char *query) {

@@ -8,9 +8,6 @@
 
 namespace feature_ext::journeys {
 
-using feature_ext::analyse_as_user;
-inline constexpr auto with_own_search_path = with_catalog_search_path;
-
 const char *json_literal(const Json &json);
 
 void run_as_user_on_catalog_path(const char *command);

@@ -13,7 +13,7 @@ extern "C" {
 
 namespace feature_ext {
 
-void run_command(const char *sql) {
+void run_as_user(const char *sql) {
     SPI_connect();
     if (const int result = SPI_execute(sql, false, 0); result < 0)
         elog(ERROR, "could not run \"%s\": %s", sql, SPI_result_code_string(result));

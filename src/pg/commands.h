@@ -12,7 +12,7 @@ extern "C" {
 namespace feature_ext {
 
 // Runs one command under the current search path.
-void run_command(const char *sql);
+void run_as_user(const char *sql);
 
 // Does the work with only pg_catalog on the search path, so that no object of the user's can stand in for a
 // built-in one. After an error, the end of the transaction or subtransaction restores the path.

@@ -70,7 +70,7 @@ std::span<const SqlRow> execute_and_copy(const char *sql, std::initializer_list<
                                          Snapshot (*take_snapshot)()) {
     MemoryContext callers_context = CurrentMemoryContext;
     std::span<const SqlRow> rows;
-    as_schema_owner([&] {
+    as_extension_owner([&] {
         SPI_connect();
         execute(sql, parameters, take_snapshot);
         rows = copy_result(callers_context);
@@ -92,7 +92,7 @@ void set_until_level_ends(const char *setting, const char *value) {
     set_config_option(setting, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 }
 
-Oid schema_owner() {
+Oid extension_owner() {
     require_extension("this statement");
     const Oid schema = get_namespace_oid("feature_ext", false);
     HeapTuple tuple = SearchSysCache1(NAMESPACEOID, ObjectIdGetDatum(schema));
@@ -103,8 +103,8 @@ Oid schema_owner() {
     return owner;
 }
 
-SavedRole become_schema_owner() {
-    const Oid owner = schema_owner();
+SavedRole become_extension_owner() {
+    const Oid owner = extension_owner();
     SavedRole saved{InvalidOid, 0, NewGUCNestLevel()};
     GetUserIdAndSecContext(&saved.user, &saved.restrictions);
     SetUserIdAndSecContext(owner,
@@ -120,11 +120,11 @@ void restore_role(const SavedRole &saved) {
     SetUserIdAndSecContext(saved.user, saved.restrictions);
 }
 
-std::span<const SqlRow> read_own_sql(const char *sql, std::initializer_list<SqlValue> parameters) {
+std::span<const SqlRow> read_as_extension_owner(const char *sql, std::initializer_list<SqlValue> parameters) {
     return execute_and_copy(sql, parameters, GetActiveSnapshot);
 }
 
-std::span<const SqlRow> run_own_sql(const char *sql, std::initializer_list<SqlValue> parameters) {
+std::span<const SqlRow> run_as_extension_owner(const char *sql, std::initializer_list<SqlValue> parameters) {
     // Toasted values are fetched after the statement has let go of its own snapshot.
     PushActiveSnapshot(GetLatestSnapshot());
     const std::span<const SqlRow> rows = execute_and_copy(sql, parameters, GetLatestSnapshot);
@@ -132,12 +132,12 @@ std::span<const SqlRow> run_own_sql(const char *sql, std::initializer_list<SqlVa
     return rows;
 }
 
-void run_own_command(Node *command) {
+void run_utility_as_extension_owner(Node *command) {
     auto *plan = makeNode(PlannedStmt);
     plan->commandType = CMD_UTILITY;
     plan->utilityStmt = command;
     PushActiveSnapshot(GetLatestSnapshot());
-    as_schema_owner([&] {
+    as_extension_owner([&] {
         ProcessUtility(plan, "", false, PROCESS_UTILITY_QUERY, nullptr, nullptr, None_Receiver, nullptr);
     });
     PopActiveSnapshot();

@@ -42,16 +42,18 @@ struct SqlRow {
 // Runs one statement as the owner of schema feature_ext, with only pg_catalog on the search path, so the
 // caller must have checked the user's rights. Whatever the isolation level, it sees all that has committed.
 // The rows are in the current memory context, and not toasted.
-std::span<const SqlRow> run_own_sql(const char *sql, std::initializer_list<SqlValue> parameters = {});
+std::span<const SqlRow> run_as_extension_owner(const char *sql,
+                                               std::initializer_list<SqlValue> parameters = {});
 
 // The same, but it sees only what the active snapshot does.
-std::span<const SqlRow> read_own_sql(const char *sql, std::initializer_list<SqlValue> parameters = {});
+std::span<const SqlRow> read_as_extension_owner(const char *sql,
+                                                std::initializer_list<SqlValue> parameters = {});
 
-// As run_own_sql, for a utility statement that names a user's object by its OID, which the user cannot swap
-// for another meanwhile.
-void run_own_command(Node *command);
+// As run_as_extension_owner, for a utility statement that names a user's object by its OID, which the user
+// cannot swap for another meanwhile.
+void run_utility_as_extension_owner(Node *command);
 
-Oid schema_owner();
+Oid extension_owner();
 
 struct SavedRole {
     Oid user;
@@ -59,14 +61,14 @@ struct SavedRole {
     int settings_level;
 };
 
-SavedRole become_schema_owner();
+SavedRole become_extension_owner();
 void restore_role(const SavedRole &saved);
 
-// Does the work with the role and the search path of run_own_sql. After an error, the end of the transaction
-// or subtransaction restores them.
+// Does the work with the role and the search path of run_as_extension_owner. After an error, the end of the
+// transaction or subtransaction restores them.
 template <typename Work>
-void as_schema_owner(const Work &work) {
-    const SavedRole saved = become_schema_owner();
+void as_extension_owner(const Work &work) {
+    const SavedRole saved = become_extension_owner();
     work();
     restore_role(saved);
 }

@@ -33,7 +33,7 @@ struct ColumnCollector {
 
 } // namespace
 
-int first_item(const Query *query) {
+int first_rt_index(const Query *query) {
     const Node *node = query->setOperations;
     if (node == nullptr && query->jointree->fromlist == NIL)
         return 0;

@@ -12,7 +12,7 @@ namespace feature_ext {
 
 // The range table index of the leftmost item of FROM, or of the first branch of a set operation. 0 if there
 // is none.
-int first_item(const Query *query);
+int first_rt_index(const Query *query);
 
 inline RangeTblEntry *entry_of(const Query *query, int rt_index) {
     return rt_fetch(rt_index, query->rtable);

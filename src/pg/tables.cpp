@@ -39,7 +39,7 @@ const char *qualified_table_name(Oid table) {
     return quote_qualified_identifier(get_namespace_name(get_rel_namespace(table)), name);
 }
 
-void lock_own_table(Oid table, LOCKMODE lock) {
+void lock_table_as_its_owner(Oid table, LOCKMODE lock) {
     check_table_owner(table);
     LockRelationOid(table, lock);
     check_table_owner(table);

@@ -20,7 +20,7 @@ const char *qualified_table_name(Oid table);
 void check_table_owner(Oid table);
 // Locks a table that the current user owns. Ownership is checked before the wait too, so that other users
 // cannot queue for the lock.
-void lock_own_table(Oid table, LOCKMODE lock);
+void lock_table_as_its_owner(Oid table, LOCKMODE lock);
 
 // Whether this is ALTER COLUMN ... SET EXPRESSION.
 bool replaces_generation_expression(const AlterTableCmd *command);

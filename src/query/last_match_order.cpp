@@ -43,7 +43,7 @@ void replace_tableoid(const QueryLevel &level, TargetEntry *key) {
     }
     // Serving gives a request this tableoid, so that it counts as stored last.
     ids.push_back(OID_MAX);
-    key->expr = as_expression(place_among(ids, as_node(key->expr)));
+    key->expr = as_expression(ordinal_among(ids, as_node(key->expr)));
 }
 
 // Replaces the row number by a position, which lets conditions reach the tables and their indexes. The

@@ -52,7 +52,7 @@ Vector<Oid> partitions_in_order(Oid table) {
 }
 
 // This is ordinals[width_bucket(id, starts)], a binary search by PostgreSQL's own functions.
-Node *place_among(std::span<const Oid> ids, Node *id) {
+Node *ordinal_among(std::span<const Oid> ids, Node *id) {
     Vector<std::pair<Oid, Oid>> sorted;
     for (Oid ordinal = 1; const Oid one : ids)
         sorted.emplace_back(one, ordinal++);

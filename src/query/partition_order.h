@@ -13,6 +13,6 @@ Vector<Oid> partitions_in_order(Oid table);
 
 // An expression that gives the ordinal of `id` among `ids`, counting from 1, or 0 if it is not there. Both
 // expressions are of type oid.
-Node *place_among(std::span<const Oid> ids, Node *id);
+Node *ordinal_among(std::span<const Oid> ids, Node *id);
 
 } // namespace feature_ext

@@ -54,7 +54,8 @@ RowPosition of_table(const RangeTblEntry *entry, int rt_index) {
     };
     RowPosition position;
     if (tables.size() > 1)
-        position.keys.push_back(Key::ascending(place_among(tables, column(TableOidAttributeNumber, OIDOID))));
+        position.keys.push_back(
+            Key::ascending(ordinal_among(tables, column(TableOidAttributeNumber, OIDOID))));
     position.is_total = std::ranges::all_of(tables, is_heap);
     if (position.is_total)
         position.keys.push_back(Key::ascending(column(SelfItemPointerAttributeNumber, TIDOID)));
@@ -296,7 +297,7 @@ RowPosition PositionFinder::of_union_all(const QueryLevel &level, const List *br
             ++own;
         }
         add_set_operation_column(level.query, type, collation);
-        column = as_node(makeVar(first_item(level.query), number, type, -1, collation, 0));
+        column = as_node(makeVar(first_rt_index(level.query), number, type, -1, collation, 0));
         append_output(level.query, copy_node(column));
     }
     return position;

@@ -62,7 +62,7 @@ void remember(Vector<PositionShift> &&shifts) {
 } // namespace
 
 void rewrite_message(Inbox &inbox) {
-    const dialect::Reading reading{dialect::current_dialect(), standard_conforming_strings};
+    const dialect::ReadOptions reading{dialect::current_dialect(), standard_conforming_strings};
     const std::optional<std::string_view> sql = inbox.sql();
     if (!sql || reading.dialect == dialect::Dialect::off)
         return;

@@ -47,7 +47,7 @@ Piece read_wrapper(std::string_view text) {
 
 } // namespace
 
-std::optional<WrappedText> wrap_statements(std::string_view text, dialect::Reading reading,
+std::optional<WrappedText> wrap_statements(std::string_view text, dialect::ReadOptions reading,
                                            const Encoding &encoding) {
     if (!can_split(text, encoding))
         return std::nullopt;

@@ -25,7 +25,7 @@ struct WrappedText {
 };
 
 // Wraps each statement that may need the dialect. Returns nothing if the text is to go through as it is.
-std::optional<WrappedText> wrap_statements(std::string_view text, dialect::Reading reading,
+std::optional<WrappedText> wrap_statements(std::string_view text, dialect::ReadOptions reading,
                                            const Encoding &encoding);
 
 // The client's position for one that is in the wrapped text but outside the wrappers. Both count from 1.

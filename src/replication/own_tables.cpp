@@ -28,7 +28,7 @@ void hide_if_own(const RangeVar *name) {
 
 // A table that is being copied has a slot on the publisher, which only REFRESH PUBLICATION can drop.
 void leave_subscriptions() {
-    for (const SqlRow &row : run_own_sql(R"(
+    for (const SqlRow &row : run_as_extension_owner(R"(
             SELECT srsubid, srrelid FROM pg_subscription_rel JOIN pg_class ON oid = srrelid
             WHERE relnamespace = 'feature_ext'::regnamespace AND srsubstate IN ('i', 'r'))"))
         RemoveSubscriptionRel(DatumGetObjectId(row.datum(0)), DatumGetObjectId(row.datum(1)));
@@ -66,7 +66,7 @@ SQL_FUNCTION(feature_ext_follow_replication_command) {
 SQL_FUNCTION(feature_ext_exclude_from_replication) {
     using namespace feature_ext;
     PreventCommandIfReadOnly("exclude_from_replication()");
-    for (const SqlRow &table : run_own_sql(
+    for (const SqlRow &table : run_as_extension_owner(
              "SELECT oid FROM pg_class WHERE relnamespace = 'feature_ext'::regnamespace AND relkind = 'r'"))
         hide_from_decoding(DatumGetObjectId(table.datum(0)));
     replication::leave_subscriptions();

@@ -38,7 +38,7 @@ const char *quoted(const RangeVar *name) {
 }
 
 Oid create_view(const RangeVar *name, const char *query, bool may_exist = false) {
-    run_command(psprintf("CREATE %sVIEW %s WITH (security_invoker) AS %s", may_exist ? "OR REPLACE " : "",
+    run_as_user(psprintf("CREATE %sVIEW %s WITH (security_invoker) AS %s", may_exist ? "OR REPLACE " : "",
                          quoted(name), query));
     return RangeVarGetRelid(name, NoLock, false);
 }
@@ -115,8 +115,8 @@ const char *column_list(std::span<const ViewColumn> columns, List **from) {
 List *versions_of(const RangeVar *service) {
     const RangeVar *placed = beside_default(service);
     List *versions = NIL;
-    for (const SqlRow &row : run_own_sql("SELECT version FROM feature_ext.feature_services WHERE name = $1",
-                                         {service->relname})) {
+    for (const SqlRow &row : run_as_extension_owner(
+             "SELECT version FROM feature_ext.feature_services WHERE name = $1", {service->relname})) {
         const Oid view = look_up(version_name(placed, row.string(0)), NoLock);
         versions = OidIsValid(view) ? list_append_unique_oid(versions, view) : versions;
     }
@@ -134,7 +134,7 @@ void drop_version(Oid view) {
     drop_view(view);
     for (int at = 0; at < list_length(deployed); at++) {
         const Oid own = list_nth_oid(deployed, at);
-        if (run_own_sql(
+        if (run_as_extension_owner(
                 "SELECT FROM pg_depend JOIN pg_rewrite ON (classid, objid) = ('pg_rewrite'::regclass, oid) "
                 "WHERE (refclassid, refobjid) = ('pg_class'::regclass, $1) AND ev_class <> $1",
                 {own})
@@ -210,7 +210,7 @@ Oid replace_feature_view(Oid view, const Query *query, const ViewSource &source)
     // Refuse before taking the lock, so that requests do not queue behind a change that will fail.
     if (const char *version = version_that_reads(view))
         refuse_change(view, version);
-    lock_own_table(view, AccessExclusiveLock);
+    lock_table_as_its_owner(view, AccessExclusiveLock);
     const Oid replacement =
         journeys::start_replacing(view, marked_query(qualified_text_of(query), source), false);
     journeys::finish_replacing(view, replacement);
@@ -232,12 +232,12 @@ const char *query_text_of(Oid view) {
 }
 
 void describe_view(Oid view, const char *description) {
-    run_command(
+    run_as_user(
         psprintf("COMMENT ON VIEW %s IS %s", qualified_table_name(view), quote_literal_cstr(description)));
 }
 
 void drop_view(Oid view) {
-    run_command(psprintf("DROP VIEW %s", qualified_table_name(view)));
+    run_as_user(psprintf("DROP VIEW %s", qualified_table_name(view)));
 }
 
 Oid look_up_version(const RangeVar *name, const char *version) {
@@ -359,7 +359,7 @@ Oid create_service(const RangeVar *name, const ServiceVersion &service) {
                       version_mark, NAMEDATALEN - 2));
     const Oid pointer = look_up(version_name(name, ""), NoLock);
     if (OidIsValid(pointer))
-        lock_own_table(pointer, AccessShareLock);
+        lock_table_as_its_owner(pointer, AccessShareLock);
     if (OidIsValid(look_up(view_name, NoLock)))
         ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
                 errmsg("feature service \"%s\" already has a version \"%s\"", name->relname, service.version),
@@ -384,7 +384,7 @@ Oid create_service(const RangeVar *name, const ServiceVersion &service) {
 
 void promote_service(const char *name, const char *version) {
     const Oid view = find_service(name, version);
-    lock_own_table(view, AccessShareLock);
+    lock_table_as_its_owner(view, AccessShareLock);
     if (default_version(parse_name(name)) != view)
         point_default_at(view, parse_name(name)->relname);
 }

@@ -90,7 +90,7 @@ void check_rule(Oid rule) {
 // names.
 Vector<Oid> versions_that_read(const List *relations) {
     Vector<Oid> versions;
-    for (const SqlRow &row : run_own_sql(R"(
+    for (const SqlRow &row : run_as_extension_owner(R"(
         WITH RECURSIVE readers (relation) AS (
             SELECT unnest($1)::oid
             UNION
@@ -108,7 +108,7 @@ Vector<Oid> versions_that_read(const List *relations) {
         JOIN pg_proc ON (refclassid, refobjid) = ('pg_proc'::regclass, pg_proc.oid)
         WHERE pronamespace = 'feature_ext'::regnamespace AND proname IN ('service_version', 'service_contract')
         ORDER BY relation::regclass::text)",
-                                         {regclass_array(relations)}))
+                                                    {regclass_array(relations)}))
         versions.push_back(DatumGetObjectId(row.datum(0)));
     return versions;
 }
@@ -116,7 +116,7 @@ Vector<Oid> versions_that_read(const List *relations) {
 // The relations, and all that they read through views and materialized views. It locks none of them.
 List *with_sources(const List *relations) {
     List *found = NIL;
-    for (const SqlRow &row : run_own_sql(R"(
+    for (const SqlRow &row : run_as_extension_owner(R"(
         WITH RECURSIVE sources (relation) AS (
             SELECT unnest($1)::oid
             UNION
@@ -127,7 +127,7 @@ List *with_sources(const List *relations) {
             WHERE refclassid = 'pg_class'::regclass
         )
         TABLE sources)",
-                                         {regclass_array(relations)}))
+                                                    {regclass_array(relations)}))
         found = lappend_oid(found, DatumGetObjectId(row.datum(0)));
     return found;
 }
@@ -147,7 +147,7 @@ bool is_computed_from(Oid version, Oid relation) {
 
 Vector<Oid> versions_computed_from(Oid relation) {
     List *relations = lappend_oid(NIL, relation);
-    for (const SqlRow &row : run_own_sql("SELECT relation FROM feature_ext.stored_datasets"))
+    for (const SqlRow &row : run_as_extension_owner("SELECT relation FROM feature_ext.stored_datasets"))
         relations = lappend_oid(relations, DatumGetObjectId(row.datum(0)));
     Vector<Oid> versions = versions_that_read(relations);
     // The tables of unrelated datasets must not stay locked.

@@ -32,17 +32,17 @@ void expire_now_and_then(int new_rows) {
     rows += new_rows;
     if (std::exchange(calls, (calls + 1) % calls_between_expiries) != 0)
         return;
-    run_own_sql(R"(
+    run_as_extension_owner(R"(
         DELETE FROM feature_ext.stored_requests
         WHERE ctid = ANY (ARRAY(SELECT ctid FROM feature_ext.stored_requests
                                 WHERE logged_at <= $1
                                 ORDER BY logged_at LIMIT $2 FOR UPDATE SKIP LOCKED)))",
-                {instant(expired_up_to()), bigint(1000 + 2 * std::exchange(rows, 0))});
+                           {instant(expired_up_to()), bigint(1000 + 2 * std::exchange(rows, 0))});
 }
 
 void record(Oid version, const Jsonb *input, const Jsonb *answer) {
     const bool is_array = JB_ROOT_IS_ARRAY(input);
-    run_own_sql(
+    run_as_extension_owner(
         psprintf("INSERT INTO feature_ext.stored_requests (relation, caller, time_zone, input, answer) "
                  "SELECT $1, pg_get_userbyid($2), $3, %s",
                  is_array ? "jsonb_array_elements($4), jsonb_array_elements($5)" : "$4, $5"),
@@ -60,7 +60,7 @@ void define_log_settings() {
 
 // After a dump and restore, the old OID may belong to another relation, whose rows must stay.
 void pass_log_on(Oid old_view, TimestampTz dropped_at, Oid version) {
-    run_own_sql(
+    run_as_extension_owner(
         "UPDATE feature_ext.stored_requests SET relation = $3 "
         "WHERE relation = $1 AND logged_at <= $2 AND NOT EXISTS (SELECT FROM pg_class WHERE oid = $1)",
         {old_view, instant(dropped_at), version});
@@ -68,13 +68,14 @@ void pass_log_on(Oid old_view, TimestampTz dropped_at, Oid version) {
 
 Vector<LoggedRequest> logged_requests(Oid version, TimestampTz since, int limit) {
     Vector<LoggedRequest> requests;
-    for (const SqlRow &row : read_own_sql(R"(
+    for (const SqlRow &row :
+         read_as_extension_owner(R"(
             SELECT input, answer, time_zone, (time_zone, ARRAY(SELECT jsonb_object_keys(input)))::text COLLATE "C"
             FROM (SELECT * FROM feature_ext.stored_requests
                   WHERE relation = $1 AND logged_at >= $2 AND logged_at > $3
                   ORDER BY logged_at DESC LIMIT $4) AS newest
             ORDER BY 4, logged_at)",
-                                          {version, instant(since), instant(expired_up_to()), limit}))
+                                 {version, instant(since), instant(expired_up_to()), limit}))
         requests.push_back(
             {DatumGetJsonbP(row.datum(0)), DatumGetJsonbP(row.datum(1)), row.string(2), row.string(3)});
     return requests;

@@ -64,7 +64,7 @@ bool compares_times(const JoinComparison &comparison) {
     return !comparison.is_equality() && window::time_unit_of(getBaseType(exprType(comparison.inner)));
 }
 
-void add_lookups_of(const JoinedInput &input, Vector<Lookup> &lookups) {
+void add_lookups_of(const JoinedInput &input, Vector<IndexLookup> &lookups) {
     const size_t first = lookups.size();
     for (const JoinComparison &comparison : input.comparisons) {
         if (!any_node(comparison.outer, [](Node *node) { return IsA(node, Var); }) ||
@@ -396,7 +396,7 @@ bool ServedView::reads(Oid relation) const {
     return reads_relation(query_, relation);
 }
 
-void ServedView::add_lookups(Vector<Lookup> &lookups) const {
+void ServedView::add_lookups(Vector<IndexLookup> &lookups) const {
     const FromChain chain(query_);
     const Vector<SelfJoin> self_joins = find_self_joins(chain);
     RequestHistory(chain).add_lookups(lookups);

@@ -109,7 +109,7 @@ public:
     PlannedStmt *plan_stored(QueryEnvironment *environment, ReadChange change) const;
 
     // Adds the searches that a request makes, for the advice on indexes.
-    void add_lookups(Vector<Lookup> &lookups) const;
+    void add_lookups(Vector<IndexLookup> &lookups) const;
 
 private:
     void refuse_leaks(const List *columns) const;

@@ -151,11 +151,12 @@ void choose_lookup_keys(ServedView &view, const List *declared) {
 }
 
 // The contract's entry for a column, from the uses that all views of the table make of it.
-ContractField contract_field(std::span<const Part> parts, Oid table, AttrNumber number, const char *name) {
+ContractField contract_field(std::span<const ServiceView> parts, Oid table, AttrNumber number,
+                             const char *name) {
     const bool has_alias = strcmp(name, get_attname(table, number, false)) != 0;
     ContractField own{table, number, has_alias ? name : nullptr};
     bool is_used = has_alias;
-    for (const Part &part : parts) {
+    for (const ServiceView &part : parts) {
         if (part.view.table() != table)
             continue;
         const RequestField &field = part.view.fields()[number - 1];
@@ -215,7 +216,7 @@ void Service::in_time_zone(FunctionRef<void()> work) const {
 }
 
 void Service::check_view_rights() const {
-    for (const Part &part : parts_) {
+    for (const ServiceView &part : parts_) {
         for (int at = 0; at < list_length(part.view.expanded_views()); at++) {
             const Oid view = list_nth_oid(part.view.expanded_views(), at);
             if (const AclResult result = pg_class_aclcheck(view, GetUserId(), ACL_SELECT);
@@ -232,8 +233,8 @@ Service::Service(const ServiceVersion &definition)
       features_(CreateTemplateTupleDesc(static_cast<int>(definition.features.size()))),
       row_security_(row_security), search_path_(pstrdup(namespace_search_path)) {
     for (const ViewColumn &feature : definition.features) {
-        if (std::ranges::none_of(parts_,
-                                 [&](const Part &part) { return part.view.view() == feature.relation; }))
+        if (std::ranges::none_of(
+                parts_, [&](const ServiceView &part) { return part.view.view() == feature.relation; }))
             add_part(definition, feature.relation);
     }
     BlessTupleDesc(features_);
@@ -253,7 +254,7 @@ void Service::add_part(const ServiceVersion &definition, Oid view) {
             positions.push_back(position);
         }
     }
-    Part &part = parts_.emplace_back(Part{ServedView(view, columns), positions, {}, {}});
+    ServiceView &part = parts_.emplace_back(ServiceView{ServedView(view, columns), positions, {}, {}});
     apply_contract(part);
     relations_ = list_concat_unique_oid(relations_, part.view.relations());
     for (int at = 0; const int position : positions) {
@@ -265,7 +266,7 @@ void Service::add_part(const ServiceVersion &definition, Oid view) {
     }
 }
 
-void Service::apply_contract(Part &part) const {
+void Service::apply_contract(ServiceView &part) const {
     part.view.set_max_age(contract_.max_age);
     const std::span<RequestField> fields = part.view.fields();
     for (RequestField &field : fields)
@@ -291,14 +292,14 @@ void Service::apply_contract(Part &part) const {
 void Service::share_keys(std::span<const ViewColumn> declared) {
     const auto is_declared = [&](const RequestField &field) {
         return std::ranges::any_of(declared, [&](const ViewColumn &key) {
-            return std::ranges::any_of(parts_, [&](const Part &part) {
+            return std::ranges::any_of(parts_, [&](const ServiceView &part) {
                 return part.view.table() == key.relation &&
                        same_name(part.view.fields()[key.number - 1].name, field.name);
             });
         });
     };
     Vector<const char *> keys;
-    for (Part &part : parts_) {
+    for (ServiceView &part : parts_) {
         List *numbers = NIL;
         for (int number = 1; RequestField & field : part.view.fields()) {
             if (!field.is_added && is_declared(field)) {
@@ -312,7 +313,7 @@ void Service::share_keys(std::span<const ViewColumn> declared) {
         if (!contract_.is_fixed && !part.view.has_instants())
             choose_lookup_keys(part.view, numbers);
     }
-    for (Part &part : parts_) {
+    for (ServiceView &part : parts_) {
         for (RequestField &field : part.view.fields())
             field.makes_event =
                 field.name != nullptr && !field.is_added &&
@@ -321,11 +322,11 @@ void Service::share_keys(std::span<const ViewColumn> declared) {
 }
 
 void Service::choose_event_table() {
-    const auto table_of = [](const Part &part) { return part.view.table(); };
+    const auto table_of = [](const ServiceView &part) { return part.view.table(); };
     if (!OidIsValid(contract_.event_table)) {
         // Without a kind, a view that has no time takes its fields from any request.
         const auto timed =
-            std::ranges::find_if(parts_, [](const Part &part) { return part.view.has_instants(); });
+            std::ranges::find_if(parts_, [](const ServiceView &part) { return part.view.has_instants(); });
         contract_.event_table = table_of(contract_.kind || timed == parts_.end() ? parts_.front() : *timed);
     }
     if (std::ranges::count(parts_, contract_.event_table, table_of) == 0)
@@ -337,7 +338,7 @@ Contract Service::fixed_contract() const {
     Contract fixed = contract_;
     fixed.is_fixed = true;
     fixed.fields.clear();
-    for (const Part &part : parts_) {
+    for (const ServiceView &part : parts_) {
         const Oid table = part.view.table();
         for (AttrNumber number = 1; number <= std::ssize(part.view.fields()); number++) {
             const char *name = part.view.fields()[number - 1].name;
@@ -352,7 +353,7 @@ Contract Service::fixed_contract() const {
     return fixed;
 }
 
-PlannedStmt *Service::plan(Part &part, RequestMode mode, const Bitmapset *null_keys,
+PlannedStmt *Service::plan(ServiceView &part, RequestMode mode, const Bitmapset *null_keys,
                            const Bitmapset *summarizing) {
     for (const RequestPlan &known : part.plans) {
         if (known.mode == mode && bms_equal(known.null_keys, null_keys) &&
@@ -373,7 +374,8 @@ PlannedStmt *Service::plan(Part &part, RequestMode mode, const Bitmapset *null_k
         .statement;
 }
 
-void Service::answer(Part &part, RequestMode mode, ParamListInfo fields, std::span<NullableDatum> row) {
+void Service::answer(ServiceView &part, RequestMode mode, ParamListInfo fields,
+                     std::span<NullableDatum> row) {
     ViewSummaries *&summaries = part.summaries[static_cast<size_t>(mode)];
     if (summaries == nullptr) {
         const MemoryScope scope(memory_);
@@ -383,7 +385,7 @@ void Service::answer(Part &part, RequestMode mode, ParamListInfo fields, std::sp
     answer(part, plan(part, mode, part.view.null_keys(fields), summarizing), fields, row);
 }
 
-void Service::answer(const Part &part, PlannedStmt *plan, ParamListInfo fields,
+void Service::answer(const ServiceView &part, PlannedStmt *plan, ParamListInfo fields,
                      std::span<NullableDatum> row) const {
     RowReceiver receiver([&](const TupleTableSlot *found) {
         for (int at = 0; const int position : part.positions) {

@@ -5,10 +5,10 @@
 #include "pg/citus.h"
 #include "pg/names.h"
 #include "pg/statements.h"
-#include "serving/part_run.h"
 #include "serving/shards/current_shard.h"
 #include "serving/shards/distribution.h"
 #include "serving/shards/shard_calls.h"
+#include "serving/view_run.h"
 
 extern "C" {
 #include <utils/builtins.h>
@@ -160,7 +160,7 @@ void TrainingSet::answer(RequestSource source, std::optional<TimestampTz> as_of,
 
 void TrainingSet::answer_here(RequestSource source, std::optional<TimestampTz> as_of,
                               TrainingVisit visit) const {
-    Vector<PartRun> runs;
+    Vector<ViewRun> runs;
     runs.reserve(bound_.bindings.size());
     for (size_t at = 0; at < bound_.bindings.size(); at++)
         runs.emplace_back(service_, service_.parts()[at], bound_.bindings[at], input_columns_,
@@ -178,7 +178,7 @@ void TrainingSet::answer_here(RequestSource source, std::optional<TimestampTz> a
         add();
     };
     const auto add_to_runs = [&] {
-        for (PartRun &run : runs)
+        for (ViewRun &run : runs)
             run.add(context);
     };
     source([&](TupleTableSlot *request) {
@@ -208,16 +208,16 @@ void TrainingSet::answer_here(RequestSource source, std::optional<TimestampTz> a
     if (names)
         names->rows().close();
     FreeExprContext(context, true);
-    service_.in_time_zone([&] { std::ranges::for_each(runs, &PartRun::answer); });
+    service_.in_time_zone([&] { std::ranges::for_each(runs, &ViewRun::answer); });
 
     Vector<NullableDatum> features(service_.features()->natts);
     while (requests.next()) {
-        for (const PartRun &run : runs)
+        for (const ViewRun &run : runs)
             run.read_next(features);
         visit(requests, features);
     }
     requests.close();
-    std::ranges::for_each(runs, &PartRun::close);
+    std::ranges::for_each(runs, &ViewRun::close);
 }
 
 TrainingQuery::TrainingQuery(Service &service, const char *requests, std::optional<RequestKind> kind)

@@ -212,7 +212,7 @@ private:
 
 Vector<CodeFailure> find_failures(Oid table) {
     Inspection inspection;
-    for (const SqlRow &row : run_own_sql(find_functions, {regclass_array(lock_tree(table))}))
+    for (const SqlRow &row : run_as_extension_owner(find_functions, {regclass_array(lock_tree(table))}))
         inspection.inspect(Function(row));
     each_in_tree(table, [&](Oid member) { inspection.inspect_rules(member); });
     return std::move(inspection.failures);

@@ -49,15 +49,16 @@ Type type_of(Oid table, AttrNumber column) {
 }
 
 void alter(Oid history, const char *action) {
-    run_own_sql(psprintf("ALTER TABLE %s %s", qualified_table_name(history), action));
+    run_as_extension_owner(psprintf("ALTER TABLE %s %s", qualified_table_name(history), action));
 }
 
 void revoke_default_privileges(Oid history) {
-    for (const SqlRow &grantee : run_own_sql(R"(
+    for (const SqlRow &grantee : run_as_extension_owner(R"(
             SELECT DISTINCT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END
             FROM pg_class, aclexplode(relacl) WHERE oid = $1 AND grantee <> relowner)",
-                                             {history}))
-        run_own_sql(psprintf("REVOKE ALL ON %s FROM %s", qualified_table_name(history), grantee.string(0)));
+                                                        {history}))
+        run_as_extension_owner(
+            psprintf("REVOKE ALL ON %s FROM %s", qualified_table_name(history), grantee.string(0)));
 }
 
 // What ADD COLUMN gave all of the table's rows, if it gave them all the same.
@@ -94,7 +95,7 @@ void add_column(Oid history, const FormData_pg_attribute &column) {
     statement->relation = makeRangeVar(pstrdup("feature_ext"), get_rel_name(history), -1);
     statement->cmds = list_of(addition);
     statement->objtype = OBJECT_TABLE;
-    run_own_command(as_node(statement));
+    run_utility_as_extension_owner(as_node(statement));
     // Statistics would keep samples of rows that have expired.
     alter(history, psprintf("ALTER %s SET STATISTICS 0", quote_identifier(NameStr(column.attname))));
 }
@@ -181,15 +182,16 @@ Oid create_history(Oid table) {
     const int settings_level = NewGUCNestLevel();
     const Oid tablespace = get_rel_tablespace(table);
     set_until_level_ends("default_tablespace", OidIsValid(tablespace) ? get_tablespace_name(tablespace) : "");
-    run_own_sql(psprintf("CREATE TABLE %s (%s bigint, %s bigint) USING heap", qualified, stamp_column,
-                         removed_column));
-    run_own_sql(psprintf("CREATE INDEX ON %s USING brin (%s, %s) WITH (pages_per_range = %d)", qualified,
-                         stamp_column, removed_column, pages_per_range));
+    run_as_extension_owner(psprintf("CREATE TABLE %s (%s bigint, %s bigint) USING heap", qualified,
+                                    stamp_column, removed_column));
+    run_as_extension_owner(psprintf("CREATE INDEX ON %s USING brin (%s, %s) WITH (pages_per_range = %d)",
+                                    qualified, stamp_column, removed_column, pages_per_range));
     AtEOXact_GUC(false, settings_level);
 
-    run_own_sql(psprintf("CREATE TRIGGER guard BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %s "
-                         "EXECUTE FUNCTION feature_ext.refuse_other_writers()",
-                         qualified));
+    run_as_extension_owner(
+        psprintf("CREATE TRIGGER guard BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %s "
+                 "EXECUTE FUNCTION feature_ext.refuse_other_writers()",
+                 qualified));
     const Oid history = get_relname_relid(name, schema);
     // A publication of all tables would otherwise forbid expiry.
     alter(history, "REPLICA IDENTITY FULL");

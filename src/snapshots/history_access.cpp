@@ -53,13 +53,13 @@ Oid role_argument(FunctionCallInfo fcinfo) {
 void change_privilege(const Tracked &tracked, Oid role, const char *verb, const char *preposition) {
     // Without this lock, PostgreSQL would fail the second of two concurrent changes to the privileges.
     LockRelationOid(tracked.history, ShareUpdateExclusiveLock);
-    run_own_sql(psprintf(
+    run_as_extension_owner(psprintf(
         "%s REFERENCES (%s) ON %s %s %s", verb, removed_column, qualified_table_name(tracked.history),
         preposition, role == ACL_ID_PUBLIC ? "PUBLIC" : quote_identifier(GetUserNameFromId(role, false))));
 }
 
 void change_privilege(FunctionCallInfo fcinfo, const char *verb, const char *preposition) {
-    lock_own_table(PG_GETARG_OID(0), AccessShareLock);
+    lock_table_as_its_owner(PG_GETARG_OID(0), AccessShareLock);
     const Tracked tracked = require_tracked(PG_GETARG_OID(0));
     change_privilege(tracked, role_argument(fcinfo), verb, preposition);
 }
@@ -77,16 +77,17 @@ bool hides_removed_rows(Oid table, SnapshotId after, SnapshotId last) {
     if (may_read_history(tracked))
         return false;
     const auto bound = [](SnapshotId id) { return constant_bound(psprintf(INT64_FORMAT, id)); };
-    Query *search = make_old_row_search({tracked, Rows::removed, bound(after), bound(last), 0, nullptr}, 0);
+    Query *search =
+        make_old_row_search({tracked, SliceRows::removed, bound(after), bound(last), 0, nullptr}, 0);
     constexpr const char *text = "a search for old rows";
     return run_executor(pg_plan_query(search, text, 0, nullptr), text, None_Receiver) > 0;
 }
 
 void revoke_all_histories(Oid role) {
-    for (const SqlRow &row : run_own_sql(R"(
+    for (const SqlRow &row : run_as_extension_owner(R"(
             SELECT relation FROM feature_ext.tracked_tables JOIN pg_attribute ON attrelid = history
             WHERE attname = $2::name AND $1 IN (SELECT grantee FROM aclexplode(attacl)) ORDER BY relation)",
-                                         {role, removed_column})) {
+                                                    {role, removed_column})) {
         const Oid table = DatumGetObjectId(row.datum(0));
         LockRelationOid(table, AccessShareLock);
         if (const std::optional<Tracked> tracked = find_tracked(table))

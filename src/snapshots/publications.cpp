@@ -80,7 +80,7 @@ struct Conflict {
 void check(Oid table, const char *publication, bool may_be_restored) {
     if (awaits_update())
         return;
-    for (const SqlRow &row : run_own_sql(find_conflicts, {table, publication, stamp_column})) {
+    for (const SqlRow &row : run_as_extension_owner(find_conflicts, {table, publication, stamp_column})) {
         const Conflict conflict(row);
         ereport(may_be_restored && is_restoring() ? WARNING : ERROR,
                 errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),

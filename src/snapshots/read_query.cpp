@@ -103,7 +103,7 @@ void refuse_system_columns(Relation table, Node *expression, const char *user) {
 
 class Branches {
 public:
-    Branches(const Read &read, Relation table, Relation history)
+    Branches(const SnapshotRead &read, Relation table, Relation history)
         : read_(read), table_(table), history_(history),
           partitions_(partitions_in_order(read.tracked.table)) {}
 
@@ -117,9 +117,9 @@ public:
         add_columns(query, [&](AttrNumber number) { return column_of(table_, number); });
         add_output(query, relabel(column_of(table_, stamp_column), INT8OID, -1, InvalidOid), stamp_column);
         add_output(query, bigint_constant(no_stamp), removed_column);
-        add_position(query, place_among(partitions_, system_column(TableOidAttributeNumber, OIDOID)), ctid(),
-                     null_of(TIDOID));
-        if (read_.rows == Rows::removed)
+        add_position(query, ordinal_among(partitions_, system_column(TableOidAttributeNumber, OIDOID)),
+                     ctid(), null_of(TIDOID));
+        if (read_.rows == SliceRows::removed)
             query->jointree->quals = makeBoolConst(false, false);
         return nth<Query>(QueryRewrite(query), 0);
     }
@@ -135,7 +135,7 @@ public:
         add_output(stored, as_node(column_of(history_, removed_column)), removed_column);
         Vector<Oid> ids(partitions_.size());
         std::ranges::transform(partitions_, ids.begin(), partition_id);
-        add_position(stored, place_among(ids, recorded(partition_column, OIDOID)),
+        add_position(stored, ordinal_among(ids, recorded(partition_column, OIDOID)),
                      recorded(ctid_column, TIDOID), ctid());
 
         Query *query = select_all_from(stored);
@@ -248,7 +248,7 @@ private:
         return as_node(row);
     }
 
-    const Read &read_;
+    const SnapshotRead &read_;
     Relation table_;
     Relation history_;
     Vector<Oid> partitions_;
@@ -264,11 +264,11 @@ Node *value_of(Query *subquery) {
 
 // The read's slice, for a query that stands `depth` levels below the one that has the bounds. It is a
 // subquery so that it is computed once, and by the leader of a parallel query.
-Node *slice_of(const Read &read, int depth) {
+Node *slice_of(const SnapshotRead &read, int depth) {
     Expr *slice =
         call("snapshot_slice", INT8ARRAYOID,
              list_of(by_value(REGCLASSOID, ObjectIdGetDatum(read.tracked.table)), copy_node(read.after),
-                     copy_node(read.last), makeBoolConst(read.rows == Rows::removed, false)));
+                     copy_node(read.last), makeBoolConst(read.rows == SliceRows::removed, false)));
     IncrementVarSublevelsUp(as_node(slice), depth + 1, 0);
     Query *query = empty_select();
     add_output(query, as_node(slice), "slice");
@@ -276,20 +276,20 @@ Node *slice_of(const Read &read, int depth) {
     return value_of(query);
 }
 
-Node *is_wanted(const Read &read, int depth, void *written, void *removed) {
+Node *is_wanted(const SnapshotRead &read, int depth, void *written, void *removed) {
     return as_node(call(
         "in_slice", BOOLOID,
         list_of(slice_of(read, depth), written, removed, by_value(FLOAT8OID, Float8GetDatum(read.share)))));
 }
 
 // Bad bounds must raise their error even if the scans find no row to test.
-Node *bounds_are_valid(const Read &read) {
+Node *bounds_are_valid(const SnapshotRead &read) {
     return null_test(slice_of(read, 1), IS_NOT_NULL);
 }
 
 // The condition that fails a read of old rows that the user may not see. Its function is strict, so it is
 // called only if the search finds a row. As a subquery, it is left to the leader of a parallel query.
-Node *wants_no_old_row(const Read &read) {
+Node *wants_no_old_row(const SnapshotRead &read) {
     Expr *table = by_value(REGCLASSOID, ObjectIdGetDatum(read.tracked.table));
     Expr *last = copy_node(read.last);
     IncrementVarSublevelsUp(as_node(last), 2, 0);
@@ -304,7 +304,7 @@ Node *wants_no_old_row(const Read &read) {
 
 } // namespace
 
-Query *make_read_query(const Read &read) {
+Query *make_read_query(const SnapshotRead &read) {
     Relation table = table_open(read.tracked.table, AccessShareLock);
     Relation history = table_open(read.tracked.history, AccessShareLock);
     const int width = RelationGetNumberOfAttributes(table);
@@ -333,7 +333,7 @@ Query *make_read_query(const Read &read) {
 }
 
 // Without the sort, the planner would count on an early match, and scan the whole history to find none.
-Query *make_old_row_search(const Read &read, int depth) {
+Query *make_old_row_search(const SnapshotRead &read, int depth) {
     Relation history = table_open(read.tracked.history, AccessShareLock);
     Query *query = select_from(history);
     require_select(query, source_of(query), history->rd_rel->relowner, nullptr);

@@ -21,9 +21,9 @@ extern "C" {
 
 namespace feature_ext::snapshots {
 
-struct Read {
+struct SnapshotRead {
     Tracked tracked;
-    Rows rows;
+    SliceRows rows;
     // The bounds: expressions of type text, whose variables are those of the query that holds the read.
     Expr *after;
     Expr *last;
@@ -35,11 +35,11 @@ struct Read {
 
 // Builds the query of a read for the current user. It needs no more rewriting, and has a column for each of
 // the table's, dropped or not.
-Query *make_read_query(const Read &read);
+Query *make_read_query(const SnapshotRead &read);
 
 // Builds a query that returns a row if the read wants any row of the history, and checks no privilege. It is
 // to stand `depth` levels below the query that has the bounds.
-Query *make_old_row_search(const Read &read, int depth);
+Query *make_old_row_search(const SnapshotRead &read, int depth);
 
 Expr *constant_bound(const char *text);
 

@@ -37,13 +37,13 @@ struct Form {
     // Which argument holds each bound; 0 for HEAD and TAIL.
     int after;
     int last;
-    Rows rows = Rows::written;
+    SliceRows rows = SliceRows::written;
 };
 
 constexpr std::array<Form, 4> forms{{{feature_ext_snapshot_as_of, 0, 1},
                                      {feature_ext_snapshot_since, 1, 0},
                                      {feature_ext_snapshot_between, 1, 2},
-                                     {feature_ext_removed_between, 1, 2, Rows::removed}}};
+                                     {feature_ext_removed_between, 1, 2, SliceRows::removed}}};
 
 const Form *form_of(const FuncExpr *call) {
     if (call->funcid < FirstNormalObjectId || !call->funcretset || list_length(call->args) < 2)

@@ -95,7 +95,7 @@ void seal(Request &request) {
     const ArrayType *positions = construct_array(request.positions(), static_cast<int>(request.count),
                                                  INT8OID, sizeof(int64), true, TYPALIGN_DOUBLE);
     const SnapshotId first_id = draw_numbers("snapshot_ids", static_cast<int>(request.count));
-    run_own_sql(R"(
+    run_as_extension_owner(R"(
         WITH taken AS (
             DELETE FROM feature_ext.unsealed_commits WHERE relation = $1 AND commit_order = ANY ($2) RETURNING *
         ), numbered AS (
@@ -109,7 +109,7 @@ void seal(Request &request) {
         FROM numbered AS new,
              (SELECT * FROM feature_ext.snapshots WHERE relation = $1 ORDER BY id DESC LIMIT 1) AS last
         WINDOW so_far AS (ORDER BY new.id))",
-                {request.table, {INT8ARRAYOID, PointerGetDatum(positions)}, bigint(first_id)});
+                           {request.table, {INT8ARRAYOID, PointerGetDatum(positions)}, bigint(first_id)});
 }
 
 void seal_and_report(Request &request) {

@@ -81,7 +81,7 @@ struct Point {
 };
 
 // Sealing keeps the times of a table's snapshots in the order of their ids.
-SealedCommit current_at(Oid table, const Timeline &timeline, TimestampTz time) {
+SealedCommit current_at(Oid table, const SnapshotLog &timeline, TimestampTz time) {
     if (time > GetCurrentTimestamp())
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("table \"%s\" has no snapshot for a time in the future", get_rel_name(table)));
@@ -103,7 +103,7 @@ SealedCommit current_at(Oid table, const Timeline &timeline, TimestampTz time) {
     return found;
 }
 
-Point locate(Oid table, const Timeline &timeline, const Bound &bound, bool may_fall_back) {
+Point locate(Oid table, const SnapshotLog &timeline, const Bound &bound, bool may_fall_back) {
     if (bound.kind == Kind::head)
         return {};
     const std::optional<SealedCommit> found = bound.kind == Kind::tail ? timeline.newest()
@@ -126,13 +126,13 @@ Point locate(Oid table, const Timeline &timeline, const Bound &bound, bool may_f
 
 // The stamps of expired snapshots are not known, so "every stamp up to a point" is encoded as "every stamp
 // but the later ones".
-ArrayType *make_slice(const Timeline &timeline, const Point &start, const Point &end, Rows rows) {
+ArrayType *make_slice(const SnapshotLog &timeline, const Point &start, const Point &end, SliceRows rows) {
     Vector<Stamp> within;
     Vector<Stamp> later = timeline.excluded_stamps();
     timeline.each_after(start.is_head() ? end.id : start.id, [&](const SealedCommit &sealed) {
         (sealed.id() <= end.id ? within : later).push_back(sealed.stamp);
     });
-    if (rows == Rows::removed) {
+    if (rows == SliceRows::removed) {
         later.insert(later.end(), within.begin(), within.end());
         return encode_slice(StampSet::all_but(later, start.highest_stamp), StampSet::only(within));
     }
@@ -141,14 +141,15 @@ ArrayType *make_slice(const Timeline &timeline, const Point &start, const Point 
                         StampSet::only(later));
 }
 
-ArrayType *resolve(Oid table, const Bound &after, const Bound &last, Rows rows) {
+ArrayType *resolve(Oid table, const Bound &after, const Bound &last, SliceRows rows) {
     const bool needs_newest = after.kind >= Kind::time || last.kind >= Kind::time;
     const Tracked tracked = open_for_reading(table);
     // This raises the error for row_security = off. Planning may not, because the plan cache has not seen the
     // policies and so keeps the plan when that setting changes.
     check_enable_rls(table, InvalidOid, false);
-    const Timeline timeline(tracked, needs_newest ? Timeline::Sealing::first : Timeline::Sealing::never);
-    const Point start = locate(table, timeline, after, rows == Rows::written);
+    const SnapshotLog timeline(tracked,
+                               needs_newest ? SnapshotLog::Sealing::first : SnapshotLog::Sealing::never);
+    const Point start = locate(table, timeline, after, rows == SliceRows::written);
     const Point end = locate(table, timeline, last, false);
     if (start.id > end.id)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -177,17 +178,17 @@ const char *start_after(Oid table, SnapshotId id) {
 }
 
 SnapshotId snapshot_at(Oid table, TimestampTz time) {
-    return current_at(table, Timeline(open_for_reading(table), Timeline::Sealing::first), time).id();
+    return current_at(table, SnapshotLog(open_for_reading(table), SnapshotLog::Sealing::first), time).id();
 }
 
 bool is_tail(const char *bound) {
     return read_bound(bound, false).kind == Kind::tail;
 }
 
-double estimate_share(const Tracked &tracked, const char *after, const char *last, Rows rows) {
+double estimate_share(const Tracked &tracked, const char *after, const char *last, SliceRows rows) {
     const std::optional<Bound> start = parse_bound(after == nullptr ? "" : after, true);
     const std::optional<Bound> end = parse_bound(last == nullptr ? "" : last, false);
-    if (rows == Rows::removed || !start)
+    if (rows == SliceRows::removed || !start)
         return unknown_share;
     if (start->kind == Kind::head && (!end || end->kind == Kind::tail))
         return 1;
@@ -220,5 +221,5 @@ SQL_FUNCTION(feature_ext_snapshot_slice) {
     const Bound after = read_bound(PG_ARGISNULL(1) ? "HEAD" : TextDatumGetCString(PG_GETARG_DATUM(1)), true);
     const Bound last = read_bound(TextDatumGetCString(PG_GETARG_DATUM(2)), false);
     PG_RETURN_POINTER(
-        resolve(PG_GETARG_OID(0), after, last, PG_GETARG_BOOL(3) ? Rows::removed : Rows::written));
+        resolve(PG_GETARG_OID(0), after, last, PG_GETARG_BOOL(3) ? SliceRows::removed : SliceRows::written));
 }

@@ -6,7 +6,7 @@
 
 namespace feature_ext::snapshots {
 
-enum class Rows {
+enum class SliceRows {
     written, // are in the last snapshot, and were written after the start
     removed, // are in the start's snapshot, and not in the last
 };
@@ -24,6 +24,6 @@ SnapshotId snapshot_at(Oid table, TimestampTz time);
 bool is_tail(const char *bound);
 
 // For the planner: the share of the table's rows that a read wants. A bound that is not known yet is null.
-double estimate_share(const Tracked &tracked, const char *after, const char *last, Rows rows);
+double estimate_share(const Tracked &tracked, const char *after, const char *last, SliceRows rows);
 
 } // namespace feature_ext::snapshots

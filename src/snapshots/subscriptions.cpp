@@ -74,11 +74,11 @@ struct Subscribed {
 // Gives the tables of one subscription, or the subscriptions of a table and its partitions, by subscription.
 Vector<Subscribed> find_subscribed(Oid subscription, Oid table) {
     Vector<Subscribed> found;
-    for (const SqlRow &row : run_own_sql(R"(
+    for (const SqlRow &row : run_as_extension_owner(R"(
             SELECT srsubid, srrelid FROM pg_subscription_rel
             WHERE srsubid = $1 OR srrelid IN (SELECT $2 UNION SELECT relid FROM pg_partition_tree($2))
             ORDER BY 1, 2)",
-                                         {subscription, table}))
+                                                    {subscription, table}))
         found.push_back({DatumGetObjectId(row.datum(0)), DatumGetObjectId(row.datum(1))});
     return found;
 }

@@ -24,7 +24,7 @@ void fail_to_serialize(Oid table, const char *cause) {
             errdetail("%s", cause), errhint("Retry in a new transaction."));
 }
 
-Timeline::Timeline(const Tracked &tracked, Sealing sealing)
+SnapshotLog::SnapshotLog(const Tracked &tracked, Sealing sealing)
     : tracked_(tracked), snapshot_(GetActiveSnapshot()) {
     const std::optional<SealedCommit> oldest = first_sealed(tracked.table, snapshot_);
     const std::optional<SealedCommit> newest = last_sealed(tracked.table, snapshot_);
@@ -45,7 +45,7 @@ Timeline::Timeline(const Tracked &tracked, Sealing sealing)
     catch_up(unsealed);
 }
 
-void Timeline::catch_up(const Vector<Commit> &unsealed) {
+void SnapshotLog::catch_up(const Vector<Commit> &unsealed) {
     Vector<Stamp> seen;
     for (const Commit &commit : unsealed)
         seen.push_back(commit.stamp);
@@ -84,7 +84,7 @@ void Timeline::catch_up(const Vector<Commit> &unsealed) {
         excluded_stamps_.push_back(transaction_stamp_if_any());
 }
 
-std::optional<SealedCommit> Timeline::find(SnapshotId id) const {
+std::optional<SealedCommit> SnapshotLog::find(SnapshotId id) const {
     if (id >= tracked_.first_snapshot && id < oldest_.id())
         return {};
     if (const auto found = std::ranges::find(sealed_since_, id, &SealedCommit::id);
@@ -103,11 +103,11 @@ std::optional<SealedCommit> Timeline::find(SnapshotId id) const {
             errhint("Take a snapshot_id, not a generation, from history_meta() of this table."));
 }
 
-bool Timeline::is_in_plain_view() const {
+bool SnapshotLog::plain_scan_gives_newest() const {
     return !may_have_lost_rows_ && !may_see_later_commits_ && !has_changed(tracked_);
 }
 
-void Timeline::check_rows_are_readable() const {
+void SnapshotLog::check_rows_are_readable() const {
     if (may_have_lost_rows_)
         fail_to_serialize(tracked_.table,
                           "After this statement or transaction began, the table was truncated or "
@@ -115,7 +115,7 @@ void Timeline::check_rows_are_readable() const {
 }
 
 int64 newest_snapshot(Oid table) {
-    return Timeline(open_for_reading(table), Timeline::Sealing::first).newest().id();
+    return SnapshotLog(open_for_reading(table), SnapshotLog::Sealing::first).newest().id();
 }
 
 } // namespace feature_ext::snapshots
@@ -124,7 +124,7 @@ int64 newest_snapshot(Oid table) {
 SQL_FUNCTION(feature_ext_history_meta) {
     using namespace feature_ext::snapshots;
     const Tracked tracked = open_for_reading(PG_GETARG_OID(0));
-    const Timeline timeline(tracked, Timeline::Sealing::first);
+    const SnapshotLog timeline(tracked, SnapshotLog::Sealing::first);
     // The counts would tell of rows that the policies hide.
     const bool hides_counts = check_enable_rls(tracked.table, InvalidOid, true) == RLS_ENABLED;
 

@@ -8,12 +8,12 @@ namespace feature_ext::snapshots {
 
 [[noreturn]] void fail_to_serialize(Oid table, const char *cause);
 
-class Timeline {
+class SnapshotLog {
 public:
     enum class Sealing { first, never };
 
     // The table and the partitions that will be read must be locked.
-    Timeline(const Tracked &tracked, Sealing sealing);
+    SnapshotLog(const Tracked &tracked, Sealing sealing);
 
     const SealedCommit &oldest() const { return oldest_; }
     const SealedCommit &newest() const { return sealed_since_.empty() ? newest_seen_ : sealed_since_.back(); }
@@ -39,7 +39,7 @@ public:
 
     // Whether a plain scan with the active MVCC snapshot gives the rows of the newest snapshot, and no
     // others.
-    bool is_in_plain_view() const;
+    bool plain_scan_gives_newest() const;
 
     // Raises an error if a later commit has taken rows away from the active MVCC snapshot.
     void check_rows_are_readable() const;

@@ -51,7 +51,7 @@ void check_sees_all_rows(Oid table, const TableSummary &contents) {
 // Nobody else can see the table as tracked yet, so these snapshots need no sealing.
 void start_snapshots(Oid table, Oid history, Stamp stamp, const TableSummary &contents) {
     const SnapshotId first = draw_numbers("snapshot_ids", contents.rows > 0 ? 2 : 1);
-    run_own_sql(
+    run_as_extension_owner(
         R"(
         WITH tracked AS (INSERT INTO feature_ext.tracked_tables VALUES ($1, $2, $6))
         INSERT INTO feature_ext.snapshots
@@ -130,7 +130,7 @@ int64 expire(const Tracked &tracked, Datum older_than) {
         )
         SELECT count(*) FROM expired)",
                                qualified_table_name(tracked.history), removed_column);
-    return DatumGetInt64(run_own_sql(sql, {tracked.table, {INTERVALOID, older_than}})[0].datum(0));
+    return DatumGetInt64(run_as_extension_owner(sql, {tracked.table, {INTERVALOID, older_than}})[0].datum(0));
 }
 
 } // namespace
@@ -141,20 +141,21 @@ void forget_snapshots(const Tracked &tracked) {
     if (get_rel_name(tracked.history) != nullptr)
         CacheInvalidateRelcacheByRelid(tracked.history);
     for (const char *catalog : {"tracked_tables", "unsealed_commits", "snapshots"})
-        run_own_sql(psprintf("DELETE FROM feature_ext.%s WHERE relation = $1", catalog), {tracked.table});
+        run_as_extension_owner(psprintf("DELETE FROM feature_ext.%s WHERE relation = $1", catalog),
+                               {tracked.table});
 }
 
 void drop_history(const Tracked &tracked) {
     if (get_rel_name(tracked.history) != nullptr)
-        run_own_sql(psprintf("DROP TABLE %s", qualified_table_name(tracked.history)));
+        run_as_extension_owner(psprintf("DROP TABLE %s", qualified_table_name(tracked.history)));
 }
 
 // The dependency ends with the command, which drops both tables or is rolled back.
 void include_histories_in_drop(Oid role) {
-    for (const SqlRow &row : run_own_sql(R"(
+    for (const SqlRow &row : run_as_extension_owner(R"(
             SELECT oid FROM feature_ext.tracked_tables JOIN pg_class ON oid = relation
             WHERE relowner = $1 ORDER BY oid)",
-                                         {role})) {
+                                                    {role})) {
         const ObjectAddress table{RelationRelationId, DatumGetObjectId(row.datum(0)), 0};
         LockRelationOid(table.objectId, AccessExclusiveLock);
         if (const std::optional<Tracked> tracked = find_tracked(table.objectId)) {
@@ -183,7 +184,7 @@ void adopt_partition(const Tracked &tracked, Oid partition) {
 
 SQL_FUNCTION(feature_ext_track) {
     PreventCommandIfReadOnly("track()");
-    feature_ext::lock_own_table(PG_GETARG_OID(0), AccessExclusiveLock);
+    feature_ext::lock_table_as_its_owner(PG_GETARG_OID(0), AccessExclusiveLock);
     feature_ext::snapshots::track(PG_GETARG_OID(0));
     PG_RETURN_VOID();
 }
@@ -191,7 +192,7 @@ SQL_FUNCTION(feature_ext_track) {
 // The update script calls this for each tracked table.
 SQL_FUNCTION(feature_ext_update_tracking) {
     using namespace feature_ext::snapshots;
-    feature_ext::lock_own_table(PG_GETARG_OID(0), AccessExclusiveLock);
+    feature_ext::lock_table_as_its_owner(PG_GETARG_OID(0), AccessExclusiveLock);
     align_history(require_tracked(PG_GETARG_OID(0)));
     update_triggers(PG_GETARG_OID(0));
     prepare_for_subscriptions(PG_GETARG_OID(0));
@@ -200,7 +201,7 @@ SQL_FUNCTION(feature_ext_update_tracking) {
 
 SQL_FUNCTION(feature_ext_untrack) {
     PreventCommandIfReadOnly("untrack()");
-    feature_ext::lock_own_table(PG_GETARG_OID(0), AccessExclusiveLock);
+    feature_ext::lock_table_as_its_owner(PG_GETARG_OID(0), AccessExclusiveLock);
     feature_ext::snapshots::untrack(PG_GETARG_OID(0));
     PG_RETURN_VOID();
 }
@@ -208,7 +209,7 @@ SQL_FUNCTION(feature_ext_untrack) {
 SQL_FUNCTION(feature_ext_expire_snapshots) {
     using namespace feature_ext::snapshots;
     PreventCommandIfReadOnly("expire_snapshots()");
-    feature_ext::lock_own_table(PG_GETARG_OID(0), AccessShareLock);
+    feature_ext::lock_table_as_its_owner(PG_GETARG_OID(0), AccessShareLock);
     const Interval zero{};
     if (DatumGetBool(DirectFunctionCall2(interval_lt, PG_GETARG_DATUM(1), PointerGetDatum(&zero))))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("older_than must not be negative"),

@@ -116,25 +116,25 @@ bool has_rows(Oid leaf) {
 void add_stamp_column(Oid table, Stamp stamp) {
     const char *name = qualified_table_name(table);
     if (stamp_column_of(table) == InvalidAttrNumber)
-        run_command(psprintf("ALTER TABLE %s ADD %s feature_ext.stamp DEFAULT '" INT64_FORMAT "'", name,
+        run_as_user(psprintf("ALTER TABLE %s ADD %s feature_ext.stamp DEFAULT '" INT64_FORMAT "'", name,
                              stamp_column, stamp));
-    run_command(
+    run_as_user(
         psprintf("ALTER TABLE %s ALTER %s SET DEFAULT feature_ext.current_stamp()", name, stamp_column));
 }
 
 void remove_stamp_column(Oid table) {
     if (stamp_column_of(table) != InvalidAttrNumber)
-        run_command(psprintf("ALTER TABLE %s DROP %s", qualified_table_name(table), stamp_column));
+        run_as_user(psprintf("ALTER TABLE %s DROP %s", qualified_table_name(table), stamp_column));
 }
 
 void add_stamp_index(Oid table) {
-    run_command(psprintf("CREATE INDEX ON %s USING brin (%s) WITH (pages_per_range = %d)",
+    run_as_user(psprintf("CREATE INDEX ON %s USING brin (%s) WITH (pages_per_range = %d)",
                          qualified_table_name(table), stamp_column, pages_per_range));
 }
 
 // Until it has statistics, the planner thinks a BRIN index useless.
 void analyze_stamps(Oid table) {
-    run_command(psprintf("ANALYZE %s (%s)", qualified_table_name(table), stamp_column));
+    run_as_user(psprintf("ANALYZE %s (%s)", qualified_table_name(table), stamp_column));
 }
 
 bool is_stamp(const char *column, Oid type) {

@@ -33,7 +33,7 @@ constexpr const char *subscriber_trigger = "feature_ext_replicated_row";
 bool is_defining = false;
 
 void define(const char *command) {
-    with_value(is_defining, true, [&] { run_command(command); });
+    with_value(is_defining, true, [&] { run_as_user(command); });
 }
 
 // The length of the name's first characters that do not sort before the tilde.

@@ -30,8 +30,8 @@ Node *resolve_variable(ParseState *state, ParamRef *reference) {
 
 // The script's reading, with error positions that count from the start of the command. ErrorLocation moves
 // them into the user's text.
-dialect::Reading reading_of(const Script &script) {
-    dialect::Reading reading = script.text().reading;
+dialect::ReadOptions reading_of(const Script &script) {
+    dialect::ReadOptions reading = script.text().reading;
     reading.characters_before = 0;
     return reading;
 }
@@ -40,7 +40,7 @@ Edit insertion(size_t offset, const char *text) {
     return {static_cast<int>(offset), static_cast<int>(offset), text, "block", false};
 }
 
-Edit replacement(const dialect::Source &source, const dialect::Token &token, const char *text) {
+Edit replacement(const dialect::StatementText &source, const dialect::Token &token, const char *text) {
     const auto begin = static_cast<int>(token.text.data() - source.typed().data());
     return {begin, begin + static_cast<int>(token.text.size()), text, "block", false};
 }
@@ -141,15 +141,15 @@ Command::Command(const Script &script, std::string_view part, Form form, const P
       location_(script, part, edited_) {
     {
         const dialect::ErrorPositions unedited(&edited_);
-        dialect::Source edited = edited_;
+        dialect::StatementText edited = edited_;
         edited.apply(find_edits(form, parameters));
         check_replacements(edited, parameter_edits_);
         edited_ = std::move(edited);
     }
-    dialect::Reading reading = edited_.reading();
+    dialect::ReadOptions reading = edited_.reading();
     if (!dialect::may_need_dialect(sql()))
         reading.dialect = dialect::Dialect::off;
-    source_ = dialect::Source(sql(), reading);
+    source_ = dialect::StatementText(sql(), reading);
 }
 
 Vector<Edit> Command::find_edits(Form form, const Parameters *parameters) {

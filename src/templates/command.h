@@ -39,8 +39,8 @@ private:
     Vector<dialect::Edit> find_edits(Form form, const Parameters *parameters);
     void check_statement(const Node *statement) const;
 
-    dialect::Source edited_; // from the user's text to SQL
-    dialect::Source source_; // from that to what PostgreSQL's parser accepts
+    dialect::StatementText edited_; // from the user's text to SQL
+    dialect::StatementText source_; // from that to what PostgreSQL's parser accepts
     ErrorLocation location_;
     Vector<size_t> parameter_edits_;
     Vector<std::string_view> variable_names_; // of $1, $2 and so on

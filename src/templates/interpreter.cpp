@@ -194,7 +194,7 @@ private:
 
     void run_step(const Step &step, Variables &variables) {
         if (step.kind == Step::Kind::statement) {
-            run_command(step, variables, nullptr);
+            run_as_user(step, variables, nullptr);
         } else if (step.kind == Step::Kind::assignment) {
             variables.set(step.variable, evaluate(step, variables));
         } else if (step.kind == Step::Kind::block) {
@@ -249,7 +249,7 @@ private:
 
     const Const &evaluate(const Step &step, const Variables &variables) {
         ValueReceiver receiver;
-        run_command(step, variables, &receiver);
+        run_as_user(step, variables, &receiver);
         if (receiver.value == nullptr)
             ereport(ERROR, errcode(ERRCODE_SYNTAX_ERROR),
                     errmsg("the statement for variable %s returns nothing",
@@ -258,7 +258,7 @@ private:
         return *receiver.value;
     }
 
-    void run_command(const Step &step, const Variables &variables, ValueReceiver *value_receiver) {
+    void run_as_user(const Step &step, const Variables &variables, ValueReceiver *value_receiver) {
         Command command(script_, step.text, form_of(step), parameters_);
         PushActiveSnapshot(GetTransactionSnapshot());
         const List *plans = command.plan(variables, last_run_);

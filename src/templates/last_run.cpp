@@ -22,7 +22,7 @@ namespace {
 
 // Whether `matches(previous, token)` is true for any token of the step.
 template <typename Matches>
-bool has_tokens(const dialect::Step &step, const dialect::Reading &reading, const Matches &matches) {
+bool has_tokens(const dialect::Step &step, const dialect::ReadOptions &reading, const Matches &matches) {
     dialect::Lexer lexer(step.text, {reading.standard_conforming_strings});
     for (dialect::Token token = lexer.next(), previous; token.kind != dialect::TokenKind::end;
          previous = std::exchange(token, lexer.next())) {

@@ -82,7 +82,7 @@ private:
     static inline LastRun *analysing = nullptr;
     const pg_uuid_t *template_id_;
     UsedParameters *used_;
-    dialect::Reading reading_;
+    dialect::ReadOptions reading_;
     MemoryContext memory_ = CurrentMemoryContext;
     Vector<Slice> slices_;
     Vector<Clause> clauses_;

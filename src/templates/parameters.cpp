@@ -1,6 +1,6 @@
 #include "templates/parameters.h"
 
-#include "dialect/constructs/raw_strings.h"
+#include "dialect/constructs/strings.h"
 #include "pg/sql_text.h"
 #include "templates/properties.h"
 
@@ -92,7 +92,8 @@ struct Quoting {
 
 class Substitution {
 public:
-    Substitution(const Parameters &parameters, const dialect::Source &source, const Tokens &tokens, int at)
+    Substitution(const Parameters &parameters, const dialect::StatementText &source, const Tokens &tokens,
+                 int at)
         : parameters_(parameters), source_(source), tokens_(tokens), at_(at), text_(tokens[at].text) {
         initStringInfo(&output_);
     }
@@ -251,7 +252,7 @@ private:
     }
 
     const Parameters &parameters_;
-    const dialect::Source &source_;
+    const dialect::StatementText &source_;
     const Tokens &tokens_;
     int at_;
     std::string_view text_;
@@ -338,12 +339,13 @@ bool mentions_parameter(const Token &token, std::string_view name) {
     return false;
 }
 
-const char *Parameters::replacement(const dialect::Source &source, const Tokens &tokens, int at) const {
+const char *Parameters::replacement(const dialect::StatementText &source, const Tokens &tokens,
+                                    int at) const {
     return tokens[at].text.find('$') == nowhere ? nullptr
                                                 : Substitution(*this, source, tokens, at).replacement();
 }
 
-void check_replacements(const dialect::Source &source, std::span<const size_t> edit_numbers) {
+void check_replacements(const dialect::StatementText &source, std::span<const size_t> edit_numbers) {
     const std::string_view parsed = source.parsed();
     for (const bool foreign_tokens : {false, true}) {
         Lexer lexer(parsed, {source.reading().standard_conforming_strings, foreign_tokens});

@@ -40,7 +40,8 @@ struct Parameters {
 
     // The text that stands in for a token, or nullptr if the token has no parameter. A position in an error
     // counts the tokens' text.
-    const char *replacement(const dialect::Source &source, const dialect::Tokens &tokens, int at) const;
+    const char *replacement(const dialect::StatementText &source, const dialect::Tokens &tokens,
+                            int at) const;
 };
 
 // Raises an error for a member of `values` that is not among the used parameters. Adobe documents that such a
@@ -56,6 +57,6 @@ bool mentions_parameter(const dialect::Token &token, std::string_view name);
 
 // Raises an error unless each quoted replacement is one token of the edited text, both to PostgreSQL's lexer
 // and to the dialect's. A stray backtick or an adjacent string could otherwise shift the quotes.
-void check_replacements(const dialect::Source &source, std::span<const size_t> edit_numbers);
+void check_replacements(const dialect::StatementText &source, std::span<const size_t> edit_numbers);
 
 } // namespace feature_ext::templates

@@ -30,8 +30,9 @@ bool is_name_character(char character) {
 }
 
 const char *property(std::string_view name) {
-    const auto rows = run_own_sql("SELECT value FROM feature_ext.stored_properties WHERE name = $1",
-                                  {pnstrdup(name.data(), name.size())});
+    const auto rows =
+        run_as_extension_owner("SELECT value FROM feature_ext.stored_properties WHERE name = $1",
+                               {pnstrdup(name.data(), name.size())});
     return rows.empty() ? "" : rows[0].string(0);
 }
 
@@ -47,9 +48,9 @@ SQL_FUNCTION(feature_ext_set_property) {
         if (value == nullptr)
             continue;
         templates::check_value(name.data(), value);
-        run_own_sql("INSERT INTO feature_ext.stored_properties VALUES ($1, $2) "
-                    "ON CONFLICT (name) DO UPDATE SET value = $2",
-                    {name.data(), value});
+        run_as_extension_owner("INSERT INTO feature_ext.stored_properties VALUES ($1, $2) "
+                               "ON CONFLICT (name) DO UPDATE SET value = $2",
+                               {name.data(), value});
     }
     PG_RETURN_VOID();
 }

@@ -151,7 +151,8 @@ ErrorLocation::Pushed::Pushed(ErrorLocation *location) : callback{error_context_
 
 ErrorLocation::ErrorLocation(Script::Origin origin) : origin_(origin) {}
 
-ErrorLocation::ErrorLocation(const Script &script, std::string_view part, const dialect::Source &source)
+ErrorLocation::ErrorLocation(const Script &script, std::string_view part,
+                             const dialect::StatementText &source)
     : script_(&script), part_(part), source_(&source) {}
 
 void ErrorLocation::describe(void *self) {

@@ -12,7 +12,7 @@ inline constexpr size_t most_included_bytes = 16 * 1024 * 1024;
 
 struct ScriptText {
     const char *sql;
-    dialect::Reading reading;
+    dialect::ReadOptions reading;
     Oid owner;                           // whose templates #name means
     const char *template_name = nullptr; // if it is a template's
     bool has_tags = true;                // a block that is typed as a statement has none
@@ -74,7 +74,7 @@ public:
 
     // Errors are about a part of the spliced text. A position in them counts the parsed text of `source`,
     // whose typed text is that part.
-    ErrorLocation(const Script &script, std::string_view part, const dialect::Source &source);
+    ErrorLocation(const Script &script, std::string_view part, const dialect::StatementText &source);
 
     ErrorLocation(const ErrorLocation &) = delete;
     ErrorLocation &operator=(const ErrorLocation &) = delete;
@@ -90,7 +90,7 @@ private:
     Script::Origin origin_{};
     const Script *script_ = nullptr;
     std::string_view part_;
-    const dialect::Source *source_ = nullptr;
+    const dialect::StatementText *source_ = nullptr;
     Pushed callback_{this};
     // Keeps the dialect and the relay from moving the position again.
     dialect::ErrorPositions innermost_{nullptr};

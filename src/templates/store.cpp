@@ -20,7 +20,7 @@ bool is_id(std::string_view text) {
 }
 
 std::optional<Template> select_template(const char *condition, std::initializer_list<SqlValue> parameters) {
-    const auto rows = run_own_sql(
+    const auto rows = run_as_extension_owner(
         psprintf(
             "SELECT id, owner, name, sql, parameters, dialect FROM feature_ext.stored_templates WHERE %s",
             condition),
@@ -49,7 +49,8 @@ std::optional<Template> select_template(const char *condition, std::initializer_
 }
 
 void lock_row(const pg_uuid_t &id, const char *strength) {
-    if (run_own_sql(psprintf("SELECT FROM feature_ext.stored_templates WHERE id = $1 FOR %s", strength), {id})
+    if (run_as_extension_owner(
+            psprintf("SELECT FROM feature_ext.stored_templates WHERE id = $1 FOR %s", strength), {id})
             .empty())
         fail_to_find(id_text(id));
 }
@@ -107,7 +108,7 @@ void keep_from_being_dropped(const pg_uuid_t &id) {
 
 pg_uuid_t insert_template(const Template &saved) {
     check_name(saved.name);
-    const auto rows = run_own_sql(
+    const auto rows = run_as_extension_owner(
         "INSERT INTO feature_ext.stored_templates (owner, name, sql, parameters, dialect, updated_by) "
         "VALUES ($1, $2, $3, $4, $5, pg_get_userbyid($1)) ON CONFLICT DO NOTHING RETURNING id",
         {saved.owner, saved.name, saved.sql, saved.defaults, dialect::switches_of(saved.dialect).name});
@@ -120,20 +121,22 @@ void update_template(const Template &saved) {
     check_name(saved.name);
     if (select_template("owner = $1 AND name = $2 AND id <> $3", {saved.owner, saved.name, saved.id}))
         fail_as_duplicate(saved.name);
-    run_own_sql("UPDATE feature_ext.stored_templates SET name = $2, sql = $3, parameters = $4, dialect = $5, "
-                "updated_by = pg_get_userbyid($6), updated_at = now() WHERE id = $1",
-                {saved.id, saved.name, saved.sql, saved.defaults, dialect::switches_of(saved.dialect).name,
-                 GetUserId()});
+    run_as_extension_owner(
+        "UPDATE feature_ext.stored_templates SET name = $2, sql = $3, parameters = $4, dialect = $5, "
+        "updated_by = pg_get_userbyid($6), updated_at = now() WHERE id = $1",
+        {saved.id, saved.name, saved.sql, saved.defaults, dialect::switches_of(saved.dialect).name,
+         GetUserId()});
 }
 
 // Other roles' schedules do not prevent the drop, because the owner could neither see nor drop them.
 void delete_template(const Template &saved) {
     // The deletion comes before the check, because it waits for any transaction that is scheduling the
     // template.
-    run_own_sql("DELETE FROM feature_ext.stored_templates WHERE id = $1", {saved.id});
-    const auto schedules = run_own_sql("SELECT id FROM feature_ext.stored_schedules WHERE kind = 'template' "
-                                       "AND target = $1 AND owner = $2 LIMIT 1",
-                                       {id_text(saved.id), saved.owner});
+    run_as_extension_owner("DELETE FROM feature_ext.stored_templates WHERE id = $1", {saved.id});
+    const auto schedules =
+        run_as_extension_owner("SELECT id FROM feature_ext.stored_schedules WHERE kind = 'template' "
+                               "AND target = $1 AND owner = $2 LIMIT 1",
+                               {id_text(saved.id), saved.owner});
     if (!schedules.empty())
         ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
                 errmsg("cannot drop template \"%s\" because it is scheduled", saved.name),
@@ -142,22 +145,24 @@ void delete_template(const Template &saved) {
 }
 
 void reassign_templates(Oid owner, Oid new_owner) {
-    const auto clashes = run_own_sql("SELECT name FROM feature_ext.stored_templates WHERE owner IN ($1, $2) "
-                                     "GROUP BY name HAVING count(*) > 1 ORDER BY name LIMIT 1",
-                                     {owner, new_owner});
+    const auto clashes =
+        run_as_extension_owner("SELECT name FROM feature_ext.stored_templates WHERE owner IN ($1, $2) "
+                               "GROUP BY name HAVING count(*) > 1 ORDER BY name LIMIT 1",
+                               {owner, new_owner});
     if (!clashes.empty())
         ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
                 errmsg("roles \"%s\" and \"%s\" both have a template \"%s\"", GetUserNameFromId(owner, false),
                        GetUserNameFromId(new_owner, false), clashes.front().string(0)),
                 errhint("Rename one of them with feature_ext.alter_template."));
-    run_own_sql("UPDATE feature_ext.stored_templates SET owner = $2 WHERE owner = $1", {owner, new_owner});
+    run_as_extension_owner("UPDATE feature_ext.stored_templates SET owner = $2 WHERE owner = $1",
+                           {owner, new_owner});
 }
 
 // Each deletion waits for a run of the template, so the marks that the run leaves are seen afterwards.
 void delete_templates(Oid owner) {
-    for (const SqlRow &row :
-         run_own_sql("DELETE FROM feature_ext.stored_templates WHERE owner = $1 RETURNING id", {owner}))
-        run_own_sql("DELETE FROM feature_ext.stored_marks WHERE template_id = $1", {row.uuid(0)});
+    for (const SqlRow &row : run_as_extension_owner(
+             "DELETE FROM feature_ext.stored_templates WHERE owner = $1 RETURNING id", {owner}))
+        run_as_extension_owner("DELETE FROM feature_ext.stored_marks WHERE template_id = $1", {row.uuid(0)});
 }
 
 } // namespace feature_ext::templates

@@ -17,7 +17,7 @@ std::optional<ScriptText> block_in(const Node *statement) {
     if (!IsA(statement, DoStmt))
         return std::nullopt;
     const char *sql = nullptr;
-    std::optional<dialect::Reading> reading;
+    std::optional<dialect::ReadOptions> reading;
     for (DefElem *option : each<DefElem>(reinterpret_cast<const DoStmt *>(statement)->args)) {
         if (strcmp(option->defname, "as") == 0)
             sql = defGetString(option);
@@ -44,7 +44,7 @@ void run_block(const ScriptText &text, DestReceiver *destination, QueryCompletio
 
 } // namespace
 
-const char *translate_block(const dialect::Source &source) {
+const char *translate_block(const dialect::StatementText &source) {
     const char *sql = source.typed().data();
     check_script({{sql, source.reading(), InvalidOid, nullptr, false}, Script::Inclusions::left_out},
                  nullptr);

@@ -159,7 +159,8 @@ Query *Changes::changed_keys(const Vector<KeyedScan> &scans, Oid key_type) const
         const snapshots::Tracked tracked = snapshots::open_for_reading(scan.table);
         const char *after = psprintf(INT64_FORMAT, range->after);
         const char *last = psprintf(INT64_FORMAT, range->last);
-        for (const snapshots::Rows rows : {snapshots::Rows::written, snapshots::Rows::removed}) {
+        for (const snapshots::SliceRows rows :
+             {snapshots::SliceRows::written, snapshots::SliceRows::removed}) {
             Query *read = select_all_from(snapshots::make_read_query(
                 {tracked, rows, text_constant(after), text_constant(last),
                  snapshots::estimate_share(tracked, after, last, rows), columns_of(scan.key)}));

@@ -33,7 +33,7 @@ void Fingerprint::add_number(int64 number) {
 }
 
 void Fingerprint::add_result(const char *sql, Oid object) {
-    for (const SqlRow &row : run_own_sql(sql, {object}))
+    for (const SqlRow &row : run_as_extension_owner(sql, {object}))
         add_text(row.string(0));
     // The import must not use an older version than the one that it records.
     AcceptInvalidationMessages();
@@ -73,12 +73,12 @@ void Fingerprint::add_all_definitions() {
         WHERE object >= $1::oid AND namespace <> pg_my_temp_schema() AND NOT pg_is_other_temp_schema(namespace)
         ORDER BY object, version)",
                FirstNormalObjectId);
-    for (const SqlRow &row : run_own_sql(R"(
+    for (const SqlRow &row : run_as_extension_owner(R"(
             SELECT type.oid FROM pg_type AS type LEFT JOIN pg_class AS class ON class.oid = typrelid
             WHERE type.oid >= $1::oid AND (typtype IN ('d', 'e') OR relkind = 'c')
               AND typnamespace <> pg_my_temp_schema() AND NOT pg_is_other_temp_schema(typnamespace)
             ORDER BY 1)",
-                                         {Oid{FirstNormalObjectId}}))
+                                                    {Oid{FirstNormalObjectId}}))
         add_type(DatumGetObjectId(row.datum(0)));
 }
 

@@ -13,7 +13,7 @@ namespace {
 
 class DeploymentTranslator {
 public:
-    explicit DeploymentTranslator(const Source &source)
+    explicit DeploymentTranslator(const StatementText &source)
         : source_(source), lexer_(source.typed_tokens()), token_(lexer_.next()) {}
 
     const char *statement() {
@@ -115,7 +115,7 @@ private:
         pg_unreachable();
     }
 
-    const Source &source_;
+    const StatementText &source_;
     Lexer lexer_;
     Token token_;
 };
@@ -128,7 +128,7 @@ bool is_deployment_statement(std::string_view text) {
     return starts_deployment_statement(first, lexer.next());
 }
 
-const char *translate_deployment(const Source &source) {
+const char *translate_deployment(const StatementText &source) {
     return DeploymentTranslator(source).statement();
 }
 

@@ -1,7 +1,7 @@
 // Constants that PostgreSQL lacks, or reads in another way. strings.cpp has the strings' quotes and escapes.
 #include "dialect/actions.h"
 #include "dialect/calls/arguments.h"
-#include "dialect/constructs/raw_strings.h"
+#include "dialect/constructs/strings.h"
 #include "dialect/deferred.h"
 #include "dialect/tokens.h"
 

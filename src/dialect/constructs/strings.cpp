@@ -1,6 +1,6 @@
 // Strings in the other systems' quotes, and the backslashes in them.
+#include "dialect/constructs/strings.h"
 #include "dialect/actions.h"
-#include "dialect/constructs/raw_strings.h"
 #include "dialect/deferred.h"
 #include "dialect/statement.h"
 #include "dialect/tokens.h"

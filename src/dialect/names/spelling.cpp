@@ -38,7 +38,7 @@ const char *SpellingChoice::choose(Statement &statement, int location) const {
     return typed.data();
 }
 
-TypedNames::TypedNames(const Source &source, int location)
+TypedNames::TypedNames(const StatementText &source, int location)
     : source_(source), lexer_(location < 0 ? Lexer("") : source.tokens_from(location)) {}
 
 const char *TypedNames::next(const char *name) {

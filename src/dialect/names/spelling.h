@@ -32,13 +32,13 @@ private:
 // Reads the names of a path as they were typed, in order.
 class TypedNames {
 public:
-    TypedNames(const Source &source, int location);
+    TypedNames(const StatementText &source, int location);
 
     // The next name that differs from `name` at most in case, passing over brackets. Failing that, `name`.
     const char *next(const char *name);
 
 private:
-    const Source &source_;
+    const StatementText &source_;
     Lexer lexer_;
 };
 

@@ -27,7 +27,7 @@ Query *leftmost_query(const Query *query) {
 
 } // namespace
 
-void TypedCase::read(const Source &source, Node *statement) {
+void TypedCase::read(const StatementText &source, Node *statement) {
     source_ = &source;
     while (statement != nullptr && held_statement(statement) != nullptr)
         statement = *held_statement(statement);

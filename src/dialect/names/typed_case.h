@@ -9,7 +9,7 @@ namespace feature_ext::dialect {
 class TypedCase {
 public:
     // Call this before any rule changes the raw statement.
-    void read(const Source &source, Node *statement);
+    void read(const StatementText &source, Node *statement);
 
     void rename_columns(Query *query) const;
 
@@ -24,7 +24,7 @@ private:
     void read_from_item(Node *item, const WithScope &scope);
     const char *typed_name(const Target &target) const;
 
-    const Source *source_ = nullptr;
+    const StatementText *source_ = nullptr;
     Vector<Target> targets_;   // the statement's own, then those that its stars may pass on
     List *queries_read_ = NIL; // those of WITH
 };

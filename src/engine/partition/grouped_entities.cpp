@@ -9,14 +9,14 @@ extern "C" {
 
 namespace feature_ext::engine {
 
-GroupedEntities::GroupedEntities(const Layout &layout, BatchSource &input)
+GroupedEntities::GroupedEntities(const EntityLayout &layout, BatchSource &input)
     : layout_(layout), input_(input), batch_memory_(layout.new_batch_memory()) {}
 
 void GroupedEntities::start() {
     close();
     limit_ = get_hash_memory_limit();
     usual_rows_ = std::clamp<int64>(static_cast<int64>(limit_ / 4 / layout_.bytes_per_row), 1,
-                                    Layout::usual_batch_rows);
+                                    EntityLayout::usual_batch_rows);
     {
         const MemoryScope scope(scan_memory_);
         const auto parts = layout_.key->parts();

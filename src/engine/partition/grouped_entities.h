@@ -12,7 +12,7 @@ class GroupedEntities final : public EntitySource {
 public:
     // The rows of an entity must follow each other in `input`, with keys that are not toasted. Their order is
     // kept.
-    GroupedEntities(const Layout &layout, BatchSource &input);
+    GroupedEntities(const EntityLayout &layout, BatchSource &input);
 
     void start() override;
     Batch *next() override;
@@ -56,7 +56,7 @@ private:
     Batch *make_batch();
     void drop_batch();
 
-    Layout layout_;
+    EntityLayout layout_;
     BatchSource &input_;
     size_t limit_ = 0;
     int64 usual_rows_ = 0;

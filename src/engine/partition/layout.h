@@ -9,7 +9,7 @@ extern "C" {
 
 namespace feature_ext::engine {
 
-struct Layout {
+struct EntityLayout {
     // Enough rows to spread the cost of starting a batch; few enough to stay in the processor's cache.
     static constexpr int64 usual_batch_rows = 1024;
 

@@ -25,7 +25,7 @@ size_t what_is_left(size_t budget, size_t used) {
 
 } // namespace
 
-Partitioner::Partitioner(const Layout &layout, BatchSource &input)
+Partitioner::Partitioner(const EntityLayout &layout, BatchSource &input)
     : layout_(layout), input_(input), batch_memory_(layout.new_batch_memory()) {}
 
 void Partitioner::share(RunDirectory *directory, dsa_area *area, int processes) {
@@ -311,7 +311,7 @@ Batch *Partitioner::batch_from_store() {
     const MemoryScope scope(batch_memory_);
     auto &ends = *make<Vector<int64>>();
     int64 rows = 0;
-    for (; next_group_ < end_group_ && rows < Layout::usual_batch_rows; ++next_group_) {
+    for (; next_group_ < end_group_ && rows < EntityLayout::usual_batch_rows; ++next_group_) {
         const int64 with_next = store_->first_row_of(next_group_ + 1) - begin;
         if (rows > 0 && with_next > most_rows)
             break;

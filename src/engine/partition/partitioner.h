@@ -16,7 +16,7 @@ namespace feature_ext::engine {
 class Partitioner final : public EntitySource {
 public:
     // `input` must give positions, as a DividedScan does.
-    Partitioner(const Layout &layout, BatchSource &input);
+    Partitioner(const EntityLayout &layout, BatchSource &input);
 
     // Joins a parallel plan. From now on the partitioner groups the rows that all processes read, and returns
     // this process's share of the entities. Null pointers make it serial again.
@@ -68,7 +68,7 @@ private:
     Batch *finish_paged(size_t spare_bytes);
     void drop_batch();
 
-    Layout layout_;
+    EntityLayout layout_;
     BatchSource &input_;
     RunDirectory *directory_ = nullptr;
     dsa_area *area_ = nullptr;
@@ -82,7 +82,7 @@ private:
     MemoryContext store_memory_ = new_context(CurrentMemoryContext, "feature_ext rows");
     MemoryContext partition_memory_ = new_context(CurrentMemoryContext, "feature_ext partition");
     MemoryContext scratch_ = new_context(CurrentMemoryContext, "feature_ext keys");
-    // See Layout::new_batch_memory().
+    // See EntityLayout::new_batch_memory().
     MemoryContext batch_memory_;
 
     ValueDictionaries *dictionaries_ = nullptr;

@@ -16,7 +16,7 @@ Datum pair_of(Code first, Code second) {
 
 } // namespace
 
-RowStore::RowStore(const Layout &layout, const ValueDictionaries &dictionaries, size_t expected_bytes)
+RowStore::RowStore(const EntityLayout &layout, const ValueDictionaries &dictionaries, size_t expected_bytes)
     : layout_(layout) {
     for (const EntityKey::Part &part : layout.key->parts()) {
         Dictionary *pairs =

@@ -15,7 +15,7 @@ class RowStore {
 public:
     // The store keeps its data in the current memory context. It makes a dictionary of its own for each
     // column whose dictionary in `dictionaries` is retired.
-    RowStore(const Layout &layout, const ValueDictionaries &dictionaries, size_t expected_bytes);
+    RowStore(const EntityLayout &layout, const ValueDictionaries &dictionaries, size_t expected_bytes);
 
     // add() and find_entities() take a batch of at most block_rows, and leave garbage in the current memory
     // context.
@@ -85,7 +85,7 @@ private:
     void sort_into_groups(int buckets);
 
     MemoryContext memory_ = CurrentMemoryContext;
-    const Layout &layout_;
+    const EntityLayout &layout_;
     Vector<StoredColumn> columns_;
     Vector<KeyPart> key_;
     size_t bytes_per_row_ = sizeof(Code) + sizeof(RowId);

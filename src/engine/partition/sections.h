@@ -45,7 +45,7 @@ public:
     // Pass this as `process` for a run that was written after the dictionaries were merged.
     static constexpr int merged_codes = -1;
 
-    SectionReader(const Layout &layout, const ValueDictionaries &dictionaries)
+    SectionReader(const EntityLayout &layout, const ValueDictionaries &dictionaries)
         : dictionaries_(dictionaries), keys_(layout.types.size()) {}
 
     // Adds the rows of the next section, which `process` wrote. Leaves garbage in the current memory context.

@@ -2,7 +2,7 @@
 
 namespace feature_ext::engine {
 
-ValueDictionaries::ValueDictionaries(const Layout &layout, size_t budget)
+ValueDictionaries::ValueDictionaries(const EntityLayout &layout, size_t budget)
     : layout_(layout), budget_(budget), entries_(layout.types.size()) {
     for (int column = 0; column < std::ssize(entries_); ++column) {
         if (layout.needs_dictionary(column))

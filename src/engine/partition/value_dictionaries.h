@@ -14,7 +14,7 @@ namespace feature_ext::engine {
 class ValueDictionaries {
 public:
     // The object keeps its data in the current memory context.
-    ValueDictionaries(const Layout &layout, size_t budget);
+    ValueDictionaries(const EntityLayout &layout, size_t budget);
 
     // Returns null if the column has no dictionary, or if it is retired.
     Dictionary *of(int column) const {
@@ -50,7 +50,7 @@ private:
     void create(int column, bool may_repeat);
     void write(int column, RunSet &runs, size_t most_memory);
 
-    const Layout &layout_;
+    const EntityLayout &layout_;
     size_t budget_;
     MemoryContext memory_ = CurrentMemoryContext;
     Vector<Entry> entries_; // by column

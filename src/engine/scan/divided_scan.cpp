@@ -66,8 +66,8 @@ bool DividedScan::claim_morsel() {
     position_ = number << position_bits_in_morsel;
     int64 offset = 0;
     for (const int64 *size = shared_->sizes(); ScanPart * part : parts_) {
-        part->read_only(std::clamp<int64>(begin - offset, 0, *size),
-                        std::clamp<int64>(end - offset, 0, *size));
+        part->limit_to_range(std::clamp<int64>(begin - offset, 0, *size),
+                             std::clamp<int64>(end - offset, 0, *size));
         offset += *size++;
     }
     return true;

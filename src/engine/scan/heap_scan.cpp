@@ -35,7 +35,7 @@ public:
 
     void start() override {
         close();
-        read_only(0, all_pages);
+        limit_to_range(0, all_pages);
     }
 
     const Batch *next() override {
@@ -94,7 +94,7 @@ private:
 
     bool wants_few_ranges() const override { return false; }
 
-    void read_only(int64 begin, int64 end) override {
+    void limit_to_range(int64 begin, int64 end) override {
         Assert(scan_ == nullptr);
         begin_ = begin;
         end_ = end;

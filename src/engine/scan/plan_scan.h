@@ -30,7 +30,7 @@ public:
 
 private:
     int64 size() override;
-    void read_only(int64 begin, int64 end) override { is_ours_ = begin == 0 && end > 0; }
+    void limit_to_range(int64 begin, int64 end) override { is_ours_ = begin == 0 && end > 0; }
     bool wants_few_ranges() const override { return false; }
 
     PlanState *node_;

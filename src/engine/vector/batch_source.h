@@ -26,7 +26,7 @@ public:
     virtual int64 size() = 0;
     // Limits the scan to this range, which may be empty. Call it after start(), and again whenever the
     // previous range has been read to its end.
-    virtual void read_only(int64 begin, int64 end) = 0;
+    virtual void limit_to_range(int64 begin, int64 end) = 0;
     // Whether each range has a high fixed cost, however small it is.
     virtual bool wants_few_ranges() const = 0;
 };

@@ -48,7 +48,7 @@ void EntityReader::follow_segments() {
     }
 }
 
-int64 EntityReader::estimate_rows(const Range &range) const {
+int64 EntityReader::estimate_rows(const RowKeyRange &range) const {
     int64 rows = 0;
     for (const KnownSegment *segment : segments_) {
         for (const ChunkSummary &chunk : chunks_with(segment->chunks->segment(), hash_)) {
@@ -122,23 +122,23 @@ Vector<Piece> &EntityReader::find_pieces(ChunkReader &chunks) const {
     return pieces;
 }
 
-void EntityReader::for_each_slice(const Range &range, FunctionRef<void(const Slice &)> visit) {
+void EntityReader::for_each_slice(const RowKeyRange &range, FunctionRef<void(const PieceSlice &)> visit) {
     CHECK_FOR_INTERRUPTS();
     for (const auto &[piece, input] : pieces_) {
-        if (const Slice slice = piece->within(range); slice.begin < slice.end) {
+        if (const PieceSlice slice = piece->within(range); slice.begin < slice.end) {
             piece->check_visibility(*input);
             visit(slice);
         }
     }
 }
 
-int64 EntityReader::count(const Range &range) {
+int64 EntityReader::count(const RowKeyRange &range) {
     int64 rows = 0;
-    for_each_slice(range, [&](const Slice &slice) { rows += slice.piece->count_visible(slice); });
+    for_each_slice(range, [&](const PieceSlice &slice) { rows += slice.piece->count_visible(slice); });
     return rows;
 }
 
-std::optional<RowKey> EntityReader::find_from_end(const Range &range, int64 later) {
+std::optional<RowKey> EntityReader::find_from_end(const RowKeyRange &range, int64 later) {
     if (count(range) <= later)
         return std::nullopt;
     // Finds by bisection the greatest value from `least` to `greatest` that has more than `later` rows at or
@@ -160,7 +160,8 @@ std::optional<RowKey> EntityReader::find_from_end(const Range &range, int64 late
 }
 
 // Makes the cut before the last `later` rows of the range. Returns nothing if the range has fewer.
-std::optional<EntityReader::Cut> EntityReader::cut_off(const Range &range, int64 later, bool &splits_ties) {
+std::optional<EntityReader::Cut> EntityReader::cut_off(const RowKeyRange &range, int64 later,
+                                                       bool &splits_ties) {
     const std::optional<RowKey> first = find_from_end(range, later - 1);
     if (!first)
         return std::nullopt;
@@ -168,7 +169,7 @@ std::optional<EntityReader::Cut> EntityReader::cut_off(const Range &range, int64
     const BlockNumber block = block_of(first->address);
     Cut cut{{{first->time, address_of(block, 0)}, {first->time, address_of(block, PG_UINT16_MAX)}}, {}, 0};
     Vector<std::pair<OffsetNumber, RowAddress>> ties;
-    for_each_slice(cut.block, [&](const Slice &slice) {
+    for_each_slice(cut.block, [&](const PieceSlice &slice) {
         slice.piece->for_each_address(slice, [&](RowAddress address) {
             ItemPointerData ctid;
             ItemPointerSet(&ctid, block, offset_of(address));
@@ -185,14 +186,15 @@ std::optional<EntityReader::Cut> EntityReader::cut_off(const Range &range, int64
     return cut;
 }
 
-Vector<Range> EntityReader::last_rows(const Range &range, int64 skipped, int64 most, bool &splits_ties) {
+Vector<RowKeyRange> EntityReader::last_rows(const RowKeyRange &range, int64 skipped, int64 most,
+                                            bool &splits_ties) {
     const std::optional<Cut> end = skipped > 0 ? cut_off(range, skipped, splits_ties) : std::nullopt;
     if (most <= 0 || (skipped > 0 && !end))
         return {};
     const std::optional<Cut> start =
         most < PG_INT64_MAX - skipped ? cut_off(range, skipped + most, splits_ties) : std::nullopt;
 
-    Vector<Range> ranges;
+    Vector<RowKeyRange> ranges;
     const auto add_rows = [&](const Cut &cut, size_t begin, size_t until) {
         for (const RowKey row : std::span(cut.rows).subspan(begin, until - begin))
             ranges.push_back({row, row});
@@ -210,12 +212,12 @@ Vector<Range> EntityReader::last_rows(const Range &range, int64 skipped, int64 m
     return ranges;
 }
 
-void EntityReader::read(const Slice &slice, const Bitmapset *columns,
+void EntityReader::read(const PieceSlice &slice, const Bitmapset *columns,
                         FunctionRef<void(const Batch &, engine::Selection)> take) {
     std::array<uint16, engine::block_rows> visible;
     for (size_t first = slice.begin; first < slice.end; first += visible.size()) {
         CHECK_FOR_INTERRUPTS();
-        const Slice some{slice.piece, first, std::min(first + visible.size(), slice.end)};
+        const PieceSlice some{slice.piece, first, std::min(first + visible.size(), slice.end)};
         batch_.batch.rows = static_cast<int64>(some.end - some.begin);
         for (int column = -1; (column = bms_next_member(columns, column)) >= 0;) {
             Assert(bms_is_member(column, columns_));

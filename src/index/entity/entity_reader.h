@@ -19,24 +19,24 @@ public:
     // and the entity's values must last until close().
     void seek(const NullableDatum *entity);
     // Estimates the range's rows from the chunks that the entity fills alone. It reads no page.
-    int64 estimate_rows(const Range &range) const;
+    int64 estimate_rows(const RowKeyRange &range) const;
     // Finds out which rows are visible. Call it after seek(), and before any of the methods below.
     void open(Relation table, Snapshot snapshot);
     void close();
 
-    int64 count(const Range &range);
+    int64 count(const RowKeyRange &range);
     // Returns the key of the range's row that has `later` rows after it, if there is one.
-    std::optional<RowKey> find_from_end(const Range &range, int64 later);
+    std::optional<RowKey> find_from_end(const RowKeyRange &range, int64 later);
     // Returns ranges that hold the last `most` rows of a range of times, after leaving out the last
     // `skipped`. Ties count in the order of their ctids. Sets `splits_ties` if the result depends on that
     // order.
-    Vector<Range> last_rows(const Range &range, int64 skipped, int64 most, bool &splits_ties);
+    Vector<RowKeyRange> last_rows(const RowKeyRange &range, int64 skipped, int64 most, bool &splits_ties);
 
     // Visits the range's rows as slices, in no particular order.
-    void for_each_slice(const Range &range, FunctionRef<void(const Slice &)> visit);
+    void for_each_slice(const RowKeyRange &range, FunctionRef<void(const PieceSlice &)> visit);
     // Passes the slice's rows to `take` in batches, with a selection of the visible ones. Only `columns` are
     // filled.
-    void read(const Slice &slice, const Bitmapset *columns,
+    void read(const PieceSlice &slice, const Bitmapset *columns,
               FunctionRef<void(const Batch &, engine::Selection)> take);
 
 private:
@@ -57,12 +57,12 @@ private:
     // After HOT updates the two orders can differ, though only among the rows of one block that have the same
     // time. `block` is the range of those rows.
     struct Cut {
-        Range block;
+        RowKeyRange block;
         Vector<RowKey> rows; // the rows of `block`, in the order of their ctids
         size_t first_later;
     };
 
-    std::optional<Cut> cut_off(const Range &range, int64 later, bool &splits_ties);
+    std::optional<Cut> cut_off(const RowKeyRange &range, int64 later, bool &splits_ties);
     void follow_segments();
     void note_changes(const ValidRows &valid);
     Vector<Piece> &pieces_in(KnownSegment &segment);

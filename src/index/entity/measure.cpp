@@ -115,7 +115,7 @@ Summary Measure::finish(Summary summary) {
     return summary;
 }
 
-Summary Measure::of_slice(EntityReader &reader, const Slice &slice, FunctionRef<bool()> may_keep) {
+Summary Measure::of_slice(EntityReader &reader, const PieceSlice &slice, FunctionRef<bool()> may_keep) {
     Piece &piece = *slice.piece;
     if (piece.is_whole(slice) && piece.summary(number_) != nullptr)
         return *piece.summary(number_);

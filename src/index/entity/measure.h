@@ -45,7 +45,7 @@ public:
 
     // of_slice() and of_value() allocate in the current memory context. The summary of a whole piece is
     // cached in the piece, if `may_keep()` allows that.
-    Summary of_slice(EntityReader &reader, const Slice &slice, FunctionRef<bool()> may_keep);
+    Summary of_slice(EntityReader &reader, const PieceSlice &slice, FunctionRef<bool()> may_keep);
     Summary of_value(NullableDatum value);
 
     // Returns the extreme or the sum of all the summaries. A sum is a numeric, unless the values are floats.

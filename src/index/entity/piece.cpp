@@ -28,7 +28,7 @@ size_t Piece::first_from(RowKey key) const {
     return begin_ + (std::ranges::partition_point(rows, is_before) - rows.begin());
 }
 
-Slice Piece::within(const Range &range) {
+PieceSlice Piece::within(const RowKeyRange &range) {
     if (!range.overlaps(least_time_, greatest_time_))
         return {this, begin_, begin_};
     return {this, first_from(range.first), first_from({range.last.time, range.last.address + 1})};
@@ -60,17 +60,17 @@ void Piece::note_changes(std::span<const BlockNumber> blocks) {
     knows_visibility_ = knows_visibility_ && (next == blocks.end() || *next > greatest_block_);
 }
 
-std::span<const uint16> Piece::hidden_in(const Slice &slice) const {
+std::span<const uint16> Piece::hidden_in(const PieceSlice &slice) const {
     Assert(knows_visibility_);
     return {std::lower_bound(hidden_.begin(), hidden_.end(), slice.begin),
             std::lower_bound(hidden_.begin(), hidden_.end(), slice.end)};
 }
 
-int64 Piece::count_visible(const Slice &slice) const {
+int64 Piece::count_visible(const PieceSlice &slice) const {
     return static_cast<int64>(slice.end - slice.begin - hidden_in(slice).size());
 }
 
-engine::Selection Piece::select_visible(const Slice &slice, uint16 *room) const {
+engine::Selection Piece::select_visible(const PieceSlice &slice, uint16 *room) const {
     std::span<const uint16> hidden = hidden_in(slice);
     if (hidden.empty())
         return engine::first_rows(static_cast<int64>(slice.end - slice.begin));
@@ -84,14 +84,14 @@ engine::Selection Piece::select_visible(const Slice &slice, uint16 *room) const 
     return {room, count};
 }
 
-void Piece::for_each_address(const Slice &slice, FunctionRef<void(RowAddress)> visit) const {
+void Piece::for_each_address(const PieceSlice &slice, FunctionRef<void(RowAddress)> visit) const {
     for (size_t row = slice.begin; row < slice.end; ++row) {
         if (count_visible({slice.piece, row, row + 1}) > 0)
             visit(chunks_->address_at(chunk_, row));
     }
 }
 
-void Piece::copy(const Slice &slice, int column, const engine::ColumnArrays &to) const {
+void Piece::copy(const PieceSlice &slice, int column, const engine::ColumnArrays &to) const {
     std::array<Code, engine::block_rows> codes;
     Assert(slice.end - slice.begin <= codes.size());
     chunks_->column(chunk_, column)

@@ -18,8 +18,10 @@ struct RowKey {
 };
 
 // A range of an entity's rows, which includes both ends.
-struct Range {
-    static Range of_times(int64 least, int64 greatest) { return {{least, 0}, {greatest, last_address}}; }
+struct RowKeyRange {
+    static RowKeyRange of_times(int64 least, int64 greatest) {
+        return {{least, 0}, {greatest, last_address}};
+    }
 
     bool overlaps(int64 least_time, int64 greatest_time) const {
         return first <= last && first.time <= greatest_time && least_time <= last.time;
@@ -33,7 +35,7 @@ class Piece;
 struct Summary;
 
 // Some rows of a piece, visible or not, as numbered in the chunk.
-struct Slice {
+struct PieceSlice {
     Piece *piece;
     size_t begin;
     size_t end;
@@ -44,8 +46,8 @@ public:
     // The object keeps its data in the current memory context.
     Piece(ChunkReader &chunks, size_t chunk, size_t begin, size_t end);
 
-    Slice within(const Range &range);
-    bool is_whole(const Slice &slice) const { return slice.begin == begin_ && slice.end == end_; }
+    PieceSlice within(const RowKeyRange &range);
+    bool is_whole(const PieceSlice &slice) const { return slice.begin == begin_ && slice.end == end_; }
 
     // Finds out which rows are visible, unless that is known already. Call it before count_visible() and the
     // methods after that.
@@ -54,13 +56,13 @@ public:
     // have rows in any, its visibility must be checked again.
     void note_changes(std::span<const BlockNumber> blocks);
 
-    int64 count_visible(const Slice &slice) const;
+    int64 count_visible(const PieceSlice &slice) const;
     // Selects the visible rows, numbered from the slice's beginning. `room` needs an element for each of its
     // rows.
-    engine::Selection select_visible(const Slice &slice, uint16 *room) const;
+    engine::Selection select_visible(const PieceSlice &slice, uint16 *room) const;
     // Visits the address of each visible row.
-    void for_each_address(const Slice &slice, FunctionRef<void(RowAddress)> visit) const;
-    void copy(const Slice &slice, int column, const engine::ColumnArrays &to) const;
+    void for_each_address(const PieceSlice &slice, FunctionRef<void(RowAddress)> visit) const;
+    void copy(const PieceSlice &slice, int column, const engine::ColumnArrays &to) const;
 
     // The cache entry for a measure's summary of all visible rows. Allocate the summary in memory(). The
     // entry becomes null again when the visible rows change.
@@ -69,7 +71,7 @@ public:
 
 private:
     size_t first_from(RowKey key) const;
-    std::span<const uint16> hidden_in(const Slice &slice) const;
+    std::span<const uint16> hidden_in(const PieceSlice &slice) const;
 
     MemoryContext memory_ = CurrentMemoryContext;
     ChunkReader *chunks_;

@@ -25,8 +25,6 @@ Vector<SkipCondition> find_skip_conditions(Relation index, const List *clauses);
 // Whether this operator and collation tell the same values of a key column apart as the index does.
 bool is_equality_of(Relation index, int column, Oid equality_operator, Oid collation);
 
-using feature_ext::without_relabeling;
-
 // If the expression casts an integer or a uuid to text, as a data view does with its person, returns that
 // value. It groups rows in the same way as its text does. Returns null for any other expression.
 Node *identifier_cast_to_text(const void *expression);

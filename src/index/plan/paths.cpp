@@ -80,9 +80,9 @@ public:
 private:
     Node *in_columns(const void *expression);
     bool is_fixed(int column) const;
-    bool is_column(const Keys &keys, int key, int column) const;
-    bool has_columns(const Keys &keys, int end) const;
-    bool groups_by(const Keys &keys) const;
+    bool is_column(const GroupingKeys &keys, int key, int column) const;
+    bool has_columns(const GroupingKeys &keys, int end) const;
+    bool groups_by(const GroupingKeys &keys) const;
     ScanPath decline(const char *reason) const {
         return {.reason = psprintf("\"%s\" %s", RelationGetRelationName(index_), reason)};
     }
@@ -118,7 +118,7 @@ bool Candidate::is_fixed(int column) const {
     });
 }
 
-bool Candidate::is_column(const Keys &keys, int key, int column) const {
+bool Candidate::is_column(const GroupingKeys &keys, int key, int column) const {
     const auto *value = nth<Node>(keys.expressions, key);
     const Node *stored = without_relabeling(nth<TargetEntry>(columns_, column)->expr);
     const Oid equality = list_nth_oid(keys.equality_operators, key);
@@ -129,7 +129,7 @@ bool Candidate::is_column(const Keys &keys, int key, int column) const {
 }
 
 // Whether rows that agree in the keys agree in the index's columns before `end`.
-bool Candidate::has_columns(const Keys &keys, int end) const {
+bool Candidate::has_columns(const GroupingKeys &keys, int end) const {
     for (int column = 0; column < end; ++column) {
         bool is_found = is_fixed(column);
         for (int key = 0; key < list_length(keys.expressions); ++key)
@@ -141,7 +141,7 @@ bool Candidate::has_columns(const Keys &keys, int end) const {
 }
 
 // Whether grouping by the keys is the same as grouping by the index's entity.
-bool Candidate::groups_by(const Keys &keys) const {
+bool Candidate::groups_by(const GroupingKeys &keys) const {
     for (int key = 0; key < list_length(keys.expressions); ++key) {
         bool is_found = false;
         for (int column = 0; column < time_; ++column)
@@ -175,7 +175,7 @@ ScanPath Candidate::path_for(const ScanRequest &request) {
                                       get_attname(index_->rd_index->indrelid, missing_->varattno, false)));
     conditions_ = find_skip_conditions(index_, filter);
     if (!std::ranges::all_of(request.ordered_ties,
-                             [this](const Keys &keys) { return has_columns(keys, time_ + 1); })) {
+                             [this](const GroupingKeys &keys) { return has_columns(keys, time_ + 1); })) {
         ScanPath declined = decline("does not keep the order of the rows that tie");
         declined.lacks_tie_order = true;
         return declined;
@@ -245,7 +245,7 @@ ScanRequest translated(PlannerInfo *root, ScanRequest request, AppendRelInfo *me
     request.target = copy_pathtarget(request.target);
     translate(request.target->exprs);
     translate(request.entity.expressions);
-    for (Keys &keys : request.ordered_ties)
+    for (GroupingKeys &keys : request.ordered_ties)
         translate(keys.expressions);
     return request;
 }
@@ -313,11 +313,11 @@ private:
             });
             return has_all;
         }
-        Path *path = !bms_is_empty(relation->lateral_relids)   ? nullptr
-                     : joins.find(relation) != nullptr         ? of_join(root, relation, request)
-                     : is_plain_table(root, relation)          ? of_table(root, relation, request)
-                     : source_of(relation->subroot) != nullptr ? of_subquery(root, relation, request)
-                                                               : as_planned(relation, request);
+        Path *path = !bms_is_empty(relation->lateral_relids)          ? nullptr
+                     : joins.find(relation) != nullptr                ? of_join(root, relation, request)
+                     : is_plain_table(root, relation)                 ? of_table(root, relation, request)
+                     : from_relation_of(relation->subroot) != nullptr ? of_subquery(root, relation, request)
+                                                                      : as_planned(relation, request);
         if (path != nullptr)
             paths = lappend(paths, is_scan_path(path)
                                        ? path
@@ -346,10 +346,10 @@ private:
         request.target =
             without_unread_ctids(inner->upper_targets[UPPERREL_FINAL], in_subquery(subquery, read));
         request.entity.expressions = in_subquery(subquery, request.entity.expressions);
-        for (Keys &keys : request.ordered_ties)
+        for (GroupingKeys &keys : request.ordered_ties)
             keys.expressions = in_subquery(subquery, keys.expressions);
-        note_wanted_index(inner, source_of(inner), request);
-        Path *rows = path_of(inner, source_of(inner), request);
+        note_wanted_index(inner, from_relation_of(inner), request);
+        Path *rows = path_of(inner, from_relation_of(inner), request);
         return rows != nullptr ? make_subquery_scan_path(root, subquery, rows) : nullptr;
     }
 
@@ -392,7 +392,7 @@ bool has_event_index(PlannerInfo *root, RelOptInfo *relation) {
         for_each_member(root, relation, [&](RelOptInfo *child, AppendRelInfo *) {
             is_found = is_found || has_event_index(root, child);
         });
-    else if (RelOptInfo *source = source_of(relation->subroot))
+    else if (RelOptInfo *source = from_relation_of(relation->subroot))
         is_found = is_found || has_event_index(relation->subroot, source);
     else
         for_each_event_index(relation, [&](IndexOptInfo *, Relation) { is_found = true; });

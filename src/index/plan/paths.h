@@ -12,7 +12,7 @@ extern "C" {
 namespace feature_ext::index {
 
 // Grouping keys: some expressions, and the equality operator of each.
-struct Keys {
+struct GroupingKeys {
     List *expressions = NIL;
     List *equality_operators = NIL; // of OIDs
 };
@@ -22,9 +22,9 @@ struct ScanRequest {
     // The columns to return. A ctid among them makes the scan look at every block of the table.
     PathTarget *target;
     // What the consumer would like the rows to be grouped by.
-    Keys entity = {};
+    GroupingKeys entity = {};
     // For each of these sets of keys, rows that are equal in it must come in the order of a sequential scan.
-    Vector<Keys> ordered_ties = {};
+    Vector<GroupingKeys> ordered_ties = {};
     // Conditions on the relation that the scan must not apply. They are allowed only if the relation is a
     // table.
     List *left_out = NIL;

@@ -11,7 +11,7 @@ extern "C" {
 
 namespace feature_ext::index {
 
-RelOptInfo *source_of(const PlannerInfo *query) {
+RelOptInfo *from_relation_of(const PlannerInfo *query) {
     if (query == nullptr || query->init_plans != NIL || query->rowMarks != NIL)
         return nullptr;
     const Query *text = query->parse;

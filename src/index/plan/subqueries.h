@@ -11,7 +11,7 @@ namespace feature_ext::index {
 
 // Returns the relation of such a query's FROM clause. Returns null for any other query, or if `query` is
 // null.
-RelOptInfo *source_of(const PlannerInfo *query);
+RelOptInfo *from_relation_of(const PlannerInfo *query);
 
 // Replaces each of the subquery's columns by the expression that computes it, and any other column by NULL. A
 // whole-row Var stays.

@@ -24,7 +24,7 @@ void sort_items(Vector<Item> &items, const Less &less) {
     });
 }
 
-engine::Layout layout_of(const Schema &schema) {
+engine::EntityLayout layout_of(const Schema &schema) {
     auto *key = make<engine::EntityKey>();
     for (int column = 0; column < schema.entity_columns(); ++column)
         key->add(column, schema.equality(column));

@@ -59,7 +59,7 @@ private:
     const NullableDatum *entity_;
     size_t bytes_;
     size_t most_runs_; // how many runs are merged at once
-    engine::Layout layout_;
+    engine::EntityLayout layout_;
     MemoryContext memory_ = CurrentMemoryContext;
     MemoryContext store_memory_ = new_context(memory_, "event index sort");
     MemoryContext scratch_ = new_context(memory_, "event index keys");

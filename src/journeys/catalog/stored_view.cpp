@@ -147,7 +147,7 @@ void copy_owner_and_grants(Oid from, Oid to) {
         SELECT format('COMMENT ON COLUMN %s.%I IS %L', $2::regclass, attname, comment), 4
         FROM columns, col_description($1, attnum) AS comment WHERE comment IS NOT NULL
         ORDER BY 2)";
-    for (const SqlRow &command : run_own_sql(commands, {from, to}))
+    for (const SqlRow &command : run_as_extension_owner(commands, {from, to}))
         run_as_user_on_catalog_path(command.string(0));
 }
 
@@ -246,14 +246,14 @@ void fail_altered(const char *kind, Oid view) {
 Vector<Oid> views_using(Oid relation) {
     Vector<Oid> views;
     for (const SqlRow &row :
-         run_own_sql(R"(
+         run_as_extension_owner(R"(
             SELECT DISTINCT view.oid
             FROM pg_depend JOIN pg_rewrite AS rule ON rule.oid = objid JOIN pg_class AS view ON view.oid = ev_class
             WHERE classid = 'pg_rewrite'::regclass AND (refclassid, refobjid) = ($1, $2)
               AND relkind = 'v' AND NOT pg_is_other_temp_schema(relnamespace)
             ORDER BY 1)",
-                     {OidIsValid(relation) ? Oid{RelationRelationId} : Oid{ProcedureRelationId},
-                      OidIsValid(relation) ? relation : marker_function()}))
+                                {OidIsValid(relation) ? Oid{RelationRelationId} : Oid{ProcedureRelationId},
+                                 OidIsValid(relation) ? relation : marker_function()}))
         views.push_back(DatumGetObjectId(row.datum(0)));
     std::erase(views, relation);
     return views;

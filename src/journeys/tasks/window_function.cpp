@@ -49,7 +49,8 @@ public:
         journey_.compute(batch);
     }
 
-    void evaluate(const kernels::Frame *frames, Wanted wanted, Datum *values, bool *nulls) override {
+    void evaluate(const kernels::Frame *frames, engine::Selection wanted, Datum *values,
+                  bool *nulls) override {
         for (const uint16 at : wanted) {
             const NullableDatum result = journey_.runner.task().result(frames[at].row);
             values[at] = result.value;
@@ -61,9 +62,9 @@ private:
     Journey journey_;
 };
 
-class CellsEvaluator final : public window::Summary {
+class CellsEvaluator final : public window::ReportEvaluator {
 public:
-    explicit CellsEvaluator(const window::CallSite &site) : Summary(running_frame), journey_(site) {}
+    explicit CellsEvaluator(const window::CallSite &site) : ReportEvaluator(running_frame), journey_(site) {}
 
     void begin(const engine::Batch &batch) override { journey_.compute(batch); }
     bool is_full() const override { return journey_.runner.is_full(); }

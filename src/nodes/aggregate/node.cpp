@@ -60,7 +60,7 @@ Grouping *make_grouping(const CustomScanState *node, const NodeSpec &spec, Types
     return grouping;
 }
 
-Layout layout_for(const NodeSpec &spec, Types input, double expected_rows) {
+EntityLayout layout_for(const NodeSpec &spec, Types input, double expected_rows) {
     auto *entity = make<EntityKey>();
     entity->add(column_of(spec.distinct_key), equality_of(spec.distinct_key, input));
     Bitmapset *coded = nullptr;

@@ -131,8 +131,8 @@ std::optional<AggregationSteps> AggregationSteps::of(PlannerInfo *root, const Pa
     return steps;
 }
 
-index::Keys AggregationSteps::keys_of(const List *clauses) const {
-    index::Keys keys;
+index::GroupingKeys AggregationSteps::keys_of(const List *clauses) const {
+    index::GroupingKeys keys;
     for (const SortGroupClause *clause : each<SortGroupClause>(clauses)) {
         keys.expressions = lappend(keys.expressions, list_nth(input->exprs, column_of(clause)));
         keys.equality_operators = lappend_oid(keys.equality_operators, clause->eqop);

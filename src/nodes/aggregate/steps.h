@@ -15,7 +15,7 @@ struct AggregationSteps {
     static std::optional<AggregationSteps> of(PlannerInfo *root, const PathTarget *output, Node *having);
 
     // Returns the expressions and equality operators of some of the clauses in `spec`.
-    index::Keys keys_of(const List *clauses) const;
+    index::GroupingKeys keys_of(const List *clauses) const;
 
     NodeSpec spec;
     PathTarget *input;

@@ -76,7 +76,7 @@ public:
             query->cteList = list_delete_last(query->cteList);
             replace_references(as_node(query), last, 0);
         }
-        const int first = first_item(query);
+        const int first = first_rt_index(query);
         for (int rt_index = 1; rt_index <= list_length(query->rtable); rt_index++) {
             RangeTblEntry *entry = entry_of(query, rt_index);
             if (is_read_view(entry) && is_chosen_(entry->relid, is_first && rt_index == first)) {

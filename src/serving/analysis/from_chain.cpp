@@ -27,7 +27,7 @@ Refusal refusal_of_level(const Query *query) {
     if (query->setOperations != nullptr && union_all_branches(query) == NIL)
         return {"It has UNION, INTERSECT or EXCEPT."};
 
-    const int rt_index = first_item(query);
+    const int rt_index = first_rt_index(query);
     const RangeTblEntry *entry = rt_index != 0 ? entry_of(query, rt_index) : nullptr;
     if (entry == nullptr || (entry->rtekind != RTE_SUBQUERY && entry->rtekind != RTE_RELATION))
         return {"Its FROM clause does not start with a table."};
@@ -49,7 +49,7 @@ bool picks_first_branch(const ChainLevel &level, const Node *condition) {
 
 FromChain::FromChain(Query *query) {
     while (query != nullptr && !(refusal_ = refusal_of_level(query)))
-        query = levels_.emplace_back(ChainLevel{query, first_item(query)}).entry()->subquery;
+        query = levels_.emplace_back(ChainLevel{query, first_rt_index(query)}).entry()->subquery;
     if (!refusal_)
         refusal_ = check_filters();
 }

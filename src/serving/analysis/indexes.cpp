@@ -44,8 +44,8 @@ struct Problem {
 
 class Advice {
 public:
-    explicit Advice(std::span<const Lookup> lookups) {
-        for (const Lookup &lookup : lookups)
+    explicit Advice(std::span<const IndexLookup> lookups) {
+        for (const IndexLookup &lookup : lookups)
             follow(lookup);
     }
 
@@ -53,22 +53,22 @@ public:
 
 private:
     // Follows the lookup down to the tables that answer it.
-    void follow(const Lookup &lookup) {
+    void follow(const IndexLookup &lookup) {
         check_stack_depth();
         const Query *query = lookup.query;
         if (query->setOperations == nullptr) {
             const int rt_index = rt_index_read_by(list_of(lookup.keys, lookup.time));
-            follow_into(lookup, rt_index != 0 ? rt_index : first_item(query));
+            follow_into(lookup, rt_index != 0 ? rt_index : first_rt_index(query));
             return;
         }
         for (int branch = 1; branch <= list_length(query->rtable); branch++) {
-            const Lookup own{query, copy_node(lookup.keys), copy_node(lookup.time)};
-            ChangeVarNodes(as_node(list_of(own.keys, own.time)), first_item(query), branch, 0);
+            const IndexLookup own{query, copy_node(lookup.keys), copy_node(lookup.time)};
+            ChangeVarNodes(as_node(list_of(own.keys, own.time)), first_rt_index(query), branch, 0);
             follow_into(own, branch);
         }
     }
 
-    void follow_into(const Lookup &lookup, int rt_index) {
+    void follow_into(const IndexLookup &lookup, int rt_index) {
         if (rt_index == 0)
             return;
         if (is_read_view(entry_of(lookup.query, rt_index))) {
@@ -78,7 +78,7 @@ private:
             return;
         }
         const RangeTblEntry *entry = entry_of(lookup.query, rt_index);
-        Lookup inner{entry->subquery, NIL, in_terms_of_input(lookup.query, rt_index, lookup.time)};
+        IndexLookup inner{entry->subquery, NIL, in_terms_of_input(lookup.query, rt_index, lookup.time)};
         for (const Node *key : each<Node>(lookup.keys)) {
             Node *value = in_terms_of_input(lookup.query, rt_index, key);
             // A key that is a constant here, such as padding, chooses all rows or none.
@@ -150,7 +150,7 @@ bool has_lookup_index(Oid table, const List *keys, Node *time) {
                                [&](const TableIndex &index) { return serves(index, keys, list_of(time)); });
 }
 
-void report_missing_indexes(std::span<const Lookup> lookups) {
+void report_missing_indexes(std::span<const IndexLookup> lookups) {
     const Advice advice(lookups);
     for (const Problem &problem : advice.problems()) {
         if (problem.columns == nullptr)
@@ -162,7 +162,7 @@ void report_missing_indexes(std::span<const Lookup> lookups) {
     }
 }
 
-List *missing_index_commands(std::span<const Lookup> lookups) {
+List *missing_index_commands(std::span<const IndexLookup> lookups) {
     const Advice advice(lookups);
     List *commands = NIL;
     for (const Problem &problem : advice.problems())

@@ -6,7 +6,7 @@
 namespace feature_ext::serving {
 
 // A search for the rows with given values of `keys` and, unless it is null, a range of `time`.
-struct Lookup {
+struct IndexLookup {
     const Query *query; // to which `keys` and `time` belong
     List *keys;
     Node *time;
@@ -16,8 +16,8 @@ struct Lookup {
 bool has_lookup_index(Oid table, const List *keys, Node *time);
 
 // Sends a notice for each table that a lookup would have to scan.
-void report_missing_indexes(std::span<const Lookup> lookups);
+void report_missing_indexes(std::span<const IndexLookup> lookups);
 // The statements that those notices name, as Strings.
-List *missing_index_commands(std::span<const Lookup> lookups);
+List *missing_index_commands(std::span<const IndexLookup> lookups);
 
 } // namespace feature_ext::serving

@@ -49,7 +49,7 @@ void add_inner_comparisons(const Query *query, Index depth, Vector<JoinCompariso
     }
     for (int rt_index = 1; rt_index <= list_length(query->rtable); rt_index++) {
         const RangeTblEntry *entry = entry_of(query, rt_index);
-        const bool gives_rows = query->setOperations != nullptr || rt_index == first_item(query);
+        const bool gives_rows = query->setOperations != nullptr || rt_index == first_rt_index(query);
         if (entry->rtekind == RTE_SUBQUERY && gives_rows)
             add_inner_comparisons(entry->subquery, depth + 1, comparisons);
     }
@@ -68,7 +68,7 @@ void add_inputs(const Query *query, Node *node, JoinExpr *join, const List *qual
         return;
     }
     const int rt_index = reinterpret_cast<const RangeTblRef *>(node)->rtindex;
-    if (rt_index == first_item(query))
+    if (rt_index == first_rt_index(query))
         return;
     const RangeTblEntry *entry = entry_of(query, rt_index);
     JoinedInput &input = inputs.emplace_back(entry->rtekind == RTE_SUBQUERY ? as_joined_input(entry->subquery)
@@ -130,7 +130,7 @@ bool matches_at_most_once(const RangeTblEntry *entry, const Equalities &equaliti
         return true;
     if (query_supports_distinctness(query))
         return query_is_distinct_for(query, equalities.columns, equalities.operations);
-    const int rt_index = first_item(query);
+    const int rt_index = first_rt_index(query);
     if (query->setOperations != nullptr || query->hasTargetSRFs || rt_index == 0 || refusal_of_joins(query))
         return false;
 

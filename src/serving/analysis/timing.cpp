@@ -169,7 +169,7 @@ Trend trend_of(const Query *query, Node *time) {
 }
 
 Oid first_table(const Query *query) {
-    while (const int rt_index = first_item(query)) {
+    while (const int rt_index = first_rt_index(query)) {
         const RangeTblEntry *entry = entry_of(query, rt_index);
         if (entry->rtekind != RTE_SUBQUERY)
             return relation_of(entry);

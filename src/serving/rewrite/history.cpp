@@ -272,10 +272,11 @@ WindowInput &RequestHistory::input_of(const RangeTblEntry *entry) {
     return *std::ranges::find(inputs_, entry, &WindowInput::entry);
 }
 
-void RequestHistory::add_lookups(Vector<Lookup> &lookups) const {
+void RequestHistory::add_lookups(Vector<IndexLookup> &lookups) const {
     for (const WindowInput &input : inputs_) {
         for (const RowFilter &filter : input.filters) {
-            Lookup &lookup = lookups.emplace_back(Lookup{empty_select(input.entry), NIL, filter.time});
+            IndexLookup &lookup =
+                lookups.emplace_back(IndexLookup{empty_select(input.entry), NIL, filter.time});
             for (const RowFilter::Key &key : filter.keys)
                 lookup.keys = lappend(lookup.keys, strip_implicit_coercions(key.column));
             lookup.time = strip_implicit_coercions(lookup.time);

@@ -51,7 +51,7 @@ public:
     List *keys() const { return keys_; }
     List *times() const { return times_; }
 
-    void add_lookups(Vector<Lookup> &lookups) const;
+    void add_lookups(Vector<IndexLookup> &lookups) const;
 
 private:
     struct Call {

@@ -97,8 +97,9 @@ void prune(Query *query) {
 }
 
 void spell_out_whole_rows(Query *query) {
-    for (int rt_index = first_item(query);
-         rt_index != 0 && entry_of(query, rt_index)->rtekind == RTE_SUBQUERY; rt_index = first_item(query)) {
+    for (int rt_index = first_rt_index(query);
+         rt_index != 0 && entry_of(query, rt_index)->rtekind == RTE_SUBQUERY;
+         rt_index = first_rt_index(query)) {
         if (list_member_int(columns_read(query, rt_index), 0))
             *query = *castNode(Query, replace_rte_variables(as_node(query), rt_index, 0, as_row,
                                                             entry_of(query, rt_index), nullptr));

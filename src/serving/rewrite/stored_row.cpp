@@ -46,8 +46,8 @@ void keep_latest(Query *stored, const RowLookup &lookup) {
     const RangeTblEntry *table = entry_of(stored, 1);
     if (table->relkind == RELKIND_PARTITIONED_TABLE)
         add_order(stored,
-                  place_among(partitions_in_order(holder_of(table->relid)),
-                              as_node(makeVar(1, TableOidAttributeNumber, OIDOID, -1, InvalidOid, 0))),
+                  ordinal_among(partitions_in_order(holder_of(table->relid)),
+                                as_node(makeVar(1, TableOidAttributeNumber, OIDOID, -1, InvalidOid, 0))),
                   SORTBY_DESC);
     if (table->relkind != RELKIND_VIEW && table->relkind != RELKIND_FOREIGN_TABLE)
         add_order(stored, as_node(makeVar(1, SelfItemPointerAttributeNumber, TIDOID, -1, InvalidOid, 0)),

@@ -107,7 +107,7 @@ void refuse_hidden_reads(Node *node) {
 
 // Raises an error now if the user may not read the table's history. The read checks that itself, but on the
 // inner side of an outer join it might never run.
-void check_history_right(const snapshots::Read &read) {
+void check_history_right(const snapshots::SnapshotRead &read) {
     if (snapshots::may_read_history(read.tracked))
         return;
     Query *query = select_all_from(snapshots::make_read_query(read));
@@ -162,12 +162,13 @@ void read_snapshot(const TableRead &table_read, TimestampTz time) {
         columns =
             list_nth_int(numbers, at) >= 0 ? bms_add_member(columns, list_nth_int(numbers, at)) : columns;
     const char *last = psprintf(INT64_FORMAT, snapshots::snapshot_at(table, time));
-    const snapshots::Read read{*tracked,
-                               snapshots::Rows::written,
-                               snapshots::constant_bound("HEAD"),
-                               snapshots::constant_bound(last),
-                               snapshots::estimate_share(*tracked, "HEAD", last, snapshots::Rows::written),
-                               columns};
+    const snapshots::SnapshotRead read{
+        *tracked,
+        snapshots::SliceRows::written,
+        snapshots::constant_bound("HEAD"),
+        snapshots::constant_bound(last),
+        snapshots::estimate_share(*tracked, "HEAD", last, snapshots::SliceRows::written),
+        columns};
     check_history_right(read);
     Query *snapshot = snapshots::make_read_query(read);
 
@@ -252,7 +253,7 @@ Node *arrived_before(const StoredEvent &event) {
     const Vector<Oid> partitions = partitions_in_order(holder_of(event.table));
     if (partitions.size() <= 1)
         return in_table;
-    return by(partition, event.is_from_snapshot ? partition : place_among(partitions, partition), in_table);
+    return by(partition, event.is_from_snapshot ? partition : ordinal_among(partitions, partition), in_table);
 }
 
 } // namespace

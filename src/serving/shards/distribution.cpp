@@ -232,12 +232,12 @@ Oid scattered_table(const ServedView &view, const RequestField &key) {
 }
 
 struct Obstacle {
-    const Part *part = nullptr;
+    const ServiceView *part = nullptr;
     Oid table = InvalidOid;
 };
 
-Obstacle find_obstacle(std::span<const Part> parts, const RequestField &key) {
-    for (const Part &part : parts) {
+Obstacle find_obstacle(std::span<const ServiceView> parts, const RequestField &key) {
+    for (const ServiceView &part : parts) {
         if (const Oid table = scattered_table(part.view, key); OidIsValid(table))
             return {&part, table};
     }
@@ -246,14 +246,14 @@ Obstacle find_obstacle(std::span<const Part> parts, const RequestField &key) {
 
 } // namespace
 
-List *tables_of(std::span<const Part> parts) {
+List *tables_of(std::span<const ServiceView> parts) {
     List *tables = NIL;
-    for (const Part &part : parts)
+    for (const ServiceView &part : parts)
         tables = with_tables_of(part.view.query(), tables);
     return tables;
 }
 
-const Distribution *find_distribution(std::span<const Part> parts, const char *service) {
+const Distribution *find_distribution(std::span<const ServiceView> parts, const char *service) {
     List *tables = citus::is_installed() ? tables_of(parts) : NIL;
     const Oid anchor = choose_anchor(tables);
     if (!OidIsValid(anchor))
@@ -265,7 +265,7 @@ const Distribution *find_distribution(std::span<const Part> parts, const char *s
 
     const RequestField no_key{nullptr, InvalidOid, -1, InvalidOid};
     Obstacle obstacle = find_obstacle(parts, no_key);
-    for (const Part &part : parts) {
+    for (const ServiceView &part : parts) {
         for (AttrNumber number = 0; const RequestField &field : part.view.fields()) {
             number++;
             if (!field.is_key && !field.is_lookup_key)

@@ -40,7 +40,8 @@ int64 FrameEdge::after_rows(index::EntityReader &rows, int64 time) const {
     const auto take_last_row = [&](int64 until) {
         if (at(until) <= edge)
             return;
-        if (const auto last = rows.find_from_end(index::Range::of_times(time - longest_setback, until), 0))
+        if (const auto last =
+                rows.find_from_end(index::RowKeyRange::of_times(time - longest_setback, until), 0))
             edge = std::max(edge, at(last->time));
     };
     for (int64 from = time - longest_setback; from < time; from += step)

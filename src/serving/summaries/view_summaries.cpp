@@ -17,7 +17,7 @@ extern "C" {
 namespace feature_ext::serving {
 namespace {
 
-using index::Range;
+using index::RowKeyRange;
 using index::Summary;
 
 // What finding the visible rows costs, counted in rows that a btree gives to a window in that time.
@@ -79,11 +79,12 @@ public:
 
 private:
     static Bitmapset *columns_of(const SummarizedCalls &calls);
-    Range times_of(size_t number, int64 now, index::EntityReader *rows);
-    bool is_worth_reading(Relation table, std::span<const Range> frames) const;
-    std::optional<Vector<Range>> rows_of(const RequestFrame &frame, const Range &times, int64 now);
+    RowKeyRange times_of(size_t number, int64 now, index::EntityReader *rows);
+    bool is_worth_reading(Relation table, std::span<const RowKeyRange> frames) const;
+    std::optional<Vector<RowKeyRange>> rows_of(const RequestFrame &frame, const RowKeyRange &times,
+                                               int64 now);
     index::Measure &measure(size_t number);
-    void set_parameters(const FrameMeasure &result, std::span<const Range> rows, ExprContext *request);
+    void set_parameters(const FrameMeasure &result, std::span<const RowKeyRange> rows, ExprContext *request);
 
     MemoryContext memory_ = CurrentMemoryContext;
     const SummarizedCalls &calls_;
@@ -121,7 +122,7 @@ index::Measure &IndexSummaries::State::measure(size_t number) {
 }
 
 // The range of times in a frame. Without `rows`, the result is only good for an estimate.
-Range IndexSummaries::State::times_of(size_t number, int64 now, index::EntityReader *rows) {
+RowKeyRange IndexSummaries::State::times_of(size_t number, int64 now, index::EntityReader *rows) {
     const RequestFrame &frame = calls_.frames[number];
     const auto before_now = [&](const Interval *offset) {
         const FrameEdge edge(time_type_, offset);
@@ -130,7 +131,7 @@ Range IndexSummaries::State::times_of(size_t number, int64 now, index::EntityRea
     int64 least = PG_INT64_MIN;
     int64 greatest = 0;
     if (frame.greatest_age < frame.least_age || __builtin_sub_overflow(now, frame.least_age, &greatest))
-        return Range::of_times(1, 0);
+        return RowKeyRange::of_times(1, 0);
     if (frame.greatest_age != RequestFrame::endless &&
         __builtin_sub_overflow(now, frame.greatest_age, &least))
         least = PG_INT64_MIN;
@@ -144,10 +145,10 @@ Range IndexSummaries::State::times_of(size_t number, int64 now, index::EntityRea
         calendar = calendar != nullptr ? calendar : frame.boundary->calendar_for(time_type_);
         least = calendar->time_of(calendar->number_of(now) - frame.periods) + 1;
     }
-    return Range::of_times(least, greatest);
+    return RowKeyRange::of_times(least, greatest);
 }
 
-bool IndexSummaries::State::is_worth_reading(Relation table, std::span<const Range> frames) const {
+bool IndexSummaries::State::is_worth_reading(Relation table, std::span<const RowKeyRange> frames) const {
     int64 rows = 0;
     for (size_t at = 0; at < frames.size(); at++)
         rows = std::max(rows, std::min(reader_.estimate_rows(frames[at]), calls_.frames[at].most_rows));
@@ -159,16 +160,17 @@ bool IndexSummaries::State::is_worth_reading(Relation table, std::span<const Ran
 }
 
 // The ranges of rows in a frame. The result is empty if they depend on keys that order ties.
-std::optional<Vector<Range>> IndexSummaries::State::rows_of(const RequestFrame &frame, const Range &times,
-                                                            int64 now) {
-    if (frame.may_precede_ties && times.last.time == now && reader_.count(Range::of_times(now, now)) > 0)
+std::optional<Vector<RowKeyRange>> IndexSummaries::State::rows_of(const RequestFrame &frame,
+                                                                  const RowKeyRange &times, int64 now) {
+    if (frame.may_precede_ties && times.last.time == now &&
+        reader_.count(RowKeyRange::of_times(now, now)) > 0)
         return std::nullopt;
     bool splits_ties = false;
-    Vector<Range> rows = reader_.last_rows(times, frame.skipped_rows, frame.most_rows, splits_ties);
+    Vector<RowKeyRange> rows = reader_.last_rows(times, frame.skipped_rows, frame.most_rows, splits_ties);
     return splits_ties && frame.has_tie_keys ? std::nullopt : std::optional(rows);
 }
 
-void IndexSummaries::State::set_parameters(const FrameMeasure &result, std::span<const Range> rows,
+void IndexSummaries::State::set_parameters(const FrameMeasure &result, std::span<const RowKeyRange> rows,
                                            ExprContext *request) {
     index::Measure &own = measure(result.measure);
     MemoryContext outer = CurrentMemoryContext;
@@ -176,8 +178,8 @@ void IndexSummaries::State::set_parameters(const FrameMeasure &result, std::span
     MemoryContextSwitchTo(scratch);
 
     auto &summaries = *make<Vector<Summary>>();
-    for (const Range &range : rows)
-        reader_.for_each_slice(range, [&](const index::Slice &slice) {
+    for (const RowKeyRange &range : rows)
+        reader_.for_each_slice(range, [&](const index::PieceSlice &slice) {
             summaries.push_back(own.of_slice(reader_, slice, [this] { return !is_full(); }));
         });
     const SummarizedMeasure &definition = calls_.measures[result.measure];
@@ -213,16 +215,16 @@ bool IndexSummaries::State::compute(Relation table, ExprContext *request) {
             .detoast(&value.value, &value.isnull, 1);
     }
     reader_.seek(entity.data());
-    if (!calls_.is_only_index && reader_.estimate_rows(Range::of_times(PG_INT64_MIN, now)) == 0)
+    if (!calls_.is_only_index && reader_.estimate_rows(RowKeyRange::of_times(PG_INT64_MIN, now)) == 0)
         return false;
-    Vector<Range> frames;
+    Vector<RowKeyRange> frames;
     for (size_t at = 0; at < calls_.frames.size(); at++)
         frames.push_back(times_of(at, now, nullptr));
     if (!calls_.is_only_index && !is_worth_reading(table, frames))
         return false;
 
     reader_.open(table, GetActiveSnapshot());
-    Vector<Vector<Range>> rows;
+    Vector<Vector<RowKeyRange>> rows;
     for (size_t at = 0; at < frames.size(); at++) {
         if (const auto found = rows_of(calls_.frames[at], times_of(at, now, &reader_), now))
             rows.push_back(*found);

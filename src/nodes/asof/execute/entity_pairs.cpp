@@ -7,7 +7,7 @@
 namespace feature_ext::join {
 namespace {
 
-engine::Layout layout_of(PairedRows &input, double expected_rows) {
+engine::EntityLayout layout_of(PairedRows &input, double expected_rows) {
     // A row is gathered, copied to its side, and perhaps sorted.
     const size_t columns = input.types().size() * (sizeof(Datum) + sizeof(bool) + sizeof(engine::Code));
     const size_t bytes_per_row = 3 * columns + 4 * sizeof(int64);
@@ -37,7 +37,7 @@ Column RowList::operator()(const Column &column) const {
 }
 
 EntityPairs::EntityPairs(PairedRows &input, double expected_rows, bool is_grouped) : input_(input) {
-    const engine::Layout layout = layout_of(input, expected_rows);
+    const engine::EntityLayout layout = layout_of(input, expected_rows);
     if (is_grouped)
         entities_ = make<engine::GroupedEntities>(layout, input);
     else

@@ -50,7 +50,7 @@ private:
     // The join lists itself as a ScanPart of size 0, only to ask for few ranges: once the hash table has not
     // fitted, each range of the left side costs a whole merge.
     int64 size() override { return 0; }
-    void read_only(int64 /*begin*/, int64 /*end*/) override {}
+    void limit_to_range(int64 /*begin*/, int64 /*end*/) override {}
     bool wants_few_ranges() const override { return table_is_too_large_; }
 
     SharedLayout shared_layout();

@@ -23,9 +23,8 @@ Joiner *joiner_of(CustomScanState *node) {
 
 void begin(CustomScanState *node, EState *executor, int flags) {
     const auto *scan = castNode(CustomScan, node->ss.ps.plan);
-    const int one_pass = flags & ~(EXEC_FLAG_REWIND | EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK);
     for (Plan *child : each<Plan>(scan->custom_plans))
-        node->custom_ps = lappend(node->custom_ps, ExecInitNode(child, executor, one_pass));
+        node->custom_ps = lappend(node->custom_ps, engine::BatchNode::init_child(child, executor, flags));
     state_of(node)->source = make<Joiner>(&node->ss, nth<PlanState>(node->custom_ps, left_child),
                                           nth<PlanState>(node->custom_ps, right_child));
 }
@@ -123,15 +122,8 @@ constexpr CustomExecMethods exec_methods{
     .ExplainCustomScan = explain,
 };
 
-Node *create_state(CustomScan * /*scan*/) {
-    auto *state = make<engine::BatchNode>();
-    NodeSetTag(state, T_CustomScanState);
-    state->base.methods = &exec_methods;
-    return as_node(state);
-}
-
 } // namespace
 
-const CustomScanMethods scan_methods{node_name, create_state};
+const CustomScanMethods scan_methods{node_name, engine::BatchNode::create<engine::BatchNode, exec_methods>};
 
 } // namespace feature_ext::join

@@ -13,7 +13,7 @@ size_t bytes_per_row(const JoinCondition &condition) {
     return columns + sorting + (condition.bound.exists() ? sizeof(int64) : 0);
 }
 
-engine::Layout layout_of(JoinCondition &condition, double expected_rows) {
+engine::EntityLayout layout_of(JoinCondition &condition, double expected_rows) {
     const Types types = condition.right.types;
     return {types,   static_cast<int>(types.size()), &condition.right.key,
             nullptr, bytes_per_row(condition),       expected_rows};

@@ -33,7 +33,7 @@ private:
 
     JoinCondition &condition_;
     MemoryContext memory_ = CurrentMemoryContext;
-    engine::Layout layout_;
+    engine::EntityLayout layout_;
     engine::ValueDictionaries dictionaries_;
     engine::RowStore store_;
 

@@ -14,8 +14,8 @@ namespace {
 
 // `value_of` gives the expression of a right column.
 template <typename ValueOf>
-index::Keys keys_of(const NodeSpec &spec, bool with_order, const ValueOf &value_of) {
-    index::Keys keys;
+index::GroupingKeys keys_of(const NodeSpec &spec, bool with_order, const ValueOf &value_of) {
+    index::GroupingKeys keys;
     const auto add = [&](int column, Oid sort_operator) {
         keys.expressions = lappend(keys.expressions, value_of(column));
         keys.equality_operators =
@@ -40,7 +40,7 @@ Path *indexed_left(PlannerInfo *root, RelOptInfo *left, PathTarget *target, cons
 }
 
 Path *indexed_right(PlannerInfo *root, PlannerInfo *right, int outputs, NodeSpec &spec) {
-    RelOptInfo *source = index::source_of(right);
+    RelOptInfo *source = index::from_relation_of(right);
     if (source == nullptr || may_recheck_rows(root) || !index::has_event_index(right, source))
         return nullptr;
     PathTarget *target = right->upper_targets[UPPERREL_FINAL];

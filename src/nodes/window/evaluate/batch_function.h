@@ -20,14 +20,14 @@ namespace feature_ext::window {
 // The evaluator of a call that aggregates over entities, such as a journey report. It must be its query's
 // only window function. The node passes it each batch through begin(), and returns one row for each of its
 // results in place of the input's rows. The other columns of such a row are NULL.
-class Summary : public Evaluator {
+class ReportEvaluator : public Evaluator {
 public:
     // Whether the result should be taken before the next batch, to free memory.
     virtual bool is_full() const = 0;
     // Returns the result for the batches since the last call. It is allocated in the current memory context.
     virtual NullableDatum take_result() = 0;
 
-    void evaluate(const kernels::Frame * /*frames*/, Wanted /*wanted*/, Datum * /*values*/,
+    void evaluate(const kernels::Frame * /*frames*/, Selection /*wanted*/, Datum * /*values*/,
                   bool * /*nulls*/) final {
         pg_unreachable();
     }
@@ -40,7 +40,7 @@ class BatchFunction {
 public:
     using Maker = Evaluator *(*)(const CallSite &site);
 
-    // Whether the maker returns a Summary for the call.
+    // Whether the maker returns a ReportEvaluator for the call.
     using SummaryTest = bool (*)(const WindowFunc *call);
 
     BatchFunction(PGFunction entry_point, Maker maker, SummaryTest is_summary) noexcept
@@ -53,7 +53,7 @@ public:
         return function != nullptr ? function->maker_ : nullptr;
     }
 
-    // Whether any of the calls is that of a Summary.
+    // Whether any of the calls is that of a ReportEvaluator.
     static bool has_summary(const List *calls) {
         return std::ranges::any_of(each<WindowFunc>(calls), [](const WindowFunc *call) {
             const BatchFunction *function = called_by(call);

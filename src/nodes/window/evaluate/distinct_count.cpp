@@ -26,7 +26,7 @@ public:
         new_values_ = (frame_options() & FRAMEOPTION_EXCLUSION) != 0 ? make<kernels::NewValues>() : nullptr;
     }
 
-    void evaluate(const kernels::Frame *frames, Wanted wanted, Datum *values, bool *nulls) override {
+    void evaluate(const kernels::Frame *frames, Selection wanted, Datum *values, bool *nulls) override {
         const auto reader = [](Column column) {
             return [column](int64 row) { return DatumGetInt64(column[row].value); };
         };

@@ -20,9 +20,6 @@ struct CallSite {
 
 class Evaluator {
 public:
-    // Rows of a chunk, in ascending order.
-    using Wanted = Selection;
-
     // The frame that the evaluator reads, which need not be the one in the query.
     int frame_options() const { return frame_options_; }
     // Whether the evaluator must see every row, even those that a filter rejects. Its result must then be by
@@ -35,7 +32,7 @@ public:
     // Sets values[at] and nulls[at] from frames[at], for each row `at` in `wanted`. Rows only move forwards.
     // If the result is by reference, only one row may be wanted, and the result lasts until the next call or
     // until the current memory context is reset.
-    virtual void evaluate(const kernels::Frame *frames, Wanted wanted, Datum *values, bool *nulls) = 0;
+    virtual void evaluate(const kernels::Frame *frames, Selection wanted, Datum *values, bool *nulls) = 0;
 
 protected:
     explicit Evaluator(int frame_options, bool needs_every_row = false)

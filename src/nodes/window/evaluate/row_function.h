@@ -44,7 +44,7 @@ public:
             arrays_.columns[number] = {rows_.columns[number].values, rows_.columns[number].nulls};
     }
 
-    void evaluate(const kernels::Frame *frames, Wanted wanted, Datum *values, bool *nulls) override {
+    void evaluate(const kernels::Frame *frames, Selection wanted, Datum *values, bool *nulls) override {
         if (runs_ && is_unbroken(wanted))
             return evaluate_running(frames, wanted, values, nulls);
         if (all_arrays_)
@@ -70,7 +70,7 @@ private:
         }
     };
 
-    static bool is_unbroken(Wanted wanted) {
+    static bool is_unbroken(Selection wanted) {
         return wanted.size() > 1 && size_t{wanted.back()} - wanted.front() + 1 == wanted.size();
     }
 
@@ -94,7 +94,8 @@ private:
     }
 
     template <typename Rows>
-    void evaluate_each(Rows rows, const kernels::Frame *frames, Wanted wanted, Datum *values, bool *nulls) {
+    void evaluate_each(Rows rows, const kernels::Frame *frames, Selection wanted, Datum *values,
+                       bool *nulls) {
         with_function([&](Function & function) __attribute__((always_inline)) {
             for (const uint16 at : wanted) {
                 enter(frames[at].partition, function);
@@ -107,7 +108,7 @@ private:
 
     // The loop for a running frame, which is the commonest. Spelling the frame out lets the compiler drop the
     // code that only other frames need.
-    void evaluate_running(const kernels::Frame *frames, Wanted wanted, Datum *values, bool *nulls) {
+    void evaluate_running(const kernels::Frame *frames, Selection wanted, Datum *values, bool *nulls) {
         with_function([&, rows = arrays_ ](Function & function) __attribute__((always_inline)) {
             const int64 first_row = frames[0].row;
             const int64 end = first_row + wanted.back() + 1;

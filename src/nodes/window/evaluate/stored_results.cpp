@@ -15,7 +15,7 @@ using Call = Ordering::Call;
 
 // The results of one call for a chunk.
 struct ChunkResults {
-    void evaluate(const Call &call, Evaluator::Wanted wanted) {
+    void evaluate(const Call &call, Selection wanted) {
         call.evaluator->evaluate(call.frames->frames(), wanted, values.data(), nulls.data());
     }
     NullableDatum operator[](int at) const { return {values[at], nulls[at]}; }
@@ -48,7 +48,7 @@ bool store_in_memory(Ordering &ordering, Batch &batch, const SortedBatch &sorted
     ChunkResults results;
     while (ordering.next_chunk()) {
         const int64 first_row = ordering.chunk().first_row();
-        const Evaluator::Wanted selection = first_rows(ordering.chunk().rows());
+        const Selection selection = first_rows(ordering.chunk().rows());
         for (size_t index = 0; index < targets.size(); ++index) {
             const Call &call = ordering.calls()[index];
             const ColumnArrays target = targets[index];
@@ -83,7 +83,7 @@ void for_each_result_row(Ordering &ordering, MemoryContext scratch, const Take &
     ValueArena flattened(CurrentMemoryContext);
 
     while (ordering.next_chunk()) {
-        const Evaluator::Wanted selection = first_rows(ordering.chunk().rows());
+        const Selection selection = first_rows(ordering.chunk().rows());
         for (const int at : selection) {
             {
                 reset_memory(scratch);

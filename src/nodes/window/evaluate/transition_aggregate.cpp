@@ -58,7 +58,7 @@ public:
         in_state_ = {-1, -1};
     }
 
-    void evaluate(const Frame *frames, Wanted wanted, Datum *values, bool *nulls) override {
+    void evaluate(const Frame *frames, Selection wanted, Datum *values, bool *nulls) override {
         const MemoryScope scope(scratch_);
         for (const uint16 at : wanted) {
             const Frame &frame = frames[at];

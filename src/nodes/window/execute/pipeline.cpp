@@ -52,7 +52,7 @@ Pipeline::Pipeline(const NodeSpec &spec, BatchNode &node, PlanState *child)
     if (BatchFunction::has_summary(spec.calls))
         summarizer_ = make<Summarizer>(*orderings_.front());
     BatchSource &rows = events_ != nullptr ? static_cast<BatchSource &>(*events_) : scan_;
-    const Layout columns = layout(spec, *chunks, child->plan->plan_rows);
+    const EntityLayout columns = layout(spec, *chunks, child->plan->plan_rows);
     DividedScan *divided = spec.divides_input ? &scan_ : nullptr;
     if (is_grouped_) {
         entities_ = make<GroupedEntities>(columns, rows);
@@ -87,7 +87,7 @@ ChunkSource *Pipeline::make_orderings(const NodeSpec &spec) {
     return chunks;
 }
 
-Layout Pipeline::layout(const NodeSpec &spec, const ChunkSource &chunks, double expected_rows) {
+EntityLayout Pipeline::layout(const NodeSpec &spec, const ChunkSource &chunks, double expected_rows) {
     auto *key = make<EntityKey>();
     for (const SortGroupClause *clause : each<SortGroupClause>(spec.entity_key))
         key->add(column_of(clause), Equality::of_operator(types_[column_of(clause)], clause->eqop));

@@ -32,7 +32,7 @@ public:
 
 private:
     ChunkSource *make_orderings(const NodeSpec &spec);
-    Layout layout(const NodeSpec &spec, const ChunkSource &chunks, double expected_rows);
+    EntityLayout layout(const NodeSpec &spec, const ChunkSource &chunks, double expected_rows);
     void load();
     bool begin_next_entities();
 

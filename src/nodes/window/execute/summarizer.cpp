@@ -3,7 +3,7 @@
 namespace feature_ext::window {
 
 Summarizer::Summarizer(Ordering &ordering)
-    : ordering_(ordering), summary_(*static_cast<Summary *>(ordering.calls().front().evaluator)),
+    : ordering_(ordering), summary_(*static_cast<ReportEvaluator *>(ordering.calls().front().evaluator)),
       output_(ordering.types().size()) {
     Assert(ordering.calls().size() == 1);
     for (int column = 0; column < std::ssize(ordering.types()); ++column)

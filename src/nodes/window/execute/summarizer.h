@@ -1,4 +1,4 @@
-// Feeds entities to a Summary, and makes rows of its results.
+// Feeds entities to a ReportEvaluator, and makes rows of its results.
 #pragma once
 
 #include "engine/partition/entity_source.h"
@@ -9,7 +9,7 @@ namespace feature_ext::window {
 
 class Summarizer {
 public:
-    // The ordering's only call must be that of a Summary.
+    // The ordering's only call must be that of a ReportEvaluator.
     explicit Summarizer(Ordering &ordering);
 
     // Returns a batch of one row, or null if the source has no more entities.
@@ -17,7 +17,7 @@ public:
 
 private:
     Ordering &ordering_;
-    Summary &summary_;
+    ReportEvaluator &summary_;
     BatchBuffer output_;
     MemoryContext result_memory_ = new_context(CurrentMemoryContext, "FeatureWindow summary");
 };

@@ -17,8 +17,8 @@ Path *below_projections(Path *path) {
     return path;
 }
 
-index::Keys keys_of(PlannerInfo *root, const List *clauses) {
-    index::Keys keys;
+index::GroupingKeys keys_of(PlannerInfo *root, const List *clauses) {
+    index::GroupingKeys keys;
     for (SortGroupClause *clause : each<SortGroupClause>(clauses)) {
         keys.expressions = lappend(keys.expressions, get_sortgroupclause_expr(clause, root->processed_tlist));
         keys.equality_operators = lappend_oid(keys.equality_operators, clause->eqop);
@@ -26,7 +26,7 @@ index::Keys keys_of(PlannerInfo *root, const List *clauses) {
     return keys;
 }
 
-int entity_keys_among(Path *path, const index::Keys &keys) {
+int entity_keys_among(Path *path, const index::GroupingKeys &keys) {
     const PlannerInfo *subroot = nullptr;
     const List *values = keys.expressions;
     for (path = below_projections(path); IsA(path, SubqueryScanPath);
@@ -56,7 +56,7 @@ std::optional<InputPaths> choose_grouped_input(PlannerInfo *root, RelOptInfo *re
     const WindowSet &set = sets.front();
     if (sets.size() > 1 || set.entity_key == NIL || EmitClause::find(set.calls))
         return std::nullopt;
-    const index::Keys keys = keys_of(root, set.entity_key);
+    const index::GroupingKeys keys = keys_of(root, set.entity_key);
     // The lists are sorted by cost. An entity's rows have the same order in each such path.
     const auto cheapest = [&](const List *paths) -> Path * {
         for (Path *path : each<Path>(paths)) {

@@ -11,11 +11,11 @@ namespace feature_ext::window {
 
 Path *below_projections(Path *path);
 
-index::Keys keys_of(PlannerInfo *root, const List *clauses);
+index::GroupingKeys keys_of(PlannerInfo *root, const List *clauses);
 
 // If the path's rows come from a FeatureWindow whose entity is among `keys`, returns the number of the
 // entity's keys, and otherwise 0. The rows of each such entity come from one process, and follow each other.
-int entity_keys_among(Path *path, const index::Keys &keys);
+int entity_keys_among(Path *path, const index::GroupingKeys &keys);
 
 // Works like choose_input(), but returns paths only if they give the rows grouped by the lowest node's
 // entity.

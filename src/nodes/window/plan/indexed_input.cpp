@@ -20,11 +20,11 @@ namespace feature_ext::window {
 namespace {
 
 // The keys of each window whose results depend on the order of the rows that agree in them.
-Vector<index::Keys> ties_that_matter(PlannerInfo *root, std::span<const WindowSet> sets) {
-    Vector<index::Keys> ties;
+Vector<index::GroupingKeys> ties_that_matter(PlannerInfo *root, std::span<const WindowSet> sets) {
+    Vector<index::GroupingKeys> ties;
     for (const WindowSet &set : sets) {
         for (const WindowClause *window : each<WindowClause>(set.windows)) {
-            const index::Keys keys =
+            const index::GroupingKeys keys =
                 keys_of(root, list_concat_copy(window->partitionClause, window->orderClause));
             const auto is_random = [](Node *key) {
                 return IsA(key, FuncExpr) && castNode(FuncExpr, key)->args == NIL && has_random_calls(key);

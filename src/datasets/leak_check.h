@@ -4,6 +4,6 @@
 namespace feature_ext::datasets {
 
 // Registers the function through which it does so. Call this when the library is loaded.
-void share_queries();
+void register_with_leak_check();
 
 } // namespace feature_ext::datasets

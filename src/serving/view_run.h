@@ -8,10 +8,10 @@
 
 namespace feature_ext::serving {
 
-class PartRun {
+class ViewRun {
 public:
     // For stored events, the last columns of `input` are those of `event_fields`, which is otherwise empty.
-    PartRun(Service &service, Part &part, const Binding &binding, TupleDesc input,
+    ViewRun(Service &service, ServiceView &part, const Binding &binding, TupleDesc input,
             std::span<const RequestField> event_fields, std::optional<TimestampTz> as_of);
 
     void add(ExprContext *request);
@@ -30,7 +30,7 @@ private:
 
     MemoryContext memory_ = CurrentMemoryContext;
     Service &service_;
-    Part &part_;
+    ServiceView &part_;
     RequestMode mode_;
     std::optional<TimestampTz> as_of_;
     std::optional<StoredEvent> event_; // set for stored events, if the view reads their table

@@ -1,4 +1,4 @@
-#include "serving/part_run.h"
+#include "serving/view_run.h"
 
 #include "pg/statements.h"
 
@@ -41,14 +41,14 @@ double seconds_since(instr_time start) {
 
 } // namespace
 
-PartRun::PartRun(Service &service, Part &part, const Binding &binding, TupleDesc input,
+ViewRun::ViewRun(Service &service, ServiceView &part, const Binding &binding, TupleDesc input,
                  std::span<const RequestField> event_fields, std::optional<TimestampTz> as_of)
     : service_(service), part_(part), mode_(binding.mode), as_of_(as_of),
       fields_(part.view.fields().begin(), part.view.fields().end()),
       requests_(new_store(binding, input, event_fields)),
       answers_(ExecCleanTypeFromTL(copy_node(part.view.outputs()))) {}
 
-RequestStore PartRun::new_store(const Binding &binding, TupleDesc input,
+RequestStore ViewRun::new_store(const Binding &binding, TupleDesc input,
                                 std::span<const RequestField> event_fields) {
     Vector<int> sources = binding.sources;
     const Oid table = service_.contract().event_table;
@@ -56,7 +56,7 @@ RequestStore PartRun::new_store(const Binding &binding, TupleDesc input,
         const bool is_own = part_.view.table() == table;
         const int width = static_cast<int>(event_fields.size() - std::tuple_size_v<RowIdentity>);
         const List *times = is_own ? part_.view.times() : NIL;
-        for (const Part &other : times == NIL ? service_.parts() : std::span<Part>())
+        for (const ServiceView &other : times == NIL ? service_.parts() : std::span<ServiceView>())
             times = other.view.table() == table ? list_union(times, other.view.times()) : times;
         event_ = {table, is_own ? 0 : static_cast<int>(fields_.size()), width, as_of_.has_value(),
                   times, is_own ? part_.view.tie_breaker() : nullptr};
@@ -68,16 +68,16 @@ RequestStore PartRun::new_store(const Binding &binding, TupleDesc input,
     return {fields_, sources, input, service_.time_zone()};
 }
 
-void PartRun::add(ExprContext *request) {
+void ViewRun::add(ExprContext *request) {
     service_.check_times(part_, mode_, requests_.add(request));
 }
 
-void PartRun::read_snapshots(Query *query) const {
+void ViewRun::read_snapshots(Query *query) const {
     if (as_of_)
         read_as_of(query, *as_of_, Untracked::refused);
 }
 
-PlannedStmt *PartRun::plan_one(const Bitmapset *null_keys) {
+PlannedStmt *ViewRun::plan_one(const Bitmapset *null_keys) {
     if (!as_of_ && !event_)
         return service_.plan(part_, mode_, null_keys);
     for (const RequestPlan &known : plans_) {
@@ -93,14 +93,14 @@ PlannedStmt *PartRun::plan_one(const Bitmapset *null_keys) {
     return plans_.emplace_back(RequestPlan{mode_, bms_copy(null_keys), statement}).statement;
 }
 
-PlannedStmt *PartRun::plan_all(QueryEnvironment *environment) const {
+PlannedStmt *ViewRun::plan_all(QueryEnvironment *environment) const {
     const auto change = [this](Query *query) { read_snapshots(query); };
     if (!event_)
         return part_.view.plan_batch(mode_, environment, change);
     return part_.view.table() == event_->table ? part_.view.plan_stored(environment, change) : nullptr;
 }
 
-void PartRun::answer() {
+void ViewRun::answer() {
     QueryEnvironment *environment = requests_.environment();
     PlannedStmt *at_once = plan_all(environment);
     const Cost each = cost_of_starting + share_of_repeated_cost * plan_one(nullptr)->planTree->total_cost;
@@ -115,13 +115,13 @@ void PartRun::answer() {
     requests_.rows().close();
 }
 
-void PartRun::read_next(std::span<NullableDatum> features) const {
+void ViewRun::read_next(std::span<NullableDatum> features) const {
     answers_.next();
     for (int at = 0; const int position : part_.positions)
         features[position] = answers_[at++];
 }
 
-void PartRun::answer_at_once(PlannedStmt *plan, QueryEnvironment *environment, int64 skipped) const {
+void ViewRun::answer_at_once(PlannedStmt *plan, QueryEnvironment *environment, int64 skipped) const {
     elog(DEBUG1, "answering the requests in one pass");
     RowReceiver receiver([&](const TupleTableSlot *row) {
         if (skipped-- > 0)
@@ -136,7 +136,7 @@ void PartRun::answer_at_once(PlannedStmt *plan, QueryEnvironment *environment, i
 }
 
 // Answers requests until `seconds` have passed, and returns how many it answered.
-int64 PartRun::answer_one_by_one(double seconds) {
+int64 ViewRun::answer_one_by_one(double seconds) {
     elog(DEBUG1, "answering the requests one by one");
     instr_time start;
     INSTR_TIME_SET_CURRENT(start);

@@ -1,4 +1,4 @@
-#include "datasets/lineage.h"
+#include "datasets/leak_check.h"
 
 #include "datasets/query.h"
 #include "dialect/select_text.h"
@@ -32,7 +32,7 @@ Query *query_of(Oid table) {
 
 } // namespace
 
-void share_queries() {
+void register_with_leak_check() {
     serving::query_of_dataset = query_of;
 }
 
