@@ -41,12 +41,10 @@ WHERE relkind = 'v' AND deptype = 'n' AND NOT pg_catalog.pg_is_other_temp_schema
 COMMENT ON VIEW feature_ext.view_references IS 'what each view names';
 
 CREATE VIEW feature_ext.feature_views AS
-SELECT relname::text AS name, nspname AS schema, source.sql, source.dialect,
-       pg_catalog.obj_description(view.oid, 'pg_class') AS description, pg_catalog.pg_get_userbyid(relowner) AS owner,
-       relation
+SELECT relname::text AS name, relnamespace::regnamespace AS schema, source.sql, source.dialect,
+       pg_catalog.obj_description(oid, 'pg_class') AS description, relowner::regrole AS owner, relation
 FROM feature_ext.view_references
-JOIN pg_catalog.pg_class AS view ON view.oid = relation::oid
-JOIN pg_catalog.pg_namespace ON pg_namespace.oid = relnamespace, feature_ext.feature_view_source(relation) AS source
+JOIN pg_catalog.pg_class ON oid = relation::oid, feature_ext.feature_view_source(relation) AS source
 WHERE (catalog, object) = ('pg_catalog.pg_proc'::regclass, 'feature_ext.feature_view'::regproc::oid)
   AND source.sql IS NOT NULL;
 COMMENT ON VIEW feature_ext.feature_views IS 'all feature views';
@@ -59,13 +57,13 @@ JOIN pg_catalog.pg_attribute ON attrelid = relation::oid;
 COMMENT ON VIEW feature_ext.features IS 'the columns of all feature views';
 
 CREATE VIEW feature_ext.feature_services AS
-SELECT name, nspname AS schema, pg_catalog.substring(relname::text, '[^@]*$') AS version,
+SELECT name, relnamespace::regnamespace AS schema, pg_catalog.substring(relname::text, '[^@]*$') AS version,
        EXISTS (SELECT FROM feature_ext.view_references AS pointer
                JOIN pg_catalog.pg_class AS class ON class.oid = pointer.relation::oid
                WHERE (pointer.catalog, pointer.object) = ('pg_catalog.pg_class'::regclass, service.oid)
                  AND (class.relname::text, class.relnamespace) = (name || '@'::text, service.relnamespace))
            AS is_default,
-       features, keys, pg_catalog.pg_get_userbyid(relowner) AS owner, relation, terms.*,
+       features, keys, relowner::regrole AS owner, relation, terms.*,
        (SELECT pg_catalog.jsonb_object_agg(used.object::regclass::text,
                                            coalesce(source.sql, pg_catalog.pg_get_viewdef(used.object)))
         FROM feature_ext.view_references AS used
@@ -74,8 +72,7 @@ SELECT name, nspname AS schema, pg_catalog.substring(relname::text, '[^@]*$') AS
           AND used.object <> service.oid
           AND EXISTS (SELECT FROM pg_catalog.pg_class WHERE (oid, relkind) = (used.object, 'v'))) AS queries
 FROM feature_ext.view_references
-JOIN pg_catalog.pg_class AS service ON service.oid = relation::oid
-JOIN pg_catalog.pg_namespace ON pg_namespace.oid = relnamespace,
+JOIN pg_catalog.pg_class AS service ON oid = relation::oid,
      pg_catalog.substring(relname::text, '^(.*)@') AS name, feature_ext.service_columns(relation),
      feature_ext.service_terms(relation) AS terms
 WHERE catalog = 'pg_catalog.pg_proc'::regclass

@@ -23,11 +23,10 @@ CREATE FUNCTION feature_ext.request_log_start() RETURNS timestamptz
 COMMENT ON FUNCTION feature_ext.request_log_start IS 'the time up to which logged requests have expired';
 
 CREATE VIEW feature_ext.request_log WITH (security_barrier) AS
-SELECT id, logged_at, pg_catalog.substring(relname::text, '^(.*)@') AS service, nspname AS schema,
+SELECT id, logged_at, pg_catalog.substring(relname::text, '^(.*)@') AS service, relnamespace::regnamespace AS schema,
        pg_catalog.substring(relname::text, '[^@]*$') AS version, caller, time_zone, input, answer
 FROM feature_ext.stored_requests
-JOIN pg_catalog.pg_class ON pg_class.oid = relation::oid
-JOIN pg_catalog.pg_namespace ON pg_namespace.oid = relnamespace
+JOIN pg_catalog.pg_class ON oid = relation::oid
 WHERE pg_catalog.pg_has_role(relowner, 'USAGE') AND logged_at > feature_ext.request_log_start();
 COMMENT ON VIEW feature_ext.request_log IS 'the logged requests to the services of your roles';
 GRANT SELECT ON feature_ext.request_log TO PUBLIC;

@@ -57,7 +57,7 @@ extern const std::span<const Translation> openmldb_functions;
 TreeAction defer_translated_operator;
 
 // calls/own_names.cpp
-TreeAction find_own_function, find_own_procedure, find_own_views, find_own_type;
+TreeAction find_own_function, find_own_procedure, find_own_views, cast_names_for_own_views, find_own_type;
 
 // calls/spark.cpp
 extern const std::span<const Translation> spark_shared_functions;

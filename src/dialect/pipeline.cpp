@@ -5,7 +5,7 @@
 #include "dialect/actions.h"
 #include "dialect/bigquery_comparisons.h"
 #include "dialect/blocks.h"
-#include "dialect/calls/spark_decimals.h"
+#include "dialect/calls/decimals.h"
 #include "dialect/constructs/structs.h"
 #include "dialect/declarations.h"
 #include "dialect/letter_case.h"
@@ -277,6 +277,7 @@ constexpr auto second_tree_rules = std::to_array<TreeRule>({
     {T_SelectStmt, place_generator},
     {T_SelectStmt, lower_emit},
     {T_SelectStmt, find_own_views},
+    {T_SelectStmt, cast_names_for_own_views},
     {T_SelectStmt, make_fractions_doubles, &Switches::bigquery_values},
     // This comes last, since it copies targets that the rules above may change.
     {T_SelectStmt, find_aliases},

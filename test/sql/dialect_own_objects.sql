@@ -22,6 +22,18 @@ SELECT format('CALL %I(%s)', proname, 'NULL, NULL') FROM pg_proc
 WHERE prokind = 'p' AND pronamespace = 'feature_ext'::regnamespace AND proname NOT IN ('deploy', 'drop_deployment')
 ORDER BY proname \gexec
 
+-- Its views can be filtered by the name of a schema, a role or a table. Other columns keep their meaning.
+CREATE TABLE visits (who int, ts timestamp, schema text);
+CREATE INDEX ON visits (who, ts);
+SELECT create_feature_view('seen', 'SELECT count(*) OVER (PARTITION BY who ORDER BY ts) AS n FROM visits');
+SELECT name FROM feature_views WHERE schema = 'own_objects' AND NOT owner = 'pg_monitor';
+SELECT v.name FROM feature_ext.feature_views AS v LEFT JOIN visits ON true
+WHERE v.relation = 'seen' AND v.schema <> 'public' OR visits.schema = 'no such schema';
+SELECT name FROM feature_views WHERE schema = '0';
+SELECT name FROM feature_views WHERE schema = 'absent';
+WITH feature_views AS (SELECT 'absent' AS schema) SELECT schema FROM feature_views WHERE schema = 'absent';
+SELECT drop_feature_view('seen');
+
 -- Its tables are not found, and its views only for reading.
 SELECT * FROM stored_templates;
 DELETE FROM templates;

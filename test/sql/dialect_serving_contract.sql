@@ -26,7 +26,7 @@ SELECT request('traced', '{"u": 1, "ts": "2024-01-03", "requestid": "r1"}');
 SELECT log_request('traced', '{"u": 1, "ts": "2024-01-03", "amount": 5, "request_id": "r2"}') \gset
 SELECT input, answer FROM feature_ext.request_log WHERE schema = 'contract' AND service = 'traced';
 SELECT * FROM request_report('traced');
-SELECT name, pass_through FROM feature_ext.feature_services WHERE schema = 'contract' AND owner = current_user;
+SELECT name, pass_through FROM feature_ext.feature_services WHERE schema = 'contract' AND owner = current_user::regrole;
 SELECT line FROM string_to_table(feature_ext.export_definitions(), E'\n') AS line WHERE line ~ 'pass_through';
 SELECT create_feature_service('traced', '{paid}', pass_through => '{trace}', or_replace => true);
 SELECT create_feature_service('traced', '{paid}', 'v2', pass_through => '{note}');

@@ -15,35 +15,14 @@ CREATE FUNCTION feature_ext.service_terms(view regclass, OUT kind text, OUT even
     AS 'MODULE_PATHNAME', 'feature_ext_service_terms' LANGUAGE c STABLE STRICT;
 COMMENT ON FUNCTION feature_ext.service_terms IS 'the contract of a version of a feature service';
 
--- The columns schema and owner change their type, which CREATE OR REPLACE VIEW cannot do.
-DROP VIEW feature_ext.deployments, feature_ext.feature_services, feature_ext.features, feature_ext.feature_views;
-
-CREATE VIEW feature_ext.feature_views AS
-SELECT relname::text AS name, nspname AS schema, source.sql, source.dialect,
-       pg_catalog.obj_description(view.oid, 'pg_class') AS description, pg_catalog.pg_get_userbyid(relowner) AS owner,
-       relation
-FROM feature_ext.view_references
-JOIN pg_catalog.pg_class AS view ON view.oid = relation::oid
-JOIN pg_catalog.pg_namespace ON pg_namespace.oid = relnamespace, feature_ext.feature_view_source(relation) AS source
-WHERE (catalog, object) = ('pg_catalog.pg_proc'::regclass, 'feature_ext.feature_view'::regproc::oid)
-  AND source.sql IS NOT NULL;
-COMMENT ON VIEW feature_ext.feature_views IS 'all feature views';
-
-CREATE VIEW feature_ext.features AS
-SELECT name AS view, schema, attname::text AS name, pg_catalog.format_type(atttypid, atttypmod) AS type,
-       pg_catalog.col_description(attrelid, attnum) AS description
-FROM feature_ext.feature_views
-JOIN pg_catalog.pg_attribute ON attrelid = relation::oid;
-COMMENT ON VIEW feature_ext.features IS 'the columns of all feature views';
-
-CREATE VIEW feature_ext.feature_services AS
-SELECT name, nspname AS schema, pg_catalog.substring(relname::text, '[^@]*$') AS version,
+CREATE OR REPLACE VIEW feature_ext.feature_services AS
+SELECT name, relnamespace::regnamespace AS schema, pg_catalog.substring(relname::text, '[^@]*$') AS version,
        EXISTS (SELECT FROM feature_ext.view_references AS pointer
                JOIN pg_catalog.pg_class AS class ON class.oid = pointer.relation::oid
                WHERE (pointer.catalog, pointer.object) = ('pg_catalog.pg_class'::regclass, service.oid)
                  AND (class.relname::text, class.relnamespace) = (name || '@'::text, service.relnamespace))
            AS is_default,
-       features, keys, pg_catalog.pg_get_userbyid(relowner) AS owner, relation, terms.*,
+       features, keys, relowner::regrole AS owner, relation, terms.*,
        (SELECT pg_catalog.jsonb_object_agg(used.object::regclass::text,
                                            coalesce(source.sql, pg_catalog.pg_get_viewdef(used.object)))
         FROM feature_ext.view_references AS used
@@ -52,28 +31,12 @@ SELECT name, nspname AS schema, pg_catalog.substring(relname::text, '[^@]*$') AS
           AND used.object <> service.oid
           AND EXISTS (SELECT FROM pg_catalog.pg_class WHERE (oid, relkind) = (used.object, 'v'))) AS queries
 FROM feature_ext.view_references
-JOIN pg_catalog.pg_class AS service ON service.oid = relation::oid
-JOIN pg_catalog.pg_namespace ON pg_namespace.oid = relnamespace,
+JOIN pg_catalog.pg_class AS service ON oid = relation::oid,
      pg_catalog.substring(relname::text, '^(.*)@') AS name, feature_ext.service_columns(relation),
      feature_ext.service_terms(relation) AS terms
 WHERE catalog = 'pg_catalog.pg_proc'::regclass
   AND object IN ('feature_ext.service_version'::regproc::oid, 'feature_ext.service_contract'::regproc::oid)
   AND features IS NOT NULL;
-COMMENT ON VIEW feature_ext.feature_services IS 'all versions of all feature services';
-
-CREATE VIEW feature_ext.deployments AS
-SELECT name, schema, version, features,
-       (SELECT pg_catalog.string_agg(view.sql, E';\n' ORDER BY view.name)
-        FROM feature_ext.view_references AS used
-        JOIN feature_ext.feature_views AS view ON view.relation::oid = used.object
-        WHERE (used.relation, used.catalog) = (service.relation, 'pg_catalog.pg_class'::regclass)) AS sql,
-       relation
-FROM feature_ext.feature_services AS service
-WHERE is_default;
-COMMENT ON VIEW feature_ext.deployments IS 'what SHOW DEPLOYMENTS reads: the default version of each feature service';
-
-GRANT SELECT ON feature_ext.feature_views, feature_ext.features, feature_ext.feature_services,
-                feature_ext.deployments TO PUBLIC;
 
 CALL feature_ext.set_parameter_types('create_feature_service',
     'text, text[], text, text[], text, regclass, text, jsonb, interval, text[], text, boolean, jsonb, text[]');

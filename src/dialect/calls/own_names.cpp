@@ -1,5 +1,5 @@
 // The dialect finds functions, procedures, types and views in schema feature_ext, after all of the search
-// path.
+// path. It also lets those views be filtered by the names of schemas, roles and tables.
 #include "dialect/actions.h"
 #include "dialect/calls/translations.h"
 #include "dialect/lookup.h"
@@ -13,6 +13,55 @@ extern "C" {
 }
 
 namespace feature_ext::dialect {
+namespace {
+
+// The type of a column reference, if it names a column of one of the extension's views in the FROM clause.
+Oid type_in_own_view(const Statement &statement, const SelectStmt *select, const ColumnRef *column) {
+    const WithScope scope = statement.scope->within(select->withClause);
+    const int parts = list_length(column->fields);
+    const char *qualifier = parts > 1 ? strVal(list_nth(column->fields, parts - 2)) : nullptr;
+    Oid type = InvalidOid;
+    for_each_from_item(select->fromClause, [&](Node *item) {
+        if (!IsA(item, RangeVar) || OidIsValid(type))
+            return;
+        const auto *table = castNode(RangeVar, item);
+        const Alias *alias = table->alias;
+        if (scope.find(table).query != nullptr || (alias != nullptr && alias->colnames != NIL) ||
+            (qualifier != nullptr &&
+             strcmp(qualifier, alias != nullptr ? alias->aliasname : table->relname) != 0))
+            return;
+        const Oid view = look_up_table(table);
+        if (get_rel_relkind(view) == RELKIND_VIEW && get_rel_namespace(view) == own_schema())
+            type = get_atttype(view, get_attnum(view, strVal(llast(column->fields))));
+    });
+    return type;
+}
+
+// Whether the node is a string that PostgreSQL cannot read as an OID.
+bool is_object_name(const Node *node) {
+    const char *text = string_in(node);
+    return text != nullptr && text[strspn(text, "0123456789+- ")] != '\0';
+}
+
+void cast_names(Statement &statement, const SelectStmt *select, Node *condition) {
+    check_stack_depth();
+    if (IsA(condition, BoolExpr)) {
+        for (Node *part : each<Node>(castNode(BoolExpr, condition)->args))
+            cast_names(statement, select, part);
+    }
+    if (!is_operator(condition, "=") && !is_operator(condition, "<>"))
+        return;
+    auto *test = castNode(A_Expr, condition);
+    if (!is_object_name(test->rexpr) || !IsA(test->lexpr, ColumnRef) || is_star(test->lexpr))
+        return;
+    const Oid type = type_in_own_view(statement, select, castNode(ColumnRef, test->lexpr));
+    if (type == REGNAMESPACEOID || type == REGROLEOID || type == REGCLASSOID) {
+        test->rexpr = as_node(make_cast(test->rexpr, makeTypeNameFromOid(type, -1)));
+        statement.uses_dialect = true;
+    }
+}
+
+} // namespace
 
 void find_own_function(Statement &statement, Node *node) {
     auto *call = castNode(FuncCall, node);
@@ -52,6 +101,12 @@ void find_own_views(Statement &statement, Node *node) {
             statement.uses_dialect = true;
         }
     });
+}
+
+// PostgreSQL compares a regnamespace, regrole or regclass as an OID, and so refuses schema = 'shop'.
+void cast_names_for_own_views(Statement &statement, Node *node) {
+    if (const auto *select = castNode(SelectStmt, node); select->whereClause != nullptr)
+        cast_names(statement, select, select->whereClause);
 }
 
 void find_own_type(Statement &statement, Node *node) {
