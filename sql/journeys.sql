@@ -224,6 +224,17 @@ CREATE FUNCTION feature_ext.period_starts(calendar jsonb, dimension text, first 
     RETURNS SETOF text AS 'MODULE_PATHNAME', 'feature_ext_period_starts' LANGUAGE c STABLE STRICT PARALLEL SAFE ROWS 100;
 COMMENT ON FUNCTION feature_ext.period_starts IS 'the values of a date dimension from one local time to another';
 
+CREATE FUNCTION feature_ext.count_distinct_labels_add(internal, text[]) RETURNS internal
+    AS 'MODULE_PATHNAME', 'feature_ext_count_distinct_labels_add' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION feature_ext.count_distinct_labels_add IS 'aggregate transition function';
+CREATE FUNCTION feature_ext.count_distinct_labels_final(internal) RETURNS bigint
+    AS 'MODULE_PATHNAME', 'feature_ext_count_distinct_labels_final' LANGUAGE c IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION feature_ext.count_distinct_labels_final IS 'aggregate final function';
+CREATE AGGREGATE feature_ext.count_distinct_labels(text[]) (
+    STYPE = internal, SFUNC = feature_ext.count_distinct_labels_add, FINALFUNC = feature_ext.count_distinct_labels_final,
+    PARALLEL = SAFE);
+COMMENT ON AGGREGATE feature_ext.count_distinct_labels(text[]) IS 'number of distinct texts in all the arrays';
+
 CREATE FUNCTION feature_ext.journey(result anyelement, plan jsonb, VARIADIC inputs "any")
     RETURNS anyelement AS 'MODULE_PATHNAME', 'feature_ext_journey' LANGUAGE c WINDOW STABLE PARALLEL SAFE COST 20;
 COMMENT ON FUNCTION feature_ext.journey IS 'computes a column or a report from each person''s events';

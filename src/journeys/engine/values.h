@@ -43,6 +43,14 @@ struct WordKeys {
 };
 inline constexpr WordKeys word_keys;
 
+// The same, for strings of bytes.
+struct TextKeys {
+    using Key = std::string_view;
+    static uint64 hash(Key key) { return kernels::hash_bytes(key.data(), key.size()); }
+    static bool equal(Key a, Key b) { return a == b; }
+};
+inline constexpr TextKeys text_keys;
+
 class ValueDictionary {
 public:
     ValueDictionary() : texts_{copy("")} {}
@@ -62,13 +70,6 @@ public:
     Amount number_of(ValueId id);
 
 private:
-    struct TextKeys {
-        using Key = std::string_view;
-        static uint64 hash(Key key) { return kernels::hash_bytes(key.data(), key.size()); }
-        static bool equal(Key a, Key b) { return a == b; }
-    };
-    static constexpr TextKeys text_keys{};
-
     const text *copy(std::string_view bytes);
 
     MemoryContext memory_ = CurrentMemoryContext;

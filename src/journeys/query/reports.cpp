@@ -38,7 +38,8 @@ private:
 // The metrics that a table's task must compute, and how its cells give each total. See tasks/freeform.cpp.
 class TableTotals {
 public:
-    TableTotals(Model &model, std::span<const char *const> ids) : model_(model) {
+    TableTotals(Model &model, std::span<const char *const> ids, size_t dimensions)
+        : model_(model), dimensions_(dimensions) {
         // The SQL depends on how many metrics there are in all.
         for (const char *id : ids)
             sql_of(id);
@@ -61,7 +62,9 @@ public:
         if (metric->total == average)
             return psprintf("(sum(%s) / nullif(sum(%s), 0))", amount, count);
         if (metric->total == distinct)
-            return psprintf(R"((count(DISTINCT value COLLATE "C") FILTER (WHERE %s > 0))::numeric)", count);
+            return psprintf(
+                "(feature_ext.count_distinct_labels(c.labels[%zu:]) FILTER (WHERE %s > 0))::numeric",
+                dimensions_ + 1, count);
         return psprintf("%s(%s) FILTER (WHERE %s > 0)", metric->total == minimum ? "min" : "max", amount,
                         count);
     }
@@ -73,12 +76,9 @@ public:
         return Json::array(ids);
     }
 
-    bool counts_values() const {
-        return std::ranges::count(computed_, Metric::Total::distinct, &Metric::total) > 0;
-    }
-
 private:
     Model &model_;
+    size_t dimensions_;
     Vector<const Metric *> computed_;
 };
 
@@ -148,14 +148,11 @@ const char *freeform_query(const DataView &dataview, const Json &arguments) {
         choose("metricSort", arguments.text_or("metricsort", "desc"), {"desc", "asc"}) == 0 ? "DESC" : "ASC";
 
     auto &report = *make<ReportWriter>(dataview);
-    TableTotals table(report.model(), metrics);
+    TableTotals table(report.model(), metrics, dimensions.size());
     const char *cells = report.cells(
         "freeform", arguments.with({{"search", searches_of(arguments)}, {"metrics", table.computed_ids()}}));
     if (arguments.flag_or("fill_gaps", false))
         cells = with_gaps_filled(cells, dataview, arguments);
-    if (table.counts_values())
-        cells = psprintf("%s LEFT JOIN LATERAL unnest(c.labels[%zu:]) AS value ON true", cells,
-                         dimensions.size() + 1);
 
     SqlList values;
     SqlList path;
