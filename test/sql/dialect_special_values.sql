@@ -103,6 +103,9 @@ SET feature_ext.dialect = bigquery;
 ALTER TABLE amounts ADD COLUMN d NUMERIC, ADD COLUMN e BIGNUMERIC;
 INSERT INTO amounts VALUES (1, 1, 1, 0.1234567891, 2);
 SELECT d, a / 3, 2 / c, SAFE_DIVIDE(a, 3), e / 3, e / 4 FROM amounts;
+SELECT (a + c) / 3, (d - 1) / 7, (d + d) * d, -a * 1.5 / 7, (a + e) / 7, (a + CAST(1 AS BIGNUMERIC)) / 3 FROM amounts;
+SELECT SUM(a) / 3, MAX(a) / COUNT(*) / 3, AVG(a + 1) FROM amounts;
+SELECT total / 3, most / 3, running / 3 FROM (SELECT SUM(a) AS total, MAX(a + c) AS most, SUM(SUM(a)) OVER () AS running FROM amounts);
 
 -- OpenMLDB has doubles, and no decimals.
 SET feature_ext.dialect = openmldb;

@@ -1,7 +1,7 @@
 #include "dialect/calls/arguments.h"
 
 #include "dialect/actions.h"
-#include "dialect/calls/spark_decimals.h"
+#include "dialect/calls/decimals.h"
 #include "dialect/deferred.h"
 #include "dialect/lookup.h"
 #include "dialect/names/paths.h"

@@ -2,7 +2,7 @@
 
 #include "dialect/actions.h"
 #include "dialect/calls/casts.h"
-#include "dialect/calls/spark_decimals.h"
+#include "dialect/calls/decimals.h"
 #include "dialect/deferred.h"
 
 extern "C" {

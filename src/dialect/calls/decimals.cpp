@@ -1,4 +1,4 @@
-#include "dialect/calls/spark_decimals.h"
+#include "dialect/calls/decimals.h"
 
 #include "dialect/names/origin.h"
 
@@ -132,6 +132,39 @@ std::optional<Decimal> result_of(Node *value) {
         .limited();
 }
 
+// The operands of an exact operator or aggregate, whose result in BigQuery has their type. Otherwise NIL.
+List *exact_operands(Node *value) {
+    const auto is_among = [](Oid function, std::initializer_list<Oid> functions) {
+        return std::ranges::count(functions, function) > 0;
+    };
+    const auto is_total = [&](Oid function) {
+        return is_among(function, {F_SUM_NUMERIC, F_MIN_NUMERIC, F_MAX_NUMERIC});
+    };
+    if (IsA(value, OpExpr) &&
+        is_among(castNode(OpExpr, value)->opfuncid, {F_NUMERIC_ADD, F_NUMERIC_SUB, F_NUMERIC_MUL}))
+        return castNode(OpExpr, value)->args;
+    if (IsA(value, Aggref) && is_total(castNode(Aggref, value)->aggfnoid))
+        return list_of(nth<TargetEntry>(castNode(Aggref, value)->args, 0)->expr);
+    if (IsA(value, WindowFunc) && is_total(castNode(WindowFunc, value)->winfnoid))
+        return castNode(WindowFunc, value)->args;
+    return NIL;
+}
+
+// The precision and scale of a result that BigQuery would make a NUMERIC, which has 29 and 9 digits.
+std::optional<Decimal> bigquery_result_of(Node *value) {
+    constexpr Decimal largest{29, 9};
+    const List *operands = exact_operands(value);
+    const bool is_product = IsA(value, OpExpr) && castNode(OpExpr, value)->opfuncid == F_NUMERIC_MUL;
+    int scale = 0;
+    for (Node *operand : each<Node>(operands)) {
+        const std::optional<Decimal> own = decimal_of(operand);
+        if (!own || own->whole > largest.whole || own->scale > largest.scale)
+            return std::nullopt;
+        scale = is_product ? std::min(largest.scale, scale + own->scale) : std::max(scale, own->scale);
+    }
+    return operands != NIL ? std::optional(Decimal{largest.whole, scale}) : std::nullopt;
+}
+
 Node *with_modifier(ParseState *state, Node *value, int precision, int scale) {
     return coerce_to_target_type(state, value, exprType(value), NUMERICOID,
                                  (precision << 16) + scale + VARHDRSZ, COERCION_EXPLICIT,
@@ -156,10 +189,12 @@ std::optional<Decimal> common_decimal(const List *values) {
 
 } // namespace
 
-Node *with_spark_scale(const Statement &statement, ParseState *state, Node *value) {
-    if (!statement.switches->spark_values || exprType(value) != NUMERICOID)
+Node *with_dialect_scale(const Statement &statement, ParseState *state, Node *value) {
+    const Switches &switches = *statement.switches;
+    if (!(switches.spark_values || switches.bigquery_values) || exprType(value) != NUMERICOID)
         return value;
-    const std::optional<Decimal> result = result_of(value);
+    const std::optional<Decimal> result =
+        switches.spark_values ? result_of(value) : bigquery_result_of(value);
     if (!result)
         return value;
     // PostgreSQL gives a quotient at least as many decimals as the dividend has, but perhaps no more.

@@ -1,4 +1,5 @@
-// Spark fixes the precision and scale of a decimal result by those of its operands: 1.0 / 3 is 0.333333.
+// Spark fixes the precision and scale of a decimal result by those of its operands: 1.0 / 3 is 0.333333. In
+// BigQuery the operands decide whether a result is a NUMERIC, whose quotients have nine decimals.
 #pragma once
 
 #include "dialect/statement.h"
@@ -8,7 +9,7 @@ namespace feature_ext::dialect {
 // Rounds the result of an analysed arithmetic operator, aggregate or rounding function in that way. Anything
 // else stays as it is, and so does a result of a numeric that has no declared precision, or under another
 // dialect.
-Node *with_spark_scale(const Statement &statement, ParseState *state, Node *value);
+Node *with_dialect_scale(const Statement &statement, ParseState *state, Node *value);
 
 // If some of the values are decimals and the rest integers or NULLs, casts all to a decimal that holds each.
 List *with_common_spark_scale(ParseState *state, List *values);
