@@ -56,6 +56,15 @@ def test_a_command_must_mean_the_same_on_the_shards(both):
     """) == [("timestamp with time zone",)]
 
 
+def test_using_on_floats_is_refused_where_the_shards_would_read_it_otherwise(both):
+    both.citus.rows("CREATE TABLE measured (k int, x float8)")
+    both.citus.rows("SELECT create_distributed_table('measured', 'k')")
+    both.citus.rows("SET feature_ext.dialect = bigquery")
+    assert both.citus.value("SELECT count(*) FROM measured a JOIN measured b USING (k)") == 0
+    both.refuses("SELECT count(*) FROM measured a JOIN measured b USING (k, x)", "0A000",
+                 "cannot join floats or structs with USING")
+
+
 def test_jobs_read_and_write_distributed_tables(both):
     both.run("CREATE TABLE counted (user_id text, counts text)")
     both.citus.rows("SELECT create_distributed_table('counted', 'user_id')")
