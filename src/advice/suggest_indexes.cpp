@@ -58,7 +58,7 @@ void plan_service(const char *name) {
         views = list_append_unique_oid(views, feature.relation);
     for (int at = 0; at < list_length(views); ++at)
         plan_view(list_nth_oid(views, at));
-    for (const serving::ServiceView &part : serving::Service::open(name, nullptr).parts())
+    for (const serving::ServicePart &part : serving::Service::open(name, nullptr).parts())
         plan_summaries(part.view, service->contract.kind == serving::RequestKind::instant);
 }
 
@@ -67,7 +67,7 @@ List *lookup_indexes_of(const char *subject) {
     if (!is_name(subject) || !serving::service_exists(parse_name(subject)))
         return NIL;
     Vector<serving::IndexLookup> lookups;
-    for (const serving::ServiceView &part : serving::Service::open(subject, nullptr).parts())
+    for (const serving::ServicePart &part : serving::Service::open(subject, nullptr).parts())
         part.view.add_lookups(lookups);
     return serving::missing_index_commands(lookups);
 }

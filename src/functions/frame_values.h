@@ -63,7 +63,7 @@ class EarlierValue {
 public:
     explicit EarlierValue(const WindowFunc *call) : function_(call->winfnoid), result_(call) {}
 
-    static NaturalFrame natural_frame() { return NaturalFrame::none; }
+    static NaturalFrame natural_frame() { return NaturalFrame::ignored_backward; }
 
     void reset() {}
 
@@ -116,7 +116,8 @@ public:
     explicit OffsetNonNullValue(const WindowFunc *call)
         : has_default_(list_length(call->args) > default_argument), result_(call) {}
 
-    static NaturalFrame natural_frame() { return NaturalFrame::none; }
+    // Either direction may read later rows, depending on the sign of n.
+    static NaturalFrame natural_frame() { return NaturalFrame::ignored_forward; }
 
     void reset() {
         earlier_.reset();

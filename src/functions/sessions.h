@@ -20,7 +20,7 @@ public:
           takes_seconds_(exprType(static_cast<const Node *>(list_nth(call->args, rule_argument))) ==
                          FLOAT8OID) {}
 
-    static NaturalFrame natural_frame() { return NaturalFrame::none; }
+    static NaturalFrame natural_frame() { return NaturalFrame::ignored_backward; }
 
     void reset() {
         sessionizer_.reset();

@@ -1,16 +1,18 @@
 // The extension's window functions, for any executor. Each is a class with these members:
 //
 //   explicit Function(const WindowFunc *call);
-//       Checks the planned call. Whatever the object allocates, now or later, is in the current context.
+//       Checks the planned call. The current memory context lasts as long as the object, so keep it if the
+//       object must allocate state later.
 //   NaturalFrame natural_frame() const;
 //   void reset();
 //       Comes before the first row of each partition.
 //   template <typename Rows> NullableDatum at(const kernels::Frame &frame, Rows &rows);
-//       Is called for increasing rows, of which any may be skipped. A by-reference result is allocated in the
-//       current context.
+//       Is called for increasing rows, of which any may be skipped. The current memory context is a
+//       short-lived one, in which a by-reference result is allocated.
 //
 // `rows.argument(int number, int64 position)` gives an argument's value on any row of the partition. A
-// by-reference value must last until the next read, not counting other arguments of the current row.
+// by-reference value is valid until the function next reads a row other than the current one. To keep it
+// longer, copy it.
 #pragma once
 
 #include "functions/attribution.h"

@@ -1,4 +1,5 @@
-// Changes an event index: builds it, covers new blocks, merges segments, and takes VACUUM's dead rows out.
+// Changes an event index: builds it, covers new blocks, merges segments, and uncovers the blocks of VACUUM's
+// dead rows.
 #pragma once
 
 #include "index/format/pages.h"

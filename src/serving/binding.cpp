@@ -25,7 +25,7 @@ bool is_among(const char *name, FieldNames names) {
 }
 
 // Whether a field of this name is more than a key or time of the part, and so makes an event of a request.
-bool makes_event(const ServiceView &part, const char *name) {
+bool makes_event(const ServicePart &part, const char *name) {
     const int at = find_field(part.view.fields(), name);
     return (at != Binding::absent && part.view.fields()[at].makes_event) || is_among(name, part.lost_fields);
 }
@@ -51,7 +51,7 @@ Vector<int> positions_of(std::span<const RequestField> fields, FieldNames names,
 }
 
 // A field that the binding's mode needs and the request lacks, or null.
-const RequestField *missing_field(const ServiceView &part, const Binding &binding) {
+const RequestField *missing_field(const ServicePart &part, const Binding &binding) {
     for (size_t at = 0; const RequestField &field : part.view.fields()) {
         if (binding.sources[at++] == Binding::absent && is_required(field, binding.mode))
             return &field;
@@ -60,7 +60,7 @@ const RequestField *missing_field(const ServiceView &part, const Binding &bindin
 }
 
 // Whether the request has a value that would otherwise come from a stored row.
-bool gives_value(const ServiceView &part, const Binding &binding) {
+bool gives_value(const ServicePart &part, const Binding &binding) {
     for (size_t at = 0; const RequestField &field : part.view.fields()) {
         if (binding.sources[at++] != Binding::absent && field.is_read && field.makes_event &&
             !field.is_lookup_key)
@@ -72,14 +72,14 @@ bool gives_value(const ServiceView &part, const Binding &binding) {
 } // namespace
 
 bool Service::has_field(const char *name) const {
-    return std::ranges::any_of(parts_, [name](const ServiceView &part) {
+    return std::ranges::any_of(parts_, [name](const ServicePart &part) {
         return find_field(part.view.fields(), name) != Binding::absent || is_among(name, part.lost_fields);
     });
 }
 
 const char *Service::field_names() const {
     List *names = NIL;
-    for (const ServiceView &part : parts_) {
+    for (const ServicePart &part : parts_) {
         for (const RequestField &field : part.view.fields()) {
             if (field.name != nullptr && !field.is_added)
                 names = list_append_unique(names, makeString(pstrdup(field.name)));
@@ -89,14 +89,14 @@ const char *Service::field_names() const {
 }
 
 bool Service::sees_stored_events(Oid table) const {
-    return std::ranges::any_of(parts_, [table](const ServiceView &part) {
+    return std::ranges::any_of(parts_, [table](const ServicePart &part) {
         return part.view.table() == table && part.view.has_instants();
     });
 }
 
-const ServiceView &Service::event_part() const {
+const ServicePart &Service::event_part() const {
     const auto found = std::ranges::find(parts_, contract_.event_table,
-                                         [](const ServiceView &part) { return part.view.table(); });
+                                         [](const ServicePart &part) { return part.view.table(); });
     Assert(found != parts_.end());
     return *found;
 }
@@ -106,11 +106,11 @@ const ServiceView &Service::event_part() const {
 std::optional<Oid> Service::event_table_of(FieldNames names, std::optional<RequestKind> kind) const {
     if (kind)
         return kind == RequestKind::instant ? InvalidOid : contract_.event_table;
-    const ServiceView &main = event_part();
+    const ServicePart &main = event_part();
     Oid table = InvalidOid;
     for (const char *name : names) {
         const bool is_of_main = makes_event(main, name);
-        for (const ServiceView &part : parts_) {
+        for (const ServicePart &part : parts_) {
             const bool claims = is_of_main ? &part == &main
                                            : !contract_.is_event_table_named && part.view.has_instants() &&
                                                  makes_event(part, name);
@@ -124,7 +124,7 @@ std::optional<Oid> Service::event_table_of(FieldNames names, std::optional<Reque
     return !OidIsValid(table) && has_only_keys ? contract_.event_table : table;
 }
 
-Binding Service::bind_part(const ServiceView &part, FieldNames names, Oid event_table, bool has_kind) const {
+Binding Service::bind_part(const ServicePart &part, FieldNames names, Oid event_table, bool has_kind) const {
     const std::span<const RequestField> fields = part.view.fields();
     const Vector<int> given = positions_of(fields, names, name_);
     const auto with = [&](RequestMode mode, const auto &takes) {
@@ -150,7 +150,7 @@ Binding Service::bind_part(const ServiceView &part, FieldNames names, Oid event_
         with(RequestMode::lookup, [](const RequestField &field) { return field.is_lookup_key; });
     const bool can_look_up = part.view.has_lookup() && missing_field(part, lookup) == nullptr;
     Binding direct = with(RequestMode::event, [&](const RequestField &field) {
-        const auto is_of_event = [&](const ServiceView &other) {
+        const auto is_of_event = [&](const ServicePart &other) {
             return other.view.table() == event_table && makes_event(other, field.name);
         };
         return keys(field) ||
@@ -162,7 +162,7 @@ Binding Service::bind_part(const ServiceView &part, FieldNames names, Oid event_
 }
 
 const char *Service::event_field(Oid table, FieldNames names) const {
-    for (const ServiceView &part : parts_) {
+    for (const ServicePart &part : parts_) {
         for (const char *name : part.view.table() == table ? names : FieldNames()) {
             if (makes_event(part, name))
                 return name;
@@ -171,7 +171,7 @@ const char *Service::event_field(Oid table, FieldNames names) const {
     return nullptr;
 }
 
-void Service::refuse_missing(const ServiceView &part, const RequestField &field, FieldNames names,
+void Service::refuse_missing(const ServicePart &part, const RequestField &field, FieldNames names,
                              bool has_kind, const char *hint) const {
     const char *cause = event_field(part.view.table(), names);
     const bool is_guessed_event = !field.is_key && !has_kind && part.view.has_instants() && cause != nullptr;
@@ -199,7 +199,7 @@ BoundRequest Service::bind_request(FieldNames names, std::optional<RequestKind> 
                 errmsg("a request to feature service \"%s\" could be an event of several tables", name_),
                 errhint("Create a version with event_table, or leave out the other tables' columns."));
     BoundRequest bound{*event_table, {}};
-    for (const ServiceView &part : parts_) {
+    for (const ServicePart &part : parts_) {
         const Binding &binding =
             bound.bindings.emplace_back(bind_part(part, names, *event_table, kind.has_value()));
         if (const RequestField *field = missing_field(part, binding))
@@ -209,7 +209,7 @@ BoundRequest Service::bind_request(FieldNames names, std::optional<RequestKind> 
 }
 
 void Service::refuse_added_fields(FieldNames names) const {
-    const ServiceView &part = event_part();
+    const ServicePart &part = event_part();
     for (const RequestField &field : part.view.fields()) {
         if (!contract_.kind && field.is_added && part.view.has_instants() && is_among(field.name, names))
             ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
@@ -223,7 +223,7 @@ void Service::refuse_added_fields(FieldNames names) const {
 // As event_table_of, but the result is also empty if the request lacks a field.
 std::optional<Oid> Service::event_table_if_complete(FieldNames names) const {
     const std::optional<Oid> table = event_table_of(names, contract_.kind);
-    const auto is_complete = [&](const ServiceView &part) {
+    const auto is_complete = [&](const ServicePart &part) {
         return missing_field(part, bind_part(part, names, *table, contract_.kind.has_value())) == nullptr;
     };
     return table && std::ranges::all_of(parts_, is_complete) ? table : std::nullopt;
@@ -231,7 +231,7 @@ std::optional<Oid> Service::event_table_if_complete(FieldNames names) const {
 
 // Adds the fields that a request of this mode must have.
 void Service::add_required_names(RequestMode mode, Vector<const char *> &names) const {
-    for (const ServiceView &part : parts_) {
+    for (const ServicePart &part : parts_) {
         const RequestMode own =
             mode == RequestMode::instant && part.view.has_lookup() ? RequestMode::lookup : mode;
         for (const RequestField &field : part.view.fields()) {
@@ -248,7 +248,7 @@ Vector<const char *> Service::indispensable_names(FieldNames names) const {
     std::erase_if(needed, [names](const char *name) { return !is_among(name, names); });
     for (size_t before = SIZE_MAX; std::exchange(before, needed.size()) != needed.size();) {
         const Oid table = event_table_of(needed, std::nullopt).value_or(InvalidOid);
-        for (const ServiceView &part : parts_) {
+        for (const ServicePart &part : parts_) {
             const RequestField *field = missing_field(part, bind_part(part, needed, table, false));
             if (field != nullptr && !is_among(field->name, needed))
                 needed.push_back(field->name);
@@ -259,7 +259,7 @@ Vector<const char *> Service::indispensable_names(FieldNames names) const {
 
 void Service::refuse_possible_labels(FieldNames names, const BoundRequest &bound) const {
     const Vector<const char *> needed = indispensable_names(names);
-    for (auto binding = bound.bindings.begin(); const ServiceView &part : parts_) {
+    for (auto binding = bound.bindings.begin(); const ServicePart &part : parts_) {
         const List *columns = binding->mode == RequestMode::event ? part.view.columns_in_own_features() : NIL;
         for (int at = 0; at < list_length(columns); at++) {
             const int index = list_nth_int(columns, at) - 1;
@@ -309,7 +309,7 @@ void Service::refuse_other_binding(const Service &other) const {
     }
 }
 
-void Service::check_times(const ServiceView &part, RequestMode mode,
+void Service::check_times(const ServicePart &part, RequestMode mode,
                           std::span<const NullableDatum> fields) const {
     for (size_t at = 0; const RequestField &field : part.view.fields()) {
         if (fields[at++].isnull && (mode == RequestMode::lookup ? field.is_lookup_time() : field.is_time))

@@ -126,7 +126,7 @@ public:
             service.refuse_other_binding(Service::open(placed, nullptr));
         review_leaks(service, service_);
         Vector<IndexLookup> lookups;
-        for (ServiceView &part : service.parts()) {
+        for (ServicePart &part : service.parts()) {
             if (service.distribution() == nullptr)
                 service.plan(part, RequestMode::event, nullptr);
             part.view.add_lookups(lookups);
@@ -181,7 +181,7 @@ private:
         std::erase_if(service_.contract.fields, [&](const ContractField &field) {
             if (has(given_, field))
                 return false;
-            const auto is_read_by = [&](const ServiceView &part) {
+            const auto is_read_by = [&](const ServicePart &part) {
                 return part.view.table() == field.table && part.view.fields()[field.number - 1].is_read;
             };
             if (field.role != ContractField::Role::other || field.is_lookup_key ||
@@ -280,7 +280,7 @@ private:
     // own fields are sure to have the request's value.
     void check_repeated_features(const Service &draft) const {
         for (const auto &[first, second, first_field, second_field] : repetitions_) {
-            for (const ServiceView &part : draft.parts()) {
+            for (const ServicePart &part : draft.parts()) {
                 const bool is_first = part.view.table() == first_field.table;
                 if (!is_first && part.view.table() != second_field.table)
                     continue;

@@ -27,11 +27,11 @@ public:
 
     // Writes the part's features to their positions in `row`. It calls `compute` for that, unless an earlier
     // request had the same values in the fields that the part reads.
-    void answer(const ServiceView &part, RequestMode mode, std::span<const NullableDatum> fields,
+    void answer(const ServicePart &part, RequestMode mode, std::span<const NullableDatum> fields,
                 std::span<NullableDatum> row, FunctionRef<void()> compute);
 
 private:
-    Datum key_of(const ServiceView &part, RequestMode mode, std::span<const NullableDatum> fields) const;
+    Datum key_of(const ServicePart &part, RequestMode mode, std::span<const NullableDatum> fields) const;
 
     MemoryContext memory_ = CurrentMemoryContext;
     const Service &service_;
@@ -42,7 +42,7 @@ private:
 KnownAnswers::KnownAnswers(const Service &service)
     : service_(service), keys_(engine::Equality::of_images(ValueType::of(BYTEAOID)), false) {}
 
-Datum KnownAnswers::key_of(const ServiceView &part, RequestMode mode,
+Datum KnownAnswers::key_of(const ServicePart &part, RequestMode mode,
                            std::span<const NullableDatum> fields) const {
     StringInfoData key;
     initStringInfo(&key);
@@ -64,7 +64,7 @@ Datum KnownAnswers::key_of(const ServiceView &part, RequestMode mode,
     return PointerGetDatum(cstring_to_text_with_len(key.data, key.len));
 }
 
-void KnownAnswers::answer(const ServiceView &part, RequestMode mode, std::span<const NullableDatum> fields,
+void KnownAnswers::answer(const ServicePart &part, RequestMode mode, std::span<const NullableDatum> fields,
                           std::span<NullableDatum> row, FunctionRef<void()> compute) {
     if (part.view.is_volatile())
         return compute();
@@ -99,7 +99,7 @@ Jsonb *answer_one(Service &service, JsonbContainer *object, KnownAnswers *known)
         service.refuse_added_fields(request.names);
     Vector<NullableDatum> row(service.features()->natts);
     service.in_time_zone([&] {
-        for (auto binding = bound.bindings.begin(); ServiceView & part : service.parts()) {
+        for (auto binding = bound.bindings.begin(); ServicePart & part : service.parts()) {
             Vector<NullableDatum> fields(binding->sources.size(), null_datum);
             for (size_t at = 0; at < fields.size(); at++) {
                 if (const int source = binding->sources[at]; source != Binding::absent)

@@ -41,7 +41,7 @@ public:
     TypedRequests(const Service &service, FieldNames names, const BoundRequest &bound)
         : service_(service), sources_(names.size()),
           columns_(CreateTemplateTupleDesc(static_cast<int>(names.size()))) {
-        for (auto binding = bound.bindings.begin(); const ServiceView &part : service.parts()) {
+        for (auto binding = bound.bindings.begin(); const ServicePart &part : service.parts()) {
             for (auto field = part.view.fields().begin(); const int position : (binding++)->sources) {
                 if (position != Binding::absent && sources_[position].field == nullptr)
                     sources_[position] = {&*field, part.view.reads_milliseconds()};

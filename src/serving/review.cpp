@@ -21,14 +21,14 @@ bool has_feature(const Service &service, const char *name) {
     return false;
 }
 
-bool takes_only_events(const Service &service, const ServiceView &part) {
+bool takes_only_events(const Service &service, const ServicePart &part) {
     return part.view.table() == service.contract().event_table &&
            service.contract().kind == RequestKind::event;
 }
 
 // How far the times of the first table's rows are rounded or moved back. This is 0 if the part takes only
 // events, whose times are changed in the same way.
-double backdating_of(const Service &service, const ServiceView &part) {
+double backdating_of(const Service &service, const ServicePart &part) {
     if (takes_only_events(service, part))
         return 0;
     const Query *rows = fully_expanded(part.view.first_table(), Datasets::expanded);
@@ -42,7 +42,7 @@ double backdating_of(const Service &service, const ServiceView &part) {
 }
 
 // The leak that all features have which the part reads from a stored row.
-Leak leak_of_lookup(const Service &service, const ServiceView &part, double backdating) {
+Leak leak_of_lookup(const Service &service, const ServicePart &part, double backdating) {
     if (!part.view.has_lookup() || takes_only_events(service, part))
         return {};
     const char *table = get_rel_name(part.view.table());
@@ -64,10 +64,11 @@ struct FeatureLeak {
 // The leaks of each feature, except for keys and for the features in accept_leaks.
 Vector<FeatureLeak> leaks_of(const Service &service, const ServiceVersion &definition) {
     Vector<FeatureLeak> found;
-    for (const ServiceView &part : service.parts()) {
+    for (const ServicePart &part : service.parts()) {
         const double backdating = backdating_of(service, part);
-        const Vector<Leak> leaks = find_leaks(view_query(part.view.view()), Datasets::expanded);
-        const Vector<Leak> in_requests = find_leaks(view_query(part.view.view()), Datasets::kept, backdating);
+        const Vector<Leak> leaks = find_leaks(view_query(part.view.relation()), Datasets::expanded);
+        const Vector<Leak> in_requests =
+            find_leaks(view_query(part.view.relation()), Datasets::kept, backdating);
         const Leak of_lookup = leak_of_lookup(service, part, backdating);
         for (int output = 0; const int position : part.positions) {
             const ViewColumn &feature = definition.features[position];
@@ -183,7 +184,7 @@ void review_contract(const Service &service) {
                     errmsg("\"%s\" in pass_through is a field of the service", name),
                     errhint("To have a field in the answer, select its column in a feature view."));
     }
-    const auto has_timed_lookup = [](const ServiceView &part) {
+    const auto has_timed_lookup = [](const ServicePart &part) {
         return std::ranges::any_of(part.view.fields(), &RequestField::is_lookup_time);
     };
     if (contract.max_age != nullptr && std::ranges::none_of(service.parts(), has_timed_lookup))
@@ -191,7 +192,7 @@ void review_contract(const Service &service) {
                 errmsg("max_age needs a view that is looked up by time"),
                 errhint("Such a view has no windows, and a time in its table's primary key or in keys."));
 
-    for (const ServiceView &part : service.parts()) {
+    for (const ServicePart &part : service.parts()) {
         if (!contract.kind || takes_only_events(service, part) || part.view.has_instants() ||
             part.view.has_lookup())
             continue;
@@ -199,7 +200,8 @@ void review_contract(const Service &service) {
             if (field.is_read && field.makes_event)
                 ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
                         errmsg("\"%s\" reads \"%s\", but a request names no row of \"%s\"",
-                               get_rel_name(part.view.view()), field.name, get_rel_name(part.view.table())),
+                               get_rel_name(part.view.relation()), field.name,
+                               get_rel_name(part.view.table())),
                         errhint("Give the table a primary key, or name its key and time in keys."));
         }
     }

@@ -54,7 +54,7 @@ public:
     // allocated in the current memory context.
     ServedView(Oid view, const List *columns);
 
-    Oid view() const { return view_; }
+    Oid relation() const { return view_; }
     Oid table() const { return table_; }
     std::span<RequestField> fields() { return fields_; }
     std::span<const RequestField> fields() const { return fields_; }

@@ -151,12 +151,12 @@ void choose_lookup_keys(ServedView &view, const List *declared) {
 }
 
 // The contract's entry for a column, from the uses that all views of the table make of it.
-ContractField contract_field(std::span<const ServiceView> parts, Oid table, AttrNumber number,
+ContractField contract_field(std::span<const ServicePart> parts, Oid table, AttrNumber number,
                              const char *name) {
     const bool has_alias = strcmp(name, get_attname(table, number, false)) != 0;
     ContractField own{table, number, has_alias ? name : nullptr};
     bool is_used = has_alias;
-    for (const ServiceView &part : parts) {
+    for (const ServicePart &part : parts) {
         if (part.view.table() != table)
             continue;
         const RequestField &field = part.view.fields()[number - 1];
@@ -179,29 +179,28 @@ ParamListInfo as_parameters(std::span<const RequestField> fields, std::span<cons
     return parameters;
 }
 
-Service &Service::open(const char *name, const char *version) {
-    Service &service = ServiceCache::get(find_service(name, version));
+Service &Service::open(Oid relation) {
+    Service &service = ServiceCache::get(relation);
     service.check_view_rights();
     return service;
 }
 
+Service &Service::open(const char *name, const char *version) {
+    return open(find_service(name, version));
+}
+
 void Service::serve(const char *name, const char *version, FunctionRef<void(Service &)> work) {
     const Oid relation = find_service(name, version);
-    const auto run = [&] {
-        Service &service = ServiceCache::get(relation);
-        service.check_view_rights();
-        work(service);
-    };
     const char *search_path = ServiceCache::owner_search_path(relation);
     if (search_path == nullptr)
-        return run();
+        return work(open(relation));
     check_service_grant(relation);
     run_restricted_as(owner_of(relation), [&] {
         // The caller's objects must not stand in for those that the owner's functions name.
         set_until_level_ends("search_path",
                              psprintf("%s%spg_temp", search_path, *search_path != '\0' ? ", " : ""));
         set_until_level_ends("row_security", "on");
-        run();
+        work(open(relation));
     });
 }
 
@@ -216,7 +215,7 @@ void Service::in_time_zone(FunctionRef<void()> work) const {
 }
 
 void Service::check_view_rights() const {
-    for (const ServiceView &part : parts_) {
+    for (const ServicePart &part : parts_) {
         for (int at = 0; at < list_length(part.view.expanded_views()); at++) {
             const Oid view = list_nth_oid(part.view.expanded_views(), at);
             if (const AclResult result = pg_class_aclcheck(view, GetUserId(), ACL_SELECT);
@@ -234,7 +233,7 @@ Service::Service(const ServiceVersion &definition)
       row_security_(row_security), search_path_(pstrdup(namespace_search_path)) {
     for (const ViewColumn &feature : definition.features) {
         if (std::ranges::none_of(
-                parts_, [&](const ServiceView &part) { return part.view.view() == feature.relation; }))
+                parts_, [&](const ServicePart &part) { return part.view.relation() == feature.relation; }))
             add_part(definition, feature.relation);
     }
     BlessTupleDesc(features_);
@@ -254,7 +253,7 @@ void Service::add_part(const ServiceVersion &definition, Oid view) {
             positions.push_back(position);
         }
     }
-    ServiceView &part = parts_.emplace_back(ServiceView{ServedView(view, columns), positions, {}, {}});
+    ServicePart &part = parts_.emplace_back(ServicePart{ServedView(view, columns), positions, {}, {}});
     apply_contract(part);
     relations_ = list_concat_unique_oid(relations_, part.view.relations());
     for (int at = 0; const int position : positions) {
@@ -266,7 +265,7 @@ void Service::add_part(const ServiceVersion &definition, Oid view) {
     }
 }
 
-void Service::apply_contract(ServiceView &part) const {
+void Service::apply_contract(ServicePart &part) const {
     part.view.set_max_age(contract_.max_age);
     const std::span<RequestField> fields = part.view.fields();
     for (RequestField &field : fields)
@@ -292,14 +291,14 @@ void Service::apply_contract(ServiceView &part) const {
 void Service::share_keys(std::span<const ViewColumn> declared) {
     const auto is_declared = [&](const RequestField &field) {
         return std::ranges::any_of(declared, [&](const ViewColumn &key) {
-            return std::ranges::any_of(parts_, [&](const ServiceView &part) {
+            return std::ranges::any_of(parts_, [&](const ServicePart &part) {
                 return part.view.table() == key.relation &&
                        same_name(part.view.fields()[key.number - 1].name, field.name);
             });
         });
     };
     Vector<const char *> keys;
-    for (ServiceView &part : parts_) {
+    for (ServicePart &part : parts_) {
         List *numbers = NIL;
         for (int number = 1; RequestField & field : part.view.fields()) {
             if (!field.is_added && is_declared(field)) {
@@ -313,7 +312,7 @@ void Service::share_keys(std::span<const ViewColumn> declared) {
         if (!contract_.is_fixed && !part.view.has_instants())
             choose_lookup_keys(part.view, numbers);
     }
-    for (ServiceView &part : parts_) {
+    for (ServicePart &part : parts_) {
         for (RequestField &field : part.view.fields())
             field.makes_event =
                 field.name != nullptr && !field.is_added &&
@@ -322,11 +321,11 @@ void Service::share_keys(std::span<const ViewColumn> declared) {
 }
 
 void Service::choose_event_table() {
-    const auto table_of = [](const ServiceView &part) { return part.view.table(); };
+    const auto table_of = [](const ServicePart &part) { return part.view.table(); };
     if (!OidIsValid(contract_.event_table)) {
         // Without a kind, a view that has no time takes its fields from any request.
         const auto timed =
-            std::ranges::find_if(parts_, [](const ServiceView &part) { return part.view.has_instants(); });
+            std::ranges::find_if(parts_, [](const ServicePart &part) { return part.view.has_instants(); });
         contract_.event_table = table_of(contract_.kind || timed == parts_.end() ? parts_.front() : *timed);
     }
     if (std::ranges::count(parts_, contract_.event_table, table_of) == 0)
@@ -338,7 +337,7 @@ Contract Service::fixed_contract() const {
     Contract fixed = contract_;
     fixed.is_fixed = true;
     fixed.fields.clear();
-    for (const ServiceView &part : parts_) {
+    for (const ServicePart &part : parts_) {
         const Oid table = part.view.table();
         for (AttrNumber number = 1; number <= std::ssize(part.view.fields()); number++) {
             const char *name = part.view.fields()[number - 1].name;
@@ -353,7 +352,7 @@ Contract Service::fixed_contract() const {
     return fixed;
 }
 
-PlannedStmt *Service::plan(ServiceView &part, RequestMode mode, const Bitmapset *null_keys,
+PlannedStmt *Service::plan(ServicePart &part, RequestMode mode, const Bitmapset *null_keys,
                            const Bitmapset *summarizing) {
     for (const RequestPlan &known : part.plans) {
         if (known.mode == mode && bms_equal(known.null_keys, null_keys) &&
@@ -374,7 +373,7 @@ PlannedStmt *Service::plan(ServiceView &part, RequestMode mode, const Bitmapset 
         .statement;
 }
 
-void Service::answer(ServiceView &part, RequestMode mode, ParamListInfo fields,
+void Service::answer(ServicePart &part, RequestMode mode, ParamListInfo fields,
                      std::span<NullableDatum> row) {
     ViewSummaries *&summaries = part.summaries[static_cast<size_t>(mode)];
     if (summaries == nullptr) {
@@ -385,7 +384,7 @@ void Service::answer(ServiceView &part, RequestMode mode, ParamListInfo fields,
     answer(part, plan(part, mode, part.view.null_keys(fields), summarizing), fields, row);
 }
 
-void Service::answer(const ServiceView &part, PlannedStmt *plan, ParamListInfo fields,
+void Service::answer(const ServicePart &part, PlannedStmt *plan, ParamListInfo fields,
                      std::span<NullableDatum> row) const {
     RowReceiver receiver([&](const TupleTableSlot *found) {
         for (int at = 0; const int position : part.positions) {
@@ -399,8 +398,8 @@ void Service::answer(const ServiceView &part, PlannedStmt *plan, ParamListInfo f
     });
     if (const uint64 rows = run_executor(plan, query_text_, &receiver, fields); rows != 1)
         ereport(ERROR, errcode(ERRCODE_CARDINALITY_VIOLATION),
-                errmsg("\"%s\" gave " UINT64_FORMAT " rows for one request", get_rel_name(part.view.view()),
-                       rows),
+                errmsg("\"%s\" gave " UINT64_FORMAT " rows for one request",
+                       get_rel_name(part.view.relation()), rows),
                 errhint("The request may repeat a unique key by which the view joins its first table."));
 }
 

@@ -27,7 +27,7 @@ struct RequestPlan {
 class ViewSummaries;
 
 // One of a service's feature views, with the session's plans for it.
-struct ServiceView {
+struct ServicePart {
     ServedView view;
     Vector<int> positions;            // for each output, its position among the service's features
     Vector<const char *> lost_fields; // fields of the contract whose columns have been dropped or renamed
@@ -54,7 +54,7 @@ public:
     // Finds a version, or the default if `version` is null. Locks all that it reads, and checks the rights
     // that the executor does not. The result lasts until the end of the transaction.
     static Service &open(const char *name, const char *version);
-    // As open(), and then does the work with the rights of the caller or of the owner, as the contract says.
+    // Becomes the owner if the contract says so. Then opens the version as that role, and does the work.
     static void serve(const char *name, const char *version, FunctionRef<void(Service &)> work);
 
     // Analyses a version without caching it. It need not be stored yet.
@@ -70,10 +70,10 @@ public:
     pg_tz *time_zone() const { return time_zone_; }
     // Does the work in the contract's time zone, or else in the session's.
     void in_time_zone(FunctionRef<void()> work) const;
-    std::span<ServiceView> parts() { return parts_; }
-    std::span<const ServiceView> parts() const { return parts_; }
+    std::span<ServicePart> parts() { return parts_; }
+    std::span<const ServicePart> parts() const { return parts_; }
     // The first part that has the contract's event table.
-    const ServiceView &event_part() const;
+    const ServicePart &event_part() const;
     TupleDesc features() const { return features_; }
     // Where the service's Citus tables are, or null if it reads none.
     const Distribution *distribution() const { return distribution_; }
@@ -101,34 +101,36 @@ public:
     // event.
     void refuse_other_binding(const Service &other) const;
     // Raises an error if a time among the fields is NULL.
-    void check_times(const ServiceView &part, RequestMode mode, std::span<const NullableDatum> fields) const;
+    void check_times(const ServicePart &part, RequestMode mode, std::span<const NullableDatum> fields) const;
 
     // The part's cached plan, whose parameters are the request's fields.
-    PlannedStmt *plan(ServiceView &part, RequestMode mode, const Bitmapset *null_keys,
+    PlannedStmt *plan(ServicePart &part, RequestMode mode, const Bitmapset *null_keys,
                       const Bitmapset *summarizing = nullptr);
     // Computes the part's features in the current memory context, and writes them to their positions in
     // `row`.
-    void answer(ServiceView &part, RequestMode mode, ParamListInfo fields, std::span<NullableDatum> row);
+    void answer(ServicePart &part, RequestMode mode, ParamListInfo fields, std::span<NullableDatum> row);
     // The same, with a plan that the caller has made.
-    void answer(const ServiceView &part, PlannedStmt *plan, ParamListInfo fields,
+    void answer(const ServicePart &part, PlannedStmt *plan, ParamListInfo fields,
                 std::span<NullableDatum> row) const;
 
     // The text that errors and logs show in place of a query.
     const char *query_text() const { return query_text_; }
 
 private:
+    static Service &open(Oid relation);
+
     friend class ServiceCache;
 
     void add_part(const ServiceVersion &definition, Oid view);
-    void apply_contract(ServiceView &part) const;
+    void apply_contract(ServicePart &part) const;
     void share_keys(std::span<const ViewColumn> declared);
     void choose_event_table();
     void check_view_rights() const;
 
     std::optional<Oid> event_table_of(FieldNames names, std::optional<RequestKind> kind) const;
     std::optional<Oid> event_table_if_complete(FieldNames names) const;
-    Binding bind_part(const ServiceView &part, FieldNames names, Oid event_table, bool has_kind) const;
-    void refuse_missing(const ServiceView &part, const RequestField &field, FieldNames names, bool has_kind,
+    Binding bind_part(const ServicePart &part, FieldNames names, Oid event_table, bool has_kind) const;
+    void refuse_missing(const ServicePart &part, const RequestField &field, FieldNames names, bool has_kind,
                         const char *hint) const;
     void add_required_names(RequestMode mode, Vector<const char *> &names) const;
     Vector<const char *> indispensable_names(FieldNames names) const;
@@ -140,7 +142,7 @@ private:
     Contract contract_;
     pg_tz *time_zone_;
     const char *query_text_;
-    Vector<ServiceView> parts_;
+    Vector<ServicePart> parts_;
     TupleDesc features_;
     const Distribution *distribution_ = nullptr;
 

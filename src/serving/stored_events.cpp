@@ -28,7 +28,7 @@ bool may_read(Oid table, AttrNumber column) {
 }
 
 bool is_key_of_any_view(const Service &service, const char *name) {
-    return std::ranges::any_of(service.parts(), [name](const ServiceView &part) {
+    return std::ranges::any_of(service.parts(), [name](const ServicePart &part) {
         return std::ranges::any_of(part.view.fields(), [name](const RequestField &field) {
             return (field.is_key || field.is_lookup_key) && same_name(field.name, name);
         });
@@ -55,7 +55,7 @@ bool has_stored_order(Oid table) {
 
 StoredEvents::StoredEvents(const Service &service, Oid table, FieldNames names)
     : service_(service), table_(table) {
-    for (const ServiceView &part : service.parts()) {
+    for (const ServicePart &part : service.parts()) {
         if (part.view.table() != table)
             continue;
         if (columns_.empty())

@@ -41,7 +41,7 @@ double seconds_since(instr_time start) {
 
 } // namespace
 
-ViewRun::ViewRun(Service &service, ServiceView &part, const Binding &binding, TupleDesc input,
+ViewRun::ViewRun(Service &service, ServicePart &part, const Binding &binding, TupleDesc input,
                  std::span<const RequestField> event_fields, std::optional<TimestampTz> as_of)
     : service_(service), part_(part), mode_(binding.mode), as_of_(as_of),
       fields_(part.view.fields().begin(), part.view.fields().end()),
@@ -56,7 +56,7 @@ RequestStore ViewRun::new_store(const Binding &binding, TupleDesc input,
         const bool is_own = part_.view.table() == table;
         const int width = static_cast<int>(event_fields.size() - std::tuple_size_v<RowIdentity>);
         const List *times = is_own ? part_.view.times() : NIL;
-        for (const ServiceView &other : times == NIL ? service_.parts() : std::span<ServiceView>())
+        for (const ServicePart &other : times == NIL ? service_.parts() : std::span<ServicePart>())
             times = other.view.table() == table ? list_union(times, other.view.times()) : times;
         event_ = {table, is_own ? 0 : static_cast<int>(fields_.size()), width, as_of_.has_value(),
                   times, is_own ? part_.view.tie_breaker() : nullptr};

@@ -11,7 +11,7 @@ namespace feature_ext::serving {
 class ViewRun {
 public:
     // For stored events, the last columns of `input` are those of `event_fields`, which is otherwise empty.
-    ViewRun(Service &service, ServiceView &part, const Binding &binding, TupleDesc input,
+    ViewRun(Service &service, ServicePart &part, const Binding &binding, TupleDesc input,
             std::span<const RequestField> event_fields, std::optional<TimestampTz> as_of);
 
     void add(ExprContext *request);
@@ -30,7 +30,7 @@ private:
 
     MemoryContext memory_ = CurrentMemoryContext;
     Service &service_;
-    ServiceView &part_;
+    ServicePart &part_;
     RequestMode mode_;
     std::optional<TimestampTz> as_of_;
     std::optional<StoredEvent> event_; // set for stored events, if the view reads their table

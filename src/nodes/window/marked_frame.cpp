@@ -163,7 +163,7 @@ bool reads_its_frame(const WindowFunc *call) {
     if (!reads)
         visit_window_function(
             castNode(WindowFunc, eval_const_expressions(nullptr, as_node(call))),
-            [&](const auto &function) { reads = function.natural_frame() != NaturalFrame::none; });
+            [&](const auto &function) { reads = !ignores_frames(function.natural_frame()); });
     return reads;
 }
 

@@ -60,8 +60,10 @@ Function describe(const WindowFunc *call) {
         constexpr bool is_lead = std::is_same_v<Ours, OffsetNonNullValue<Direction::forward>>;
         if (is_lead || std::is_same_v<Ours, OffsetNonNullValue<Direction::backward>>)
             result = {.kind = WindowExtent::Kind::offset, .direction = is_lead ? 1 : -1, .skips_nulls = true};
-        else if (function.natural_frame() == NaturalFrame::none)
+        else if (function.natural_frame() == NaturalFrame::ignored_backward)
             result = {WindowExtent::Kind::prefix};
+        else if (function.natural_frame() == NaturalFrame::ignored_forward)
+            result = {WindowExtent::Kind::partition};
         else
             result = {WindowExtent::Kind::frame, function.natural_frame()};
     });

@@ -232,12 +232,12 @@ Oid scattered_table(const ServedView &view, const RequestField &key) {
 }
 
 struct Obstacle {
-    const ServiceView *part = nullptr;
+    const ServicePart *part = nullptr;
     Oid table = InvalidOid;
 };
 
-Obstacle find_obstacle(std::span<const ServiceView> parts, const RequestField &key) {
-    for (const ServiceView &part : parts) {
+Obstacle find_obstacle(std::span<const ServicePart> parts, const RequestField &key) {
+    for (const ServicePart &part : parts) {
         if (const Oid table = scattered_table(part.view, key); OidIsValid(table))
             return {&part, table};
     }
@@ -246,14 +246,14 @@ Obstacle find_obstacle(std::span<const ServiceView> parts, const RequestField &k
 
 } // namespace
 
-List *tables_of(std::span<const ServiceView> parts) {
+List *tables_of(std::span<const ServicePart> parts) {
     List *tables = NIL;
-    for (const ServiceView &part : parts)
+    for (const ServicePart &part : parts)
         tables = with_tables_of(part.view.query(), tables);
     return tables;
 }
 
-const Distribution *find_distribution(std::span<const ServiceView> parts, const char *service) {
+const Distribution *find_distribution(std::span<const ServicePart> parts, const char *service) {
     List *tables = citus::is_installed() ? tables_of(parts) : NIL;
     const Oid anchor = choose_anchor(tables);
     if (!OidIsValid(anchor))
@@ -265,7 +265,7 @@ const Distribution *find_distribution(std::span<const ServiceView> parts, const 
 
     const RequestField no_key{nullptr, InvalidOid, -1, InvalidOid};
     Obstacle obstacle = find_obstacle(parts, no_key);
-    for (const ServiceView &part : parts) {
+    for (const ServicePart &part : parts) {
         for (AttrNumber number = 0; const RequestField &field : part.view.fields()) {
             number++;
             if (!field.is_key && !field.is_lookup_key)
@@ -280,7 +280,7 @@ const Distribution *find_distribution(std::span<const ServiceView> parts, const 
     Assert(obstacle.part != nullptr);
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("\"%s\" cannot be served, because a request needs several shards of \"%s\"",
-                   get_rel_name(obstacle.part->view.view()), get_rel_name(obstacle.table)),
+                   get_rel_name(obstacle.part->view.relation()), get_rel_name(obstacle.table)),
             errdetail("Windows and joins must tie its distribution column \"%s\" to one key of the request, "
                       "which is the same for all views of the service.",
                       get_attname(obstacle.table, citus::distribution_column(obstacle.table), false)),

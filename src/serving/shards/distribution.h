@@ -6,21 +6,21 @@
 
 namespace feature_ext::serving {
 
-struct ServiceView;
+struct ServicePart;
 
 struct Distribution {
     List *tables; // all that the service reads
     Oid anchor;   // the one among them whose shard says where a request goes
     // The field whose value chooses that shard, as the view `key_part` has it. Null if there is only one.
     const RequestField *key;
-    const ServiceView *key_part;
+    const ServicePart *key_part;
 };
 
 // All tables that the parts read, directly or through views.
-List *tables_of(std::span<const ServiceView> parts);
+List *tables_of(std::span<const ServicePart> parts);
 
 // Works out how requests are routed. Null if the service reads no Citus table. Raises an error if a request
 // cannot be answered on one node.
-const Distribution *find_distribution(std::span<const ServiceView> parts, const char *service);
+const Distribution *find_distribution(std::span<const ServicePart> parts, const char *service);
 
 } // namespace feature_ext::serving

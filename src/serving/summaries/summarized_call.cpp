@@ -96,7 +96,7 @@ Candidate::Candidate(Relation table, Relation index)
     List *keys = list_truncate(list_copy(columns_), schema_.entity_columns());
     auto *time = nth<Node>(columns_, schema_.time_column());
     calls_.index = RelationGetRelid(index);
-    calls_.is_only_index = !has_lookup_index(index->rd_index->indrelid, keys, time);
+    calls_.lacks_btree = !has_lookup_index(index->rd_index->indrelid, keys, time);
     calls_.entity = castNode(List, for_request(as_node(keys)));
     calls_.time = for_request(time);
 }
@@ -141,7 +141,7 @@ bool Candidate::add(const Reduction &reduction, const RequestFrame &frame, int p
     List *read = lcons(stored.value, list_copy(stored.conditions));
     fix_opfuncids(as_node(read));
     bool is_possible =
-        (calls_.is_only_index || frame.most_rows > few_rows) && !contain_mutable_functions(as_node(read)) &&
+        (calls_.lacks_btree || frame.most_rows > few_rows) && !contain_mutable_functions(as_node(read)) &&
         may_read(index_->rd_index->indrelid,
                  list_concat(list_truncate(list_copy(columns_), schema_.time_column() + 1), read));
     stored.value = in_columns(stored.value, is_possible);

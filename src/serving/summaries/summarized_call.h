@@ -36,9 +36,9 @@ struct CallReplacement {
 // The calls that one index answers.
 struct SummarizedCalls {
     Oid index;
-    bool is_only_index; // no btree finds an entity's rows
-    List *entity;       // the entity's keys, as expressions of the request's parameters
-    Node *time;         // the request's time, in the same form
+    bool lacks_btree; // no btree finds an entity's rows
+    List *entity;     // the entity's keys, as expressions of the request's parameters
+    Node *time;       // the request's time, in the same form
     Vector<SummarizedMeasure> measures;
     Vector<RequestFrame> frames;
     Vector<FrameMeasure> results;

@@ -215,12 +215,12 @@ bool IndexSummaries::State::compute(Relation table, ExprContext *request) {
             .detoast(&value.value, &value.isnull, 1);
     }
     reader_.seek(entity.data());
-    if (!calls_.is_only_index && reader_.estimate_rows(RowKeyRange::of_times(PG_INT64_MIN, now)) == 0)
+    if (!calls_.lacks_btree && reader_.estimate_rows(RowKeyRange::of_times(PG_INT64_MIN, now)) == 0)
         return false;
     Vector<RowKeyRange> frames;
     for (size_t at = 0; at < calls_.frames.size(); at++)
         frames.push_back(times_of(at, now, nullptr));
-    if (!calls_.is_only_index && !is_worth_reading(table, frames))
+    if (!calls_.lacks_btree && !is_worth_reading(table, frames))
         return false;
 
     reader_.open(table, GetActiveSnapshot());

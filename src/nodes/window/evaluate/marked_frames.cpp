@@ -122,6 +122,7 @@ Evaluator *make_past_gap(const CallSite &site) {
         return make_row_function(SessionsPastGap<SessionRule::start_if>(site.call), site, options);
     if (called == feature_ext_sess_end_if)
         return make_row_function(SessionsPastGap<SessionRule::end_if>(site.call), site, options);
+    Assert(is_backward_shift(site.call));
     return make_row_function(LagPastGap{list_length(site.call->args)}, site,
                              {site.frame_options, ReadMode::on_demand});
 }
