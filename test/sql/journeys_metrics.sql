@@ -106,6 +106,15 @@ SELECT add_dimension('v', 'z', expression => $$to_char("timestamp" AT TIME ZONE 
 SELECT DISTINCT z FROM v;
 SELECT drop_component('v', 'z') \gset
 
+-- A distinct count is of values, not of the ways in which they print.
+CREATE TABLE spellings (who text, ts timestamp, n numeric, f float8, span interval, doc jsonb);
+INSERT INTO spellings VALUES ('a', '2024-01-01', 10, 0, '1 day', '{"x": 1.50}'), ('a', '2024-01-02', 10.0, '-0', '24 hours', '{"x": 1.5}'),
+    ('b', '2024-01-02', 100, 1.5e100, '1 mon -29 days', '{"x": "1.50"}'), ('b', '2024-01-03', 0.00, 1.5e10, '-1 hour', '{}');
+SELECT create_connection('printed'), add_event_dataset('printed', 'spellings', 'who', 'ts'), create_dataview('equal', 'printed') \gset
+SELECT count(add_metric('equal', 'd_' || left(field, 1), field, behavior => 'distinct')::text) FROM unnest('{n,f,span,doc.x}'::text[]) AS field;
+SELECT * FROM freeform_table('equal', NULL, '{}', '{d_n,d_f,d_s,d_d}') AS t (n int, f int, span int, x int)
+UNION ALL SELECT count(DISTINCT n), count(DISTINCT f), count(DISTINCT span), count(DISTINCT doc -> 'x') FROM spellings;
+
 -- An expression follows its functions' names, and blocks their drop even if it gives no column.
 CREATE FUNCTION "first ("(text) RETURNS text IMMUTABLE RETURN left($1, 1);
 SELECT add_metric('v', 'z', behavior => 'distinct',

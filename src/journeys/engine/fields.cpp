@@ -9,6 +9,7 @@ extern "C" {
 #include <utils/float.h>
 #include <utils/json.h>
 #include <utils/lsyscache.h>
+#include <utils/timestamp.h>
 }
 
 namespace feature_ext::journeys {
@@ -49,6 +50,23 @@ std::string_view text_of(const Json &leaf) {
     return leaf.is_null() ? "" : leaf.printed();
 }
 
+std::string_view canonical_number(std::string_view number) {
+    if (number.find('.') != std::string_view::npos && number.find('e') == std::string_view::npos) {
+        number.remove_suffix(number.size() - number.find_last_not_of('0') - 1);
+        number.remove_suffix(number.ends_with('.') ? 1 : 0);
+    }
+    return number == "-0" ? "0" : number;
+}
+
+// PostgreSQL compares intervals by their length, with 30 days to a month and 24 hours to a day.
+const char *canonical_interval(const char *printed) {
+    const Interval *span = DatumGetIntervalP(DirectFunctionCall3(
+        interval_in, CStringGetDatum(printed), ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1)));
+    const int128 length = (int128{span->month} * DAYS_PER_MONTH + span->day) * USECS_PER_DAY + span->time;
+    return psprintf(INT64_FORMAT " " INT64_FORMAT, static_cast<int64>(length / USECS_PER_DAY),
+                    static_cast<int64>(length % USECS_PER_DAY));
+}
+
 } // namespace
 
 bool can_be_kept(Oid type) {
@@ -87,6 +105,26 @@ const ValueColumn &FieldReader::texts() {
             read_json();
     }
     return texts_;
+}
+
+const ValueColumn &FieldReader::canonical_texts() {
+    const ValueColumn &printed = texts();
+    const bool is_interval = sql_type_ == INTERVALOID;
+    if (!is_interval && type_ != FieldType::number && type_ != FieldType::json)
+        return printed;
+    canonical_texts_.level = printed.level;
+    canonical_texts_.ids.resize(printed.ids.size());
+    ValueDictionary &values = all_.values_;
+    engine::for_each_row(level()->size, [&](int64 element) {
+        ValueId id = printed.ids[element];
+        if (id != no_value && (is_interval || type_at(element) == FieldType::number))
+            id = canonical_.get(id, [&] {
+                return values.add(is_interval ? canonical_interval(values.string_of(id))
+                                              : canonical_number(values.bytes_of(id)));
+            });
+        canonical_texts_.ids[element] = id;
+    });
+    return canonical_texts_;
 }
 
 void FieldReader::forget_changed_codes(const engine::Column &column) {

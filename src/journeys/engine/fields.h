@@ -42,8 +42,10 @@ public:
         return array_ == nullptr && type_ != FieldType::json ? std::optional(input_) : std::nullopt;
     }
 
-    // These three read the current batch, by element.
+    // These four read the current batch, by element.
     const ValueColumn &texts();
+    // As texts(), but equal numbers or intervals get one text, however they print: 10.0 and 10 are both "10".
+    const ValueColumn &canonical_texts();
     FieldType type_at(int64 element) const { return types_.empty() ? type_ : types_[element]; }
     void read_numbers(Vector<Amount> &numbers);
 
@@ -64,6 +66,8 @@ private:
 
     uint64 batch_ = 0;
     ValueColumn texts_;
+    ValueColumn canonical_texts_{nullptr};
+    Memo<ValueId> canonical_;
     Vector<FieldType> types_;
     uint64 dictionary_ = 0; // the dictionary whose codes index the next two
     Memo<ValueId> by_code_;

@@ -79,7 +79,7 @@ public:
         else
             count_instances();
         if (total == Total::distinct)
-            distinct_values = &field_->texts();
+            distinct_values = &field_->canonical_texts();
         if (include_ == nullptr)
             return;
         const ValueId *own = include_->reads(Rule::Subject::own_value) ? field_->texts().ids.data() : nullptr;
