@@ -3,14 +3,27 @@
 import subprocess
 from pathlib import Path
 
+import pytest
+
+from test_docs import ROOT, check_examples
+
 DEMO = Path(__file__).parents[2] / "examples" / "demo.sql"
 
 
-def test_training_set(database, connection):
+@pytest.fixture
+def cursor(database, connection):
     cursor = connection.cursor()
     cursor.execute("DROP EXTENSION feature_ext")
     subprocess.run(["psql", "--no-psqlrc", "--set", "users=300", "--file", DEMO, database], check=True)
+    return cursor
 
+
+def test_the_readme_and_the_tutorials_run_in_its_database(database, cursor):
+    for page in ROOT / "README.md", *sorted(ROOT.glob("docs/tutorials/*.md")):
+        check_examples(page.read_text(encoding="utf-8"), database)
+
+
+def test_training_set(cursor):
     cursor.execute("SELECT feature_ext.check_event_index('events_by_user') = count(*) FROM events")
     assert cursor.fetchall() == [(True,)]
 

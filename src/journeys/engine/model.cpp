@@ -27,7 +27,9 @@ Json Model::settings_of(const char *id, const char *kind) const {
     const char *actual = kind_of(id);
     if (actual == nullptr)
         ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT), errmsg("%s \"%s\" does not exist", kind, id),
-                errhint("get_%ss() lists those of a data view. Letter case matters.", kind));
+                errhint("A column must first be added with add_%s. get_%ss('data view') lists those that "
+                        "exist. Letter case matters.",
+                        kind, kind));
     if (strcmp(actual, kind) != 0)
         ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
                 errmsg("\"%s\" is a %s, not a %s", id, actual, kind));
