@@ -1,12 +1,10 @@
 #include "serving/replaced_views.h"
 
-#include "definitions/options.h"
 #include "pg/extension.h"
 #include "pg/own_sql.h"
 #include "pg/sql_values.h"
 #include "pg/tables.h"
 #include "pg/views.h"
-#include "serving/analysis/expansion.h"
 #include "serving/review.h"
 #include "snapshots/catalog.h"
 
@@ -79,17 +77,18 @@ void check_rule(Oid rule) {
     if (creating_extension || IsBinaryUpgrade || !has_extension() || snapshots::is_restoring())
         return;
     const std::optional<ReplacedView> replacement = replacement_by(rule);
-    if (!replacement || gives_the_same(replacement->before, copy_node(replacement->after)))
+    // Comparing the queries locks what the old one reads, so it is left out for a view that no version reads.
+    if (!replacement || versions_computed_from(replacement->view).empty() ||
+        gives_the_same(replacement->before, copy_node(replacement->after)))
         return;
     if (const char *version = version_that_reads(replacement->view))
         refuse_change(replacement->view, version);
     review_new_query(replacement->view, replacement->before, replacement->after);
 }
 
-// The versions that read any of the relations through views and materialized views, in the order of their
-// names.
-Vector<Oid> versions_that_read(const List *relations) {
-    Vector<Oid> versions;
+// The relations, and the views and materialized views that read them at any depth.
+List *with_readers(const List *relations) {
+    List *found = NIL;
     for (const SqlRow &row : run_as_extension_owner(R"(
         WITH RECURSIVE readers (relation) AS (
             SELECT unnest($1)::oid
@@ -101,60 +100,41 @@ Vector<Oid> versions_that_read(const List *relations) {
             JOIN pg_class ON pg_class.oid = reader.ev_class
             WHERE relkind IN ('v', 'm') AND ev_type = '1'
         )
-        SELECT relation
-        FROM readers
-        JOIN pg_rewrite ON ev_class = relation
-        JOIN pg_depend ON (classid, objid) = ('pg_rewrite'::regclass, pg_rewrite.oid)
-        JOIN pg_proc ON (refclassid, refobjid) = ('pg_proc'::regclass, pg_proc.oid)
-        WHERE pronamespace = 'feature_ext'::regnamespace AND proname IN ('service_version', 'service_contract')
-        ORDER BY relation::regclass::text)",
-                                                    {regclass_array(relations)}))
-        versions.push_back(DatumGetObjectId(row.datum(0)));
-    return versions;
-}
-
-// The relations, and all that they read through views and materialized views. It locks none of them.
-List *with_sources(const List *relations) {
-    List *found = NIL;
-    for (const SqlRow &row : run_as_extension_owner(R"(
-        WITH RECURSIVE sources (relation) AS (
-            SELECT unnest($1)::oid
-            UNION
-            SELECT refobjid
-            FROM sources
-            JOIN pg_rewrite ON ev_class = relation AND ev_type = '1'
-            JOIN pg_depend ON (classid, objid) = ('pg_rewrite'::regclass, pg_rewrite.oid)
-            WHERE refclassid = 'pg_class'::regclass
-        )
-        TABLE sources)",
+        TABLE readers)",
                                                     {regclass_array(relations)}))
         found = lappend_oid(found, DatumGetObjectId(row.datum(0)));
     return found;
 }
 
-// Whether the version reads the relation at any depth. A dataset's query is stored as text, so pg_depend does
-// not say what it reads, and it must be analysed.
-bool is_computed_from(Oid version, Oid relation) {
-    List *sources = with_sources(lappend_oid(NIL, version));
-    for (int at = 0; at < list_length(sources) && !list_member_oid(sources, relation); at++) {
-        if (const Query *query = query_of_dataset(list_nth_oid(sources, at)))
-            sources = list_concat_unique_oid(sources, with_sources(relations_read(query)));
-    }
-    return list_member_oid(sources, relation);
+// Those of the relations that are versions, in the order of their names.
+Vector<Oid> versions_among(const List *relations) {
+    Vector<Oid> versions;
+    for (const SqlRow &row : run_as_extension_owner(R"(
+        SELECT ev_class
+        FROM pg_rewrite
+        JOIN pg_depend ON (classid, objid) = ('pg_rewrite'::regclass, pg_rewrite.oid)
+        JOIN pg_proc ON (refclassid, refobjid) = ('pg_proc'::regclass, pg_proc.oid)
+        WHERE ev_class = ANY ($1::oid[]) AND pronamespace = 'feature_ext'::regnamespace
+          AND proname IN ('service_version', 'service_contract')
+        ORDER BY ev_class::regclass::text)",
+                                                    {regclass_array(relations)}))
+        versions.push_back(DatumGetObjectId(row.datum(0)));
+    return versions;
 }
 
 } // namespace
 
+List *(*datasets_that_read)(const List *relations) = nullptr;
+
 Vector<Oid> versions_computed_from(Oid relation) {
-    List *relations = lappend_oid(NIL, relation);
-    for (const SqlRow &row : run_as_extension_owner("SELECT relation FROM feature_ext.stored_datasets"))
-        relations = lappend_oid(relations, DatumGetObjectId(row.datum(0)));
-    Vector<Oid> versions = versions_that_read(relations);
-    // The tables of unrelated datasets must not stay locked.
-    std::erase_if(versions, [relation](Oid version) {
-        return !definitions::test_and_unlock([&] { return is_computed_from(version, relation); });
-    });
-    return versions;
+    List *readers = NIL;
+    // A dataset's query is stored as text, so pg_depend does not say what it reads.
+    for (List *added = lappend_oid(NIL, relation); added != NIL;) {
+        added = list_difference_oid(with_readers(added), readers);
+        readers = list_concat(readers, added);
+        added = list_difference_oid(datasets_that_read(added), readers);
+    }
+    return versions_among(readers);
 }
 
 void check_replaced_view(const ObjectAccess &access) {
@@ -163,7 +143,7 @@ void check_replaced_view(const ObjectAccess &access) {
 }
 
 const char *version_that_reads(Oid view) {
-    const Vector<Oid> versions = versions_that_read(lappend_oid(NIL, view));
+    const Vector<Oid> versions = versions_among(with_readers(lappend_oid(NIL, view)));
     return versions.empty() ? nullptr : qualified_table_name(versions.front());
 }
 

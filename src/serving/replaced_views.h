@@ -7,7 +7,12 @@
 
 namespace feature_ext::serving {
 
+// Gives the derived datasets whose queries read any of the relations, and locks none of them. src/datasets
+// sets this pointer, because serving may not include that layer.
+extern List *(*datasets_that_read)(const List *relations);
+
 // The versions that read the relation at any depth, through views, materialized views and derived datasets.
+// It locks no relation of the user's.
 Vector<Oid> versions_computed_from(Oid relation);
 // The name of a version that reads the view through views and materialized views only. Null if there is none.
 const char *version_that_reads(Oid view);

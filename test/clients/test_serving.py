@@ -294,6 +294,70 @@ def test_a_standby_answers_requests_without_preloading():
             assert totals(connection) == {111}
 
 
+DAILY = "SELECT u, date_trunc('day', ts) + interval '{} day' AS d, sum(x) AS s FROM ev GROUP BY 1, 2"
+LEAK = f"CREATE OR REPLACE VIEW v0 AS {DAILY.format(0)}"
+
+
+def serve_dataset(connection, query="SELECT * FROM v0 JOIN dim USING (u)"):
+    run(connection, f"""
+        SET feature_ext.dialect = on;
+        CREATE TABLE ev (u int, ts timestamp, x int);
+        CREATE TABLE dim (u int PRIMARY KEY);
+        CREATE VIEW v0 AS {DAILY.format(1)};
+        SELECT feature_ext.create_derived_dataset('ds', %s, primary_key => '{{u,d}}');
+        SELECT feature_ext.create_feature_view('f',
+            'SELECT s FROM ev ASOF LEFT JOIN ds x ON x.u = ev.u AND ev.ts >= x.d');
+        SELECT feature_ext.create_feature_service('s', '{{f}}')""", query)
+
+
+@pytest.mark.parametrize("query", [
+    "TABLE public.V0",
+    "TABLE `project.public.v0`",
+    'TABLE U&"v\\0030"',
+    'SELECT * FROM v{{ms "0s"}}',
+    "WITH v0 AS (SELECT * FROM v0) TABLE v0",
+])
+def test_a_view_is_found_however_a_dataset_names_it(connection, query):
+    serve_dataset(connection, query)
+    run(connection, "SET search_path = pg_catalog")
+    refused(connection, LEAK.replace("v0", "public.v0").replace("FROM ev", "FROM public.ev"), "look ahead")
+
+
+def test_a_lock_timeout_does_not_skip_the_check_for_leaks(database, connection):
+    serve_dataset(connection)
+    with connect(database) as other:
+        run(other, "BEGIN; TRUNCATE dim")
+        run(connection, "SET lock_timeout = '200ms'")
+        with pytest.raises(psycopg2.errors.LockNotAvailable):
+            run(connection, LEAK)
+        run(other, "ROLLBACK")
+    run(connection, "RESET lock_timeout")
+    refused(connection, LEAK, "look ahead")
+
+
+def test_replacing_an_unrelated_view_neither_waits_nor_warns(database, connection):
+    serve_dataset(connection, "WITH w AS (TABLE dim) SELECT * FROM v0 JOIN w USING (u)")
+    # Their names are also those of a column, a WITH query and a view in the dataset's text.
+    views = "un", "u", "w", "dev.v0"
+    run(connection, "CREATE SCHEMA dev;" + "".join(f"CREATE VIEW {view} AS TABLE dim;" for view in views))
+
+    def replace_all(value):
+        connection.notices.clear()
+        for view in views:
+            run(connection, f"CREATE OR REPLACE VIEW {view} AS SELECT {value} AS u")
+        assert connection.notices == []
+
+    with connect(database) as other:
+        run(other, "BEGIN; LOCK dim, ev, v0, ds")
+        run(connection, "SET lock_timeout = '10s'")
+        replace_all(1)
+        run(other, "ROLLBACK")
+    run(connection, "DROP TABLE dim")
+    replace_all(2)
+    run(connection, f"CREATE OR REPLACE VIEW v0 AS {DAILY.format(2)}")
+    assert '"ds" is not checked for leaks' in connection.notices[0]
+
+
 def test_the_recommendation_example(database, connection):
     subprocess.run(["psql", "--no-psqlrc", "--quiet", "--file", EXAMPLE, database], check=True)
     served, expected = zip(*run(connection, """
