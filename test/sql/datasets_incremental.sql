@@ -296,5 +296,17 @@ SET feature_ext.derived_max_size = '100kB';
 \set VERBOSITY sqlstate
 SELECT * FROM refresh('ordered');
 
+-- A WITH query on the right of ASOF JOIN is a shared table.
+RESET feature_ext.derived_max_size;
+SET feature_ext.dialect = on;
+CREATE TABLE fares AS SELECT n AS uid, 0 AS ts, n AS price FROM generate_series(1, 100) AS n;
+SELECT track('fares') \gset
+SELECT create_derived_dataset('fared', $$WITH p AS (TABLE fares)
+    SELECT e.uid, price FROM events AS e ASOF JOIN p ON p.uid = e.uid AND e.ts >= p.ts WHERE e.uid < 9$$) \gset
+INSERT INTO events VALUES (1, 1, 1);
+SELECT mode, full_reason FROM refresh('fared');
+INSERT INTO fares VALUES (1, 1, 1);
+SELECT mode, full_reason FROM refresh('fared');
+
 SET client_min_messages = warning;
 DROP SCHEMA datasets CASCADE;
