@@ -172,15 +172,19 @@ const char *Service::event_field(Oid table, FieldNames names) const {
 }
 
 void Service::refuse_missing(const ServicePart &part, const RequestField &field, FieldNames names,
-                             bool has_kind, const char *hint) const {
+                             bool has_kind, bool is_training) const {
     const char *cause = event_field(part.view.table(), names);
     const bool is_guessed_event = !field.is_key && !has_kind && part.view.has_instants() && cause != nullptr;
     const bool is_foreign = find_field(event_part().view.fields(), field.name) == Binding::absent;
-    hint = field.is_key && !is_foreign && cause != nullptr ? hint : nullptr;
+    const char *hint = nullptr;
     if (!part.view.has_instants() && !part.view.has_lookup() && !field.is_key)
         hint = "To read it from a stored row, give the table a primary key, or create the service with keys.";
     else if (is_foreign && (field.is_key || field.is_lookup_key))
         hint = "If another field has the same value, create the service with aliases.";
+    else if (is_training && field.is_key && cause != nullptr)
+        hint = "To name stored events by their primary key, add kind => 'stored'.";
+    else if (is_training && is_guessed_event)
+        hint = psprintf("If \"%s\" is only a column of the labels, add kind => 'instant'.", cause);
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
             errmsg("a request to feature service \"%s\" lacks the field \"%s\"", name_, field.name),
             is_guessed_event
@@ -191,19 +195,22 @@ void Service::refuse_missing(const ServicePart &part, const RequestField &field,
 }
 
 BoundRequest Service::bind_request(FieldNames names, std::optional<RequestKind> kind,
-                                   const char *hint) const {
+                                   bool is_training) const {
     kind = kind ? kind : contract_.kind;
     const std::optional<Oid> event_table = event_table_of(names, kind);
     if (!event_table)
         ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
                 errmsg("a request to feature service \"%s\" could be an event of several tables", name_),
-                errhint("Create a version with event_table, or leave out the other tables' columns."));
+                is_training
+                    ? errhint("Add kind => 'instant' if their columns are labels, or else kind => 'event' or "
+                              "kind => 'stored'.")
+                    : errhint("Create a version with event_table, or leave out the other tables' columns."));
     BoundRequest bound{*event_table, {}};
     for (const ServicePart &part : parts_) {
         const Binding &binding =
             bound.bindings.emplace_back(bind_part(part, names, *event_table, kind.has_value()));
         if (const RequestField *field = missing_field(part, binding))
-            refuse_missing(part, *field, names, kind.has_value(), hint);
+            refuse_missing(part, *field, names, kind.has_value(), is_training);
     }
     return bound;
 }

@@ -13,6 +13,7 @@ extern "C" {
 #include <utils/datum.h>
 #include <utils/fmgroids.h>
 #include <utils/fmgrprotos.h>
+#include <utils/lsyscache.h>
 }
 
 namespace feature_ext::serving {
@@ -142,6 +143,21 @@ Jsonb *answer_each(Service &service, JsonbContainer *requests) {
     return JsonbValueToJsonb(pushJsonbValue(&answers, WJB_END_ARRAY, nullptr));
 }
 
+// No field had a name in pass_through when the version was made, but a column can be renamed to one.
+void refuse_passed_field(const Service &service, const char *name) {
+    for (const ServicePart &part : service.parts()) {
+        if (std::ranges::any_of(part.view.fields(), [name](const RequestField &field) {
+                return !field.is_added && same_name(field.name, name);
+            }))
+            ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_COLUMN),
+                    errmsg("\"%s\" is both a field of feature service \"%s\" and in its pass_through", name,
+                           service.name()),
+                    errdetail("A column of \"%s\" was given that name after the version was made.",
+                              get_rel_name(part.view.table())),
+                    errhint("Rename the column, or create a version without that name in pass_through."));
+    }
+}
+
 } // namespace
 
 JsonRequest::JsonRequest(const Service &service, JsonbContainer *object) {
@@ -152,6 +168,7 @@ JsonRequest::JsonRequest(const Service &service, JsonbContainer *object) {
                 errhint("Its fields are %s.", service.field_names()));
     JsonbIterator *iterator = JsonbIteratorInit(object);
     JsonbParseState *passed = nullptr;
+    Vector<const char *> passed_names;
     JsonbValue key;
     JsonbValue value;
     JsonbIteratorNext(&iterator, &key, true);
@@ -160,6 +177,8 @@ JsonRequest::JsonRequest(const Service &service, JsonbContainer *object) {
         const char *name = pnstrdup(key.val.string.val, key.val.string.len);
         if (std::ranges::any_of(each<char>(service.contract().pass_through),
                                 [name](const char *other) { return same_name(name, other); })) {
+            refuse_passed_field(service, name);
+            passed_names.push_back(name);
             if (passed == nullptr)
                 pushJsonbValue(&passed, WJB_BEGIN_OBJECT, nullptr);
             pushJsonbValue(&passed, WJB_KEY, &key);
@@ -177,8 +196,13 @@ JsonRequest::JsonRequest(const Service &service, JsonbContainer *object) {
         names.push_back(name);
         values.push_back(value);
     }
-    if (passed != nullptr)
-        passed_through = JsonbValueToJsonb(pushJsonbValue(&passed, WJB_END_OBJECT, nullptr));
+    if (passed == nullptr)
+        return;
+    passed_through = JsonbValueToJsonb(pushJsonbValue(&passed, WJB_END_OBJECT, nullptr));
+    // A field that no feature reads is kept only by name, so after a rename its column looks like a newer
+    // one.
+    if (!service.event_part().lost_fields.empty() && !OidIsValid(service.bind_request(names).event_table))
+        service.refuse_added_fields(passed_names);
 }
 
 Jsonb *as_json(TupleDesc columns, std::span<const NullableDatum> row) {

@@ -86,9 +86,9 @@ public:
     const char *field_names() const;
 
     // Decides what a request with these fields is to each part. A `kind` overrides the contract's. Raises an
-    // error if a field is missing, with `hint` if that is a key of the event table.
+    // error if a field is missing, whose hint names a kind if `is_training` is set.
     BoundRequest bind_request(FieldNames names, std::optional<RequestKind> kind = {},
-                              const char *hint = nullptr) const;
+                              bool is_training = false) const;
     // The first name that makes an event of the table, or null if all are keys or times.
     const char *event_field(Oid table, FieldNames names) const;
     // Raises an error if a request that was read as an instant has a column that is newer than the version,
@@ -131,7 +131,7 @@ private:
     std::optional<Oid> event_table_if_complete(FieldNames names) const;
     Binding bind_part(const ServicePart &part, FieldNames names, Oid event_table, bool has_kind) const;
     void refuse_missing(const ServicePart &part, const RequestField &field, FieldNames names, bool has_kind,
-                        const char *hint) const;
+                        bool is_training) const;
     void add_required_names(RequestMode mode, Vector<const char *> &names) const;
     Vector<const char *> indispensable_names(FieldNames names) const;
 

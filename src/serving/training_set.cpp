@@ -48,8 +48,7 @@ TrainingSet::TrainingSet(Service &service, TupleDesc request_columns, std::optio
     if (is_stored_) {
         read_stored(names);
     } else {
-        bound_ = service.bind_request(names, kind,
-                                      "To name stored events by their primary key, add kind => 'stored'.");
+        bound_ = service.bind_request(names, kind, true);
         if (!kind && !service.contract().kind)
             service.refuse_possible_labels(names, bound_);
         if (!kind && service.sees_stored_events(bound_.event_table))

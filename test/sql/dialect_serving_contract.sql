@@ -184,4 +184,31 @@ SELECT create_feature_service('reasons', '{reasons}', keys => '{u, refunded_at}'
 INSERT INTO refunds VALUES (1, '2024-01-01', 1, 'first'), (1, '2024-01-01', 1, 'second');
 SELECT request('reasons', '{"u": 1, "refunded_at": "2024-01-03"}');
 
+-- A column that is renamed to a name in pass_through does not turn events into instants. An added one passes.
+CREATE TABLE stays (u int, ts timestamp, action text, city text);
+INSERT INTO stays VALUES (1, '2024-01-01', 'buy', 'Oslo');
+SELECT create_feature_view('visiting', 'SELECT count(*) OVER (PARTITION BY u ORDER BY ts) AS n FROM stays'),
+       create_feature_view('acting', 'SELECT count(action) OVER (PARTITION BY u ORDER BY ts) AS n FROM stays'),
+       create_feature_service('visiting', '{visiting}', pass_through => '{tag}'),
+       create_feature_service('acting', '{acting}', pass_through => '{tag}') \gset
+ALTER TABLE stays RENAME action TO tag;
+SELECT request('acting', '{"u": 1, "ts": "2024-01-02", "tag": "buy"}');
+SELECT request('visiting', '{"u": 1, "ts": "2024-01-02", "tag": "buy"}');
+ALTER TABLE stays RENAME tag TO action;
+ALTER TABLE stays ADD tag text;
+SELECT request('acting', '{"u": 1, "ts": "2024-01-02", "tag": "r1"}');
+
+-- Labels that share a column with the events are told which kind to give.
+CREATE TABLE churned AS SELECT u, ts, city FROM stays;
+SELECT * FROM training_set('acting', 'churned');
+SELECT * FROM training_set('acting', 'churned', kind => 'instant');
+-- An instant at the time of a stored event counts that event once, as a request does.
+SELECT n, request('acting', to_jsonb(t) - 'n') FROM training_set('acting', 'SELECT u, ts FROM stays') AS t;
+
+-- An event index does not stand in for a B-tree.
+CREATE INDEX ON stays USING event_index (u, ts);
+SET client_min_messages = notice;
+SELECT create_feature_service('indexed', '{acting}') \gset
+SET client_min_messages = warning;
+
 DROP SCHEMA contract CASCADE;

@@ -1,9 +1,12 @@
 #include "serving/analysis/indexes.h"
 
+#include "index/access_method.h"
 #include "pg/indexes.h"
 #include "pg/sql_text.h"
 
 extern "C" {
+#include <access/genam.h>
+#include <access/relation.h>
 #include <optimizer/optimizer.h>
 #include <rewrite/rewriteManip.h>
 #include <utils/builtins.h>
@@ -35,11 +38,25 @@ bool serves(const TableIndex &index, const List *keys, const List *time) {
            (time == NIL || (!is_used_up && list_member(time, list_nth(index.keys, matched))));
 }
 
+bool has_event_index(Oid table) {
+    Relation relation = relation_open(table, AccessShareLock);
+    const List *all = RelationGetIndexList(relation);
+    bool found = false;
+    for (int at = 0; at < list_length(all) && !found; at++) {
+        Relation one = index_open(list_nth_oid(all, at), AccessShareLock);
+        found = index::is_event_index(one);
+        index_close(one, AccessShareLock);
+    }
+    relation_close(relation, NoLock);
+    return found;
+}
+
 // An index that is missing or, without `columns`, a lookup that no index can serve.
 struct Problem {
     const char *table;
     const char *columns;
     char *command;
+    bool has_event_index = false;
 };
 
 class Advice {
@@ -130,7 +147,7 @@ private:
             psprintf("CREATE INDEX ON %s (%s)",
                      DatumGetCString(DirectFunctionCall1(regclassout, ObjectIdGetDatum(table))), columns);
         if (is_new(command))
-            problems_.push_back({name, columns, command});
+            problems_.push_back({name, columns, command, has_event_index(table)});
     }
 
     bool is_new(const char *text) {
@@ -157,7 +174,12 @@ void report_missing_indexes(std::span<const IndexLookup> lookups) {
             ereport(NOTICE, errmsg("a request reads the rows of every entity in \"%s\"", problem.table),
                     errdetail("A window has no PARTITION BY key that is a column of that table."));
         else
-            ereport(NOTICE, errmsg("requests need an index on \"%s\" (%s)", problem.table, problem.columns),
+            ereport(NOTICE,
+                    errmsg("requests need a B-tree index on \"%s\" (%s)", problem.table, problem.columns),
+                    problem.has_event_index
+                        ? errdetail("An event index does not replace it. Requests use that only for some "
+                                    "aggregates, and it is slower for small entities.")
+                        : 0,
                     errhint("Run %s.", problem.command));
     }
 }
