@@ -43,21 +43,39 @@ bool is_object_name(const Node *node) {
     return text != nullptr && text[strspn(text, "0123456789+- ")] != '\0';
 }
 
-void cast_names(Statement &statement, const SelectStmt *select, Node *condition) {
+// Casts `name` to the type of `column`, if that is one of the views' columns that hold an object's OID.
+Node *cast_name(Statement &statement, const SelectStmt *select, Node *column, Node *name) {
+    if (!is_object_name(name) || !IsA(column, ColumnRef) || is_star(column))
+        return name;
+    const Oid type = type_in_own_view(statement, select, castNode(ColumnRef, column));
+    if (type != REGNAMESPACEOID && type != REGROLEOID && type != REGCLASSOID)
+        return name;
+    statement.uses_dialect = true;
+    return as_node(make_cast(name, makeTypeNameFromOid(type, -1)));
+}
+
+// `node` is a condition, or an item of FROM whose joins have conditions.
+void cast_names(Statement &statement, const SelectStmt *select, Node *node) {
     check_stack_depth();
-    if (IsA(condition, BoolExpr)) {
-        for (Node *part : each<Node>(castNode(BoolExpr, condition)->args))
+    if (node == nullptr)
+        return;
+    if (IsA(node, JoinExpr)) {
+        const auto *join = castNode(JoinExpr, node);
+        for (Node *part : {join->larg, join->rarg, join->quals})
             cast_names(statement, select, part);
-    }
-    if (!is_operator(condition, "=") && !is_operator(condition, "<>"))
-        return;
-    auto *test = castNode(A_Expr, condition);
-    if (!is_object_name(test->rexpr) || !IsA(test->lexpr, ColumnRef) || is_star(test->lexpr))
-        return;
-    const Oid type = type_in_own_view(statement, select, castNode(ColumnRef, test->lexpr));
-    if (type == REGNAMESPACEOID || type == REGROLEOID || type == REGCLASSOID) {
-        test->rexpr = as_node(make_cast(test->rexpr, makeTypeNameFromOid(type, -1)));
-        statement.uses_dialect = true;
+    } else if (IsA(node, BoolExpr)) {
+        for (Node *part : each<Node>(castNode(BoolExpr, node)->args))
+            cast_names(statement, select, part);
+    } else if (is_operator(node, "=") || is_operator(node, "<>")) {
+        auto *test = castNode(A_Expr, node);
+        test->rexpr = cast_name(statement, select, test->lexpr, test->rexpr);
+        test->lexpr = cast_name(statement, select, test->rexpr, test->lexpr);
+    } else if (IsA(node, A_Expr) && castNode(A_Expr, node)->kind == AEXPR_IN) {
+        auto *test = castNode(A_Expr, node);
+        List *items = NIL;
+        for (Node *item : each<Node>(castNode(List, test->rexpr)))
+            items = lappend(items, cast_name(statement, select, test->lexpr, item));
+        test->rexpr = as_node(items);
     }
 }
 
@@ -105,8 +123,10 @@ void find_own_views(Statement &statement, Node *node) {
 
 // PostgreSQL compares a regnamespace, regrole or regclass as an OID, and so refuses schema = 'shop'.
 void cast_names_for_own_views(Statement &statement, Node *node) {
-    if (const auto *select = castNode(SelectStmt, node); select->whereClause != nullptr)
-        cast_names(statement, select, select->whereClause);
+    const auto *select = castNode(SelectStmt, node);
+    cast_names(statement, select, select->whereClause);
+    for (Node *item : each<Node>(select->fromClause))
+        cast_names(statement, select, item);
 }
 
 void find_own_type(Statement &statement, Node *node) {
