@@ -33,7 +33,7 @@ QueryAction unwrap_spread_columns;
 TreeAction replace_aggregate_synonym;
 
 // calls/bigquery.cpp
-TreeAction make_fractions_doubles, propagate_nulls;
+TreeAction make_fractions_doubles;
 extern const std::span<const Translation> bigquery_shared_functions;
 extern const std::span<const Translation> bigquery_functions;
 extern const std::span<const Translation> bigquery_conversions;
@@ -44,7 +44,7 @@ extern const std::span<const Translation> bigquery_times;
 TreeAction defer_cast_operand;
 
 // calls/common_type.cpp
-TreeAction defer_nullif, defer_case, defer_coalesce, defer_greatest_or_least;
+TreeAction defer_nullif, defer_case, defer_coalesce, defer_greatest_or_least, propagate_nulls;
 
 // calls/function_calls.cpp
 TreeAction defer_translated_call;

@@ -1,7 +1,9 @@
 #include "dialect/hooks.h"
 
 #include "dialect/changed_setting.h"
+#include "dialect/declarations.h"
 #include "dialect/embedded_text.h"
+#include "dialect/markers.h"
 #include "dialect/pipeline.h"
 #include "dialect/raw_tree.h"
 #include "dialect/session_declarations.h"
@@ -114,6 +116,14 @@ void replace_with_embedded(ParseState *state, Query *query, JumbleState *jumble)
     jumble_again(state, query, *embedded, result.source, jumble);
 }
 
+// CREATE TEMP FUNCTION is parsed as a cursor's declaration.
+CommandTag tag_of(Node *command) {
+    return IsA(command, DeclareCursorStmt) &&
+                   is_marker_name(castNode(DeclareCursorStmt, command)->portalname, function_construct)
+               ? CMDTAG_CREATE_FUNCTION
+               : CreateCommandTag(command);
+}
+
 // A rule may turn one command into several.
 void run_expanded(const UtilityCall &call, NextUtility next) {
     List *commands = NIL;
@@ -174,7 +184,7 @@ void run_unwrapped(const UtilityCall &call, NextUtility next) {
     PlannedStmt whole_text = *call.plan;
     whole_text.stmt_location = 0;
     whole_text.stmt_len = 0;
-    const CommandTag tag = CreateCommandTag(call.statement());
+    const CommandTag tag = tag_of(call.statement());
     UtilityCall unwrapped = call.with_plan(&whole_text);
     unwrapped.text = source.parsed();
     run_expanded(unwrapped, next);

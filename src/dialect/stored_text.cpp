@@ -2,6 +2,7 @@
 
 #include "dialect/analyse.h"
 #include "dialect/bigquery_comparisons.h"
+#include "dialect/calls/decimals.h"
 
 extern "C" {
 #include <parser/parser.h>
@@ -44,6 +45,8 @@ Query *analyse_text(const char *text, Dialect dialect, const ParseState *caller)
     // Callers may show the result as text, or store it as a view.
     if (switches_of(dialect).bigquery_values)
         refuse_adapted_using(query, "a stored or translated query");
+    if (switches_of(dialect).spark_values)
+        cast_union_outputs(query);
     return query;
 }
 

@@ -85,6 +85,13 @@ FROM (SELECT timestamp '2024-05-05 13:07' AS t);
 -- The keys of a map that the statement makes keep their type.
 SELECT key + 1, value FROM (SELECT explode(map(10, 'a', 9, 'b'))) ORDER BY key;
 
+-- That type holds the keys and the values of every branch.
+SELECT k + 1, v FROM (SELECT map(1, 'a') m UNION ALL SELECT map(5000000000, 'b') UNION ALL SELECT NULL) t LATERAL VIEW explode(m) x AS k, v ORDER BY 1;
+SELECT explode(CASE WHEN id = 2 THEN map(1, 1) WHEN id = 3 THEN map() ELSE map(2.5, 0.5) END) FROM prices;
+SELECT k, m[k] FROM (VALUES (map(1, 1)), (map(2.5, 5000000000))) t(m) LATERAL VIEW explode(m) x AS k, v ORDER BY k;
+SELECT key, pg_typeof(key) FROM (SELECT explode(map(1, 'a', '01', 'b'))) ORDER BY key;
+SELECT map('a', 1, 'b', '01')['b'];
+
 -- The decimals in a column of UNION have one scale.
 SELECT string(v), v / 3 FROM (SELECT a AS v FROM prices UNION ALL SELECT b FROM prices UNION ALL SELECT id FROM prices UNION ALL SELECT NULL) t ORDER BY v;
 WITH u AS (SELECT a FROM prices UNION SELECT 0.25), w AS (SELECT * FROM u) SELECT concat(a, '') FROM w GROUP BY a ORDER BY a;
@@ -94,6 +101,18 @@ SELECT string(price), price / 3 FROM united ORDER BY price;
 SELECT string(a) FROM united_view ORDER BY a;
 SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute
 WHERE attrelid IN ('united'::regclass, 'united_view'::regclass) AND attnum > 0 ORDER BY attrelid, attnum;
+SELECT feature_ext.translate('SELECT 1.5 a UNION ALL SELECT b FROM prices');
+SELECT feature_ext.create_feature_view('united_features', 'SELECT v FROM (SELECT 1.5 v FROM prices UNION ALL SELECT b FROM prices) t');
+SELECT v FROM united_features ORDER BY v;
+SELECT feature_ext.drop_feature_view('united_features');
+SELECT feature_ext.create_derived_dataset('united_set', 'SELECT 1.5 v UNION ALL SELECT b FROM prices') > 0;
+SELECT v FROM united_set ORDER BY v;
+-- Release 0.1.0 gave such a column no precision.
+ALTER TABLE united_set ALTER COLUMN v TYPE pg_catalog.numeric;
+UPDATE prices SET b = 2.25;
+SELECT status FROM feature_ext.refresh_derived_dataset('united_set');
+SELECT v FROM united_set ORDER BY v;
+DROP TABLE united_set;
 
 -- A column of type numeric has no fraction in Spark, and nine decimals in BigQuery.
 CREATE TABLE amounts (a numeric);
@@ -107,6 +126,29 @@ SELECT (a + c) / 3, (d - 1) / 7, (d + d) * d, -a * 1.5 / 7, (a + e) / 7, (a + CA
 SELECT SUM(a) / 3, MAX(a) / COUNT(*) / 3, AVG(a + 1) FROM amounts;
 SELECT total / 3, most / 3, running / 3 FROM (SELECT SUM(a) AS total, MAX(a + c) AS most, SUM(SUM(a)) OVER () AS running FROM amounts);
 
+-- A result is a NUMERIC only if no operand is a BIGNUMERIC.
+SELECT BIGNUMERIC '0.00001' * BIGNUMERIC '0.00001', CAST(0.00001 AS BIGNUMERIC) * CAST('0.00001' AS BIGNUMERIC),
+       BIGNUMERIC '1e20' * BIGNUMERIC '1e15', (BIGNUMERIC '1' + 1) / 3, BIGNUMERIC '1e-20' * BIGNUMERIC '1e-20';
+SELECT d * BIGNUMERIC '0.1', d / e, SAFE_DIVIDE(a, e + 1), SAFE_DIVIDE(1, a + 2), COALESCE(a, e) / 3, CAST(-a AS BIGNUMERIC) / 3 FROM amounts;
+ALTER TABLE amounts ADD COLUMN f BIGNUMERIC(20, 6) DEFAULT 0.0000011;
+SELECT f, f * f FROM amounts;
+
+-- Such a result has all of NUMERIC's digits, whatever the operands declare.
+CREATE TABLE totals AS SELECT SUM(a) AS s, MAX(a) * 2 AS p, MIN(a) AS m FROM amounts;
+INSERT INTO totals VALUES (0.125, 0.125, 0.125);
+SELECT * FROM totals ORDER BY s;
+WITH RECURSIVE r AS (SELECT SUM(a) x FROM amounts UNION ALL SELECT x * 1.5 FROM r WHERE x < 2) SELECT * FROM r;
+SELECT MAX(a) / 3, MIN(a) / 3, ANY_VALUE(a) / 3 FROM amounts;
+SELECT MAX(a) OVER () / 3, LAG(a, 1, 1) OVER (ORDER BY a) / 3, GREATEST(a, a) / 3, LEAST(a, 1.5, 2) / 3, ABS(a) / 3, ROUND(a) / 3,
+       ROUND(a, 1) / 3, FLOOR(a) / 3, MOD(a, 2) / 3, SAFE_CAST('1' AS NUMERIC) / 3 FROM amounts;
+SELECT COALESCE(a, 0) / 3, IFNULL(a, 0.5) / 3, IF(a > 0, a, c) / 3, CASE WHEN a > 0 THEN a END / 3, NULLIF(a, 0) / 3 FROM amounts;
+SELECT x / 3 FROM (SELECT -a AS x FROM amounts UNION ALL SELECT c FROM amounts UNION ALL SELECT 2) ORDER BY 1;
+SELECT NULLIF(a, 0), COALESCE(a, a) FROM amounts;
+\set QUIET off
+CREATE TEMP FUNCTION third(x NUMERIC) AS (x / 3);
+\set QUIET on
+SELECT third(1), third(a) FROM amounts;
+
 -- OpenMLDB has doubles, and no decimals.
 SET feature_ext.dialect = openmldb;
 SELECT 0.1 + 0.2 = 0.3, 1.0 / 3, pg_typeof(-1.5), 5.5 % 2, round(1.256, 2), pg_typeof(12345678901), int32(2.9);
@@ -115,5 +157,5 @@ SELECT avg(id), pg_typeof(avg(id)), pg_typeof(stddev(id)) FROM floats WHERE id I
 RESET feature_ext.dialect;
 DROP VIEW united_view, ranked, ranked_again, sought, sought_again;
 SELECT pg_typeof(s) AS pair FROM pairs LIMIT 1 \gset
-DROP TABLE floats, prices, pairs, united, amounts;
+DROP TABLE floats, prices, pairs, united, amounts, totals;
 DROP TYPE :pair;

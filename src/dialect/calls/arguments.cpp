@@ -118,11 +118,14 @@ bool is_number(const Argument &argument) {
     return has_type<INT2OID, INT4OID, INT8OID, FLOAT4OID, FLOAT8OID, NUMERICOID>(argument);
 }
 
-// A declared precision and scale that BigQuery's NUMERIC can hold.
+// BigQuery's NUMERIC.
 bool is_small_decimal(const Argument &argument) {
-    const int32 modifier = exprTypmod(argument.value) - VARHDRSZ;
-    const int scale = modifier & 0xffff;
-    return argument.type == NUMERICOID && modifier >= 0 && scale <= 9 && (modifier >> 16) - scale <= 29;
+    return is_bigquery_numeric(argument.value);
+}
+
+// BigQuery's BIGNUMERIC.
+bool is_big_decimal(const Argument &argument) {
+    return argument.type == NUMERICOID && !argument.is_fraction && !is_small_decimal(argument);
 }
 
 bool may_be_nan(const Argument &argument) {
@@ -175,6 +178,7 @@ constexpr std::array kinds{
              return one.type == NUMERICOID && exprTypmod(one.value) == (38 << 16) + 9 + VARHDRSZ;
          }},
     Kind{"small_decimal", is_small_decimal},
+    Kind{"big_decimal", is_big_decimal},
     Kind{"fraction", [](const Argument &one) { return one.is_fraction; }},
     Kind{"number", is_number},
     Kind{"plain_number", [](const Argument &one) { return is_plain(one) && is_number(one); }},
@@ -284,6 +288,8 @@ Argument analyse_argument(Statement &statement, ParseState *state, Node *raw, bo
     Argument argument(analyse_expression(state, part != nullptr ? string_constant(part, -1) : raw));
     if (statement.switches->spark_values)
         argument.value = with_scale_of_union(state, argument.value);
+    else if (statement.switches->bigquery_values)
+        argument.value = with_restored_precision(state, argument.value);
     argument.is_part = part != nullptr;
     argument.is_in_units = in_units;
     argument.is_fraction = is_fraction(raw);

@@ -7,6 +7,10 @@
 
 namespace feature_ext::dialect {
 
+// A result is a NUMERIC if some operand is one and none is a BIGNUMERIC. These round it to its type.
+constexpr const char *to_numeric = "CAST($1 AS numeric(38, 9))";
+constexpr const char *to_bignumeric = "trim_scale(round($1, 38))";
+
 // BigQuery's functions on numbers, text, arrays and JSON. spark.cpp has IF, and openmldb.cpp has IFNULL.
 
 constexpr auto bigquery_shared_function_rows = std::to_array<Translation>({
@@ -83,17 +87,23 @@ constexpr auto bigquery_function_rows = std::to_array<Translation>({
     {"round(float|fraction::float8)", "feature_ext.round_binary($1, 0)"},
     {"round(float|fraction|narrow|bigint::float8, integer)", "feature_ext.round_binary($0)"},
     {"trunc(float|fraction|narrow|bigint::float8, integer)", "feature_ext.trunc_binary($0)"},
+    {"abs sign round trunc ceil ceiling floor sqrt exp ln log10(small_decimal)", as_written, to_numeric},
+    {"round trunc(small_decimal, integer::int4)", as_written, to_numeric},
+    {"mod div pow power(small_decimal, integer|fraction|small_decimal)", as_written, to_numeric},
+    {"mod div pow power(integer|fraction, small_decimal)", as_written, to_numeric},
     {"round trunc(numeric, bigint::int4)", as_written},
     {"div(integer::int8, integer::int8)", "$1 / $2"},
 
-    {"safe_divide(small_decimal, narrow|bigint|numeric)",
-     "CAST(round($1, 18) / NULLIF($2, 0) AS numeric(38, 9))"},
+    {"safe_divide(small_decimal, narrow|bigint|fraction|small_decimal)", "round($1, 18) / NULLIF($2, 0)",
+     to_numeric},
+    {"safe_divide(narrow|bigint|fraction, small_decimal)", "round($1, 18) / NULLIF($2, 0)", to_numeric},
+    {"safe_divide(big_decimal, narrow|bigint|numeric)", "round($1, 76) / NULLIF($2, 0)", to_bignumeric},
+    {"safe_divide(narrow|bigint|numeric, big_decimal)", "round($1, 76) / NULLIF($2, 0)", to_bignumeric},
     {"min max(boolean::int4)", as_written, "$1 <> 0"},
     {"sum(bigint)", as_written, "CAST($1 AS bigint)"},
     {"avg stddev stddev_samp stddev_pop variance var_samp var_pop(narrow|bigint|fraction::float8)",
      as_written},
-    {"avg(small_decimal)", as_written, "CAST($1 AS numeric(38, 9))"},
-    {"sum(nine_decimals)", as_written, "CAST($1 AS numeric(38, 9))"},
+    {"sum avg min max(small_decimal)", as_written, to_numeric},
 
     {"upper(text)", "upper(feature_ext.before_upper($1))"},
     {"lower(text)", "lower(feature_ext.before_lower($1))"},
@@ -273,13 +283,14 @@ constexpr auto bigquery_conversion_rows = std::to_array<Translation>({
     {"/(integer|literal::float8, integer|literal::float8)", as_written},
     {"+ - * /(fraction::float8, narrow|bigint|fraction::float8)", as_written},
     {"+ - * /(narrow|bigint::float8, fraction::float8)", as_written},
-    {"* /(nine_decimals, narrow|bigint|numeric)", as_written, "CAST($1 AS numeric(38, 9))"},
-    {"* /(narrow|bigint|numeric, nine_decimals)", as_written, "CAST($1 AS numeric(38, 9))"},
+    {"+ - *(small_decimal, integer|fraction|small_decimal)", as_written, to_numeric},
+    {"+ - *(integer|fraction, small_decimal)", as_written, to_numeric},
+    {"*(numeric, numeric)", as_written, to_bignumeric},
     // PostgreSQL may give a quotient as few as 16 digits. One of NUMERIC has 9 decimals, and of
     // BIGNUMERIC 38.
-    {"/(small_decimal, narrow|bigint|fraction|small_decimal)", "CAST(round($1, 18) / $2 AS numeric(38, 9))"},
-    {"/(narrow|bigint|fraction, small_decimal)", "CAST(round($1, 18) / $2 AS numeric(38, 9))"},
-    {"/(narrow|bigint|numeric, narrow|bigint|numeric)", "trim_scale(round(round($1, 76) / $2, 38))"},
+    {"/(small_decimal, narrow|bigint|fraction|small_decimal)", "round($1, 18) / $2", to_numeric},
+    {"/(narrow|bigint|fraction, small_decimal)", "round($1, 18) / $2", to_numeric},
+    {"/(narrow|bigint|numeric, narrow|bigint|numeric)", "round($1, 76) / $2", to_bignumeric},
     {"<<(integer::int8, integer)",
      "feature_ext.shift_bits($1, feature_ext.in_range($2, 0, 2147483647, 'a shift'))"},
     {">>(integer::int8, integer)",
@@ -318,19 +329,6 @@ void make_fractions_doubles(Statement & /*statement*/, Node *node) {
         if (target->name != nullptr && is_fraction(target->val))
             target->val = as_node(make_cast(target->val, makeTypeNameFromOid(FLOAT8OID, -1)));
     }
-}
-
-// GREATEST and LEAST are NULL if any argument is.
-void propagate_nulls(Statement &statement, Node *node) {
-    const auto *extreme = castNode(MinMaxExpr, node);
-    const char *name = extreme->op == IS_GREATEST ? "greatest" : "least";
-    const FuncCall *call =
-        makeFuncCall(list_of(makeString(pstrdup(name))), NIL, COERCE_EXPLICIT_CALL, extreme->location);
-    Node *result = nth<Node>(extreme->args, 0);
-    for (Node *next : each<Node>(extreme->args).subspan(1))
-        result =
-            fill_form(statement, psprintf("feature_ext.%s_or_null($0)", name), call, list_of(result, next));
-    replace_expression(statement, node, result, name);
 }
 
 } // namespace feature_ext::dialect

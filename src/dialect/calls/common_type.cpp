@@ -27,6 +27,13 @@ Oid foreign_common_type(const Switches &switches, std::span<const Argument> bran
                                                                                          : InvalidOid;
 }
 
+// Whether the branches together are a NUMERIC in BigQuery.
+bool have_numeric_type(std::span<const Argument> branches) {
+    const Parameter fitting("integer|fraction|small_decimal");
+    return std::ranges::any_of(branches, is_bigquery_numeric, &Argument::value) &&
+           std::ranges::all_of(branches, [&](const Argument &one) { return fitting.fits(one); });
+}
+
 // Analyses raw expressions in place.
 void analyse_branches(Statement &statement, ParseState *state, const Vector<Node **> &slots, int location) {
     const Node *last_set_function = state->p_last_srf;
@@ -98,13 +105,31 @@ void defer_branches(Statement &statement, Node *node) {
     replace_expression(statement, node, deferred(statement, resolver, moved), name);
 }
 
+// BigQuery's GREATEST and LEAST are NULL if any argument is.
+Node *resolve_strict_extreme(Statement &statement, ParseState *state, Node *node) {
+    const auto *extreme = castNode(MinMaxExpr, node);
+    const char *name = extreme->op == IS_GREATEST ? "greatest" : "least";
+    Vector<Argument> branches;
+    for (Node *raw : each<Node>(extreme->args))
+        branches.push_back(analyse_argument(statement, state, raw));
+    const List *values = with_common_type(statement, state, branches);
+    Node *result = nth<Node>(values, 0);
+    for (Node *next : each<Node>(values).subspan(1))
+        result = analyse_form(statement, state, psprintf("feature_ext.%s_or_null($0)", name), name,
+                              extreme->location, list_of(result, next));
+    return have_numeric_type(branches) ? as_bigquery_numeric(state, result) : result;
+}
+
 // Spark's nullif has the type of its first argument, and BigQuery's the common type.
 Node *resolve_nullif(Statement &statement, ParseState *state, Node *node) {
     auto *expression = make<A_Expr>(*castNode(A_Expr, node));
     const std::array operands{analyse_argument(statement, state, expression->lexpr),
                               analyse_argument(statement, state, expression->rexpr)};
-    const List *values = statement.switches->spark_values ? list_of(operands[0].value, operands[1].value)
-                                                          : with_common_type(statement, state, operands);
+    // PostgreSQL gives the result the precision of the first argument, which is right for a NUMERIC.
+    const bool keeps_first = statement.switches->spark_values ||
+                             (is_bigquery_numeric(operands[0].value) && have_numeric_type(operands));
+    const List *values = keeps_first ? list_of(operands[0].value, operands[1].value)
+                                     : with_common_type(statement, state, operands);
     expression->lexpr = analysed(statement, nth<Node>(values, 0));
     expression->rexpr = analysed(statement, nth<Node>(values, 1));
     Node *result = analyse_expression(state, as_node(expression));
@@ -134,12 +159,23 @@ void defer_greatest_or_least(Statement &statement, Node *node) {
     defer_branches<MinMaxExpr, resolve_arguments<MinMaxExpr>>(statement, node);
 }
 
+void propagate_nulls(Statement &statement, Node *node) {
+    defer_branches<MinMaxExpr, resolve_strict_extreme>(statement, node);
+}
+
 List *with_common_type(Statement &statement, ParseState *state, std::span<const Argument> branches) {
     const Oid type = foreign_common_type(*statement.switches, branches);
+    // PostgreSQL keeps a precision that all branches share, and stored datasets have columns of that type.
+    const bool share_precision = std::ranges::all_of(branches, [&](const Argument &one) {
+        return exprTypmod(one.value) == exprTypmod(branches.front().value);
+    });
+    const bool is_numeric =
+        statement.switches->bigquery_values && !share_precision && have_numeric_type(branches);
     List *values = NIL;
     for (const Argument &branch : branches)
-        values =
-            lappend(values, OidIsValid(type) ? cast_value(statement, state, branch, type) : branch.value);
+        values = lappend(values, is_numeric         ? as_bigquery_numeric(state, branch.value)
+                                 : OidIsValid(type) ? cast_value(statement, state, branch, type)
+                                                    : branch.value);
     return statement.switches->spark_values ? with_common_spark_scale(state, values) : values;
 }
 

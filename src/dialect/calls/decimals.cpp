@@ -1,5 +1,6 @@
 #include "dialect/calls/decimals.h"
 
+#include "dialect/lookup.h"
 #include "dialect/names/origin.h"
 
 extern "C" {
@@ -132,37 +133,48 @@ std::optional<Decimal> result_of(Node *value) {
         .limited();
 }
 
-// The operands of an exact operator or aggregate, whose result in BigQuery has their type. Otherwise NIL.
-List *exact_operands(Node *value) {
-    const auto is_among = [](Oid function, std::initializer_list<Oid> functions) {
-        return std::ranges::count(functions, function) > 0;
-    };
-    const auto is_total = [&](Oid function) {
-        return is_among(function, {F_SUM_NUMERIC, F_MIN_NUMERIC, F_MAX_NUMERIC});
-    };
-    if (IsA(value, OpExpr) &&
-        is_among(castNode(OpExpr, value)->opfuncid, {F_NUMERIC_ADD, F_NUMERIC_SUB, F_NUMERIC_MUL}))
+constexpr Decimal bigquery_numeric{29, 9};
+
+// The arguments whose type an expression returns, without their precision. NIL for any other expression.
+List *passed_arguments(Node *value) {
+    if (IsA(value, OpExpr) && (castNode(OpExpr, value)->opfuncid == F_NUMERIC_UMINUS ||
+                               castNode(OpExpr, value)->opfuncid == F_NUMERIC_UPLUS))
         return castNode(OpExpr, value)->args;
-    if (IsA(value, Aggref) && is_total(castNode(Aggref, value)->aggfnoid))
+    if (IsA(value, Aggref) && IsPolymorphicType(get_func_rettype(castNode(Aggref, value)->aggfnoid)))
         return list_of(nth<TargetEntry>(castNode(Aggref, value)->args, 0)->expr);
-    if (IsA(value, WindowFunc) && is_total(castNode(WindowFunc, value)->winfnoid))
-        return castNode(WindowFunc, value)->args;
-    return NIL;
+    if (!IsA(value, WindowFunc) ||
+        !IsPolymorphicType(get_func_rettype(castNode(WindowFunc, value)->winfnoid)))
+        return NIL;
+    // The third argument of lag and lead is a default.
+    const List *arguments = castNode(WindowFunc, value)->args;
+    return list_length(arguments) == 3 ? list_of(linitial(arguments), lthird(arguments))
+                                       : list_of(linitial(arguments));
 }
 
-// The precision and scale of a result that BigQuery would make a NUMERIC, which has 29 and 9 digits.
-std::optional<Decimal> bigquery_result_of(Node *value) {
-    constexpr Decimal largest{29, 9};
-    const List *operands = exact_operands(value);
-    const bool is_product = IsA(value, OpExpr) && castNode(OpExpr, value)->opfuncid == F_NUMERIC_MUL;
-    int scale = 0;
-    for (Node *operand : each<Node>(operands)) {
-        const std::optional<Decimal> own = decimal_of(operand);
-        if (!own || own->whole > largest.whole || own->scale > largest.scale)
-            return std::nullopt;
-        scale = is_product ? std::min(largest.scale, scale + own->scale) : std::max(scale, own->scale);
+// In BigQuery's order: values of several types together have the greatest.
+enum class ExactType { integer, numeric, bignumeric };
+
+ExactType exact_type_of(Node *value, ParseState *state) {
+    const Vector<Origin> origins = origins_of(value, state);
+    ExactType type = origins.empty() ? ExactType::bignumeric : ExactType::integer;
+    for (const Origin &origin : origins) {
+        Node *source = strip_implicit_coercions(origin.expression);
+        if (is_bigquery_numeric(calls_extension(source, "cast_or_null")
+                                    ? nth<Node>(castNode(FuncExpr, source)->args, 1)
+                                    : source)) {
+            type = ExactType::numeric;
+        } else if (!is_integer_type(exprType(source)) &&
+                   !(IsA(source, Const) && castNode(Const, source)->constisnull)) {
+            const List *arguments = passed_arguments(source);
+            if (arguments == NIL)
+                return ExactType::bignumeric;
+            for (Node *argument : each<Node>(arguments))
+                type = std::max(type, exact_type_of(argument, origin.state));
+        }
+        if (type == ExactType::bignumeric)
+            break;
     }
-    return operands != NIL ? std::optional(Decimal{largest.whole, scale}) : std::nullopt;
+    return type;
 }
 
 Node *with_modifier(ParseState *state, Node *value, int precision, int scale) {
@@ -189,12 +201,10 @@ std::optional<Decimal> common_decimal(const List *values) {
 
 } // namespace
 
-Node *with_dialect_scale(const Statement &statement, ParseState *state, Node *value) {
-    const Switches &switches = *statement.switches;
-    if (!(switches.spark_values || switches.bigquery_values) || exprType(value) != NUMERICOID)
+Node *with_spark_scale(const Statement &statement, ParseState *state, Node *value) {
+    if (!statement.switches->spark_values || exprType(value) != NUMERICOID)
         return value;
-    const std::optional<Decimal> result =
-        switches.spark_values ? result_of(value) : bigquery_result_of(value);
+    const std::optional<Decimal> result = result_of(value);
     if (!result)
         return value;
     // PostgreSQL gives a quotient at least as many decimals as the dividend has, but perhaps no more.
@@ -255,6 +265,28 @@ void cast_union_outputs(Query *query) {
     outer->stmt_location = query->stmt_location;
     outer->stmt_len = query->stmt_len;
     *query = *outer;
+}
+
+bool fits_bigquery_numeric(int precision, int scale) {
+    return scale <= bigquery_numeric.scale && precision - scale <= bigquery_numeric.whole;
+}
+
+bool is_bigquery_numeric(const Node *value) {
+    const int32 modifier = exprTypmod(value) - VARHDRSZ;
+    return exprType(value) == NUMERICOID && modifier >= 0 &&
+           fits_bigquery_numeric(modifier >> 16, modifier & 0xffff);
+}
+
+Node *as_bigquery_numeric(ParseState *state, Node *value) {
+    return with_modifier(state, value, bigquery_numeric.whole + bigquery_numeric.scale,
+                         bigquery_numeric.scale);
+}
+
+Node *with_restored_precision(ParseState *state, Node *value) {
+    return exprType(value) == NUMERICOID && exprTypmod(value) < 0 &&
+                   exact_type_of(value, state) == ExactType::numeric
+               ? as_bigquery_numeric(state, value)
+               : value;
 }
 
 } // namespace feature_ext::dialect

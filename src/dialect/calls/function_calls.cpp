@@ -151,7 +151,7 @@ Node *resolve(Statement &statement, ParseState *state, Node *node) {
             analyse_form(statement, state, row->translation->form, name_of(call), call->location, values);
     }
     if (row == nullptr)
-        return with_dialect_scale(statement, state, result);
+        return with_spark_scale(statement, state, result);
     if (row->translation->then != nullptr)
         result = analyse_form(statement, state, row->translation->then, name_of(call), call->location,
                               list_of(result));

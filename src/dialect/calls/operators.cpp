@@ -52,7 +52,7 @@ Node *apply(Statement &statement, ParseState *state, const A_Expr *expression, c
         own->lexpr = analysed(statement, nth<Node>(values, 0));
         own->rexpr = analysed(statement, nth<Node>(values, 1));
         Node *operation = analyse_expression(state, as_node(own));
-        result = with_dialect_scale(statement, state, operation);
+        result = with_spark_scale(statement, state, operation);
         if (statement.switches->null_on_zero_divisor && (name == "/" || name == "%") &&
             !is_nonzero_integer(operands[1].value))
             avoid_zero_divisor(statement, state, castNode(OpExpr, operation));

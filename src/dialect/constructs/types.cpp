@@ -1,6 +1,7 @@
 // The other systems' names for types, and their ways to write a cast.
 #include "dialect/actions.h"
 #include "dialect/calls/casts.h"
+#include "dialect/calls/decimals.h"
 #include "dialect/deferred.h"
 #include "dialect/lookup.h"
 #include "dialect/markers.h"
@@ -55,6 +56,20 @@ void limit_numeric_column(Statement &statement, const Node *definition) {
                 statement.position(type->location));
 }
 
+// BIGNUMERIC(20, 6) would be taken for a NUMERIC, so it gets all of BIGNUMERIC's digits before the point.
+void widen_bignumeric(TypeName *type) {
+    constexpr int whole_digits = 38;
+    Vector<int> numbers;
+    for (const A_Const *modifier : each<A_Const>(type->typmods)) {
+        if (!IsA(modifier, A_Const) || modifier->isnull || !IsA(&modifier->val, Integer))
+            return;
+        numbers.push_back(modifier->val.ival.ival);
+    }
+    const int scale = numbers.size() > 1 ? numbers[1] : 0;
+    if (!numbers.empty() && numbers[0] > 0 && scale >= 0 && fits_bigquery_numeric(numbers[0], scale))
+        linitial(type->typmods) = integer_constant(whole_digits + scale);
+}
+
 } // namespace
 
 void replace_type_synonym(Statement &statement, Node *node) {
@@ -65,6 +80,9 @@ void replace_type_synonym(Statement &statement, Node *node) {
     const auto *synonym = std::ranges::find(synonyms, name, &decltype(synonyms)::value_type::first);
     if (synonym == synonyms.end() || OidIsValid(TypenameGetTypid(name)))
         return;
+    if (statement.switches->bigquery_values &&
+        (synonym->first == "bignumeric" || synonym->first == "bigdecimal"))
+        widen_bignumeric(type);
     const bool is_widened = statement.switches->bigquery_values && synonym->first == "tinyint";
     type->names = qualified_name("pg_catalog", is_widened ? "int8" : synonym->second);
     statement.uses_dialect = true;

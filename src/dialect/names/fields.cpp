@@ -9,6 +9,7 @@ extern "C" {
 #include <parser/parse_coerce.h>
 #include <parser/parse_target.h>
 #include <utils/builtins.h>
+#include <utils/jsonb.h>
 #include <utils/lsyscache.h>
 #include <utils/typcache.h>
 }
@@ -21,19 +22,39 @@ Oid struct_type_of(const Node *value) {
     return getBaseType(OidIsValid(element) ? element : exprType(value));
 }
 
+bool is_null_or_empty_map(const Node *map) {
+    const auto *constant = reinterpret_cast<const Const *>(map);
+    return IsA(map, Const) &&
+           (constant->constisnull ||
+            (constant->consttype == JSONBOID && JB_ROOT_COUNT(DatumGetJsonbP(constant->constvalue)) == 0));
+}
+
+// PostgreSQL would read such a constant as the type of the values beside it. To Spark it is a string.
+bool is_untyped_string(const Node *value) {
+    const auto *constant = reinterpret_cast<const Const *>(value);
+    return IsA(value, Const) && constant->consttype == UNKNOWNOID && !constant->constisnull;
+}
+
 // `part` is 0 for the keys and 1 for the values, which is their order among the arguments.
 Oid type_of_map_part(Node *map, ParseState *state, int part) {
-    Node *origin = origin_of(map, state).expression;
-    Oid type = InvalidOid;
-    if (calls_extension(origin, "map_from_arrays")) {
-        type = get_element_type(exprType(nth<Node>(castNode(FuncExpr, origin)->args, part)));
-    } else if (calls_extension(origin, "map")) {
-        const List *arguments = castNode(FuncExpr, origin)->args;
-        List *values = NIL;
-        for (int at = part; at < list_length(arguments); at += 2)
-            values = lappend(values, list_nth(arguments, at));
-        type = values == NIL ? InvalidOid : select_common_type(state, values, nullptr, nullptr);
+    List *values = NIL;
+    for (const Origin &branch : origins_of(map, state)) {
+        Node *origin = branch.expression;
+        if (calls_extension(origin, "map_from_arrays")) {
+            const Oid element =
+                get_base_element_type(exprType(nth<Node>(castNode(FuncExpr, origin)->args, part)));
+            values = lappend(values, makeNullConst(element, -1, InvalidOid));
+        } else if (calls_extension(origin, "map")) {
+            const List *arguments = castNode(FuncExpr, origin)->args;
+            for (int at = part; at < list_length(arguments); at += 2)
+                values = lappend(values, list_nth(arguments, at));
+        } else if (!is_null_or_empty_map(origin)) {
+            return InvalidOid;
+        }
     }
+    if (values == NIL || std::ranges::any_of(each<Node>(values), is_untyped_string))
+        return InvalidOid;
+    const Oid type = select_common_type(state, values, nullptr, nullptr);
     const char category = OidIsValid(type) ? TypeCategory(type) : TYPCATEGORY_INVALID;
     return category == TYPCATEGORY_NUMERIC || category == TYPCATEGORY_BOOLEAN ? type : InvalidOid;
 }

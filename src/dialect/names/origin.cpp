@@ -14,6 +14,9 @@ namespace {
 
 using EarlierOrigin = std::optional<Origin>;
 
+// WITH queries that each read the last one twice have exponentially many branches.
+constexpr size_t most_steps = 10'000;
+
 ParseState *levels_up(ParseState *state, Index levels) {
     for (; levels > 0; levels--)
         state = state->parentParseState;
@@ -54,10 +57,29 @@ EarlierOrigin field_of(Node *value, int number, ParseState *state) {
                : std::nullopt;
 }
 
+// The values that an expression chooses among, or an array's elements. NIL for any other expression.
+List *choices_of(Node *node) {
+    switch (nodeTag(node)) {
+    case T_ArrayExpr:
+        return castNode(ArrayExpr, node)->elements;
+    case T_CoalesceExpr:
+        return castNode(CoalesceExpr, node)->args;
+    case T_MinMaxExpr:
+        return castNode(MinMaxExpr, node)->args;
+    case T_CaseExpr: {
+        List *results = NIL;
+        for (const CaseWhen *branch : each<CaseWhen>(castNode(CaseExpr, node)->args))
+            results = lappend(results, branch->result);
+        return lappend(results, castNode(CaseExpr, node)->defresult);
+    }
+    default:
+        return NIL;
+    }
+}
+
 EarlierOrigin first_value(const List *values, ParseState *state) {
     for (Node *value : each<Node>(values)) {
-        if (value = IsA(value, CaseWhen) ? as_node(castNode(CaseWhen, value)->result) : value;
-            !IsA(value, Const))
+        if (!IsA(value, Const))
             return Origin{value, state};
     }
     return std::nullopt;
@@ -98,15 +120,6 @@ EarlierOrigin step_back(Node *node, ParseState *state) {
         return type_is_array(castNode(SubscriptingRef, node)->refcontainertype)
                    ? EarlierOrigin({as_node(castNode(SubscriptingRef, node)->refexpr), state})
                    : std::nullopt;
-    case T_ArrayExpr:
-        return first_value(castNode(ArrayExpr, node)->elements, state);
-    case T_CoalesceExpr:
-        return first_value(castNode(CoalesceExpr, node)->args, state);
-    case T_MinMaxExpr:
-        return first_value(castNode(MinMaxExpr, node)->args, state);
-    case T_CaseExpr:
-        return first_value(
-            lappend(list_copy(castNode(CaseExpr, node)->args), castNode(CaseExpr, node)->defresult), state);
     case T_FuncExpr:
         return behind_call(node, state);
     case T_OpExpr:
@@ -116,8 +129,40 @@ EarlierOrigin step_back(Node *node, ParseState *state) {
     case T_WindowFunc:
         return passed_record(castNode(WindowFunc, node)->winfnoid, castNode(WindowFunc, node)->args, state);
     default:
-        return std::nullopt;
+        return first_value(choices_of(node), state);
     }
+}
+
+// Adds what each branch gives for a column of a set operation. Returns false for any other column.
+bool add_union_branches(Vector<EarlierOrigin> &steps, const Var *column, ParseState *state) {
+    const auto is_branch = [](const RangeTblEntry *table) {
+        return table->rtekind == RTE_SUBQUERY && !table->inFromCl;
+    };
+    ParseState *owner = levels_up(state, column->varlevelsup);
+    if (!is_branch(rt_fetch(column->varno, owner->p_rtable)))
+        return false;
+    for (const RangeTblEntry *branch : each<RangeTblEntry>(owner->p_rtable)) {
+        if (is_branch(branch))
+            steps.push_back(column_of(branch->subquery, column->varattno, owner));
+    }
+    return true;
+}
+
+// Adds every expression that the value may come from in one step.
+void add_steps_back(Vector<EarlierOrigin> &steps, Node *node, ParseState *state) {
+    List *choices = choices_of(node);
+    if (const auto *column = reinterpret_cast<const Var *>(node); IsA(node, Var) && column->varattno > 0) {
+        if (add_union_branches(steps, column, state))
+            return;
+        ParseState *owner = levels_up(state, column->varlevelsup);
+        for (const List *row : each<List>(rt_fetch(column->varno, owner->p_rtable)->values_lists))
+            choices = lappend(choices, list_nth(row, column->varattno - 1));
+        state = choices != NIL ? owner : state;
+    }
+    for (Node *choice : each<Node>(choices))
+        steps.emplace_back(Origin{choice, state});
+    if (const EarlierOrigin earlier = choices == NIL ? step_back(node, state) : std::nullopt)
+        steps.push_back(earlier);
 }
 
 } // namespace
@@ -129,12 +174,24 @@ Origin origin_of(Node *value, ParseState *state) {
     return earlier ? origin_of(earlier->expression, earlier->state) : Origin{value, state};
 }
 
+Vector<Origin> origins_of(Node *value, ParseState *state) {
+    check_stack_depth();
+    CHECK_FOR_INTERRUPTS();
+    Vector<EarlierOrigin> steps{Origin{value, state}};
+    Vector<Origin> origins;
+    for (size_t at = 0; at < steps.size(); at++) {
+        const EarlierOrigin step = steps[at];
+        if (!step || at > most_steps)
+            return {};
+        const size_t known = steps.size();
+        add_steps_back(steps, step->expression, step->state);
+        if (steps.size() == known)
+            origins.push_back(*step);
+    }
+    return origins;
+}
+
 List *branches_behind(Node *value, ParseState *state) {
-    // WITH queries that each read the last one twice have exponentially many branches.
-    constexpr size_t most_steps = 10'000;
-    const auto is_branch = [](const RangeTblEntry *table) {
-        return table->rtekind == RTE_SUBQUERY && !table->inFromCl;
-    };
     Vector<EarlierOrigin> steps{Origin{value, state}};
     List *values = NIL;
     bool has_branches = false;
@@ -147,19 +204,13 @@ List *branches_behind(Node *value, ParseState *state) {
             values = lappend(values, step->expression);
             continue;
         }
-        ParseState *owner = levels_up(step->state, column->varlevelsup);
-        const RangeTblEntry *table = rt_fetch(column->varno, owner->p_rtable);
-        if (table->rtekind == RTE_VALUES)
+        if (rt_fetch(column->varno, levels_up(step->state, column->varlevelsup)->p_rtable)->rtekind ==
+            RTE_VALUES)
             return NIL;
-        if (!is_branch(table)) {
+        if (add_union_branches(steps, column, step->state))
+            has_branches = true;
+        else
             steps.push_back(behind_column(column, step->state));
-            continue;
-        }
-        has_branches = true;
-        for (const RangeTblEntry *branch : each<RangeTblEntry>(owner->p_rtable)) {
-            if (is_branch(branch))
-                steps.push_back(column_of(branch->subquery, column->varattno, owner));
-        }
     }
     return has_branches ? values : NIL;
 }

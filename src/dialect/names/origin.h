@@ -24,6 +24,10 @@ struct Origin {
 // that pass records on. Of several branches it takes the first.
 Origin origin_of(Node *value, ParseState *state);
 
+// Like origin_of, but follows every branch of a UNION, VALUES, CASE, COALESCE or array. Empty if there are
+// too many.
+Vector<Origin> origins_of(Node *value, ParseState *state);
+
 // What each branch gives for a column that comes unchanged from a UNION or the like. NIL for any other value.
 List *branches_behind(Node *value, ParseState *state);
 
