@@ -26,8 +26,9 @@ std::span<const TranslationRow> all_rows_named(std::string_view name) {
         const MemoryScope scope(TopMemoryContext);
         auto *rows = make<Vector<TranslationRow>>();
         for (const Translations &table : pipeline.translation_tables) {
+            const Switches *only_in = table.only_in ? &switches_of(*table.only_in) : nullptr;
             for (const Translation &translation : *table.rows)
-                add_rows(*rows, translation, table.only_in ? &switches_of(*table.only_in) : nullptr);
+                add_rows(*rows, translation, only_in);
         }
         std::ranges::stable_sort(
             *rows, {}, [](const TranslationRow &row) { return std::pair(row.name, row.only_in == nullptr); });
