@@ -149,6 +149,11 @@ CREATE TEMP FUNCTION third(x NUMERIC) AS (x / 3);
 \set QUIET on
 SELECT third(1), third(a) FROM amounts;
 
+-- The elements of an array of NUMERIC are NUMERIC. NULLIF has the greater type of its two arguments.
+SELECT ARRAY_AGG(a)[OFFSET(0)] / 3, ARRAY_AGG(e)[OFFSET(0)] / 3 FROM amounts;
+SELECT [a, d][OFFSET(0)] / 3, [a, e][OFFSET(0)] / 3, NULLIF(a, d) / 3, NULLIF(a, e) / 3 FROM amounts;
+SELECT x / 3 FROM (SELECT ARRAY_AGG(a) AS list FROM amounts), UNNEST(list) AS x;
+
 -- OpenMLDB has doubles, and no decimals.
 SET feature_ext.dialect = openmldb;
 SELECT 0.1 + 0.2 = 0.3, 1.0 / 3, pg_typeof(-1.5), 5.5 % 2, round(1.256, 2), pg_typeof(12345678901), int32(2.9);

@@ -133,6 +133,10 @@ Node *resolve_nullif(Statement &statement, ParseState *state, Node *node) {
     expression->lexpr = analysed(statement, nth<Node>(values, 0));
     expression->rexpr = analysed(statement, nth<Node>(values, 1));
     Node *result = analyse_expression(state, as_node(expression));
+    // With a BIGNUMERIC as its second argument, the result is one too.
+    if (!keeps_first && is_bigquery_numeric(result))
+        return as_node(
+            makeRelabelType(as_expression(result), NUMERICOID, -1, InvalidOid, COERCE_EXPLICIT_CAST));
     if (!statement.switches->spark_values || !Parameter("number").fits(operands[0]))
         return result;
     return coerce_to_target_type(state, result, exprType(result), operands[0].type,

@@ -4,6 +4,7 @@
 #include "dialect/names/origin.h"
 
 extern "C" {
+#include <optimizer/tlist.h>
 #include <parser/parse_coerce.h>
 #include <parser/parse_relation.h>
 #include <utils/builtins.h>
@@ -140,15 +141,27 @@ List *passed_arguments(Node *value) {
     if (IsA(value, OpExpr) && (castNode(OpExpr, value)->opfuncid == F_NUMERIC_UMINUS ||
                                castNode(OpExpr, value)->opfuncid == F_NUMERIC_UPLUS))
         return castNode(OpExpr, value)->args;
-    if (IsA(value, Aggref) && IsPolymorphicType(get_func_rettype(castNode(Aggref, value)->aggfnoid)))
-        return list_of(nth<TargetEntry>(castNode(Aggref, value)->args, 0)->expr);
-    if (!IsA(value, WindowFunc) ||
-        !IsPolymorphicType(get_func_rettype(castNode(WindowFunc, value)->winfnoid)))
+    Oid function = InvalidOid;
+    const List *arguments = NIL;
+    if (const auto *call = reinterpret_cast<const FuncExpr *>(value); IsA(value, FuncExpr))
+        std::tie(function, arguments) = std::pair(call->funcid, call->args);
+    else if (const auto *window = reinterpret_cast<const WindowFunc *>(value); IsA(value, WindowFunc))
+        std::tie(function, arguments) = std::pair(window->winfnoid, window->args);
+    else if (const auto *total = reinterpret_cast<const Aggref *>(value); IsA(value, Aggref))
+        std::tie(function, arguments) = std::pair(total->aggfnoid, get_tlist_exprs(total->args, false));
+    if (!OidIsValid(function) || !IsPolymorphicType(get_func_rettype(function)))
         return NIL;
-    // The third argument of lag and lead is a default.
-    const List *arguments = castNode(WindowFunc, value)->args;
-    return list_length(arguments) == 3 ? list_of(linitial(arguments), lthird(arguments))
-                                       : list_of(linitial(arguments));
+    List *decimals = NIL;
+    for (Node *argument : each<Node>(arguments)) {
+        if (exprType(argument) == NUMERICOID || exprType(argument) == NUMERICARRAYOID)
+            decimals = lappend(decimals, argument);
+    }
+    return decimals;
+}
+
+bool modifier_fits_bigquery_numeric(const Node *value) {
+    const int32 modifier = exprTypmod(value) - VARHDRSZ;
+    return modifier >= 0 && fits_bigquery_numeric(modifier >> 16, modifier & 0xffff);
 }
 
 // In BigQuery's order: values of several types together have the greatest.
@@ -159,9 +172,10 @@ ExactType exact_type_of(Node *value, ParseState *state) {
     ExactType type = origins.empty() ? ExactType::bignumeric : ExactType::integer;
     for (const Origin &origin : origins) {
         Node *source = strip_implicit_coercions(origin.expression);
-        if (is_bigquery_numeric(calls_extension(source, "cast_or_null")
-                                    ? nth<Node>(castNode(FuncExpr, source)->args, 1)
-                                    : source)) {
+        const Node *declared =
+            calls_extension(source, "cast_or_null") ? nth<Node>(castNode(FuncExpr, source)->args, 1) : source;
+        if (is_bigquery_numeric(declared) ||
+            (exprType(declared) == NUMERICARRAYOID && modifier_fits_bigquery_numeric(declared))) {
             type = ExactType::numeric;
         } else if (!is_integer_type(exprType(source)) &&
                    !(IsA(source, Const) && castNode(Const, source)->constisnull)) {
@@ -272,9 +286,7 @@ bool fits_bigquery_numeric(int precision, int scale) {
 }
 
 bool is_bigquery_numeric(const Node *value) {
-    const int32 modifier = exprTypmod(value) - VARHDRSZ;
-    return exprType(value) == NUMERICOID && modifier >= 0 &&
-           fits_bigquery_numeric(modifier >> 16, modifier & 0xffff);
+    return exprType(value) == NUMERICOID && modifier_fits_bigquery_numeric(value);
 }
 
 Node *as_bigquery_numeric(ParseState *state, Node *value) {
