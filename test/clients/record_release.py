@@ -9,12 +9,13 @@ import shutil
 import sys
 from pathlib import Path
 
-# What users may have stored that calls a function whose signature has changed since.
+# What users may have stored that reads a view, or calls a function, that has changed since.
 CALLERS = """
     SET search_path = public, feature_ext;
     CREATE VIEW stored_filter AS
     SELECT count(*) FROM filter_events('public.visits', filter_build(
         'public.visits', rules => ARRAY[filter_rule('kind', verb => 'streq', object => 'buy')]));
+    CREATE VIEW stored_listing AS SELECT name FROM feature_views WHERE schema = 'public'::regnamespace;
     CREATE PROCEDURE stored_calls() BEGIN ATOMIC
         SELECT expire_snapshots('events', interval '100 years');
         SELECT create_connection('c');
@@ -36,6 +37,7 @@ VIEW, SEARCH, BUY = (f"feature_ext.filter_rule('kind', verb => 'streq', object =
 STEPS = f"'visits', ARRAY[{VIEW}, {SEARCH}, {BUY}]"
 MORE_READS = [
     "TABLE stored_filter",
+    "TABLE stored_listing ORDER BY name",
     f"SELECT * FROM feature_ext.funnel({STEPS})",
     f"SELECT * FROM feature_ext.funnel({STEPS}, within => '23 hours', same => 'product')",
     f"SELECT * FROM feature_ext.funnel({STEPS}, 'visits', segmentId => 'buyers', "
