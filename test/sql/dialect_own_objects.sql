@@ -31,6 +31,7 @@ SELECT v.name FROM feature_ext.feature_views AS v LEFT JOIN visits ON true
 WHERE v.relation = 'seen' AND v.schema <> 'public' OR visits.schema = 'no such schema';
 SELECT name FROM feature_views WHERE 'own_objects' = schema AND schema IN ('public', 'own_objects') AND owner NOT IN ('pg_monitor');
 SELECT v.name FROM feature_views v JOIN (SELECT 1) a ON v.schema = 'own_objects' JOIN (SELECT 1) b ON v.relation IN ('seen');
+SELECT name FROM feature_views WHERE struct(name AS schema).schema = 'seen';
 SELECT name FROM feature_views WHERE schema = '0';
 SELECT name FROM feature_views WHERE schema = 'absent';
 WITH feature_views AS (SELECT 'absent' AS schema) SELECT schema FROM feature_views WHERE schema = 'absent';

@@ -2,6 +2,7 @@
 // path. It also lets those views be filtered by the names of schemas, roles and tables.
 #include "dialect/actions.h"
 #include "dialect/calls/translations.h"
+#include "dialect/deferred.h"
 #include "dialect/lookup.h"
 #include "dialect/raw_tree.h"
 #include "dialect/statement.h"
@@ -45,7 +46,8 @@ bool is_object_name(const Node *node) {
 
 // Casts `name` to the type of `column`, if that is one of the views' columns that hold an object's OID.
 Node *cast_name(Statement &statement, const SelectStmt *select, Node *column, Node *name) {
-    if (!is_object_name(name) || !IsA(column, ColumnRef) || is_star(column))
+    if (!is_object_name(name) || !IsA(column, ColumnRef) || deferred_content(column) != nullptr ||
+        is_star(column))
         return name;
     const Oid type = type_in_own_view(statement, select, castNode(ColumnRef, column));
     if (type != REGNAMESPACEOID && type != REGROLEOID && type != REGCLASSOID)
