@@ -32,7 +32,7 @@ void check_tokens(std::string_view text, LexerOptions options) {
 
 void check_wrapper(std::string_view text) {
     const ReadOptions reading{static_cast<Dialect>(text.size() % dialects.size()), text.size() % 2 == 0,
-                          static_cast<int>(text.size()) - 1};
+                              static_cast<int>(text.size()) - 1};
     feature_ext::kernels::Vector<char> wrapper;
     append_wrapper(wrapper, text, reading);
 
