@@ -4,6 +4,7 @@
 #include "nodes/window/timeline/emit_clause.h"
 #include "pg/citus.h"
 #include "pg/expressions.h"
+#include "pg/query_building.h"
 
 extern "C" {
 #include <optimizer/optimizer.h>
@@ -17,14 +18,6 @@ namespace feature_ext::citus {
 namespace {
 
 using window::EmitClause;
-
-Expr *is_not_null(const void *value) {
-    auto *test = makeNode(NullTest);
-    test->arg = as_expression(value);
-    test->nulltesttype = IS_NOT_NULL;
-    test->location = -1;
-    return as_expression(test);
-}
 
 // Whether each partition of every window lies on one shard, so that Citus can push the windows down.
 bool runs_on_shards(const QueryLevel &level) {
@@ -69,15 +62,16 @@ void evaluate_times_once(Query *query, const EmitClause &clause) {
 void keep_tick_time_with_windows(const Query *query, const EmitClause &clause) {
     for (TargetEntry *column : each<TargetEntry>(query->targetList)) {
         if (window::is_tick_time(as_node(column->expr)) && !checkExprHasSubLink(as_node(clause.call)))
-            column->expr = only_when(is_not_null(copy_node(clause.call)), column->expr);
+            column->expr = only_when(as_expression(is_not_null(as_node(clause.call))), column->expr);
     }
 }
 
 // Gives an INSERT a volatile condition that is always true. Citus then runs its SELECT as a separate query,
 // and ignores the condition. An INSERT has a condition of its own only if it comes from a rule.
 void make_volatile(Query *insert, Oid table) {
-    Node *always = as_node(is_not_null(
-        makeFuncExpr(F_CLOCK_TIMESTAMP, TIMESTAMPTZOID, NIL, InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL)));
+    Node *always = null_test(
+        makeFuncExpr(F_CLOCK_TIMESTAMP, TIMESTAMPTZOID, NIL, InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL),
+        IS_NOT_NULL);
     if (insert->jointree->quals != nullptr && !equal(insert->jointree->quals, always))
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("cannot apply a rule's condition to rows for Citus table \"%s\" in a statement that "

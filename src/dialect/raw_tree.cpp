@@ -219,14 +219,6 @@ TypeCast *make_cast(Node *value, TypeName *type, int location) {
     return cast;
 }
 
-Node *null_test(Node *value, NullTestType type) {
-    auto *test = makeNode(NullTest);
-    test->arg = as_expression(value);
-    test->nulltesttype = type;
-    test->location = -1;
-    return as_node(test);
-}
-
 SelectStmt *make_select(List *targets, List *from) {
     auto *select = makeNode(SelectStmt);
     select->targetList = targets;

@@ -135,9 +135,6 @@ Node *string_constant(const char *value, int location);
 
 TypeCast *make_cast(Node *value, TypeName *type, int location = -1);
 
-// A NullTest of a raw or an analysed value.
-Node *null_test(Node *value, NullTestType type);
-
 // A call of one of pg_catalog's operators.
 inline Node *builtin_operator(const char *name, Node *left, Node *right, int location) {
     return as_node(makeA_Expr(AEXPR_OP, qualified_name("pg_catalog", name), left, right, location));

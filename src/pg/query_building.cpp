@@ -121,4 +121,12 @@ Query *union_all(Query *first, Query *second) {
     return query;
 }
 
+Node *null_test(const void *value, NullTestType type) {
+    auto *test = makeNode(NullTest);
+    test->arg = as_expression(value);
+    test->nulltesttype = type;
+    test->location = -1;
+    return as_node(test);
+}
+
 } // namespace feature_ext

@@ -26,4 +26,13 @@ SortGroupClause *sort_key(Query *query, Node *value, SortByDir direction);
 Query *select_all_from(Query *subquery);
 Query *union_all(Query *first, Query *second);
 
+// IS NULL or IS NOT NULL of a raw or an analysed value. An analysed one is tested as a strict function sees
+// it, so a row of NULLs is not NULL.
+Node *null_test(const void *value, NullTestType type);
+
+// IS NOT NULL of a copy of the value.
+inline Node *is_not_null(Node *value) {
+    return null_test(copy_node(value), IS_NOT_NULL);
+}
+
 } // namespace feature_ext

@@ -85,14 +85,6 @@ Node *null_of(Oid type) {
     return as_node(makeNullConst(type, -1, InvalidOid));
 }
 
-Node *null_test(void *value, NullTestType type) {
-    auto *test = makeNode(NullTest);
-    test->arg = as_expression(value);
-    test->nulltesttype = type;
-    test->location = -1;
-    return as_node(test);
-}
-
 void refuse_system_columns(Relation table, Node *expression, const char *user) {
     if (std::ranges::any_of(each<Var>(pull_vars_of_level(expression, 0)),
                             [](const Var *column) { return column->varattno < 0; }))

@@ -79,11 +79,7 @@ Node *Entities::condition_on(const Node *key) const {
     if (!has_null_)
         return as_node(is_listed);
 
-    auto *is_null = makeNode(NullTest);
-    is_null->arg = as_expression(copy_node(key));
-    is_null->nulltesttype = IS_NULL;
-    is_null->location = -1;
-    return as_node(make_orclause(list_of(is_listed, is_null)));
+    return as_node(make_orclause(list_of(is_listed, null_test(copy_node(key), IS_NULL))));
 }
 
 // Each table becomes (SELECT * FROM table WHERE key = ANY (...)). For an aggregate such as array_agg, it is

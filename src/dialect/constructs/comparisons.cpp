@@ -4,6 +4,7 @@
 #include "dialect/form.h"
 #include "dialect/statement.h"
 #include "dialect/tokens.h"
+#include "pg/query_building.h"
 
 namespace feature_ext::dialect {
 

@@ -11,6 +11,7 @@
 #include "dialect/markers.h"
 #include "nodes/window/marked_frame.h"
 #include "nodes/window/timeline/boundary.h"
+#include "pg/query_building.h"
 
 extern "C" {
 #include <parser/parse_coerce.h>

@@ -13,6 +13,7 @@
 #include "dialect/markers.h"
 #include "nodes/window/marked_frame.h"
 #include "nodes/window/timeline/emit_clause.h"
+#include "pg/query_building.h"
 
 extern "C" {
 #include <access/stratnum.h>

@@ -8,6 +8,7 @@
 #include "dialect/tokens.h"
 #include "nodes/asof/asof.h"
 #include "nodes/asof/lowering.h"
+#include "pg/query_building.h"
 #include "pg/query_reading.h"
 #include "query/last_match.h"
 #include "snapshots/snapshots.h"

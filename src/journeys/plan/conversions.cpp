@@ -136,14 +136,6 @@ Node *own_call(const char *name, std::initializer_list<Oid> declared, Oid type, 
     return as_node(makeFuncExpr(function, type, arguments, InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL));
 }
 
-Node *is_not_null(Node *value) {
-    auto *test = makeNode(NullTest);
-    test->arg = copy_node(as_expression(value));
-    test->nulltesttype = IS_NOT_NULL;
-    test->location = -1;
-    return as_node(test);
-}
-
 Node *text_constant(const char *text) {
     return as_node(
         makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1, CStringGetTextDatum(text), false, false));

@@ -22,7 +22,6 @@ struct ColumnTest {
 
 // A call of one of the extension's functions. `declared` are the types of its parameters.
 Node *own_call(const char *name, std::initializer_list<Oid> declared, Oid type, List *arguments);
-Node *is_not_null(Node *value);
 Node *text_constant(const char *text);
 Node *time_constant(Oid type, int64 time);
 

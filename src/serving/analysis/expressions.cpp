@@ -63,14 +63,6 @@ Node *builtin_operation(const char *name, Node *left, Node *right) {
         make_op(make_parsestate(nullptr), qualified, copy_node(left), copy_node(right), nullptr, -1));
 }
 
-Node *is_not_null(Node *value) {
-    auto *test = makeNode(NullTest);
-    test->arg = as_expression(copy_node(value));
-    test->nulltesttype = IS_NOT_NULL;
-    test->location = -1;
-    return as_node(test);
-}
-
 Node *extreme(MinMaxOp which, List *values) {
     if (list_length(values) == 1)
         return nth<Node>(values, 0);

@@ -25,8 +25,6 @@ bool is_true_constant(const Node *expression);
 Node *in_place_of(const Var *column, Node *value);
 // Builds "left name right" with the operator of pg_catalog.
 Node *builtin_operation(const char *name, Node *left, Node *right);
-// Builds IS NOT NULL as a strict function sees it, so a row of NULLs is not NULL.
-Node *is_not_null(Node *value);
 // Builds GREATEST or LEAST, which ignore NULLs.
 Node *extreme(MinMaxOp which, List *values);
 // A constant with the least value of a date, timestamp or bigint type.

@@ -5,6 +5,7 @@
 #include "nodes/window/evaluate/evaluator.h"
 #include "nodes/window/timeline/emit_clause.h"
 #include "pg/expressions.h"
+#include "pg/query_building.h"
 
 extern "C" {
 #include <optimizer/optimizer.h>

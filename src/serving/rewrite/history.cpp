@@ -1,5 +1,7 @@
 #include "serving/rewrite/history.h"
 
+#include "pg/query_building.h"
+
 extern "C" {
 #include <optimizer/optimizer.h>
 #include <rewrite/rewriteManip.h>
@@ -50,17 +52,9 @@ Node *without_widening(Node *column) {
     return is_alike ? narrow : column;
 }
 
-Node *is_null(Node *value) {
-    auto *test = makeNode(NullTest);
-    test->arg = as_expression(copy_node(value));
-    test->nulltesttype = IS_NULL;
-    test->location = -1;
-    return as_node(test);
-}
-
 Node *has_key(const RowFilter::Key &key, const List *null_keys) {
     if (list_member(null_keys, key.value))
-        return is_null(key.column);
+        return null_test(copy_node(key.column), IS_NULL);
     Node *value = for_request(key.value);
     if (is_integer(value))
         return builtin_operation("=", without_widening(key.column), value);
@@ -99,7 +93,7 @@ public:
         if (Node *first = first_time())
             range = make_and_qual(range, builtin_operation(">=", time_, first));
         if (filter_.has_null_times)
-            range = as_node(make_orclause(list_of(range, is_null(time_))));
+            range = as_node(make_orclause(list_of(range, null_test(copy_node(time_), IS_NULL))));
         return as_node(make_ands_explicit(lappend(list_copy(keys_), range)));
     }
 

@@ -3,6 +3,7 @@
 #include "functions/aggregates/recognized.h"
 #include "nodes/window/evaluate/evaluator.h"
 #include "pg/privileges.h"
+#include "pg/query_building.h"
 
 extern "C" {
 #include <access/transam.h>
